@@ -1,0 +1,175 @@
+//! Turns folders and variables into the list of libraries to open. Loads nothing.
+
+#![forbid(unsafe_code)]
+
+use crate::folders::{self, Folder, Role};
+use crate::{Settings, Variable, Verdict, entry_file, os, selection};
+use std::cmp::Ordering;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// An `.icd` or `.lay` file.
+    File,
+    /// A library that this variable names.
+    Variable(Variable),
+}
+
+pub struct Entry {
+    /// The file, or the library where a variable names one.
+    pub path: PathBuf,
+    pub origin: Origin,
+    pub library: Option<PathBuf>,
+    /// Set when the entry is not to be opened.
+    pub skipped: Option<Verdict>,
+    /// Position in `OCL_ICD_DRIVERS_SELECT`.
+    pub rank: usize,
+}
+
+impl Entry {
+    pub fn of_library(library: PathBuf, variable: Variable) -> Self {
+        let origin = Origin::Variable(variable);
+        Self { path: library.clone(), origin, library: Some(library), skipped: None, rank: 0 }
+    }
+
+    fn of_file(path: PathBuf) -> Self {
+        Self { path, origin: Origin::File, library: None, skipped: None, rank: 0 }
+    }
+
+    fn file_name(&self) -> &OsStr {
+        self.path.file_name().unwrap_or(self.path.as_os_str())
+    }
+
+    /// What the selection variables and the tool call this entry.
+    pub fn name(&self) -> &OsStr {
+        self.path.file_stem().filter(|_| self.origin == Origin::File).unwrap_or(self.file_name())
+    }
+
+    /// Whether the entry's platforms keep their place, whatever devices they have.
+    pub fn is_pinned(&self) -> bool {
+        self.origin == Origin::Variable(Variable::Filenames)
+    }
+
+    /// The library to open, or why there is none.
+    pub fn to_open(&self) -> Result<&Path, &Verdict> {
+        match (&self.skipped, &self.library) {
+            (None, Some(library)) => Ok(library),
+            (skipped, _) => Err(skipped.as_ref().unwrap_or(&Verdict::Empty)),
+        }
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.origin {
+            Origin::File => self.path.display().fmt(out)?,
+            Origin::Variable(variable) => out.write_str(variable.name())?,
+        }
+        self.library.iter().try_for_each(|library| write!(out, " -> {}", library.display()))
+    }
+}
+
+/// The entries in loading order, and the folders that were searched for them.
+#[derive(Default)]
+pub struct Plan {
+    pub folders: Vec<Folder>,
+    pub entries: Vec<Entry>,
+}
+
+impl Plan {
+    pub fn for_drivers(settings: &Settings) -> Self {
+        let mut plan = Self::default();
+        let sources = settings.paths(Variable::Vendors);
+        if sources.is_empty() {
+            folders::vendor_folders(settings)
+                .into_iter()
+                .for_each(|folder| plan.scan(folder, ".icd"));
+        }
+        sources.into_iter().for_each(|source| plan.add_vendors_item(source, settings));
+        plan.read_files();
+
+        let mut entries: Vec<_> = listed(settings, Variable::Filenames).collect();
+        entries.append(&mut plan.entries);
+        selection::apply(&mut entries, settings);
+        Self { entries, ..plan }
+    }
+
+    pub fn for_layers(settings: &Settings) -> Self {
+        let mut plan = Self::default();
+        folders::layer_folders(settings).into_iter().for_each(|folder| plan.scan(folder, ".lay"));
+        plan.read_files();
+        plan.entries.extend(listed(settings, Variable::Layers));
+        plan
+    }
+
+    fn add_vendors_item(&mut self, item: PathBuf, settings: &Settings) {
+        if ends_with(item.as_os_str(), "/") || item.is_dir() {
+            self.scan(Folder::new(item, Role::Named(Variable::Vendors)), ".icd");
+        } else if !ends_with(item.as_os_str(), ".icd") {
+            self.entries.push(Entry::of_library(item, Variable::Vendors));
+        } else if os::is_bare_name(&item) {
+            let found = folders::vendor_folders(settings)
+                .into_iter()
+                .filter(|folder| folder.problem.is_none())
+                .map(|folder| folder.path.join(&item))
+                .find(|path| path.exists());
+            self.entries.push(Entry::of_file(found.unwrap_or(item)));
+        } else {
+            self.entries.push(Entry::of_file(item));
+        }
+    }
+
+    fn scan(&mut self, mut folder: Folder, ending: &str) {
+        let mut add_files = || -> io::Result<()> {
+            for file in fs::read_dir(&folder.path)? {
+                let path = file?.path();
+                if ends_with(path.as_os_str(), ending) {
+                    self.entries.push(Entry::of_file(path));
+                }
+            }
+            Ok(())
+        };
+        if folder.problem.is_none() {
+            folder.problem = add_files().err().map(Into::into);
+        }
+        self.folders.push(folder);
+    }
+
+    /// Sorts by file name and reads the first file of each name, which hides the others.
+    fn read_files(&mut self) {
+        sort(&mut self.entries, &|a, b| a.file_name().cmp(b.file_name()));
+        let same_file_name =
+            |a: &Entry, b: &Entry| b.origin == Origin::File && a.file_name() == b.file_name();
+        for namesakes in self.entries.chunk_by_mut(same_file_name) {
+            let [first @ Entry { origin: Origin::File, .. }, hidden @ ..] = namesakes else {
+                continue;
+            };
+            match entry_file::read(&first.path) {
+                Ok(library) => first.library = Some(library),
+                Err(verdict) => first.skipped = Some(verdict),
+            }
+            for entry in hidden {
+                let by = first.path.clone();
+                entry.skipped = Some(match first.skipped {
+                    Some(Verdict::Empty) => Verdict::Masked { by },
+                    _ => Verdict::Overridden { by },
+                });
+            }
+        }
+    }
+}
+
+/// A stable sort. The order comes behind a pointer so that the library holds one copy of the code.
+pub(crate) fn sort(entries: &mut [Entry], order: &dyn Fn(&Entry, &Entry) -> Ordering) {
+    entries.sort_by(order);
+}
+
+fn listed(settings: &Settings, variable: Variable) -> impl Iterator<Item = Entry> {
+    settings.paths(variable).into_iter().map(move |library| Entry::of_library(library, variable))
+}
+
+fn ends_with(name: &OsStr, ending: &str) -> bool {
+    name.as_encoded_bytes().ends_with(ending.as_bytes())
+}

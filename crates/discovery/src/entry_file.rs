@@ -1,0 +1,39 @@
+//! The format of `.icd` and `.lay` files.
+
+#![forbid(unsafe_code)]
+
+use crate::{Verdict, os};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub const SIZE_LIMIT: u64 = 64 * 1024;
+
+/// The library that this file names, as the dynamic linker should be given it.
+pub fn read(path: &Path) -> Result<PathBuf, Verdict> {
+    let Some((file, size)) = os::open_regular(path).map_err(Verdict::Unreadable)? else {
+        return Err(if os::is_null_device(path) { Verdict::Empty } else { Verdict::NotAFile });
+    };
+    if size > SIZE_LIMIT {
+        return Err(Verdict::TooLarge);
+    }
+    let mut text = Vec::with_capacity(size as usize + 1);
+    file.take(SIZE_LIMIT).read_to_end(&mut text).map_err(Verdict::Unreadable)?;
+    let library = os::path_from_bytes(parse(&text)?);
+    // The dynamic linker searches for a bare name, and expands a leading $ORIGIN itself.
+    let as_written =
+        os::is_bare_name(library) || library.as_os_str().as_encoded_bytes().starts_with(b"$");
+    Ok(if as_written { library.into() } else { path.with_file_name(library) })
+}
+
+/// The first line that is neither blank nor a comment.
+pub fn parse(text: &[u8]) -> Result<&[u8], Verdict> {
+    if matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
+        return Err(Verdict::Utf16);
+    }
+    let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
+    // NUL ends a line too, as it does for the loaders written in C.
+    text.split(|byte| matches!(byte, b'\n' | b'\r' | 0))
+        .map(<[u8]>::trim_ascii)
+        .find(|line| !matches!(line, [] | [b'#', ..]))
+        .ok_or(Verdict::Empty)
+}

@@ -1,0 +1,129 @@
+//! Where `.icd` and `.lay` files are looked for.
+
+#![forbid(unsafe_code)]
+
+use crate::{Settings, Variable, os};
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    User,
+    Prefix,
+    System,
+    Named(Variable),
+}
+
+pub struct Folder {
+    pub path: PathBuf,
+    pub role: Role,
+    /// Set when the folder was not, or could not be, read.
+    pub problem: Option<Problem>,
+}
+
+#[derive(Debug)]
+pub enum Problem {
+    Missing,
+    Unreadable(io::Error),
+    WorldWritable,
+    ForeignOwner,
+}
+
+impl From<io::Error> for Problem {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::NotFound {
+            Self::Missing
+        } else {
+            Self::Unreadable(error)
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Missing => out.write_str("no such folder"),
+            Self::Unreadable(error) => write!(out, "cannot be read: {error}"),
+            Self::WorldWritable => out.write_str("ignored, because everyone can write to it"),
+            Self::ForeignOwner => out.write_str("ignored, because it belongs to another user"),
+        }
+    }
+}
+
+impl Folder {
+    pub fn new(path: PathBuf, role: Role) -> Self {
+        Self { path, role, problem: None }
+    }
+
+    /// For a folder that nobody configured, where a planted file would be a surprise.
+    fn if_trusted(path: PathBuf, role: Role, loader: Option<&Path>) -> Self {
+        let problem = match os::Ownership::of(&path) {
+            Err(error) => Some(error.into()),
+            Ok(folder) if folder.world_writable => Some(Problem::WorldWritable),
+            Ok(folder) if folder.is_root_or_us() => None,
+            Ok(folder) => {
+                let loader = loader.and_then(|loader| os::Ownership::of(loader).ok());
+                loader
+                    .is_none_or(|loader| loader.owner != folder.owner)
+                    .then_some(Problem::ForeignOwner)
+            }
+        };
+        Self { path, role, problem }
+    }
+}
+
+pub fn user_folder(settings: &Settings) -> Option<PathBuf> {
+    let absolute =
+        |variable| settings.get(variable).map(Path::new).filter(|path| path.is_absolute());
+    match absolute(Variable::ConfigHome) {
+        Some(config) => Some(config.join("OpenCL/vendors")),
+        None => Some(absolute(Variable::Home)?.join(".config/OpenCL/vendors")),
+    }
+}
+
+fn prefix_folder(loader: &Path) -> Option<PathBuf> {
+    let beside = |loader: &Path| {
+        let lib = loader.parent().filter(|lib| lib.ends_with("lib") || lib.ends_with("lib64"))?;
+        Some(lib.with_file_name("etc/OpenCL/vendors"))
+    };
+    // A run path such as $ORIGIN/../.. hides the name of the folder.
+    beside(loader).or_else(|| beside(&loader.canonicalize().ok()?))
+}
+
+pub fn system_folders() -> Vec<PathBuf> {
+    os::split_paths(os::SYSTEM_VENDOR_FOLDERS.as_ref())
+}
+
+fn named_or(
+    settings: &Settings,
+    variable: Variable,
+    defaults: impl FnOnce() -> Vec<Folder>,
+) -> Vec<Folder> {
+    let named = settings.paths(variable);
+    if named.is_empty() {
+        return defaults();
+    }
+    named.into_iter().map(|path| Folder::new(path, Role::Named(variable))).collect()
+}
+
+/// The folders of `.icd` files, highest priority first.
+pub fn vendor_folders(settings: &Settings) -> Vec<Folder> {
+    named_or(settings, Variable::VendorPath, || {
+        let (loader, system) = (settings.loader.as_deref(), system_folders());
+        let prefix = loader.and_then(prefix_folder).filter(|prefix| !system.contains(prefix));
+        let mut folders = Vec::new();
+        folders
+            .extend(user_folder(settings).map(|path| Folder::if_trusted(path, Role::User, None)));
+        folders.extend(prefix.map(|path| Folder::if_trusted(path, Role::Prefix, loader)));
+        folders.extend(system.into_iter().map(|path| Folder::new(path, Role::System)));
+        folders
+    })
+}
+
+/// The folders of `.lay` files, highest priority first.
+pub fn layer_folders(settings: &Settings) -> Vec<Folder> {
+    named_or(settings, Variable::LayerPath, || {
+        let system = os::split_paths(os::SYSTEM_LAYER_FOLDERS.as_ref());
+        system.into_iter().map(|path| Folder::new(path, Role::System)).collect()
+    })
+}

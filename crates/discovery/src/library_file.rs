@@ -1,0 +1,47 @@
+//! A look at a library's file, for the faults that `dlopen` would hang or crash on.
+
+#![forbid(unsafe_code)]
+
+use crate::{Verdict, os};
+use elf::abi::{EI_NIDENT, PT_LOAD};
+use elf::endian::AnyEndian;
+use elf::file::{FileHeader, parse_ident};
+use elf::segment::SegmentTable;
+use std::io::Read;
+use std::path::Path;
+
+/// Room for the file header and the program headers that follow it.
+const HEAD_SIZE: usize = 1024;
+
+/// Refuses a pipe or device, which blocks, and a file cut short, which raises SIGBUS.
+/// All else is left to the dynamic linker, whose own message is the best one.
+pub(crate) fn check(library: &Path) -> Result<(), Verdict> {
+    if os::is_bare_name(library) {
+        return Ok(());
+    }
+    let Ok(opened) = os::open_regular(library) else { return Ok(()) };
+    let (mut file, size) = opened.ok_or(Verdict::LibraryNotAFile)?;
+    let mut head = [0; HEAD_SIZE];
+    let length = file.read(&mut head).unwrap_or(0);
+    match head.get(..length).and_then(mapped_size) {
+        Some(needed) if needed > size => Err(Verdict::Truncated),
+        _ => Ok(()),
+    }
+}
+
+pub fn header(head: &[u8]) -> Option<FileHeader<AnyEndian>> {
+    let (ident, tail) = head.split_at_checked(EI_NIDENT)?;
+    FileHeader::parse_tail(parse_ident(ident).ok()?, tail).ok()
+}
+
+/// How much of the file the dynamic linker will map.
+pub fn mapped_size(head: &[u8]) -> Option<u64> {
+    let header = header(head)?;
+    let table = head.get(usize::try_from(header.e_phoff).ok()?..)?;
+    SegmentTable::new(header.endianness, header.class, table)
+        .iter()
+        .take(header.e_phnum.into())
+        .filter(|segment| segment.p_type == PT_LOAD && segment.p_filesz > 0)
+        .map(|segment| segment.p_offset.saturating_add(segment.p_filesz))
+        .max()
+}

@@ -1,0 +1,115 @@
+//! The programs and libraries that are mapped into this process.
+
+use elf::abi::{DT_NULL, DT_SONAME, DT_STRTAB};
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ops::Range;
+use std::path::Path;
+
+#[cfg(target_pointer_width = "32")]
+use libc::Elf32_Phdr as Segment;
+#[cfg(target_pointer_width = "64")]
+use libc::Elf64_Phdr as Segment;
+
+/// Points into the library that it describes, so it is used only while that is loaded.
+#[derive(Clone, Copy)]
+pub struct Image {
+    base: usize,
+    name: &'static CStr,
+    segments: &'static [Segment],
+}
+
+/// Visits the loaded images until `visit` returns true.
+fn visit_images(mut visit: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
+    unsafe extern "C" fn step(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        visit: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the dynamic linker's record, and the closure passed below.
+        unsafe { (*visit.cast::<&mut dyn FnMut(&libc::dl_phdr_info) -> bool>())(&*info).into() }
+    }
+    // SAFETY: the closure outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut visit).cast()) };
+}
+
+impl Image {
+    pub fn containing(address: usize) -> Option<Self> {
+        let mut found = None;
+        visit_images(&mut |info| {
+            // SAFETY: the dynamic linker's record of a loaded image.
+            let segments =
+                unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+            let image = Self { base: info.dlpi_addr as usize, name: c"", segments };
+            // SAFETY: as above.
+            found = image
+                .contains(address)
+                .then(|| Self { name: unsafe { c_text(info.dlpi_name) }, ..image });
+            found.is_some()
+        });
+        found
+    }
+
+    /// How many images have been loaded, unloaded ones included.
+    pub fn loads_so_far() -> u64 {
+        let mut loads = 0;
+        visit_images(&mut |info| {
+            loads = info.dlpi_adds;
+            true
+        });
+        loads
+    }
+
+    /// The file, or `None` for the main program.
+    pub fn path(&self) -> Option<&Path> {
+        (!self.name.is_empty()).then(|| super::path_from_bytes(self.name.to_bytes()))
+    }
+
+    fn range(&self, segment: &Segment) -> Range<usize> {
+        let start = self.base.wrapping_add(segment.p_vaddr as usize);
+        start..start.wrapping_add(segment.p_memsz as usize)
+    }
+
+    fn segment_at(&self, address: usize) -> Option<&Segment> {
+        self.segments.iter().find(|segment| {
+            segment.p_type == libc::PT_LOAD && self.range(segment).contains(&address)
+        })
+    }
+
+    pub fn contains(&self, address: usize) -> bool {
+        self.segment_at(address).is_some()
+    }
+
+    pub fn is_code(&self, address: usize) -> bool {
+        self.segment_at(address).is_some_and(|segment| segment.p_flags & libc::PF_X != 0)
+    }
+
+    pub fn soname(&self) -> Option<&CStr> {
+        let dynamic =
+            self.range(self.segments.iter().find(|segment| segment.p_type == libc::PT_DYNAMIC)?);
+        // SAFETY: a mapped array of tag and value pairs.
+        let pairs = unsafe {
+            std::slice::from_raw_parts(
+                dynamic.start as *const [usize; 2],
+                dynamic.len() / size_of::<[usize; 2]>(),
+            )
+        };
+        let value_of = |wanted: i64| {
+            let mut pairs = pairs.iter().take_while(|[tag, _]| *tag as i64 != DT_NULL);
+            pairs.find(|[tag, _]| *tag as i64 == wanted).map(|[_, value]| *value)
+        };
+        let (offset, strings) = (value_of(DT_SONAME)?, value_of(DT_STRTAB)?);
+        // glibc relocates this entry on most processors; other dynamic linkers never do.
+        let strings =
+            if self.contains(strings) { strings } else { self.base.wrapping_add(strings) };
+        let name = Some(strings.wrapping_add(offset)).filter(|name| self.contains(*name))?;
+        // SAFETY: a string of the image's string table.
+        Some(unsafe { c_text(name as *const c_char) })
+    }
+}
+
+/// # Safety
+/// `text` is NULL or a C string that outlives its use.
+unsafe fn c_text(text: *const c_char) -> &'static CStr {
+    // SAFETY: the caller's promise.
+    if text.is_null() { c"" } else { unsafe { CStr::from_ptr(text) } }
+}

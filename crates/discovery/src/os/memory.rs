@@ -1,0 +1,70 @@
+//! Memory that lasts exactly as long as the loader, and memory that may not be there at all.
+
+use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Every real page size is a multiple of this.
+const PAGE: usize = 4096;
+const ARENA_WORDS: usize = 32 * 1024;
+
+/// Part of the loader's own image. So `dlclose` frees it and `exit` does not, and no code has to
+/// tell the two apart. Pages that are never touched cost nothing.
+struct Arena {
+    words: UnsafeCell<MaybeUninit<[u64; ARENA_WORDS]>>,
+}
+
+// SAFETY: `USED` hands each part to one caller.
+unsafe impl Sync for Arena {}
+
+static ARENA: Arena = Arena { words: UnsafeCell::new(MaybeUninit::uninit()) };
+static USED: AtomicUsize = AtomicUsize::new(0);
+
+/// Room for `count` values that never moves. Past the arena's size, it is on the heap.
+fn claim<T>(count: usize) -> &'static mut [MaybeUninit<T>] {
+    const { assert!(align_of::<T>() <= align_of::<u64>() && !std::mem::needs_drop::<T>()) };
+    let words = (count * size_of::<T>()).div_ceil(size_of::<u64>());
+    match USED
+        .fetch_update(Relaxed, Relaxed, |used| Some(used + words).filter(|end| *end <= ARENA_WORDS))
+    {
+        // SAFETY: the claimed words are in bounds, aligned and nobody else's.
+        Ok(start) => unsafe {
+            std::slice::from_raw_parts_mut(ARENA.words.get().cast::<u64>().add(start).cast(), count)
+        },
+        Err(_) => Box::leak(Box::new_uninit_slice(count)),
+    }
+}
+
+/// Moves `item` to memory that lasts as long as the loader.
+pub fn keep<T>(item: T) -> &'static T {
+    claim(1)[0].write(item)
+}
+
+/// Copies `items` to memory that lasts as long as the loader.
+pub fn keep_all<T: Copy>(items: &[T]) -> &'static [T] {
+    let place = claim::<T>(items.len()).as_mut_ptr().cast::<T>();
+    // SAFETY: there is room for exactly these items, and all are written before they are read.
+    unsafe {
+        place.copy_from_nonoverlapping(items.as_ptr(), items.len());
+        std::slice::from_raw_parts(place, items.len())
+    }
+}
+
+/// Has the kernel read the address, which gives an error where we would get a signal.
+pub fn is_readable(address: usize) -> bool {
+    UnixStream::pair().is_ok_and(|(writer, _reader)| {
+        // SAFETY: the kernel checks the address. The raw call keeps sanitizers from checking it first.
+        unsafe { libc::syscall(libc::SYS_write, writer.as_raw_fd(), address, 1_usize) == 1 }
+    })
+}
+
+/// How far `wanted` can be read, given that its start can and that it is shorter than a page.
+/// `likely_in` saves asking the kernel.
+pub fn readable_end(wanted: Range<usize>, likely_in: &super::Image) -> usize {
+    let next_page = (wanted.start | (PAGE - 1)).saturating_add(1);
+    let whole = wanted.end <= next_page || likely_in.contains(next_page) || is_readable(next_page);
+    if whole { wanted.end } else { next_page }
+}

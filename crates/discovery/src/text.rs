@@ -1,0 +1,28 @@
+//! Keeps text from files and drivers from acting on a terminal.
+
+#![forbid(unsafe_code)]
+
+use std::fmt::{self, Write};
+
+/// Displays one line of text with its control characters escaped.
+pub struct Printable<'a>(pub &'a str);
+
+impl Printable<'_> {
+    /// Whether a terminal would act on this character, or reorder text because of it.
+    pub fn must_escape(character: char) -> bool {
+        character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    }
+}
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.chars().try_for_each(|character| {
+            if Self::must_escape(character) {
+                character.escape_default().try_for_each(|escaped| out.write_char(escaped))
+            } else {
+                out.write_char(character)
+            }
+        })
+    }
+}

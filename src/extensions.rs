@@ -1,0 +1,106 @@
+//! Finds extension functions by name.
+
+use crate::{forwarders, platforms};
+use ocl_loader_api::*;
+use std::ffi::CStr;
+
+enum Lookup<'a> {
+    Answered(*mut c_void),
+    ForDrivers(&'a CStr),
+}
+
+/// # Safety
+/// `name` is NULL or a C string.
+#[inline(always)]
+unsafe fn ask_loader<'a>(name: *const c_char) -> Lookup<'a> {
+    if name.is_null() {
+        return Lookup::Answered(std::ptr::null_mut());
+    }
+    // SAFETY: the caller's promise.
+    let name = unsafe { CStr::from_ptr(name) };
+    own_function(name.to_bytes()).map_or(Lookup::ForDrivers(name), Lookup::Answered)
+}
+
+fn own_function(name: &[u8]) -> Option<*mut c_void> {
+    if name == b"clGetICDLoaderInfoOCLICD" {
+        return Some(loader_info as *mut c_void);
+    }
+    // These are for loaders alone: a program could overwrite a platform's table with them.
+    let hidden = name == b"clIcdGetPlatformIDsKHR"
+        || name == b"clIcdGetFunctionAddressForPlatformKHR"
+        || name == b"clIcdSetPlatformDispatchDataKHR";
+    if hidden {
+        Some(std::ptr::null_mut())
+    } else {
+        Slot::of_extension(name).map(forwarders::export)
+    }
+}
+
+/// # Safety
+/// `name` is NULL or a C string.
+pub unsafe fn needs_drivers(name: *const c_char) -> bool {
+    // SAFETY: the caller's promise.
+    matches!(unsafe { ask_loader(name) }, Lookup::ForDrivers(_))
+}
+
+/// `clGetExtensionFunctionAddress`.
+///
+/// # Safety
+/// `name` is NULL or a C string.
+pub unsafe fn address(name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    match unsafe { ask_loader(name) } {
+        Lookup::Answered(address) => address,
+        Lookup::ForDrivers(name) => platforms::visible()
+            .filter(|platform| {
+                !platform.suffix.is_empty() && ends_with(name.to_bytes(), platform.suffix)
+            })
+            .map(|platform| platform.driver_extension(name))
+            .find(|address| !address.is_null())
+            .unwrap_or(std::ptr::null_mut()),
+    }
+}
+
+/// Suffixes are a few letters long, and mostly differ in the last: cheaper than calling `memcmp`.
+fn ends_with(name: &[u8], suffix: &[u8]) -> bool {
+    name.len() >= suffix.len() && name.iter().rev().zip(suffix.iter().rev()).all(|(a, b)| a == b)
+}
+
+/// `clGetExtensionFunctionAddressForPlatform`.
+///
+/// # Safety
+/// `platform` is NULL or live, and `name` is NULL or a C string.
+pub unsafe fn address_for_platform(platform: cl_platform_id, name: *const c_char) -> *mut c_void {
+    let id = platforms::or_default(platform);
+    // SAFETY: the caller's promise.
+    match (id.checked(), unsafe { ask_loader(name) }) {
+        (Err(_), _) => std::ptr::null_mut(),
+        (_, Lookup::Answered(address)) => address,
+        (Ok(object), Lookup::ForDrivers(name)) => match platforms::find(id) {
+            Some(platform) => platform.extension(name),
+            // SAFETY: as above; the platform is another loader's.
+            None => unsafe {
+                let functions = ocl_loader_discovery::dispatch_of(object, std::iter::empty());
+                functions.clGetExtensionFunctionAddressForPlatform(id, name.as_ptr())
+            },
+        },
+    }
+}
+
+/// `clGetICDLoaderInfoOCLICD`, of the extension `cl_loader_info`.
+unsafe extern "system" fn loader_info(
+    query: cl_uint,
+    room: usize,
+    value: *mut c_void,
+    size_ret: *mut usize,
+) -> cl_int {
+    let text = match query {
+        CL_ICDL_OCL_VERSION => "OpenCL 3.1\0",
+        CL_ICDL_VERSION => concat!(env!("CARGO_PKG_VERSION"), "\0"),
+        CL_ICDL_NAME => "ocl-loader\0",
+        CL_ICDL_VENDOR => "The ocl-loader project\0",
+        _ => return CL_INVALID_VALUE,
+    };
+    // SAFETY: the caller meets the contract of a clGet*Info function.
+    unsafe { answer_info(text.as_bytes(), room, value, size_ret) }
+}

@@ -1,0 +1,22 @@
+//! `libOpenCL.so.1`, the OpenCL ICD loader.
+//!
+//! A call passes through an export, then any layers that hook it, then a terminator, and
+//! reaches the driver. When nothing needs care, the export jumps straight to the driver.
+
+#![allow(non_snake_case)]
+
+mod device_filter;
+mod extensions;
+mod first_call;
+mod forwarders;
+mod gates;
+mod logging;
+mod platforms;
+mod routing;
+mod startup;
+mod teardown;
+
+// std would otherwise need libgcc_s, which every OpenCL program would pay to load.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
