@@ -33,6 +33,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         "-Wl,-soname,libOpenCL.so.1",
         // Our own references to our exports must not bind to another loader's.
         "-Wl,-Bsymbolic-functions",
+        // See src/runtime.rs.
+        "-Wl,--wrap=_Unwind_Resume",
+        "-Wl,-z,defs",
     ] {
         println!("cargo::rustc-cdylib-link-arg={argument}");
     }

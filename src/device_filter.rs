@@ -4,6 +4,7 @@ use crate::forwarders::TERMINATORS;
 use crate::{platforms, routing};
 use ocl_loader_api::*;
 use ocl_loader_discovery::devices::Device;
+use ocl_loader_discovery::prelude::*;
 use ocl_loader_discovery::{Platform, os};
 use once_cell::race::OnceRef;
 

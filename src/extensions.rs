@@ -1,8 +1,8 @@
 //! Finds extension functions by name.
 
 use crate::{forwarders, platforms};
+use core::ffi::CStr;
 use ocl_loader_api::*;
-use std::ffi::CStr;
 
 enum Lookup<'a> {
     Answered(*mut c_void),
@@ -14,7 +14,7 @@ enum Lookup<'a> {
 #[inline(always)]
 unsafe fn ask_loader<'a>(name: *const c_char) -> Lookup<'a> {
     if name.is_null() {
-        return Lookup::Answered(std::ptr::null_mut());
+        return Lookup::Answered(core::ptr::null_mut());
     }
     // SAFETY: the caller's promise.
     let name = unsafe { CStr::from_ptr(name) };
@@ -30,7 +30,7 @@ fn own_function(name: &[u8]) -> Option<*mut c_void> {
         || name == b"clIcdGetFunctionAddressForPlatformKHR"
         || name == b"clIcdSetPlatformDispatchDataKHR";
     if hidden {
-        Some(std::ptr::null_mut())
+        Some(core::ptr::null_mut())
     } else {
         Slot::of_extension(name).map(forwarders::export)
     }
@@ -57,7 +57,7 @@ pub unsafe fn address(name: *const c_char) -> *mut c_void {
             })
             .map(|platform| platform.driver_extension(name))
             .find(|address| !address.is_null())
-            .unwrap_or(std::ptr::null_mut()),
+            .unwrap_or(core::ptr::null_mut()),
     }
 }
 
@@ -74,13 +74,13 @@ pub unsafe fn address_for_platform(platform: cl_platform_id, name: *const c_char
     let id = platforms::or_default(platform);
     // SAFETY: the caller's promise.
     match (id.checked(), unsafe { ask_loader(name) }) {
-        (Err(_), _) => std::ptr::null_mut(),
+        (Err(_), _) => core::ptr::null_mut(),
         (_, Lookup::Answered(address)) => address,
         (Ok(object), Lookup::ForDrivers(name)) => match platforms::find(id) {
             Some(platform) => platform.extension(name),
             // SAFETY: as above; the platform is another loader's.
             None => unsafe {
-                let functions = ocl_loader_discovery::dispatch_of(object, std::iter::empty());
+                let functions = ocl_loader_discovery::dispatch_of(object, core::iter::empty());
                 functions.clGetExtensionFunctionAddressForPlatform(id, name.as_ptr())
             },
         },

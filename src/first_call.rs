@@ -6,12 +6,10 @@
 #![forbid(unsafe_code)]
 
 use crate::startup;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use core::sync::atomic::{AtomicBool, AtomicU64};
 use ocl_loader_discovery::os;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::Duration;
 
-const POLL: Duration = Duration::from_millis(1);
 const POLLS_PER_CHECK: u32 = 100;
 /// Two seconds in one and the same wait.
 const CHECKS_UNTIL_DEADLOCK: u32 = 20;
@@ -27,7 +25,7 @@ pub fn has_started() -> bool {
 
 /// Returns when start-up is done, or at once if the caller is part of it.
 pub fn ensure_started() {
-    let process = u64::from(std::process::id());
+    let process = u64::from(os::process_id());
     let me = process << 32 | u64::from(os::thread_id());
     // A starter from another process is our parent's thread, which `fork` did not copy.
     match STARTER.fetch_update(AcqRel, Acquire, |starter| (starter >> 32 != process).then_some(me))
@@ -50,7 +48,7 @@ fn wait_for(starter: u32) {
             if has_started() {
                 return;
             }
-            std::thread::sleep(POLL);
+            os::sleep_a_millisecond();
         }
         let wait = os::blocked_on(starter);
         unchanged = if wait.is_some() && wait == last_wait { unchanged + 1 } else { 0 };

@@ -4,10 +4,10 @@
 //! the test of the gate in one comparison.
 
 use crate::forwarders::TERMINATORS;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use ocl_loader_api::*;
 use ocl_loader_discovery::{Health, Platform};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 struct Gate(AtomicUsize);
 
@@ -50,7 +50,7 @@ static GATES: [Gates; Slot::COUNT] = [const {
 
 /// Where an export goes when its gates are closed: the outermost hook, or the terminator.
 static CHAIN: [AtomicPtr<c_void>; Slot::COUNT] = {
-    let mut chain = [const { AtomicPtr::new(std::ptr::null_mut()) }; Slot::COUNT];
+    let mut chain = [const { AtomicPtr::new(core::ptr::null_mut()) }; Slot::COUNT];
     let mut index = 0;
     while index < Slot::COUNT {
         chain[index] = AtomicPtr::new(Function::pointer(TERMINATORS.0[index]));

@@ -3,6 +3,7 @@
 //! A call passes through an export, then any layers that hook it, then a terminator, and
 //! reaches the driver. When nothing needs care, the export jumps straight to the driver.
 
+#![no_std]
 #![allow(non_snake_case)]
 
 mod device_filter;
@@ -13,10 +14,6 @@ mod gates;
 mod logging;
 mod platforms;
 mod routing;
+mod runtime;
 mod startup;
 mod teardown;
-
-// std would otherwise need libgcc_s, which every OpenCL program would pay to load.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
-unsafe extern "C" {}

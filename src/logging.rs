@@ -4,8 +4,8 @@
 
 use log::{Level, LevelFilter};
 use ocl_loader_discovery::folders::{Problem, Role};
+use ocl_loader_discovery::prelude::*;
 use ocl_loader_discovery::{Event, Plan, Platform, Printable, Settings, Variable, Verdict, os};
-use std::io::IsTerminal;
 
 struct Stderr;
 
@@ -95,7 +95,7 @@ impl<'a> Reporter<'a> {
 
     pub fn explain_no_platform(&self, settings: &Settings) {
         match (&self.first_fault, self.deselected_by) {
-            (Some(fault), _) if std::io::stderr().is_terminal() => {
+            (Some(fault), _) if os::stderr_is_terminal() => {
                 log::error!("no OpenCL platform: {fault} (run `ocl-loader doctor`)");
             }
             (_, Some(variable)) => hint_nothing_left(settings, variable),
@@ -105,7 +105,7 @@ impl<'a> Reporter<'a> {
 }
 
 pub fn hint_nothing_left(settings: &Settings, variable: Variable) {
-    let value = settings.get(variable).unwrap_or_default().to_string_lossy();
+    let value = String::from_utf8_lossy(settings.get(variable).unwrap_or_default());
     log::error!("{}={value} leaves no OpenCL device (run `ocl-loader doctor`)", variable.name());
 }
 

@@ -22,7 +22,7 @@ struct Link {
 static FIRST: OnceRef<Link> = OnceRef::new();
 
 fn links() -> impl Iterator<Item = &'static Link> {
-    std::iter::successors(FIRST.get(), |link| link.next.get())
+    core::iter::successors(FIRST.get(), |link| link.next.get())
 }
 
 /// Every platform that has been started, hidden ones included, in loading order.

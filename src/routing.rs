@@ -1,9 +1,9 @@
 //! The careful path: finds the object that routes a call, and that object's function.
 
 use crate::{forwarders, gates, platforms};
+use core::sync::atomic::Ordering::Relaxed;
 use ocl_loader_api::*;
 use ocl_loader_discovery::dispatch_of;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// # Safety
 /// `object` is live.
@@ -96,7 +96,7 @@ unsafe fn is_platform_of(platform: cl_platform_id, device: cl_device_id) -> bool
             CL_DEVICE_PLATFORM,
             size,
             value,
-            std::ptr::null_mut(),
+            core::ptr::null_mut(),
         )
     };
     !device.object().is_null() && actual == platform

@@ -5,12 +5,12 @@
 //! does at exit if start-up ran before `main`, but by then glibc no longer unloads anything.
 
 use crate::{gates, platforms};
+use core::sync::atomic::{AtomicBool, Ordering::AcqRel};
 use ocl_loader_api::Table;
 use ocl_loader_discovery::layers::Deinit;
 use ocl_loader_discovery::os::{self, Library};
 use ocl_loader_discovery::{Settings, Variable, at_unload};
 use once_cell::race::OnceRef;
-use std::sync::atomic::{AtomicBool, Ordering::AcqRel};
 
 struct Duties {
     below_layers: &'static Table,

@@ -1,5 +1,6 @@
 //! A platform's devices.
 
+use crate::prelude::*;
 use crate::query::{query_count, query_list, query_text, query_value};
 use crate::{Platform, dispatch_of};
 use ocl_loader_api::*;

@@ -2,6 +2,7 @@
 
 use crate::module::Module;
 use crate::os::{self, Image};
+use crate::prelude::*;
 use ocl_loader_api::*;
 
 /// Ordered from the slot that needs least care to the one that needs most.

@@ -2,10 +2,11 @@
 
 use crate::module::{GET_PLATFORM_IDS, Module};
 use crate::platform::Candidate;
+use crate::prelude::*;
 use crate::query::query_list;
 use crate::{Platform, PlatformFault, Settings, Variable, Verdict};
+use core::ffi::CStr;
 use ocl_loader_api::*;
-use std::ffi::CStr;
 
 pub(crate) struct Driver<'a> {
     pub module: &'a Module,

@@ -5,9 +5,10 @@
 use crate::driver::Driver;
 use crate::module::{self, Module};
 use crate::os::{self, Library};
+use crate::prelude::*;
 use crate::{Entry, Event, Platform, Settings, Stage, Variable, Verdict, devices};
+use core::cmp::Reverse;
 use ocl_loader_api::*;
-use std::cmp::Reverse;
 
 #[derive(Default)]
 pub struct Drivers {

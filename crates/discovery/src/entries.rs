@@ -3,11 +3,11 @@
 #![forbid(unsafe_code)]
 
 use crate::folders::{self, Folder, Role};
+use crate::prelude::*;
 use crate::{Settings, Variable, Verdict, entry_file, os, selection};
-use std::cmp::Ordering;
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
+use core::cmp::Ordering;
+
+use core::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -38,12 +38,12 @@ impl Entry {
         Self { path, origin: Origin::File, library: None, skipped: None, rank: 0 }
     }
 
-    fn file_name(&self) -> &OsStr {
-        self.path.file_name().unwrap_or(self.path.as_os_str())
+    fn file_name(&self) -> &[u8] {
+        self.path.file_name().unwrap_or(self.path.as_bytes())
     }
 
     /// What the selection variables and the tool call this entry.
-    pub fn name(&self) -> &OsStr {
+    pub fn name(&self) -> &[u8] {
         self.path.file_stem().filter(|_| self.origin == Origin::File).unwrap_or(self.file_name())
     }
 
@@ -105,16 +105,18 @@ impl Plan {
     }
 
     fn add_vendors_item(&mut self, item: PathBuf, settings: &Settings) {
-        if ends_with(item.as_os_str(), "/") || item.is_dir() {
+        if item.as_bytes().ends_with(b"/")
+            || os::Status::of(&item).is_ok_and(|item| item.is_folder())
+        {
             self.scan(Folder::new(item, Role::Named(Variable::Vendors)), ".icd");
-        } else if !ends_with(item.as_os_str(), ".icd") {
+        } else if !item.as_bytes().ends_with(b".icd") {
             self.entries.push(Entry::of_library(item, Variable::Vendors));
         } else if os::is_bare_name(&item) {
             let found = folders::vendor_folders(settings)
                 .into_iter()
                 .filter(|folder| folder.problem.is_none())
                 .map(|folder| folder.path.join(&item))
-                .find(|path| path.exists());
+                .find(|path| os::Status::of(path).is_ok());
             self.entries.push(Entry::of_file(found.unwrap_or(item)));
         } else {
             self.entries.push(Entry::of_file(item));
@@ -122,17 +124,13 @@ impl Plan {
     }
 
     fn scan(&mut self, mut folder: Folder, ending: &str) {
-        let mut add_files = || -> io::Result<()> {
-            for file in fs::read_dir(&folder.path)? {
-                let path = file?.path();
-                if ends_with(path.as_os_str(), ending) {
-                    self.entries.push(Entry::of_file(path));
-                }
+        let add = &mut |name: &[u8]| {
+            if name.ends_with(ending.as_bytes()) {
+                self.entries.push(Entry::of_file(folder.path.join(name)));
             }
-            Ok(())
         };
         if folder.problem.is_none() {
-            folder.problem = add_files().err().map(Into::into);
+            folder.problem = os::list_folder(&folder.path, add).err().map(Into::into);
         }
         self.folders.push(folder);
     }
@@ -168,8 +166,4 @@ pub(crate) fn sort(entries: &mut [Entry], order: &dyn Fn(&Entry, &Entry) -> Orde
 
 fn listed(settings: &Settings, variable: Variable) -> impl Iterator<Item = Entry> {
     settings.paths(variable).into_iter().map(move |library| Entry::of_library(library, variable))
-}
-
-fn ends_with(name: &OsStr, ending: &str) -> bool {
-    name.as_encoded_bytes().ends_with(ending.as_bytes())
 }

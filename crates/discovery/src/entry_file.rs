@@ -2,27 +2,24 @@
 
 #![forbid(unsafe_code)]
 
+use crate::prelude::*;
 use crate::{Verdict, os};
-use std::io::Read;
-use std::path::{Path, PathBuf};
 
 pub const SIZE_LIMIT: u64 = 64 * 1024;
 
 /// The library that this file names, as the dynamic linker should be given it.
 pub fn read(path: &Path) -> Result<PathBuf, Verdict> {
-    let Some((file, size)) = os::open_regular(path).map_err(Verdict::Unreadable)? else {
+    let Some(file) = os::File::open(path).map_err(Verdict::Unreadable)? else {
         return Err(if os::is_null_device(path) { Verdict::Empty } else { Verdict::NotAFile });
     };
-    if size > SIZE_LIMIT {
+    if file.size > SIZE_LIMIT {
         return Err(Verdict::TooLarge);
     }
-    let mut text = Vec::with_capacity(size as usize + 1);
-    file.take(SIZE_LIMIT).read_to_end(&mut text).map_err(Verdict::Unreadable)?;
-    let library = os::path_from_bytes(parse(&text)?);
+    let text = file.head(file.size as usize).map_err(Verdict::Unreadable)?;
+    let library = Path::new(parse(&text)?);
     // The dynamic linker searches for a bare name, and expands a leading $ORIGIN itself.
-    let as_written =
-        os::is_bare_name(library) || library.as_os_str().as_encoded_bytes().starts_with(b"$");
-    Ok(if as_written { library.into() } else { path.with_file_name(library) })
+    let as_written = os::is_bare_name(library) || matches!(library.as_bytes(), [b'/' | b'$', ..]);
+    Ok(if as_written { library.to_path_buf() } else { path.with_file_name(library) })
 }
 
 /// The first line that is neither blank nor a comment.

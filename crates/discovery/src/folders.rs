@@ -2,9 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+use crate::prelude::*;
 use crate::{Settings, Variable, os};
-use std::path::{Path, PathBuf};
-use std::{fmt, io};
+use core::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -24,18 +24,14 @@ pub struct Folder {
 #[derive(Debug)]
 pub enum Problem {
     Missing,
-    Unreadable(io::Error),
+    Unreadable(os::Error),
     WorldWritable,
     ForeignOwner,
 }
 
-impl From<io::Error> for Problem {
-    fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::NotFound {
-            Self::Missing
-        } else {
-            Self::Unreadable(error)
-        }
+impl From<os::Error> for Problem {
+    fn from(error: os::Error) -> Self {
+        if error == os::Error::NOT_FOUND { Self::Missing } else { Self::Unreadable(error) }
     }
 }
 
@@ -57,12 +53,12 @@ impl Folder {
 
     /// For a folder that nobody configured, where a planted file would be a surprise.
     fn if_trusted(path: PathBuf, role: Role, loader: Option<&Path>) -> Self {
-        let problem = match os::Ownership::of(&path) {
+        let problem = match os::Status::of(&path) {
             Err(error) => Some(error.into()),
             Ok(folder) if folder.world_writable => Some(Problem::WorldWritable),
-            Ok(folder) if folder.is_root_or_us() => None,
+            Ok(folder) if folder.belongs_to_root_or_us() => None,
             Ok(folder) => {
-                let loader = loader.and_then(|loader| os::Ownership::of(loader).ok());
+                let loader = loader.and_then(|loader| os::Status::of(loader).ok());
                 loader
                     .is_none_or(|loader| loader.owner != folder.owner)
                     .then_some(Problem::ForeignOwner)
@@ -83,15 +79,16 @@ pub fn user_folder(settings: &Settings) -> Option<PathBuf> {
 
 fn prefix_folder(loader: &Path) -> Option<PathBuf> {
     let beside = |loader: &Path| {
-        let lib = loader.parent().filter(|lib| lib.ends_with("lib") || lib.ends_with("lib64"))?;
+        let lib =
+            loader.parent().filter(|lib| matches!(lib.file_name(), Some(b"lib" | b"lib64")))?;
         Some(lib.with_file_name("etc/OpenCL/vendors"))
     };
     // A run path such as $ORIGIN/../.. hides the name of the folder.
-    beside(loader).or_else(|| beside(&loader.canonicalize().ok()?))
+    beside(loader).or_else(|| beside(&os::real_path(loader)?))
 }
 
 pub fn system_folders() -> Vec<PathBuf> {
-    os::split_paths(os::SYSTEM_VENDOR_FOLDERS.as_ref())
+    os::split_paths(os::SYSTEM_VENDOR_FOLDERS.as_bytes())
 }
 
 fn named_or(
@@ -123,7 +120,7 @@ pub fn vendor_folders(settings: &Settings) -> Vec<Folder> {
 /// The folders of `.lay` files, highest priority first.
 pub fn layer_folders(settings: &Settings) -> Vec<Folder> {
     named_or(settings, Variable::LayerPath, || {
-        let system = os::split_paths(os::SYSTEM_LAYER_FOLDERS.as_ref());
+        let system = os::split_paths(os::SYSTEM_LAYER_FOLDERS.as_bytes());
         system.into_iter().map(|path| Folder::new(path, Role::System)).collect()
     })
 }

@@ -2,6 +2,7 @@
 
 use crate::dispatch::Bounded;
 use crate::driver::Driver;
+use crate::prelude::*;
 use crate::{PlatformFault, os};
 use ocl_loader_api::*;
 

@@ -2,6 +2,7 @@
 
 use crate::module::{self, Module};
 use crate::os::{self, Library};
+use crate::prelude::*;
 use crate::query::{query_text, query_value};
 use crate::{Entry, Event, Settings, Variable, Verdict};
 use ocl_loader_api::*;
@@ -69,7 +70,7 @@ impl Layers {
         }
 
         let (target, slots) = (self.top, Slot::COUNT as cl_uint);
-        let (mut count, mut hooks) = (0, RawTable(std::ptr::null()));
+        let (mut count, mut hooks) = (0, RawTable(core::ptr::null()));
         let old = module.export(c"clInitLayer");
         let new = module.export(c"clInitLayerWithProperties").filter(|_| !legacy || old.is_none());
         // SAFETY: exported under these names, and given a whole table that never moves.
@@ -80,7 +81,7 @@ impl Layers {
                     target,
                     &mut count,
                     &mut hooks,
-                    std::ptr::null(),
+                    core::ptr::null(),
                 ),
                 (None, Some(old)) => old.cast::<Init>()(slots, target, &mut count, &mut hooks),
                 (None, None) => return Err(Verdict::NotALayer),

@@ -4,6 +4,10 @@
 //! Every entry ends in one [`Verdict`]. The library logs it and the tool explains it, so the
 //! two cannot disagree.
 
+#![no_std]
+
+extern crate alloc;
+
 pub mod devices;
 mod dispatch;
 mod driver;
@@ -32,3 +36,10 @@ pub use query::query_text;
 pub use settings::{Settings, Variable};
 pub use text::Printable;
 pub use verdict::{Event, PlatformFault, Stage, Verdict};
+
+/// What `std` would have in scope, and paths.
+pub mod prelude {
+    pub use crate::os::{Path, PathBuf};
+    pub use alloc::string::{String, ToString};
+    pub use alloc::{boxed::Box, format, vec, vec::Vec};
+}

@@ -2,13 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+use crate::prelude::*;
 use crate::{Verdict, os};
 use elf::abi::{EI_NIDENT, PT_LOAD};
 use elf::endian::AnyEndian;
 use elf::file::{FileHeader, parse_ident};
 use elf::segment::SegmentTable;
-use std::io::Read;
-use std::path::Path;
 
 /// Room for the file header and the program headers that follow it.
 const HEAD_SIZE: usize = 1024;
@@ -19,12 +18,10 @@ pub(crate) fn check(library: &Path) -> Result<(), Verdict> {
     if os::is_bare_name(library) {
         return Ok(());
     }
-    let Ok(opened) = os::open_regular(library) else { return Ok(()) };
-    let (mut file, size) = opened.ok_or(Verdict::LibraryNotAFile)?;
-    let mut head = [0; HEAD_SIZE];
-    let length = file.read(&mut head).unwrap_or(0);
-    match head.get(..length).and_then(mapped_size) {
-        Some(needed) if needed > size => Err(Verdict::Truncated),
+    let Ok(file) = os::File::open(library) else { return Ok(()) };
+    let file = file.ok_or(Verdict::LibraryNotAFile)?;
+    match mapped_size(&file.head(HEAD_SIZE).unwrap_or_default()) {
+        Some(needed) if needed > file.size => Err(Verdict::Truncated),
         _ => Ok(()),
     }
 }

@@ -3,10 +3,10 @@
 #![forbid(unsafe_code)]
 
 use crate::os::{self, Image, Library};
+use crate::prelude::*;
 use crate::{Entry, Event, Settings, Stage, Verdict, library_file};
+use core::ffi::CStr;
 use ocl_loader_api::Function;
-use std::ffi::CStr;
-use std::path::Path;
 
 pub(crate) const GET_PLATFORM_IDS: &CStr = c"clIcdGetPlatformIDsKHR";
 
@@ -79,12 +79,12 @@ pub(crate) fn start_each(
             }
         };
         observe(Event::Begins(Stage::Loading));
-        let verdict = open(path).map_or_else(std::convert::identity, |module| {
+        let verdict = open(path).map_or_else(core::convert::identity, |module| {
             let verdict = if let Some((_, first)) =
                 opened.iter().find(|(library, _)| *library == module.library)
             {
                 module.library.close();
-                return Verdict::Duplicate { of: first.into() };
+                return Verdict::Duplicate { of: first.to_path_buf() };
             } else if module.is_loader(module.library.image()) {
                 Verdict::IsLoader
             } else {

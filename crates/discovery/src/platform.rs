@@ -3,10 +3,11 @@
 use crate::dispatch::{Bounded, Routes, SLOT_3_1};
 use crate::driver::Driver;
 use crate::icd2::Handshake;
+use crate::prelude::*;
 use crate::query::{query_text, query_value};
 use crate::{PlatformFault, os};
+use core::ffi::CStr;
 use ocl_loader_api::*;
-use std::ffi::CStr;
 
 #[derive(Clone, Copy)]
 pub struct Platform {

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+use crate::prelude::*;
 use ocl_loader_api::*;
 
 const USUAL_TEXT_SIZE: usize = 1024;
@@ -17,7 +18,7 @@ pub fn query_text(ask: Ask) -> Result<String, ErrorCode> {
         // The spare byte takes the terminator of a driver that leaves it out of the size.
         let (mut buffer, mut size) = (vec![0_u8; room + 1], 0);
         ErrorCode::check(ask(room, buffer.as_mut_ptr().cast(), &mut size))?;
-        let text = std::ffi::CStr::from_bytes_until_nul(&buffer)
+        let text = core::ffi::CStr::from_bytes_until_nul(&buffer)
             .map_or(&buffer[..], |text| text.to_bytes());
         Ok((String::from_utf8_lossy(text).into_owned(), size))
     };
@@ -25,7 +26,7 @@ pub fn query_text(ask: Ask) -> Result<String, ErrorCode> {
         Ok((text, size)) if size <= USUAL_TEXT_SIZE => Ok(text),
         _ => {
             let mut size = 0;
-            ErrorCode::check(ask(0, std::ptr::null_mut(), &mut size))?;
+            ErrorCode::check(ask(0, core::ptr::null_mut(), &mut size))?;
             let fetched =
                 fetch(size.min(TEXT_LIMIT - 1) + 1).or_else(|_: ErrorCode| fetch(TEXT_LIMIT));
             fetched.map(|(text, _)| text)
@@ -35,7 +36,7 @@ pub fn query_text(ask: Ask) -> Result<String, ErrorCode> {
 
 /// A number or a handle. `value` is what it starts as.
 pub(crate) fn query_value<T: Copy>(mut value: T, ask: Ask) -> Result<T, ErrorCode> {
-    ErrorCode::check(ask(size_of::<T>(), (&raw mut value).cast(), std::ptr::null_mut()))?;
+    ErrorCode::check(ask(size_of::<T>(), (&raw mut value).cast(), core::ptr::null_mut()))?;
     Ok(value)
 }
 
@@ -44,7 +45,7 @@ type AskList<'a> = &'a dyn Fn(cl_uint, *mut Object, *mut cl_uint) -> cl_int;
 
 pub(crate) fn query_count(ask: AskList) -> Result<cl_uint, ErrorCode> {
     let mut count = 0;
-    ErrorCode::check(ask(0, std::ptr::null_mut(), &mut count))?;
+    ErrorCode::check(ask(0, core::ptr::null_mut(), &mut count))?;
     Ok(count.min(LIST_LIMIT))
 }
 

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+use crate::prelude::*;
 use crate::{Entry, Settings, Variable, Verdict, entries};
 
 /// Marks the entries that are left out, and puts the rest in the order of the selection.
@@ -11,7 +12,7 @@ pub(crate) fn apply(entries: &mut [Entry], settings: &Settings) {
         return;
     }
     for entry in entries.iter_mut() {
-        let name = entry.name().to_string_lossy().to_lowercase();
+        let name = String::from_utf8_lossy(entry.name()).to_lowercase();
         let position =
             |patterns: &[String]| patterns.iter().position(|pattern| names_driver(pattern, &name));
         let rank = position(&select);

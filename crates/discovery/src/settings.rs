@@ -3,8 +3,8 @@
 #![forbid(unsafe_code)]
 
 use crate::os;
-use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use crate::prelude::*;
+use core::ffi::CStr;
 
 macro_rules! variables {
     ($($variant:ident $name:literal)*) => {
@@ -14,36 +14,40 @@ macro_rules! variables {
         impl Variable {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            pub fn name(self) -> &'static str {
+            fn c_name(self) -> &'static CStr {
                 match self { $(Self::$variant => $name),* }
+            }
+
+            pub fn name(self) -> &'static str {
+                self.c_name().to_str().unwrap_or_default()
             }
         }
     };
 }
 
 variables! {
-    Vendors "OCL_ICD_VENDORS"
-    VendorPath "OPENCL_VENDOR_PATH"
-    Filenames "OCL_ICD_FILENAMES"
-    Select "OCL_ICD_DRIVERS_SELECT"
-    Disable "OCL_ICD_DRIVERS_DISABLE"
-    VisibleDevices "OCL_ICD_VISIBLE_DEVICES"
-    PlatformSort "OCL_ICD_PLATFORM_SORT"
-    DefaultPlatform "OCL_ICD_DEFAULT_PLATFORM"
-    AssumeIcdExtension "OCL_ICD_ASSUME_ICD_EXTENSION"
-    Layers "OPENCL_LAYERS"
-    LayerPath "OPENCL_LAYER_PATH"
-    LegacyTermination "OCL_ICD_FORCE_LEGACY_TERMINATION"
-    DisableUnloading "OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING"
-    Log "OCL_ICD_LOG"
-    Debug "OCL_ICD_DEBUG"
-    Trace "OCL_ICD_ENABLE_TRACE"
-    ConfigHome "XDG_CONFIG_HOME"
-    Home "HOME"
+    Vendors c"OCL_ICD_VENDORS"
+    VendorPath c"OPENCL_VENDOR_PATH"
+    Filenames c"OCL_ICD_FILENAMES"
+    Select c"OCL_ICD_DRIVERS_SELECT"
+    Disable c"OCL_ICD_DRIVERS_DISABLE"
+    VisibleDevices c"OCL_ICD_VISIBLE_DEVICES"
+    PlatformSort c"OCL_ICD_PLATFORM_SORT"
+    DefaultPlatform c"OCL_ICD_DEFAULT_PLATFORM"
+    AssumeIcdExtension c"OCL_ICD_ASSUME_ICD_EXTENSION"
+    Layers c"OPENCL_LAYERS"
+    LayerPath c"OPENCL_LAYER_PATH"
+    LegacyTermination c"OCL_ICD_FORCE_LEGACY_TERMINATION"
+    DisableUnloading c"OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING"
+    Log c"OCL_ICD_LOG"
+    Debug c"OCL_ICD_DEBUG"
+    Trace c"OCL_ICD_ENABLE_TRACE"
+    ConfigHome c"XDG_CONFIG_HOME"
+    Home c"HOME"
 }
 
 pub struct Settings {
-    values: [Option<OsString>; Variable::ALL.len()],
+    values: [Option<Vec<u8>>; Variable::ALL.len()],
     /// The loader's own file, whose place gives the prefix folder.
     pub loader: Option<PathBuf>,
 }
@@ -52,15 +56,15 @@ impl Settings {
     /// A set-id or capability-raised process sees every variable as unset.
     pub fn from_environment(loader: Option<PathBuf>) -> Self {
         let trusted = !os::is_privileged();
-        Self::new(loader, |variable| trusted.then(|| std::env::var_os(variable.name()))?)
+        Self::new(loader, |variable| trusted.then(|| os::variable(variable.c_name()))?)
     }
 
-    pub fn new(loader: Option<PathBuf>, value_of: impl Fn(Variable) -> Option<OsString>) -> Self {
+    pub fn new(loader: Option<PathBuf>, value_of: impl Fn(Variable) -> Option<Vec<u8>>) -> Self {
         let value = |index: usize| value_of(Variable::ALL[index]).filter(|value| !value.is_empty());
-        Self { values: std::array::from_fn(value), loader }
+        Self { values: core::array::from_fn(value), loader }
     }
 
-    pub fn get(&self, variable: Variable) -> Option<&OsStr> {
+    pub fn get(&self, variable: Variable) -> Option<&[u8]> {
         self.values[variable as usize].as_deref()
     }
 
@@ -70,7 +74,7 @@ impl Settings {
 
     /// The value as a word or number, without surrounding blanks.
     pub fn word(&self, variable: Variable) -> Option<&str> {
-        self.get(variable).map(|value| value.to_str().unwrap_or_default().trim_ascii())
+        self.get(variable).map(|value| core::str::from_utf8(value.trim_ascii()).unwrap_or_default())
     }
 
     pub fn is_true(&self, variable: Variable) -> bool {
@@ -82,13 +86,17 @@ impl Settings {
         let Some(value) = self.get(variable) else { return Vec::new() };
         let paths = os::split_paths(value);
         // Other loaders take one path here, and that path may have a colon in it.
-        if paths.len() > 1 && Path::new(value).exists() { vec![value.into()] } else { paths }
+        if paths.len() > 1 && os::Status::of(Path::new(value)).is_ok() {
+            vec![value.into()]
+        } else {
+            paths
+        }
     }
 
     /// A comma list, in lower case and without its blank items.
     pub fn words(&self, variable: Variable) -> Vec<String> {
         let Some(value) = self.get(variable) else { return Vec::new() };
-        let text = value.to_string_lossy().to_lowercase();
+        let text = String::from_utf8_lossy(value).to_lowercase();
         text.split(',')
             .map(str::trim_ascii)
             .filter(|word| !word.is_empty())

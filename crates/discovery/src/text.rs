@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use std::fmt::{self, Write};
+use core::fmt::{self, Write};
 
 /// Displays one line of text with its control characters escaped.
 pub struct Printable<'a>(pub &'a str);

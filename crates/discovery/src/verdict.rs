@@ -2,10 +2,10 @@
 
 #![forbid(unsafe_code)]
 
-use crate::{Platform, Variable, entry_file};
+use crate::prelude::*;
+use crate::{Platform, Variable, entry_file, os};
+use core::fmt;
 use ocl_loader_api::{ErrorCode, cl_uint};
-use std::path::PathBuf;
-use std::{fmt, io};
 
 /// The one outcome of an entry.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub enum Verdict {
     Duplicate { of: PathBuf },
 
     // The file.
-    Unreadable(io::Error),
+    Unreadable(os::Error),
     NotAFile,
     TooLarge,
     Utf16,

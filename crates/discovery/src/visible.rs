@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 use crate::devices::{self, Device};
+use crate::prelude::*;
 use crate::{Event, Platform, Settings, Stage, Variable};
 use ocl_loader_api::*;
 

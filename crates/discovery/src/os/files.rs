@@ -1,11 +1,13 @@
 //! Paths, files and who owns them.
 
-use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use crate::prelude::*;
+use core::fmt;
+use rustix::fd::OwnedFd;
+use rustix::fs::{self, FileType, Mode, OFlags};
+use rustix::io::{self, Errno};
+use rustix::path::Arg;
+
+pub use typed_path::{UnixPath as Path, UnixPathBuf as PathBuf};
 
 /// Colon list. A packager replaces it by setting the variable for the build.
 pub const SYSTEM_VENDOR_FOLDERS: &str = match option_env!("OCL_LOADER_VENDOR_DIRS") {
@@ -23,44 +25,121 @@ pub const SYSTEM_LAYER_FOLDERS: &str = match option_env!("OCL_LOADER_LAYER_DIRS"
     None => "/etc/OpenCL/layers",
 };
 
-pub fn split_paths(list: &OsStr) -> Vec<PathBuf> {
-    std::env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect()
+/// An `errno`, displayed in the C library's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error(Errno);
+
+impl Error {
+    pub const NOT_FOUND: Self = Self(Errno::NOENT);
+    pub const DENIED: Self = Self(Errno::ACCESS);
 }
 
-pub fn path_from_bytes(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
+impl From<Errno> for Error {
+    fn from(errno: Errno) -> Self {
+        Self(errno)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        errno::Errno(self.0.raw_os_error()).fmt(out)
+    }
+}
+
+pub fn split_paths(list: &[u8]) -> Vec<PathBuf> {
+    list.split(|byte| *byte == b':').filter(|path| !path.is_empty()).map(PathBuf::from).collect()
 }
 
 /// Whether the dynamic linker would search for this name.
 pub fn is_bare_name(path: &Path) -> bool {
-    !path.as_os_str().as_bytes().contains(&b'/')
+    !path.as_bytes().contains(&b'/')
 }
 
-/// The file and its size, or `None` if it is not a regular one. Never waits on a pipe.
-pub fn open_regular(path: &Path) -> io::Result<Option<(File, u64)>> {
-    let file =
-        File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
-    let metadata = file.metadata()?;
-    Ok(metadata.is_file().then_some((file, metadata.len())))
+fn open(path: &Path, flags: OFlags) -> io::Result<OwnedFd> {
+    // Never waits on a pipe, and never takes on a terminal.
+    let flags = flags | OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
+    fs::open(path.as_bytes(), flags, Mode::empty())
+}
+
+pub struct File {
+    descriptor: OwnedFd,
+    pub size: u64,
+}
+
+impl File {
+    /// Gives `None` for anything but a regular file.
+    pub fn open(path: &Path) -> Result<Option<Self>, Error> {
+        let descriptor = open(path, OFlags::empty())?;
+        let status = Status::from(fs::fstat(&descriptor)?);
+        Ok((status.kind == FileType::RegularFile).then_some(Self { descriptor, size: status.size }))
+    }
+
+    /// The first `length` bytes, or all of a shorter file.
+    pub fn head(&self, length: usize) -> Result<Vec<u8>, Error> {
+        let (mut bytes, mut filled) = (vec![0; length], 0);
+        while let Some(rest @ [_, ..]) = bytes.get_mut(filled..) {
+            match io::retry_on_intr(|| io::read(&self.descriptor, &mut *rest))? {
+                0 => bytes.truncate(filled),
+                count => filled += count,
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+/// Calls `visit` with each name in the folder.
+pub fn list_folder(path: &Path, visit: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
+    for entry in fs::Dir::new(open(path, OFlags::DIRECTORY)?)? {
+        visit(entry?.file_name().to_bytes());
+    }
+    Ok(())
+}
+
+/// The absolute path without links, `.` or `..`.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    let path = path.as_bytes().into_c_str().ok()?;
+    // SAFETY: a C string goes in, and what comes out is NULL or ours to free.
+    unsafe {
+        let real = libc::realpath(path.as_ptr(), core::ptr::null_mut());
+        let copy = super::c_text(real).map(|real| PathBuf::from(real.to_bytes()));
+        libc::free(real.cast());
+        copy
+    }
 }
 
 pub fn is_null_device(path: &Path) -> bool {
-    path.canonicalize().is_ok_and(|target| target == Path::new("/dev/null"))
+    real_path(path).is_some_and(|target| target.as_bytes() == b"/dev/null")
 }
 
-pub struct Ownership {
+pub struct Status {
+    kind: FileType,
+    size: u64,
     pub owner: u32,
     pub world_writable: bool,
 }
 
-impl Ownership {
-    pub fn of(path: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(path)?;
-        Ok(Self { owner: metadata.uid(), world_writable: metadata.mode() & 0o002 != 0 })
+impl From<fs::Stat> for Status {
+    fn from(stat: fs::Stat) -> Self {
+        let world_writable = Mode::from_raw_mode(stat.st_mode).contains(Mode::WOTH);
+        Self {
+            kind: FileType::from_raw_mode(stat.st_mode),
+            size: stat.st_size as u64,
+            owner: stat.st_uid,
+            world_writable,
+        }
+    }
+}
+
+impl Status {
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        Ok(fs::stat(path.as_bytes())?.into())
     }
 
-    pub fn is_root_or_us(&self) -> bool {
-        // SAFETY: takes nothing and cannot fail.
-        self.owner == 0 || self.owner == unsafe { libc::geteuid() }
+    pub fn is_folder(&self) -> bool {
+        self.kind == FileType::Directory
+    }
+
+    pub fn belongs_to_root_or_us(&self) -> bool {
+        self.owner == 0 || self.owner == rustix::process::geteuid().as_raw()
     }
 }

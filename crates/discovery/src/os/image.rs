@@ -1,9 +1,10 @@
 //! The programs and libraries that are mapped into this process.
 
+use super::c_text;
+use crate::prelude::*;
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ops::Range;
 use elf::abi::{DT_NULL, DT_SONAME, DT_STRTAB};
-use std::ffi::{CStr, c_char, c_int, c_void};
-use std::ops::Range;
-use std::path::Path;
 
 #[cfg(target_pointer_width = "32")]
 use libc::Elf32_Phdr as Segment;
@@ -38,12 +39,13 @@ impl Image {
         visit_images(&mut |info| {
             // SAFETY: the dynamic linker's record of a loaded image.
             let segments =
-                unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+                unsafe { core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
             let image = Self { base: info.dlpi_addr as usize, name: c"", segments };
             // SAFETY: as above.
-            found = image
-                .contains(address)
-                .then(|| Self { name: unsafe { c_text(info.dlpi_name) }, ..image });
+            found = image.contains(address).then(|| Self {
+                name: unsafe { c_text(info.dlpi_name) }.unwrap_or_default(),
+                ..image
+            });
             found.is_some()
         });
         found
@@ -61,7 +63,7 @@ impl Image {
 
     /// The file, or `None` for the main program.
     pub fn path(&self) -> Option<&Path> {
-        (!self.name.is_empty()).then(|| super::path_from_bytes(self.name.to_bytes()))
+        (!self.name.is_empty()).then(|| Path::new(self.name.to_bytes()))
     }
 
     fn range(&self, segment: &Segment) -> Range<usize> {
@@ -88,7 +90,7 @@ impl Image {
             self.range(self.segments.iter().find(|segment| segment.p_type == libc::PT_DYNAMIC)?);
         // SAFETY: a mapped array of tag and value pairs.
         let pairs = unsafe {
-            std::slice::from_raw_parts(
+            core::slice::from_raw_parts(
                 dynamic.start as *const [usize; 2],
                 dynamic.len() / size_of::<[usize; 2]>(),
             )
@@ -103,13 +105,6 @@ impl Image {
             if self.contains(strings) { strings } else { self.base.wrapping_add(strings) };
         let name = Some(strings.wrapping_add(offset)).filter(|name| self.contains(*name))?;
         // SAFETY: a string of the image's string table.
-        Some(unsafe { c_text(name as *const c_char) })
+        unsafe { c_text(name as *const c_char) }
     }
-}
-
-/// # Safety
-/// `text` is NULL or a C string that outlives its use.
-unsafe fn c_text(text: *const c_char) -> &'static CStr {
-    // SAFETY: the caller's promise.
-    if text.is_null() { c"" } else { unsafe { CStr::from_ptr(text) } }
 }

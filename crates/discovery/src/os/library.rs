@@ -1,11 +1,12 @@
 //! Shared libraries, which stay open until they are closed by name.
 
-use super::Image;
-use libloading::os::unix as dl;
+use super::{Image, Path, c_text};
+use crate::prelude::*;
+use alloc::ffi::CString;
+use core::ffi::{CStr, c_int, c_void};
+use core::mem::MaybeUninit;
 use ocl_loader_api::Function;
-use std::ffi::{CStr, CString, c_int, c_void};
-use std::mem::{ManuallyDrop, MaybeUninit};
-use std::path::Path;
+use rustix::path::Arg;
 
 unsafe extern "C" {
     // The libc crate has this for glibc alone, though musl and FreeBSD provide it too.
@@ -41,28 +42,25 @@ impl PartialEq for Library {
 impl Library {
     /// Fails with the dynamic linker's own message.
     pub fn open(path: &Path) -> Result<Self, String> {
-        Self::open_with(path, dl::RTLD_LAZY | dl::RTLD_LOCAL)
+        Self::open_with(path, libc::RTLD_LAZY | libc::RTLD_LOCAL)
     }
 
     /// Opens a library so that later ones bind to it, as they do to one that a program links.
     pub fn open_global(path: &Path) -> Result<Self, String> {
-        Self::open_with(path, dl::RTLD_LAZY | dl::RTLD_GLOBAL)
+        Self::open_with(path, libc::RTLD_LAZY | libc::RTLD_GLOBAL)
     }
 
     fn open_with(path: &Path, flags: c_int) -> Result<Self, String> {
+        let path = path.as_bytes().into_c_str().map_err(|_| "the name has a NUL byte")?;
         // SAFETY: running the constructors of the configured libraries is a loader's job.
-        let handle = unsafe { dl::Library::open(Some(path), flags) }
-            .map_err(|error| error.to_string())?
-            .into_raw();
-        let mut map = std::ptr::null::<LinkMap>();
+        let handle = unsafe { libc::dlopen(path.as_ptr(), flags) };
+        let mut map = core::ptr::null::<LinkMap>();
         // SAFETY: a live handle; on success `map` points to the dynamic linker's record.
         let inside = unsafe {
-            (dlinfo(handle, RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0)
+            (!handle.is_null() && dlinfo(handle, RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0)
                 .then(|| (*map).dynamic_section)
         };
-        let image =
-            inside.and_then(Image::containing).ok_or("the dynamic linker has no record of it")?;
-        Ok(Self { handle, image })
+        Ok(Self { handle, image: inside.and_then(Image::containing).ok_or_else(take_error)? })
     }
 
     pub fn image(&self) -> &Image {
@@ -76,19 +74,24 @@ impl Library {
 
     /// Undoes one `open`. No copy of `self` is used afterwards, unless another `open` still holds.
     pub fn close(self) {
-        // SAFETY: the handle came from `into_raw`.
-        drop(unsafe { dl::Library::from_raw(self.handle) });
+        // SAFETY: a live handle.
+        unsafe { libc::dlclose(self.handle) };
     }
 }
 
+fn take_error() -> String {
+    // SAFETY: NULL or this thread's message, which is copied at once.
+    unsafe { c_text(libc::dlerror()) }.unwrap_or_default().to_string_lossy().into_owned()
+}
+
 fn symbol(handle: *mut c_void, name: &CStr) -> Option<Function> {
-    // SAFETY: a live handle, which is not closed here; the address is not used as anything yet.
-    let address = unsafe {
-        *ManuallyDrop::new(dl::Library::from_raw(handle))
-            .get::<*mut c_void>(name.to_bytes_with_nul())
-            .ok()?
-    };
-    Function::new(address)
+    // SAFETY: a live handle and a C string.
+    let function = Function::new(unsafe { libc::dlsym(handle, name.as_ptr()) });
+    if function.is_none() {
+        // The program must not find our failure in its next `dlerror`.
+        take_error();
+    }
+    function
 }
 
 /// What the dynamic linker binds this name to.
@@ -100,12 +103,10 @@ pub fn global_symbol(name: &CStr) -> Option<Function> {
 pub fn symbol_name(function: Function) -> Option<CString> {
     let address = Function::pointer(Some(function));
     let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
-    // SAFETY: `dladdr` accepts any address, and all zeros is a valid `Dl_info`.
-    let info = unsafe {
+    // SAFETY: `dladdr` accepts any address, all zeros is a valid `Dl_info`, and the name is copied.
+    unsafe {
         libc::dladdr(address, info.as_mut_ptr());
-        info.assume_init()
-    };
-    // SAFETY: a name in the string table of a loaded image.
-    (info.dli_saddr == address && !info.dli_sname.is_null())
-        .then(|| unsafe { CStr::from_ptr(info.dli_sname) }.into())
+        let info = info.assume_init();
+        c_text(info.dli_sname).filter(|_| info.dli_saddr == address).map(Into::into)
+    }
 }

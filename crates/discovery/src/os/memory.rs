@@ -1,11 +1,12 @@
 //! Memory that lasts exactly as long as the loader, and memory that may not be there at all.
 
-use std::cell::UnsafeCell;
-use std::mem::MaybeUninit;
-use std::ops::Range;
-use std::os::fd::AsRawFd;
-use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use crate::prelude::*;
+use core::cell::UnsafeCell;
+use core::mem::MaybeUninit;
+use core::ops::Range;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use rustix::fd::AsRawFd;
+use rustix::pipe::{PipeFlags, pipe_with};
 
 /// Every real page size is a multiple of this.
 const PAGE: usize = 4096;
@@ -25,14 +26,17 @@ static USED: AtomicUsize = AtomicUsize::new(0);
 
 /// Room for `count` values that never moves. Past the arena's size, it is on the heap.
 fn claim<T>(count: usize) -> &'static mut [MaybeUninit<T>] {
-    const { assert!(align_of::<T>() <= align_of::<u64>() && !std::mem::needs_drop::<T>()) };
+    const { assert!(align_of::<T>() <= align_of::<u64>() && !core::mem::needs_drop::<T>()) };
     let words = (count * size_of::<T>()).div_ceil(size_of::<u64>());
     match USED
         .fetch_update(Relaxed, Relaxed, |used| Some(used + words).filter(|end| *end <= ARENA_WORDS))
     {
         // SAFETY: the claimed words are in bounds, aligned and nobody else's.
         Ok(start) => unsafe {
-            std::slice::from_raw_parts_mut(ARENA.words.get().cast::<u64>().add(start).cast(), count)
+            core::slice::from_raw_parts_mut(
+                ARENA.words.get().cast::<u64>().add(start).cast(),
+                count,
+            )
         },
         Err(_) => Box::leak(Box::new_uninit_slice(count)),
     }
@@ -49,13 +53,13 @@ pub fn keep_all<T: Copy>(items: &[T]) -> &'static [T] {
     // SAFETY: there is room for exactly these items, and all are written before they are read.
     unsafe {
         place.copy_from_nonoverlapping(items.as_ptr(), items.len());
-        std::slice::from_raw_parts(place, items.len())
+        core::slice::from_raw_parts(place, items.len())
     }
 }
 
 /// Has the kernel read the address, which gives an error where we would get a signal.
 pub fn is_readable(address: usize) -> bool {
-    UnixStream::pair().is_ok_and(|(writer, _reader)| {
+    pipe_with(PipeFlags::CLOEXEC).is_ok_and(|(_reader, writer)| {
         // SAFETY: the kernel checks the address. The raw call keeps sanitizers from checking it first.
         unsafe { libc::syscall(libc::SYS_write, writer.as_raw_fd(), address, 1_usize) == 1 }
     })
