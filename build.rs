@@ -33,6 +33,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         "-Wl,-soname,libOpenCL.so.1",
         // Our own references to our exports must not bind to another loader's.
         "-Wl,-Bsymbolic-functions",
+        // Two mappings in place of four: a sixth off the time to load the library.
+        "-Wl,-z,noseparate-code",
         // See src/runtime.rs.
         "-Wl,--wrap=_Unwind_Resume",
         "-Wl,-z,defs",

@@ -76,10 +76,6 @@ impl RawTable {
         self.0.is_null()
     }
 
-    pub fn address_of(self, slot: Slot) -> usize {
-        self.0.wrapping_add(slot as usize) as usize
-    }
-
     /// # Safety
     /// The slot's memory is readable.
     #[inline(always)]

@@ -37,29 +37,26 @@ impl Routes {
     /// For the table of an ICD 1 platform that reports OpenCL `version`.
     pub(crate) fn examine(table: &Bounded, version: (u32, u32), module: &Module) -> Self {
         let promised = Slot::last_promised_by(version);
-        let mut homes = vec![*module.library.image()];
+        let code = module.library.image().code().next().unwrap_or_default();
+        let mut other_homes = Vec::new();
         let mut health = [Health::Replaced; Slot::COUNT];
         let mut replacements = Vec::new();
         // What follows a 3.0 table can be an unrelated pointer to the driver's own code.
         let last = if version == (3, 0) { promised } else { SLOT_3_1 };
-        for slot in Slot::all().take_while(|slot| *slot <= last && table.is_readable(*slot)) {
-            let Some(function) = table.get(slot) else {
-                health[slot as usize] = Health::Null;
-                continue;
-            };
-            let Some(own) = module.own(function, || slot.c_name()) else { continue };
-            if !homes.iter().any(|image| image.is_code(own.address())) {
-                if slot > promised {
-                    continue;
+        for (slot, function) in Slot::all().take(last as usize + 1).zip(table.slots()) {
+            health[slot as usize] = match *function {
+                None => Health::Null,
+                Some(function) if code.contains(&function.address()) => Health::Sound,
+                Some(function) => {
+                    match vet(function, slot, slot <= promised, module, &mut other_homes) {
+                        Some(own) if own == function => Health::Sound,
+                        own => {
+                            replacements.extend(own.map(|own| (slot, own)));
+                            Health::Replaced
+                        }
+                    }
                 }
-                // A driver may keep its functions in another library than the one it registers.
-                homes.extend(Image::containing(own.address()));
-            }
-            if own == function {
-                health[slot as usize] = Health::Sound;
-            } else {
-                replacements.push((slot, own));
-            }
+            };
         }
         Self { table: table.raw, health, replacements: os::keep_all(&replacements) }
     }
@@ -68,6 +65,28 @@ impl Routes {
         self.health[slot as usize] = Health::Replaced;
         self.replacements = os::keep_all(&[self.replacements, &[(slot, function)]].concat());
     }
+}
+
+/// What to call for a slot that points outside the driver's main code, if anything.
+/// `other_homes` collects the libraries that promised slots point into, since a driver may keep
+/// its functions in another library than the one it registers.
+#[cold]
+fn vet(
+    function: Function,
+    slot: Slot,
+    promised: bool,
+    module: &Module,
+    other_homes: &mut Vec<Image>,
+) -> Option<Function> {
+    let own = module.own(function, || slot.c_name())?;
+    let at_home = other_homes
+        .iter()
+        .chain([module.library.image()])
+        .any(|image| image.is_code(own.address()));
+    if promised && !at_home {
+        other_homes.extend(Image::containing(own.address()));
+    }
+    (promised || at_home).then_some(own)
 }
 
 impl Dispatch for Routes {
@@ -87,24 +106,24 @@ impl Dispatch for Routes {
 /// A driver's table, with how far it can be read without a fault.
 pub(crate) struct Bounded {
     raw: RawTable,
-    end: usize,
+    length: usize,
 }
 
 impl Bounded {
     /// # Safety
     /// `raw` is the table pointer of a live object.
     pub unsafe fn new(raw: RawTable, module: &Module) -> Self {
-        let wanted = raw.0 as usize..(raw.0 as usize).saturating_add(size_of::<Table>());
-        Self { raw, end: os::readable_end(wanted, module.library.image()) }
+        let bytes = os::readable_length(raw.0 as usize, size_of::<Table>(), module.library.image());
+        Self { raw, length: bytes / size_of::<Function>() }
     }
 
-    fn is_readable(&self, slot: Slot) -> bool {
-        self.raw.address_of(slot) + size_of::<Function>() <= self.end
+    fn slots(&self) -> &[Option<Function>] {
+        // SAFETY: within the bound, and any bits are a valid slot.
+        unsafe { core::slice::from_raw_parts(self.raw.0, self.length) }
     }
 
     pub fn get(&self, slot: Slot) -> Option<Function> {
-        // SAFETY: read only within the bound.
-        self.is_readable(slot).then(|| unsafe { self.raw.get(slot) })?
+        *self.slots().get(slot as usize)?
     }
 }
 

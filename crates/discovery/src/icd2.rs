@@ -25,14 +25,19 @@ impl Handshake {
         driver: &Driver,
         platform: cl_platform_id,
         own: &Bounded,
-    ) -> Result<Option<Self>, PlatformFault> {
+    ) -> Result<Option<Box<Self>>, PlatformFault> {
         let tags = [Slot::clGetPlatformIDs, Slot::clUnloadCompiler]
             .map(|slot| own.get(slot).is_some_and(|tag| tag.address() == ICD2_TAG));
         match tags {
-            [false, false] => return Ok(None),
-            [true, true] => {}
-            _ => return Err(PlatformFault::HalfTagged),
+            [false, false] => Ok(None),
+            [true, true] => Self::collect(driver, platform).map(Some),
+            _ => Err(PlatformFault::HalfTagged),
         }
+    }
+
+    // Out of line, like `finish`, to keep the table off the stack of ICD 1 drivers.
+    #[inline(never)]
+    fn collect(driver: &Driver, platform: cl_platform_id) -> Result<Box<Self>, PlatformFault> {
         let required = |name| driver.function(name).ok_or(PlatformFault::Icd2FunctionsMissing);
         let get = required(c"clIcdGetFunctionAddressForPlatformKHR")?;
         let set = required(c"clIcdSetPlatformDispatchDataKHR")?;
@@ -43,12 +48,13 @@ impl Handshake {
             // SAFETY: the driver's own platform, and a C string.
             driver.module.own(Function::new(unsafe { get(platform, name.as_ptr()) })?, || name)
         });
-        Ok(Some(Self { platform, table, set_dispatch_data }))
+        Ok(Box::new(Self { platform, table, set_dispatch_data }))
     }
 
     /// Hands the table to the driver, in memory that lasts as long as the driver can use it.
+    #[inline(never)]
     pub fn finish(
-        mut self,
+        &mut self,
         driver: &Driver,
         unloads_with_us: bool,
     ) -> Result<&'static Table, PlatformFault> {

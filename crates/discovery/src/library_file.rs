@@ -20,10 +20,8 @@ pub(crate) fn check(library: &Path) -> Result<(), Verdict> {
     }
     let Ok(file) = os::File::open(library) else { return Ok(()) };
     let file = file.ok_or(Verdict::LibraryNotAFile)?;
-    match mapped_size(&file.head(HEAD_SIZE).unwrap_or_default()) {
-        Some(needed) if needed > file.size => Err(Verdict::Truncated),
-        _ => Ok(()),
-    }
+    let head = file.head(HEAD_SIZE).unwrap_or_default();
+    if is_truncated(&head, file.size) { Err(Verdict::Truncated) } else { Ok(()) }
 }
 
 pub fn header(head: &[u8]) -> Option<FileHeader<AnyEndian>> {
@@ -31,14 +29,19 @@ pub fn header(head: &[u8]) -> Option<FileHeader<AnyEndian>> {
     FileHeader::parse_tail(parse_ident(ident).ok()?, tail).ok()
 }
 
-/// How much of the file the dynamic linker will map.
-pub fn mapped_size(head: &[u8]) -> Option<u64> {
-    let header = header(head)?;
-    let table = head.get(usize::try_from(header.e_phoff).ok()?..)?;
-    SegmentTable::new(header.endianness, header.class, table)
+/// Whether the dynamic linker would map more than the `size` bytes of the file with this `head`.
+pub fn is_truncated(head: &[u8], size: u64) -> bool {
+    let Some(header) = header(head) else { return false };
+    // A linker writes the section table last, so most files need no closer look.
+    if header.e_shoff.checked_add(u64::from(header.e_shnum) * u64::from(header.e_shentsize))
+        == Some(size)
+    {
+        return false;
+    }
+    let table = usize::try_from(header.e_phoff).ok().and_then(|start| head.get(start..));
+    SegmentTable::new(header.endianness, header.class, table.unwrap_or_default())
         .iter()
         .take(header.e_phnum.into())
         .filter(|segment| segment.p_type == PT_LOAD && segment.p_filesz > 0)
-        .map(|segment| segment.p_offset.saturating_add(segment.p_filesz))
-        .max()
+        .any(|segment| segment.p_offset.saturating_add(segment.p_filesz) > size)
 }

@@ -94,7 +94,7 @@ impl Candidate {
         let raw = Some(unsafe { object.own_table() }).filter(|raw| !raw.is_null());
         // SAFETY: as above.
         let own_table = unsafe { Bounded::new(raw.ok_or(PlatformFault::NoTable)?, driver.module) };
-        let handshake = Handshake::begin(driver, id, &own_table)?.map(Box::new);
+        let handshake = Handshake::begin(driver, id, &own_table)?;
 
         let slot = Slot::clGetPlatformInfo;
         let info = driver.platform_info.or_else(|| match &handshake {
@@ -125,7 +125,7 @@ impl Candidate {
         let Self { queries, own_table, handshake, .. } = self;
         let (id, is_icd2) = (queries.platform, handshake.is_some());
         let routes = match handshake {
-            Some(handshake) => Routes::of_complete(handshake.finish(driver, unloads_with_us)?),
+            Some(mut handshake) => Routes::of_complete(handshake.finish(driver, unloads_with_us)?),
             None => {
                 let version =
                     queries.text(CL_PLATFORM_VERSION).ok().as_deref().and_then(parse_version);

@@ -5,7 +5,8 @@
 use crate::prelude::*;
 use ocl_loader_api::*;
 
-const USUAL_TEXT_SIZE: usize = 1024;
+/// With the spare byte, small enough for `malloc` to take its shortest path.
+const USUAL_TEXT_SIZE: usize = 1000;
 const TEXT_LIMIT: usize = 1 << 20;
 const LIST_LIMIT: cl_uint = 4096;
 

@@ -71,18 +71,24 @@ impl Image {
         start..start.wrapping_add(segment.p_memsz as usize)
     }
 
-    fn segment_at(&self, address: usize) -> Option<&Segment> {
-        self.segments.iter().find(|segment| {
-            segment.p_type == libc::PT_LOAD && self.range(segment).contains(&address)
-        })
+    fn mapped(&self, permission: u32) -> impl Iterator<Item = Range<usize>> {
+        let fits = move |segment: &&Segment| {
+            segment.p_type == libc::PT_LOAD && segment.p_flags & permission != 0
+        };
+        self.segments.iter().filter(fits).map(|segment| self.range(segment))
     }
 
     pub fn contains(&self, address: usize) -> bool {
-        self.segment_at(address).is_some()
+        self.mapped(libc::PF_R | libc::PF_X).any(|segment| segment.contains(&address))
     }
 
     pub fn is_code(&self, address: usize) -> bool {
-        self.segment_at(address).is_some_and(|segment| segment.p_flags & libc::PF_X != 0)
+        self.code().any(|code| code.contains(&address))
+    }
+
+    /// The executable segments. Nearly every library has exactly one.
+    pub fn code(&self) -> impl Iterator<Item = Range<usize>> {
+        self.mapped(libc::PF_X)
     }
 
     pub fn soname(&self) -> Option<&CStr> {

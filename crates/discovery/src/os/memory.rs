@@ -3,7 +3,7 @@
 use crate::prelude::*;
 use core::cell::UnsafeCell;
 use core::mem::MaybeUninit;
-use core::ops::Range;
+
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rustix::fd::AsRawFd;
 use rustix::pipe::{PipeFlags, pipe_with};
@@ -65,10 +65,14 @@ pub fn is_readable(address: usize) -> bool {
     })
 }
 
-/// How far `wanted` can be read, given that its start can and that it is shorter than a page.
+/// How many of the `wanted` bytes, less than a page, can be read from the readable `start`.
 /// `likely_in` saves asking the kernel.
-pub fn readable_end(wanted: Range<usize>, likely_in: &super::Image) -> usize {
-    let next_page = (wanted.start | (PAGE - 1)).saturating_add(1);
-    let whole = wanted.end <= next_page || likely_in.contains(next_page) || is_readable(next_page);
-    if whole { wanted.end } else { next_page }
+pub fn readable_length(start: usize, wanted: usize, likely_in: &super::Image) -> usize {
+    let in_page = PAGE - start % PAGE;
+    let next_page = start.wrapping_add(in_page);
+    if wanted <= in_page || likely_in.contains(next_page) || is_readable(next_page) {
+        wanted
+    } else {
+        in_page
+    }
 }

@@ -24,7 +24,8 @@ mod linux {
 
     /// The kernel's number for the calling thread.
     pub fn thread_id() -> u32 {
-        rustix::thread::gettid().as_raw_nonzero().get() as u32
+        // SAFETY: takes nothing and cannot fail.
+        unsafe { libc::syscall(libc::SYS_gettid) as u32 }
     }
 
     /// If that thread is waiting for a lock or for another thread, text that identifies the wait.
