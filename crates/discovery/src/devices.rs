@@ -45,8 +45,8 @@ impl Device {
     /// # Safety
     /// `id` is a live device that `functions` can be called with.
     pub unsafe fn describe(id: cl_device_id, functions: &impl Dispatch) -> Self {
-        // SAFETY: the caller's promise, with buffers from the query module.
         let ask = |query| {
+            // SAFETY: the caller's promise, with buffers from the query module.
             move |room, value, size| unsafe {
                 functions.clGetDeviceInfo(id, query, room, value, size)
             }

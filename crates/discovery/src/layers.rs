@@ -58,8 +58,8 @@ pub fn start_layers(
 impl Layers {
     fn add(&mut self, module: &Module, legacy: bool) -> Result<Verdict, Verdict> {
         let get_info = module.export(c"clGetLayerInfo").ok_or(Verdict::NotALayer)?;
-        // SAFETY: exported under this function's name, and given buffers from the query module.
         let ask = |query| {
+            // SAFETY: exported under this function's name, and given buffers from the query module.
             move |room, value, size| unsafe {
                 get_info.cast::<GetLayerInfo>()(query, room, value, size)
             }
@@ -100,8 +100,8 @@ impl Layers {
         if let Some(deinit) = new.filter(|_| !legacy).and_then(|_| module.export(c"clDeinitLayer"))
         {
             // SAFETY: exported under this function's name.
-            self.to_deinit
-                .push(Deinit { library: module.library, function: unsafe { deinit.cast() } });
+            let function = unsafe { deinit.cast() };
+            self.to_deinit.push(Deinit { library: module.library, function });
         }
         Ok(Verdict::LayerLoaded { name: query_text(&ask(CL_LAYER_NAME)).ok() })
     }

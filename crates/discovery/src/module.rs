@@ -60,13 +60,16 @@ impl Module {
     }
 }
 
+/// Takes the entry's index, its module, and an observer of that entry.
+type Start<'a> = &'a mut dyn FnMut(usize, &Module, &mut dyn FnMut(Event)) -> Verdict;
+
 /// Opens each entry's library at most once and has `start` put it to work. Tells `observe` of
 /// every step, and of one verdict per entry.
 pub(crate) fn start_each(
     entries: &[Entry],
     settings: &Settings,
     observe: &mut dyn FnMut(usize, Event),
-    start: &mut dyn FnMut(usize, &Module, &mut dyn FnMut(Event)) -> Verdict,
+    start: Start,
 ) {
     let mut opened: Vec<(Library, &Path)> = Vec::new();
     for (index, entry) in entries.iter().enumerate() {

@@ -40,12 +40,10 @@ impl Image {
             // SAFETY: the dynamic linker's record of a loaded image.
             let segments =
                 unsafe { core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
-            let image = Self { base: info.dlpi_addr as usize, name: c"", segments };
             // SAFETY: as above.
-            found = image.contains(address).then(|| Self {
-                name: unsafe { c_text(info.dlpi_name) }.unwrap_or_default(),
-                ..image
-            });
+            let name = || unsafe { c_text(info.dlpi_name) }.unwrap_or_default();
+            let image = Self { base: info.dlpi_addr as usize, name: c"", segments };
+            found = image.contains(address).then(|| Self { name: name(), ..image });
             found.is_some()
         });
         found

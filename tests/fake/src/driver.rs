@@ -1,0 +1,184 @@
+//! What the fake driver answers.
+
+use crate::config::{self, has, number};
+use crate::objects::{self, Thing, things};
+use crate::recorder::FUNCTIONS;
+use crate::{actions, actions::say};
+use ocl_loader_api::*;
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// `gpus`, `cpus` (1 by default) and `accelerators` count each platform's devices.
+fn device_kinds() -> Vec<cl_device_type> {
+    [
+        ("gpus", 0, CL_DEVICE_TYPE_GPU),
+        ("cpus", 1, CL_DEVICE_TYPE_CPU),
+        ("accelerators", 0, CL_DEVICE_TYPE_ACCELERATOR),
+    ]
+    .into_iter()
+    .flat_map(|(key, default, kind)| std::iter::repeat_n(kind, number(key, default)))
+    .collect()
+}
+
+fn platform_name(thing: &Thing) -> String {
+    format!("{}{}", config::name(), "+".repeat(thing.platform))
+}
+
+/// `version`, `extensions`, `suffix` and `unloadable` set the answers. `padding=N` puts N bytes
+/// before the extensions.
+fn info(thing: &Thing, query: cl_uint) -> Option<Vec<u8>> {
+    let text = match query {
+        CL_PLATFORM_NAME => platform_name(thing),
+        CL_PLATFORM_VERSION => format!("OpenCL {} fake", config::get("version").unwrap_or("3.1")),
+        CL_PLATFORM_EXTENSIONS => format!(
+            "{}{}{}",
+            " ".repeat(number("padding", 0)),
+            config::get("extensions").unwrap_or("cl_khr_icd"),
+            if has("unloadable") { " cl_khr_icd_unloadable" } else { "" }
+        ),
+        CL_PLATFORM_ICD_SUFFIX_KHR if !has("no_suffix") => {
+            config::get("suffix").unwrap_or("FAKE").into()
+        }
+        CL_PLATFORM_UNLOADABLE_KHR => {
+            return Some(number::<cl_bool>("unloadable", 0).to_ne_bytes().into());
+        }
+        CL_DEVICE_NAME => format!("{}/dev{}", platform_name(thing), thing.index),
+        CL_DEVICE_TYPE => return Some(device_kinds()[thing.index].to_ne_bytes().into()),
+        CL_DEVICE_PLATFORM => {
+            return Some(
+                (things()[thing.platform].platform.object().0 as usize).to_ne_bytes().into(),
+            );
+        }
+        _ => return None,
+    };
+    Some([text.as_bytes(), if has("unterminated") { b"" } else { b"\0" }].concat())
+}
+
+/// `size_lie=N` is reported as the size of every answer.
+unsafe fn get_info(
+    thing: &Thing,
+    query: cl_uint,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    let Some(bytes) = info(thing, query) else { return CL_INVALID_VALUE };
+    let status = answer_info(&bytes, room, value, size);
+    set_optional(size, number("size_lie", bytes.len()));
+    status
+}
+
+fn devices_of(platform: usize, wanted: cl_device_type) -> impl Iterator<Item = Object> {
+    let fits = move |device: &Thing, kind| {
+        wanted & kind != 0 || (wanted == CL_DEVICE_TYPE_DEFAULT && device.index == 0)
+    };
+    things()[platform]
+        .devices
+        .iter()
+        .zip(device_kinds())
+        .filter(move |(device, kind)| fits(device, *kind))
+        .map(|(device, _)| device.object())
+}
+
+/// Prints the devices of a new context, and lets the first one stand for it.
+unsafe fn new_context(devices: &[Object], status: *mut cl_int) -> u64 {
+    let names: Vec<_> =
+        devices.iter().map(|device| (*device.0.cast::<Thing>()).index.to_string()).collect();
+    say(&format!("{} context {}", config::name(), names.join(",")));
+    set_optional(status, if devices.is_empty() { CL_DEVICE_NOT_FOUND } else { CL_SUCCESS });
+    devices.first().map_or(0, |device| device.0 as u64)
+}
+
+/// The calls that do something. The rest succeed.
+pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
+    let word = |index: usize| arguments[index] as usize;
+    let thing = || &*(word(0) as *const Thing);
+    match slot {
+        Slot::clGetPlatformInfo | Slot::clGetDeviceInfo => {
+            get_info(thing(), word(1) as _, word(2), word(3) as _, word(4) as _) as u64
+        }
+        Slot::clGetDeviceIDs => {
+            actions::perform("on_devices");
+            let devices = devices_of(thing().platform, arguments[1]);
+            answer_list(devices, CL_DEVICE_NOT_FOUND, word(2) as _, word(3) as _, word(4) as _)
+                as u64
+        }
+        Slot::clCreateContext => {
+            new_context(std::slice::from_raw_parts(word(2) as _, word(1)), word(5) as _)
+        }
+        Slot::clCreateContextFromType => {
+            new_context(&Vec::from_iter(devices_of(0, arguments[1])), word(4) as _)
+        }
+        Slot::clGetExtensionFunctionAddressForPlatform => look_up(word(1) as _) as u64,
+        _ => 0,
+    }
+}
+
+/// - `error=N`: fails with that code; `fail_after_rival`: only once a rival is loaded.
+/// - `count_lie=N`: the count that it reports.
+/// - `null_platform`: the list starts with NULL; `repeat_platform`: it has each one twice.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clIcdGetPlatformIDsKHR(
+    room: cl_uint,
+    list: *mut Object,
+    count: *mut cl_uint,
+) -> cl_int {
+    static STARTED: AtomicBool = AtomicBool::new(false);
+    if !STARTED.swap(true, Relaxed) {
+        actions::perform("on_start");
+    }
+    if has("error") || (has("fail_after_rival") && actions::rival_is_loaded()) {
+        return number("error", CL_OUT_OF_RESOURCES);
+    }
+    let platforms = things().iter().map(|things| things.platform.object());
+    let repeated = platforms.clone().filter(|_| has("repeat_platform"));
+    let all =
+        has("null_platform").then_some(Object::NULL).into_iter().chain(platforms).chain(repeated);
+    let status = answer_list(all, CL_PLATFORM_NOT_FOUND_KHR, room, list, count);
+    if has("count_lie") {
+        set_optional(count, number("count_lie", 0));
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clGetPlatformInfo(
+    platform: &Thing,
+    query: cl_uint,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    get_info(platform, query, room, value, size)
+}
+
+unsafe extern "system" fn function_for_platform(_: &Thing, name: *const c_char) -> *mut c_void {
+    Function::pointer(Slot::named(CStr::from_ptr(name)).and_then(objects::function_in))
+}
+
+/// Returns the first letter of the driver's name.
+extern "system" fn vendor_function() -> cl_int {
+    config::name().as_bytes()[0].into()
+}
+
+/// `offers=NAME` adds an extension function; `withholds=NAME,NAME` removes some.
+unsafe fn look_up(name: *const c_char) -> *const c_void {
+    match CStr::from_ptr(name).to_str().unwrap() {
+        name if config::get("withholds")
+            .is_some_and(|names| names.split(',').any(|one| one == name)) =>
+        {
+            std::ptr::null()
+        }
+        name if config::get("offers") == Some(name) => vendor_function as _,
+        "clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as _,
+        "clGetPlatformInfo" => Function::pointer(FUNCTIONS[Slot::clGetPlatformInfo]),
+        "clIcdGetFunctionAddressForPlatformKHR" if has("icd2") => function_for_platform as _,
+        "clIcdSetPlatformDispatchDataKHR" if has("icd2") => objects::set_dispatch_data as _,
+        _ => std::ptr::null(),
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *const c_void {
+    look_up(name)
+}

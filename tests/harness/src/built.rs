@@ -1,0 +1,58 @@
+//! The files under test, built on first use.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub fn source_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// Runs `cargo build` in the target folder `name`, and returns the folder of the results.
+pub fn cargo_build(name: &str, arguments: &[&str], variables: &[(&str, &str)]) -> PathBuf {
+    let root =
+        std::env::var_os("CARGO_TARGET_DIR").map_or(source_root().join("target"), PathBuf::from);
+    let folder = source_root().join(root).join(name);
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(source_root()).args(["build", "--quiet", "--target-dir"]).arg(&folder);
+    assert!(cargo.args(arguments).envs(variables.iter().copied()).status().unwrap().success());
+    let profile = if arguments.contains(&"--release") { "release" } else { "debug" };
+    folder.join(std::env::var_os("CARGO_BUILD_TARGET").unwrap_or_default()).join(profile)
+}
+
+static RELEASE: LazyLock<PathBuf> = LazyLock::new(|| {
+    cargo_build("", &["--release", "-p", "ocl-loader", "-p", "fake", "-p", "sample-driver"], &[])
+});
+
+/// Our release build.
+pub fn our_loader() -> PathBuf {
+    RELEASE.join("libOpenCL.so")
+}
+
+pub fn loader_under_test() -> PathBuf {
+    std::env::var_os("OCL_TEST_LOADER").map_or_else(our_loader, PathBuf::from)
+}
+
+pub fn fake() -> PathBuf {
+    RELEASE.join("libfake.so")
+}
+
+pub fn sample_driver() -> PathBuf {
+    RELEASE.join("libsample_driver.so")
+}
+
+/// A debug build whose system folders are relative, so each test bed has its own.
+fn relocated(package: &str) -> PathBuf {
+    let folders = [("OCL_LOADER_VENDOR_DIRS", "system:share"), ("OCL_LOADER_LAYER_DIRS", "system")];
+    cargo_build("relocated", &["-p", "ocl-loader", "-p", package], &folders)
+}
+
+pub fn relocated_loader() -> PathBuf {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| relocated("ocl-loader"));
+    FOLDER.join("libOpenCL.so")
+}
+
+pub fn relocated_tool() -> PathBuf {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| relocated("ocl-loader-cli"));
+    FOLDER.join("ocl-loader")
+}

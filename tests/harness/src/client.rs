@@ -1,0 +1,156 @@
+//! What a scenario uses to call the loader and the fakes.
+
+use crate::words::Recording;
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use ocl_loader_api::*;
+use std::ffi::CStr;
+use std::mem::ManuallyDrop;
+
+/// The loader's exports, as a program that opens it sees them.
+pub struct Loader {
+    library: ManuallyDrop<Library>,
+    exports: Table,
+}
+
+impl Dispatch for Loader {
+    fn function(&self, slot: Slot) -> Option<Function> {
+        self.exports[slot]
+    }
+}
+
+impl Loader {
+    pub fn open() -> Self {
+        Self::open_file("lib/libOpenCL.so.1")
+    }
+
+    pub fn open_file(path: &str) -> Self {
+        let path = std::path::absolute(path).unwrap();
+        let library = unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }.unwrap();
+        let exports = Table::from_fn(|slot| {
+            slot.symbol_version()?;
+            Function::new(*unsafe { library.get(slot.c_name().to_bytes_with_nul()) }.ok()?)
+        });
+        Self { library: ManuallyDrop::new(library), exports }
+    }
+
+    pub fn close(self) {
+        ManuallyDrop::into_inner(self.library).close().unwrap();
+    }
+
+    pub fn platforms(&self) -> Vec<cl_platform_id> {
+        list(|room, out, count| unsafe { self.clGetPlatformIDs(room, out, count) })
+    }
+
+    pub fn devices(&self, platform: cl_platform_id, kind: cl_device_type) -> Vec<cl_device_id> {
+        list(|room, out, count| unsafe { self.clGetDeviceIDs(platform, kind, room, out, count) })
+    }
+
+    pub fn platform_name(&self, platform: cl_platform_id) -> String {
+        text(|room, out| unsafe {
+            self.clGetPlatformInfo(platform, CL_PLATFORM_NAME, room, out, std::ptr::null_mut())
+        })
+    }
+
+    pub fn device_name(&self, device: cl_device_id) -> String {
+        text(|room, out| unsafe {
+            self.clGetDeviceInfo(device, CL_DEVICE_NAME, room, out, std::ptr::null_mut())
+        })
+    }
+
+    /// The first platform. A fake's platform serves as a handle of any type.
+    pub fn object(&self) -> Object {
+        self.platforms()[0].0
+    }
+
+    pub fn finish(&self, object: Object) -> cl_int {
+        unsafe { self.clFinish(cl_command_queue(object)) }
+    }
+}
+
+fn list<T: Handle>(ask: impl Fn(cl_uint, *mut T, *mut cl_uint) -> cl_int) -> Vec<T> {
+    let mut count = 0;
+    ask(0, std::ptr::null_mut(), &mut count);
+    let mut items = vec![crate::words::from_word(0); count as usize];
+    assert!(count == 0 || ask(count, items.as_mut_ptr(), std::ptr::null_mut()) == CL_SUCCESS);
+    items
+}
+
+pub fn text(ask: impl FnOnce(usize, *mut c_void) -> cl_int) -> String {
+    let mut buffer = [0; 256];
+    assert_eq!(ask(255, buffer.as_mut_ptr().cast()), CL_SUCCESS);
+    CStr::from_bytes_until_nul(&buffer).unwrap().to_string_lossy().into()
+}
+
+/// Opens a library of the bed for good, and finds a symbol in it.
+pub fn symbol<T: Copy>(library: &str, name: &str) -> T {
+    let library =
+        ManuallyDrop::new(unsafe { Library::new(std::path::absolute(library).unwrap()) }.unwrap());
+    *unsafe { library.get(name.as_bytes()) }.unwrap()
+}
+
+/// Makes that fake driver note its calls in place of serving them.
+pub fn record(library: &str) -> *mut Recording {
+    let recording: *mut Recording = symbol(library, "fake_recording");
+    unsafe { (*recording).on = true };
+    recording
+}
+
+pub fn is_mapped(file_name: &str) -> bool {
+    std::fs::read_to_string("/proc/self/maps").unwrap().contains(&format!("/{file_name}"))
+}
+
+/// One entry point, callable with plain numbers.
+pub struct Call {
+    pub slot: Slot,
+    pub routing: &'static str,
+    /// Name, type and size of each parameter.
+    pub parameters: &'static [(&'static str, &'static str, usize)],
+    /// Type and size.
+    pub result: (&'static str, usize),
+    pub invoke: unsafe fn(Function, &[u64]) -> u64,
+}
+
+macro_rules! calls {
+    ($([$origin:ident $version:literal $routing:ident] $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
+        #[allow(unused_mut, unused_variables)]
+        pub static CALLS: [Call; Slot::COUNT] = [$(Call {
+            slot: Slot::$name,
+            routing: stringify!($routing),
+            parameters: &[$((stringify!($parameter), stringify!($type), size_of::<$type>())),*],
+            result: (stringify!($result), size_of::<$result>()),
+            invoke: |function, words| {
+                let mut words = words.iter();
+                $(let $parameter = crate::words::from_word(*words.next().unwrap());)*
+                crate::words::to_word(unsafe { function.cast::<signature::$name>()($($parameter),*) })
+            },
+        }),*];
+    };
+}
+
+entry_points!(calls);
+
+impl Loader {
+    /// The calls that this loader exports and routes by their first argument, with their exports.
+    pub fn calls_by_handle(&self) -> impl Iterator<Item = (&'static Call, Function)> {
+        let by_handle = CALLS.iter().filter(|call| matches!(call.routing, "handle" | "platform"));
+        by_handle.filter_map(|call| Some((call, self.function(call.slot)?)))
+    }
+}
+
+impl Call {
+    /// Calls with `object` and otherwise zeros, and checks that this is refused with `code`.
+    pub fn assert_refused(&self, function: Function, object: Object, code: cl_int) {
+        let mut status: cl_int = 1;
+        let mut words = [0; 14];
+        words[0] = object.0 as u64;
+        let errcode = self.parameters.iter().position(|(name, ..)| *name == "errcode_ret");
+        errcode.inspect(|index| words[*index] = &raw mut status as u64);
+        let result = unsafe { (self.invoke)(function, &words) };
+        let expected = match (self.result.0, errcode) {
+            ("cl_int", _) => (crate::words::to_word(code), 1),
+            (_, Some(_)) => (0, code),
+            (_, None) => (0, 1),
+        };
+        assert_eq!((result, status), expected, "{:?}", self.slot);
+    }
+}

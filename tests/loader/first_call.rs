@@ -1,0 +1,122 @@
+//! Start-up from awkward places: re-entered, raced, forked, or on a small stack.
+
+use crate::prelude::*;
+use std::sync::Barrier;
+use std::thread;
+use std::time::Duration;
+
+#[test]
+fn a_driver_may_call_the_loader_while_it_starts() {
+    for moment in ["on_load", "on_start"] {
+        let bed = Bed::default();
+        bed.driver("a", "").driver("b", &format!("{moment}=call-loader")).driver("c", "");
+        assert_eq!(bed.platforms(), "b sees 1; a b c");
+    }
+}
+
+#[test]
+fn so_may_a_layer() {
+    assert_eq!(
+        Bed::default().layer("top", "on_init=call-loader").driver("a", "").platforms(),
+        "top sees 1; a"
+    );
+}
+
+#[test]
+fn so_may_a_thread_that_the_driver_waits_for() {
+    let bed = Bed::default();
+    assert_eq!(
+        bed.driver("a", "").driver("b", "on_start=call-loader-from-thread").platforms(),
+        "b sees 1; a b"
+    );
+}
+
+#[test]
+fn racing_threads_all_see_every_platform() {
+    let mut bed = Bed::default();
+    bed.layer("top", "quiet").driver("a", "on_start=say").driver("b", "icd2");
+    for _ in 0..200 {
+        let outcome = bed.run(|cl| {
+            let start = Barrier::new(64);
+            let race = || {
+                start.wait();
+                assert_eq!(Vec::from_iter(cl.platforms().iter().map(|id| cl.finish(id.0))), [0, 0]);
+            };
+            thread::scope(|scope| (0..64).for_each(|_| drop(scope.spawn(race))));
+        });
+        assert_eq!(outcome.lines(), "a on_start");
+    }
+}
+
+#[test]
+fn a_slow_driver_is_waited_for() {
+    Bed::default().driver("a", "on_start=nap; nap_ms=2600").run(|cl| {
+        thread::scope(|scope| {
+            (0..2).for_each(|_| drop(scope.spawn(|| assert_eq!(cl.platforms().len(), 1))))
+        });
+    });
+}
+
+#[test]
+fn from_a_thread_with_a_64_kib_stack() {
+    let mut bed = Bed::default();
+    bed.set("OCL_ICD_LOG", "debug").set("OCL_ICD_VISIBLE_DEVICES", "all").layer("top", "");
+    bed.driver("a", "").driver("b", "icd2").register("gone", "/no/such.so").run_bare(|| {
+        let small = thread::Builder::new().stack_size(64 * 1024);
+        assert_eq!(small.spawn(|| Loader::open().platforms().len()).unwrap().join().unwrap(), 2);
+    });
+}
+
+#[test]
+fn from_a_constructor_inside_dlopen() {
+    let bed = Bed::default();
+    bed.fake("plugin", "on_load=call-loader");
+    let outcome = bed.driver("a", "").run(|_| _ = record("plugin.so"));
+    assert_eq!(outcome.lines(), "plugin sees 1");
+}
+
+#[test]
+fn from_a_constructor_while_another_thread_starts_up() {
+    let bed = Bed::default();
+    bed.fake("plugin", "on_load=call-loader");
+    bed.driver("a", "on_start=nap,dlopen; nap_ms=300").run(|cl| {
+        thread::scope(|scope| {
+            scope.spawn(|| assert_eq!(cl.platforms().len(), 1));
+            thread::sleep(Duration::from_millis(100));
+            record("plugin.so");
+        });
+    });
+}
+
+fn assert_child_sees_one_platform(cl: &Loader) {
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(8);
+            libc::_exit(cl.finish(cl.object()));
+        }
+        let mut status = -1;
+        libc::waitpid(child, &mut status, 0);
+        assert_eq!(status, 0);
+    }
+}
+
+#[test]
+fn a_forked_child_keeps_calling() {
+    Bed::default().driver("a", "").run(|cl| {
+        assert_child_sees_one_platform(cl);
+        cl.platforms();
+        assert_child_sees_one_platform(cl);
+    });
+}
+
+#[test]
+fn also_if_it_was_forked_during_start_up() {
+    Bed::default().driver("a", "on_start=nap; nap_ms=600").run(|cl| {
+        thread::scope(|scope| {
+            scope.spawn(|| cl.platforms());
+            thread::sleep(Duration::from_millis(300));
+            assert_child_sees_one_platform(cl);
+        });
+    });
+}

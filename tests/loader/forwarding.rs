@@ -1,0 +1,116 @@
+//! Every argument and every result passes through untouched.
+
+use crate::prelude::*;
+use harness::words::Recording;
+
+fn cut(word: u64, size: usize) -> u64 {
+    word & u64::MAX.checked_shr(64 - 8 * size as u32).unwrap_or(0)
+}
+
+/// The loader's function for this slot: an export, or else what look-up by name gives.
+fn reach(cl: &Loader, slot: Slot) -> Function {
+    let by_name =
+        || Function::new(unsafe { cl.clGetExtensionFunctionAddress(slot.c_name().as_ptr()) });
+    cl.function(slot).or_else(by_name).unwrap_or_else(|| panic!("{slot:?} is missing"))
+}
+
+fn check_every_call(cl: &Loader, object: Object, driver: &str) {
+    let recording = record(driver);
+    let properties = [CL_CONTEXT_PLATFORM, object.0 as isize, 0];
+    let mut checked = 0;
+    for call in &CALLS {
+        // Each has its own bits in both halves, so a swapped or cut argument shows.
+        let mut words: [u64; 14] =
+            std::array::from_fn(|index| 0x8100_0000_8200_0000 + 0x0001_0000_0100 * index as u64);
+        match call.routing {
+            "handle" | "platform" => words[0] = object.0 as u64,
+            "events" => words[1] = &raw const object as u64,
+            "devices" => (words[0], words[2]) = (0, &raw const object as u64),
+            "properties" => words[0] = properties.as_ptr() as u64,
+            _ => continue,
+        }
+        let result = unsafe { (call.invoke)(reach(cl, call.slot), &words) };
+        let Recording { slot, arguments, .. } = unsafe { recording.read() };
+        let sent = call.parameters.iter().zip(words).map(|((.., size), word)| cut(word, *size));
+        assert_eq!(slot, Some(call.slot));
+        assert_eq!(arguments[..call.parameters.len()], Vec::from_iter(sent), "{slot:?}");
+        assert_eq!(result, cut(Recording::result_of(call.slot), call.result.1), "{slot:?}");
+        checked += 1;
+    }
+    assert_eq!(checked, Slot::COUNT - 4, "only four functions are the loader's own");
+}
+
+fn check_driver_a(cl: &Loader) {
+    check_every_call(cl, cl.object(), "a.so");
+}
+
+#[test]
+fn icd1() {
+    Bed::default().driver("a", "").run(check_driver_a);
+}
+
+#[test]
+fn icd2() {
+    Bed::default().driver("a", "icd2").run(check_driver_a);
+}
+
+#[test]
+fn icd1_and_icd2_side_by_side() {
+    Bed::default().driver("a", "").driver("b", "icd2").run(|cl| {
+        for (platform, driver) in cl.platforms().into_iter().zip(["a.so", "b.so"]) {
+            check_every_call(cl, platform.0, driver);
+        }
+    });
+}
+
+#[test]
+fn beside_a_driver_with_a_short_table() {
+    Bed::default().driver("a", "").driver("b", "version=1.0; slots=66").run(check_driver_a);
+}
+
+#[test]
+fn through_a_layer() {
+    for settings in ["", "icd2"] {
+        Bed::default().layer("top", "quiet").driver("a", settings).run(check_driver_a);
+    }
+}
+
+#[test]
+fn in_a_debug_build() {
+    Bed::with_default_folders().driver("a", "").run(check_driver_a);
+}
+
+#[test]
+fn by_the_table_of_the_object_and_not_of_its_platform() {
+    Bed::default().driver("a", "").run(|cl| {
+        extern "system" fn answer(_: Object) -> cl_int {
+            42
+        }
+        cl.platforms();
+        let table = Table([Function::new(answer as _); Slot::COUNT]);
+        let object = &raw const table;
+        assert_eq!(cl.finish(Object((&raw const object).cast())), 42);
+    });
+}
+
+#[test]
+fn another_loaders_handle_works_and_starts_nothing() {
+    for settings in ["", "icd2"] {
+        let bed = Bed::default();
+        bed.fake("late", "");
+        bed.write("other.so", std::fs::read(built::our_loader()).unwrap());
+        bed.driver("a", settings).run_bare(|| {
+            let object = Loader::open_file("other.so").object();
+            std::fs::write("vendors/late.icd", "../late.so").unwrap();
+            let cl = Loader::open();
+            assert_eq!(
+                (cl.finish(object), cl.platform_name(cl_platform_id(object))),
+                (0, "a".into())
+            );
+            assert!(!is_mapped("late.so"));
+            cl.platforms();
+            assert!(is_mapped("late.so"));
+            assert_eq!(cl.finish(object), 0);
+        });
+    }
+}

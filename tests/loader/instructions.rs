@@ -1,0 +1,47 @@
+//! Guards the fast path: what the release build adds to a call, in instructions.
+
+use crate::prelude::*;
+
+/// The instructions that the loader adds to `call` on the sample driver.
+fn added(call: &Call, export: Function, object: Object) -> usize {
+    let mut words = [0; 14];
+    match call.routing {
+        "events" => (words[0], words[1]) = (1, &raw const object as u64),
+        _ => words[0] = object.0 as u64,
+    }
+    let direct = unsafe { object.table().get(call.slot) }.unwrap();
+    instructions::added(export, direct, |function| _ = unsafe { (call.invoke)(function, &words) })
+}
+
+fn adds_at_most<const BY_HANDLE: usize, const WAIT: usize>(cl: &Loader) {
+    let object = cl.object();
+    let is_hooked = |call: &Call| call.slot == Slot::clFinish && is_mapped("top.so");
+    for (call, export) in cl.calls_by_handle().filter(|(call, _)| !is_hooked(call)) {
+        let count = added(call, export, object);
+        assert!(count <= BY_HANDLE, "{:?} adds {count}", call.slot);
+    }
+    let wait = Slot::clWaitForEvents;
+    let count = added(&CALLS[wait as usize], cl.function(wait).unwrap(), object);
+    assert!(count <= WAIT, "clWaitForEvents adds {count}");
+}
+
+fn with_sample_driver() -> Bed {
+    let bed = Bed::default();
+    bed.register("sample", built::sample_driver());
+    bed
+}
+
+#[test]
+fn with_an_icd1_driver() {
+    with_sample_driver().run(adds_at_most::<6, 12>);
+}
+
+#[test]
+fn under_a_layer_that_hooks_another_function() {
+    with_sample_driver().layer("top", "quiet").run(adds_at_most::<6, 12>);
+}
+
+#[test]
+fn with_an_icd2_driver() {
+    with_sample_driver().set("SAMPLE_DRIVER_ICD2", "1").run(adds_at_most::<12, 18>);
+}
