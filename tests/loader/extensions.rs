@@ -67,9 +67,8 @@ fn the_loader_interface_of_a_driver_is_not_handed_out() {
 
 #[test]
 fn loader_info_answers_without_starting_a_driver() {
-    type Info = unsafe extern "system" fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
     Bed::default().driver("a", "on_load=crash").run(|cl| unsafe {
-        let info = look_up(cl, c"clGetICDLoaderInfoOCLICD").unwrap().cast::<Info>();
+        let info = look_up(cl, c"clGetICDLoaderInfoOCLICD").unwrap().cast::<GetGlobalInfo>();
         let answers = [1, 2, 3].map(|query| text(|room, out| info(query, room, out, null_mut())));
         assert_eq!(answers, ["OpenCL 3.1", env!("CARGO_PKG_VERSION"), "ocl-loader"]);
         let (mut size, mut short) = (0, [0_u8; 10]);

@@ -27,6 +27,10 @@ pub type NativeKernel = Option<unsafe extern "system" fn(*mut c_void)>;
 pub type SvmFreeCallback =
     Option<unsafe extern "system" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void)>;
 
+/// `clGetLayerInfo` and `clGetICDLoaderInfoOCLICD`, which ask about no object.
+pub type GetGlobalInfo =
+    unsafe extern "system" fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+
 /// A typed pointer to a driver's [`Object`].
 pub trait Handle: Copy {
     /// The error for a NULL handle of this type.

@@ -7,7 +7,6 @@ use crate::query::{query_text, query_value};
 use crate::{Entry, Event, Settings, Variable, Verdict};
 use ocl_loader_api::*;
 
-type GetLayerInfo = unsafe extern "system" fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
 type Init = unsafe extern "system" fn(cl_uint, *const Table, *mut cl_uint, *mut RawTable) -> cl_int;
 type InitWithProperties = unsafe extern "system" fn(
     cl_uint,
@@ -61,7 +60,7 @@ impl Layers {
         let ask = |query| {
             // SAFETY: exported under this function's name, and given buffers from the query module.
             move |room, value, size| unsafe {
-                get_info.cast::<GetLayerInfo>()(query, room, value, size)
+                get_info.cast::<GetGlobalInfo>()(query, room, value, size)
             }
         };
         let version = query_value(0, &ask(CL_LAYER_API_VERSION)).map_err(Verdict::LayerFailed)?;

@@ -32,7 +32,7 @@ pub use dispatch::{Health, Routes, dispatch_of};
 pub use drivers::{Drivers, start_drivers};
 pub use entries::{Entry, Origin, Plan};
 pub use platform::Platform;
-pub use query::query_text;
+pub use query::{query_count, query_list, query_text};
 pub use settings::{Settings, Variable};
 pub use text::Printable;
 pub use verdict::{Event, PlatformFault, Stage, Verdict};

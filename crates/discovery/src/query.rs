@@ -44,14 +44,14 @@ pub(crate) fn query_value<T: Copy>(mut value: T, ask: Ask) -> Result<T, ErrorCod
 /// The last three parameters of a `clGet*IDs` function.
 type AskList<'a> = &'a dyn Fn(cl_uint, *mut Object, *mut cl_uint) -> cl_int;
 
-pub(crate) fn query_count(ask: AskList) -> Result<cl_uint, ErrorCode> {
+pub fn query_count(ask: AskList) -> Result<cl_uint, ErrorCode> {
     let mut count = 0;
     ErrorCode::check(ask(0, core::ptr::null_mut(), &mut count))?;
     Ok(count.min(LIST_LIMIT))
 }
 
 /// A list of handles. What the driver counted but did not write is NULL.
-pub(crate) fn query_list(ask: AskList) -> Result<Vec<Object>, ErrorCode> {
+pub fn query_list(ask: AskList) -> Result<Vec<Object>, ErrorCode> {
     let count = query_count(ask)?;
     let mut list = vec![Object::NULL; count as usize];
     if count > 0 {

@@ -1,0 +1,34 @@
+//! `ocl-loader layers`, also known as `cllayerinfo`.
+
+use crate::output::{self, BOLD, PLAIN, Page};
+use crate::probe::{Outcome, Prober};
+use crate::setup::Setup;
+use crate::survey::Survey;
+use anyhow::Result;
+use ocl_loader_api::CL_LAYER_API_VERSION_100;
+use serde_json::json;
+
+pub fn print(setup: &Setup, prober: Prober, json: bool) -> Result<()> {
+    let (mut page, mut rows) = (Page::default(), Vec::new());
+    if setup.layers.is_empty() {
+        page.line(PLAIN, "No layers.");
+    } else {
+        let survey = Survey::of(setup, prober)?;
+        survey.warn_of_deaths(setup);
+        for id in setup.layers.clone().rev() {
+            let entry = &setup.entries[id];
+            let planned = entry.to_open().err().map(Outcome::from);
+            match planned.as_ref().or(survey.trial.outcomes.get(&id)) {
+                Some(Outcome { key, quoted: name, .. }) if key == "loaded" => {
+                    page.put(BOLD, name.as_deref().unwrap_or("(no name)"));
+                    page.line(PLAIN, format_args!("  API {CL_LAYER_API_VERSION_100}  {entry}"));
+                    let library = entry.library.as_ref().map(|path| path.to_string_lossy());
+                    rows.push(json!({ "name": name, "file": entry.path.to_string_lossy(), "library": library }));
+                }
+                Some(outcome) => output::warning(format_args!("{entry}: {}", outcome.text)),
+                None => {}
+            }
+        }
+    }
+    Ok(if json { output::json(&json!({ "layers": rows })) } else { page.print() }?)
+}

@@ -1,0 +1,105 @@
+//! All that the tool prints. Text from files and drivers stays text.
+
+use anstyle::{AnsiColor, Style};
+use ocl_loader_discovery::Printable;
+use std::fmt::{Display, Write as _};
+use std::io::{self, IsTerminal, Write};
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = PLAIN.bold();
+pub const DIM: Style = PLAIN.dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const NOTABLE: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// Lines of styled text.
+#[derive(Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn put(&mut self, style: Style, text: impl Display) -> &mut Self {
+        let _ = write!(self.0, "{style}{}{style:#}", Printable(&text.to_string()));
+        self
+    }
+
+    pub fn line(&mut self, style: Style, text: impl Display) -> &mut Self {
+        self.put(style, text).0.push('\n');
+        self
+    }
+
+    pub fn print(&self) -> io::Result<()> {
+        print(&self.0)
+    }
+}
+
+/// Drops the colours where they are not wanted. A reader that has gone is no error.
+pub fn print(text: &str) -> io::Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+pub fn say(text: impl Display) -> io::Result<()> {
+    Page::default().line(PLAIN, text).print()
+}
+
+pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
+    let mut text = String::new();
+    // JSON allows some characters unescaped that a terminal would act on.
+    for character in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
+        if character != '\n' && Printable::must_escape(character) {
+            let _ = write!(text, "\\u{:04x}", u32::from(character));
+        } else {
+            text.push(character);
+        }
+    }
+    print(&text)
+}
+
+fn tell(style: Style, label: &str, text: impl Display) {
+    let mut page = Page::default();
+    page.put(PLAIN, "ocl-loader: ").put(style, label).line(PLAIN, text);
+    let _ = anstream::stderr().write_all(page.0.as_bytes());
+}
+
+pub fn warning(text: impl Display) {
+    tell(NOTABLE, "warning: ", text);
+}
+
+pub fn error(text: impl Display) {
+    tell(BAD, "error: ", text);
+}
+
+/// One line on a terminal that rewrites itself, and is gone when this is dropped.
+#[derive(Default)]
+pub struct Progress {
+    width: usize,
+}
+
+impl Progress {
+    /// Short enough for the line not to wrap.
+    const MAX_WIDTH: usize = 79;
+
+    pub fn show(&mut self, text: &str) {
+        if io::stderr().is_terminal() {
+            let text = Printable(text).to_string();
+            let (width, limit) = (self.width, Self::MAX_WIDTH);
+            let _ = write!(io::stderr(), "\r{text:width$.limit$}\r");
+            self.width = text.chars().count().min(limit);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.width > 0 {
+            self.show("");
+        }
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

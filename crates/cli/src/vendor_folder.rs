@@ -1,0 +1,63 @@
+//! Changes to a folder of `.icd` files. Each is atomic, and none overwrites a file.
+
+use anyhow::{Context, Result};
+use std::ffi::OsStr;
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// The ending of the user's own file while a mask stands in its place.
+pub const DISABLED: &str = ".disabled";
+
+pub fn with_ending(path: &Path, ending: impl AsRef<OsStr>) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+/// Also true of a link that leads nowhere.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Unlike `rename`, fails if `to` exists.
+fn move_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
+    fs::hard_link(from, to)?;
+    fs::remove_file(from)
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    move_without_replacing(from, to)
+        .with_context(|| format!("cannot rename {} to {}", from.display(), to.display()))
+}
+
+/// Writes a new file that everyone can read, and the folders above it.
+pub fn create(path: &Path, content: &[u8]) -> Result<()> {
+    let draft = path.with_file_name(format!(".ocl-loader-{}", std::process::id()));
+    let write = || {
+        DirBuilder::new().recursive(true).mode(0o755).create(path.parent().unwrap_or(path))?;
+        let mut file = File::create_new(&draft)?;
+        let written = file.set_permissions(Permissions::from_mode(0o644));
+        let written = written.and_then(|()| file.write_all(content)).and_then(|()| file.sync_all());
+        let linked = written.and_then(|()| fs::hard_link(&draft, path));
+        linked.and(fs::remove_file(&draft))
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Moves a file to a name that no loader reads, and returns that name.
+pub fn retire(path: &Path) -> Result<PathBuf> {
+    let (mut kept, mut serial) = (with_ending(path, ".removed"), 1);
+    loop {
+        match move_without_replacing(path, &kept) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => serial += 1,
+            result => {
+                return result
+                    .with_context(|| format!("cannot move {}", path.display()))
+                    .map(|()| kept);
+            }
+        }
+        kept = with_ending(path, format!(".removed.{serial}"));
+    }
+}
