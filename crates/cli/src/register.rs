@@ -5,6 +5,7 @@ use crate::machine::libraries;
 use crate::output::{self, say};
 use crate::probe::Prober;
 use crate::setup::{Id, Setup, loader_path, std_path};
+use crate::survey::Survey;
 use crate::vendor_folder::{self as folder, DISABLED, exists, with_ending};
 use crate::{known, shell};
 use anyhow::{Context, Result, bail, ensure};
@@ -144,6 +145,24 @@ fn warn_if_unread(prober: Prober) -> Result<()> {
     Ok(())
 }
 
+/// Says so if the new entry's driver does worse among the others than it did `alone`.
+fn warn_of_clash(file: &Path, alone: &str, prober: Prober) -> Result<()> {
+    let setup = Setup::of_default_folders();
+    let survey = Survey::of_drivers(&setup.items(&setup.drivers), prober)?;
+    survey.warn_of_deaths(&setup);
+    let id = setup.entries.iter().position(|entry| std_path(&entry.path) == file);
+    if id
+        .and_then(|id| survey.trial.outcomes.get(&id))
+        .is_some_and(|outcome| outcome.is_fault && alone == "loaded")
+    {
+        output::warning(format_args!(
+            "it fails next to the other drivers; run `{}`",
+            shell::tool("doctor")
+        ));
+    }
+    Ok(())
+}
+
 pub fn add(library: &Path, name: Option<OsString>, system: bool, prober: Prober) -> Result<()> {
     let (registry, library) = (Registry::open(system)?, as_written(library)?);
     let line = [library.as_os_str().as_bytes(), b"\n"].concat();
@@ -180,8 +199,7 @@ pub fn add(library: &Path, name: Option<OsString>, system: bool, prober: Prober)
     if finding.devices.is_empty() {
         output::warning(&finding.message);
     }
-    let setup = Setup::of_default_folders();
-    crate::survey::Survey::of_drivers(setup.items(&setup.drivers), prober)?.warn_of_deaths(&setup);
+    warn_of_clash(&file, &finding.verdict, prober)?;
     if system { Ok(()) } else { warn_if_unread(prober) }
 }
 

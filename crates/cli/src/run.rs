@@ -40,7 +40,7 @@ fn put_loader_first(command: &mut Command) -> Result<()> {
 
 fn leave_out_broken(command: &mut Command, prober: Prober) -> Result<()> {
     let setup = Setup::read();
-    let deaths = Survey::of_drivers(setup.items(&setup.drivers), prober)?.deaths;
+    let deaths = Survey::of_drivers(&setup.items(&setup.drivers), prober)?.deaths;
     for (id, death) in &deaths {
         output::warning(format_args!(
             "leaving out {}, which {}",

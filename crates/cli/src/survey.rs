@@ -3,7 +3,7 @@
 use crate::probe::{Death, Item, Prober, Trial};
 use crate::setup::{Id, Setup};
 use crate::{output, shell};
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
 
 pub struct Survey {
@@ -12,34 +12,54 @@ pub struct Survey {
     pub deaths: BTreeMap<Id, Death>,
 }
 
+type Probe<'a> = &'a dyn Fn(&[Item]) -> Result<Trial>;
+
 /// Probes the items together, and again without the culprit for as long as the child dies.
-fn settle(mut items: Vec<Item>, probe: &dyn Fn(&[Item]) -> Result<Trial>) -> Result<Survey> {
-    let mut deaths = BTreeMap::new();
-    loop {
-        let mut trial = probe(&items)?;
-        let Some(death) = trial.death.take() else { return Ok(Survey { trial, deaths }) };
-        let culprit = match items.iter().position(|item| Some(item.id) == death.culprit) {
-            Some(culprit) => culprit,
-            None if items.is_empty() => {
-                bail!("the probe {}: {}", death.text, death.last_words.unwrap_or_default())
-            }
-            // It died at exit, say: blame the first item that is enough for that.
-            None => {
-                let survives =
-                    |last: &usize| probe(&items[..=*last]).is_ok_and(|trial| trial.death.is_none());
-                Vec::from_iter(0..items.len() - 1).partition_point(survives)
-            }
-        };
-        deaths.insert(items.remove(culprit).id, death);
+fn settle(items: &[Item], probe: Probe) -> Result<Survey> {
+    let (mut deaths, mut crashed) = (BTreeMap::new(), Vec::new());
+    let left = |deaths: &BTreeMap<Id, Death>| {
+        Vec::from_iter(items.iter().filter(|item| !deaths.contains_key(&item.id)).cloned())
+    };
+    let mut trial = probe(items)?;
+    while let Some(death) = trial.death.take() {
+        let culprit = blame(&death, &left(&deaths), probe)?;
+        crashed.extend((death.key == "crash").then_some(culprit));
+        deaths.insert(culprit, death);
+        trial = probe(&left(&deaths))?;
     }
+    // Memory that one driver corrupts can bring down an innocent one first.
+    for suspect in crashed.into_iter().rev().skip(1) {
+        let mut fewer = deaths.clone();
+        fewer.remove(&suspect);
+        let retrial = probe(&left(&fewer))?;
+        if retrial.death.is_none() {
+            (trial, deaths) = (retrial, fewer);
+        }
+    }
+    Ok(Survey { trial, deaths })
+}
+
+fn blame(death: &Death, items: &[Item], probe: Probe) -> Result<Id> {
+    if let Some(item) = items.iter().find(|item| Some(item.id) == death.culprit) {
+        return Ok(item.id);
+    }
+    ensure!(
+        !items.is_empty(),
+        "the probe {}: {}",
+        death.text,
+        death.last_words.as_deref().unwrap_or_default()
+    );
+    // It died at exit, say. The culprit ends the shortest run of items that is enough for that.
+    let survives = |last: &usize| probe(&items[..=*last]).is_ok_and(|trial| trial.death.is_none());
+    Ok(items[Vec::from_iter(0..items.len() - 1).partition_point(survives)].id)
 }
 
 impl Survey {
     pub fn of(setup: &Setup, prober: Prober) -> Result<Self> {
-        Self::of_drivers(setup.items(&setup.drivers), prober)?.with_layers(setup, prober)
+        Self::of_drivers(&setup.items(&setup.drivers), prober)?.with_layers(setup, prober)
     }
 
-    pub fn of_drivers(drivers: Vec<Item>, prober: Prober) -> Result<Self> {
+    pub fn of_drivers(drivers: &[Item], prober: Prober) -> Result<Self> {
         settle(drivers, &|drivers| prober.drivers(drivers))
     }
 
@@ -55,7 +75,7 @@ impl Survey {
         let disabling = setup.disabling(broken.iter().map(|item| item.id));
         let prober = Prober { run_kernel: false, ..prober };
         let mut layered =
-            settle(layers, &|layers| prober.start(&drivers, layers, Some(&disabling)))?;
+            settle(&layers, &|layers| prober.start(&drivers, layers, Some(&disabling)))?;
         self.trial.seen = layered.trial.seen;
         self.trial.outcomes.append(&mut layered.trial.outcomes.split_off(&setup.layers.start));
         self.deaths.append(&mut layered.deaths);

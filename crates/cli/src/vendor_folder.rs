@@ -48,7 +48,12 @@ pub fn create(path: &Path, content: &[u8]) -> Result<()> {
 
 /// Moves a file to a name that no loader reads, and returns that name.
 pub fn retire(path: &Path) -> Result<PathBuf> {
-    let (mut kept, mut serial) = (with_ending(path, ".removed"), 1);
+    let entry = if path.as_os_str().as_encoded_bytes().ends_with(DISABLED.as_bytes()) {
+        &path.with_extension("")
+    } else {
+        path
+    };
+    let (mut kept, mut serial) = (with_ending(entry, ".removed"), 1);
     loop {
         match move_without_replacing(path, &kept) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => serial += 1,
@@ -58,6 +63,6 @@ pub fn retire(path: &Path) -> Result<PathBuf> {
                     .map(|()| kept);
             }
         }
-        kept = with_ending(path, format!(".removed.{serial}"));
+        kept = with_ending(entry, format!(".removed.{serial}"));
     }
 }

@@ -222,21 +222,32 @@ impl Bed {
         self.play(Scenario::Bare(body)).ok()
     }
 
+    /// Makes `command`, which ends in this test program, print the platforms' names.
+    pub fn list_under(&self, command: &mut Command) -> Outcome {
+        self.execute(
+            command
+                .arg(&self.program)
+                .env(scenario::VARIABLE, Scenario::WithLoader(print_platforms).encode()),
+        )
+    }
+
     /// Prints the platforms' names on one line.
     #[track_caller]
     pub fn list(&self) -> Outcome {
-        self.run(|cl| {
-            println!(
-                "{}",
-                Vec::from_iter(cl.platforms().into_iter().map(|id| cl.platform_name(id))).join(" ")
-            )
-        })
+        self.run(print_platforms)
     }
 
     #[track_caller]
     pub fn platforms(&self) -> String {
         self.list().lines()
     }
+}
+
+fn print_platforms(cl: &Loader) {
+    println!(
+        "{}",
+        Vec::from_iter(cl.platforms().into_iter().map(|id| cl.platform_name(id))).join(" ")
+    );
 }
 
 impl Drop for Bed {

@@ -42,17 +42,19 @@ pub fn sample_driver() -> PathBuf {
 }
 
 /// A debug build whose system folders are relative, so each test bed has its own.
-fn relocated(package: &str) -> PathBuf {
-    let folders = [("OCL_LOADER_VENDOR_DIRS", "system:share"), ("OCL_LOADER_LAYER_DIRS", "system")];
-    cargo_build("relocated", &["-p", "ocl-loader", "-p", package], &folders)
-}
+static RELOCATED: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folders = [
+        ("OCL_LOADER_VENDOR_DIRS", "system:share"),
+        ("OCL_LOADER_LAYER_DIRS", "system"),
+        ("OCL_LOADER_MACHINE_ROOT", "machine"),
+    ];
+    cargo_build("relocated", &[], &folders)
+});
 
 pub fn relocated_loader() -> PathBuf {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| relocated("ocl-loader"));
-    FOLDER.join("libOpenCL.so")
+    RELOCATED.join("libOpenCL.so")
 }
 
 pub fn relocated_tool() -> PathBuf {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| relocated("ocl-loader-cli"));
-    FOLDER.join("ocl-loader")
+    RELOCATED.join("ocl-loader")
 }

@@ -64,7 +64,7 @@ fn examine_entries(setup: &Setup, prober: Prober) -> Result<(Vec<Finding>, Surve
     let probe_alone = |item: &Item| Ok((item.id, prober.drivers(std::slice::from_ref(item))?));
     let alone: BTreeMap<Id, Trial> = drivers.iter().map(probe_alone).collect::<Result<_>>()?;
     drivers.retain(|item| alone[&item.id].death.is_none());
-    let mut survey = Survey::of_drivers(drivers.clone(), prober)?.with_layers(setup, prober)?;
+    let mut survey = Survey::of_drivers(&drivers, prober)?.with_layers(setup, prober)?;
 
     let company = Company { setup, prober, drivers: &drivers, together: &survey };
     let examine = |(id, entry): (Id, &Entry)| {
@@ -128,10 +128,14 @@ pub fn examine(setup: &Setup, prober: Prober, json: bool) -> Result<ExitCode> {
     let (mut drivers, survey) = examine_entries(setup, prober)?;
     let layers = drivers.split_off(setup.layers.start);
     drivers.extend(surroundings::unregistered(setup, prober)?);
+    let driverless = surroundings::gpus_without_driver(&drivers);
     let folders =
         setup.vendor_folders.iter().chain(&setup.layer_folders).filter_map(surroundings::folder);
     let general = Vec::from_iter(
-        folders.chain(surroundings::no_entries(setup)).chain(examine_choices(setup, &survey.trial)),
+        folders
+            .chain(surroundings::no_entries(setup))
+            .chain(driverless)
+            .chain(examine_choices(setup, &survey.trial)),
     );
 
     let devices = list::count_devices(&survey.trial.seen);

@@ -90,7 +90,7 @@ impl Report {
 
         let Summary { healthy, devices, problems, unregistered, fatal } = self.summary;
         let some =
-            |number, noun| if number == 0 { format!("no {noun}") } else { count(number, noun) };
+            |number, noun| if number == 0 { format!("no {noun}s") } else { count(number, noun) };
         let mut summary =
             format!("Summary: {}, {}.", some(devices, "device"), some(problems, "problem"));
         if fatal {

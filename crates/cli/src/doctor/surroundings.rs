@@ -1,7 +1,7 @@
 //! Findings about all but the entries: the loader, the folders, and drivers that nobody registered.
 
 use super::{Finding, Status, examine_library};
-use crate::machine::{self, libraries};
+use crate::machine::{self, hardware, libraries};
 use crate::probe::{Loader, Prober};
 use crate::setup::{Setup, loader_path, std_path};
 use crate::vendor_folder::{DISABLED, with_ending};
@@ -9,6 +9,7 @@ use crate::{known, shell};
 use anyhow::Result;
 use ocl_loader_discovery::folders::{Folder, Problem, Role};
 use ocl_loader_discovery::{Origin, entry_file};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 pub fn loader(in_effect: Option<Loader>) -> Finding {
@@ -96,6 +97,34 @@ pub fn no_entries(setup: &Setup) -> Option<Finding> {
                     .map(|_| shell::as_root("apt install pocl-opencl-icd")),
             ),
     })
+}
+
+/// GPUs on the PCI bus that none of the findings is about.
+pub fn gpus_without_driver(drivers: &[Finding]) -> Vec<Finding> {
+    let has_gpu =
+        drivers.iter().flat_map(|finding| &finding.devices).any(|device| device.kind == "gpu");
+    let libraries = drivers.iter().filter_map(|finding| finding.library.as_ref());
+    let present = Vec::from_iter(
+        libraries.filter_map(|library| known::by_library(library.as_ref())?.needs.as_ref()?.vendor),
+    );
+    let without_driver = |vendor: &u16| !has_gpu && !present.contains(vendor);
+    let describe = |vendor: u16| {
+        let (driver, needs) = known::DRIVERS.iter().find_map(|driver| {
+            Some((driver, driver.needs.as_ref().filter(|needs| needs.vendor == Some(vendor))?))
+        })?;
+        Some(Finding::note(
+            "no-driver",
+            format_args!(
+                "this machine has an {}, but its OpenCL driver ({}) is not installed",
+                needs.hardware, driver.library
+            ),
+        ))
+    };
+    BTreeSet::from_iter(hardware::gpu_vendors())
+        .into_iter()
+        .filter(without_driver)
+        .filter_map(describe)
+        .collect()
 }
 
 /// Well-known drivers that are installed and would work, but that no entry names.

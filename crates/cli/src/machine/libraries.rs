@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-const USUAL_FOLDERS: [&str; 11] = [
-    "/usr/lib*",
-    "/usr/lib/*-linux-*",
+/// The dynamic linker searches these last.
+const DEFAULT_FOLDERS: [&str; 2] = ["/usr/lib/*-linux-*", "/usr/lib*"];
+
+const VENDOR_FOLDERS: [&str; 9] = [
     "/usr/local/lib*",
     "/usr/lib*/intel-opencl",
     "/usr/lib/*-linux-*/intel-opencl",
@@ -38,7 +39,7 @@ static OTHER_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let conda = std::env::var_os("CONDA_PREFIX").map(PathBuf::from);
     let conda =
         conda.iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib/intel-ocl-cpu")]);
-    conda.chain(USUAL_FOLDERS.into_iter().flat_map(find)).collect()
+    conda.chain(VENDOR_FOLDERS.into_iter().flat_map(find)).collect()
 });
 
 /// Such as "32-bit 386", for an ELF file.
@@ -70,11 +71,9 @@ pub fn on_search_path(name: &OsStr) -> impl Iterator<Item = PathBuf> {
     let folders = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     let folders =
         Vec::from_iter(std::env::split_paths(&folders).filter(|folder| folder.is_absolute()));
-    folders
-        .into_iter()
-        .map(move |folder| folder.join(name))
-        .chain(cached(name))
-        .filter(|path| path.exists())
+    let inside = move |folder: PathBuf| folder.join(name);
+    let defaults = DEFAULT_FOLDERS.into_iter().flat_map(find).map(inside);
+    folders.into_iter().map(inside).chain(cached(name)).chain(defaults).filter(|path| path.exists())
 }
 
 /// Every distinct library of this name that this process could load, those on the search path first.

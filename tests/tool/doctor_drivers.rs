@@ -1,0 +1,127 @@
+//! The doctor on drivers and layers that load, and then misbehave.
+
+use crate::prelude::*;
+
+fn with_driver(settings: &str) -> Bed {
+    let bed = new_bed();
+    bed.driver("bad", settings);
+    bed
+}
+
+#[test]
+fn a_healthy_driver_is_reported_with_its_devices_and_its_cost() {
+    let bed = new_bed();
+    let report = bed.driver("good", "gpus=1; on_start=nap,say; nap_ms=200").doctor();
+    let finding = report.finding("loaded", &["good/dev1", "system/good.icd"]);
+    assert!(report.is_healthy() && finding["status"] == "ok");
+    assert!(
+        finding["cost"]["milliseconds"].as_f64() >= Some(200.0)
+            && finding["cost"]["megabytes"].is_f64()
+    );
+}
+
+#[test]
+fn the_drivers_own_error() {
+    assert_cured(&with_driver("error=-5"), "driver-error", &["CL_OUT_OF_RESOURCES"]);
+    assert_cured(&with_driver("filled=2"), "driver-error", &["CL_INVALID_OPERATION"]);
+}
+
+#[test]
+fn a_platform_that_cannot_be_used() {
+    assert_cured(&with_driver("extensions=none"), "bad-platform", &["cl_khr_icd"]);
+    assert_noted(&with_driver("null_platform"), "partly-loaded", &["NULL"]);
+}
+
+#[test]
+fn no_platform_or_no_device_is_a_note() {
+    assert_noted(&with_driver("error=-1001"), "no-platform", &["hardware"]);
+    assert_noted(&with_driver("cpus=0"), "no-device", &["hardware"]);
+}
+
+#[test]
+fn but_no_device_at_all_is_a_failure() {
+    assert!(!new_bed().driver("good", "cpus=0").doctor().is_healthy());
+}
+
+#[test]
+fn a_crash_with_its_signal_and_stage() {
+    for (moment, stage) in [
+        ("on_load", "loading"),
+        ("on_start", "starting"),
+        ("on_devices", "listing devices"),
+        ("on_unload", "exits"),
+    ] {
+        let bed = with_driver(&format!("{moment}=say,crash"));
+        assert_cured(
+            &bed,
+            "crash",
+            &["SIGSEGV", stage, &format!("bad {moment}"), "ocl-loader disable bad"],
+        );
+    }
+}
+
+#[test]
+fn an_exit() {
+    assert_cured(&with_driver("on_start=exit"), "crash", &["status 3"]);
+}
+
+#[test]
+fn a_hang() {
+    assert_cured(
+        &with_driver("on_start=hang"),
+        "hang",
+        &["3 s", "starting", "ocl-loader disable bad"],
+    );
+}
+
+#[test]
+fn a_driver_that_calls_the_loader_is_not_blamed_for_another() {
+    let bed = with_driver("on_load=crash");
+    assert_cured(bed.driver("asks", "on_start=call-loader"), "crash", &["disable bad"]);
+}
+
+#[test]
+fn a_pair_that_crashes_in_either_order() {
+    let bed = new_bed();
+    bed.driver("one", "on_load=abort-after-rival,be-rival")
+        .driver("two", "on_load=abort-after-rival,be-rival");
+    assert_cured(&bed, "clash", &["together with one", "SIGABRT", "disable two"]);
+}
+
+#[test]
+fn a_pair_that_works_in_the_other_order() {
+    let bed = new_bed();
+    bed.driver("one", "on_load=be-rival").driver("two", "fail_after_rival");
+    let after =
+        assert_cured(&bed, "clash", &["together with one", "OCL_ICD_DRIVERS_SELECT='two,*'"]);
+    assert_eq!(after.0["summary"]["devices"], 3);
+}
+
+#[test]
+fn a_kernel_that_does_not_run() {
+    let report = Report::new(new_bed().tool(&["doctor", "--json", "--run-kernel"]));
+    assert_eq!(
+        report.finding("kernel-failed", &["good/dev0", "clCreateCommandQueue"])["status"],
+        "problem"
+    );
+}
+
+#[test]
+fn layers() {
+    assert!(new_bed().layer("top", "").doctor().0["layers"][0]["message"] == "loaded, layer top");
+    assert_cured(new_bed().layer("fine", "").layer("top", "api=7"), "layer-error", &["version 7"]);
+    assert_cured(new_bed().layer("top", "hide=clGetLayerInfo"), "not-a-layer", &[]);
+    let bed = new_bed();
+    bed.entry("system/top.lay", bed.fake("top", "on_init=crash"));
+    assert_cured(&bed, "crash", &["top.lay", "SIGSEGV"]);
+}
+
+#[test]
+fn variables_that_leave_nothing() {
+    assert_cured(new_bed().set("OCL_ICD_VISIBLE_DEVICES", "gpu"), "devices-hidden", &[]);
+    assert_cured(new_bed().set("OCL_ICD_DEFAULT_PLATFORM", "4"), "no-default-platform", &[]);
+    assert_eq!(
+        new_bed().set("OCL_ICD_PLATFORM_SORT", "none").doctor().0["variables"]["OCL_ICD_PLATFORM_SORT"],
+        "none"
+    );
+}

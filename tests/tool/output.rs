@@ -1,0 +1,98 @@
+//! Colour, progress, hostile text and closed pipes.
+
+use crate::prelude::*;
+use std::process::Stdio;
+
+fn on_terminal(bed: &Bed, arguments: &[&str]) -> String {
+    let (screen, terminal) = pseudo_terminal();
+    let mut child = bed
+        .tool_command(arguments)
+        .stdout(terminal.try_clone().unwrap())
+        .stderr(terminal)
+        .spawn()
+        .unwrap();
+    let shown = read_screen(screen);
+    child.wait().unwrap();
+    shown
+}
+
+#[test]
+fn colour_is_for_terminals_that_want_it() {
+    let mut bed = new_bed();
+    assert!(on_terminal(bed.set("TERM", "xterm"), &["doctor"]).contains("\x1b["));
+    assert!(!bed.tool(&["doctor"]).stdout.contains('\x1b'));
+    assert!(!on_terminal(bed.set("NO_COLOR", "1"), &["doctor"]).contains('\x1b'));
+}
+
+#[test]
+fn a_slow_driver_shows_progress_on_a_terminal_only() {
+    let bed = new_bed();
+    assert!(
+        on_terminal(bed.driver("slow", "on_start=nap; nap_ms=1500"), &["list"])
+            .contains("Probing slow")
+    );
+    assert_eq!(bed.tool(&["list"]).stderr, "");
+}
+
+#[test]
+fn text_from_drivers_and_files_stays_text() {
+    let name = "\x1b]0\x07\u{9b}\u{202E}\x7f\n\"";
+    let mut bed = new_bed();
+    bed.set("NO_COLOR", "1")
+        .driver("good", &format!("name={name}."))
+        .register(name, "/no/\x1b[2J.so");
+    bed.driver("noisy", &format!("name={name}.; on_start=say,crash"));
+    for arguments in [
+        &["list"][..],
+        &["doctor"],
+        &["list", "--json"],
+        &["doctor", "--json"],
+        &["disable", "typo"],
+    ] {
+        let shown = on_terminal(&bed, arguments);
+        assert!(shown.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\r' | b'\n')), "{shown:?}");
+    }
+    assert_eq!(bed.doctor().0["platforms"][0]["name"], format!("{name}."));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let bed = new_bed();
+    for arguments in [&["list"][..], &["doctor", "--json"], &["completions", "bash"], &["--help"]] {
+        let mut child = bed
+            .tool_command(arguments)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        drop(child.stdout.take());
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    }
+}
+
+#[test]
+fn a_bad_time_out_is_a_usage_error() {
+    for seconds in ["0", "-1", "nan", "soon", "1e99"] {
+        assert_eq!(new_bed().tool(&["list", &format!("--timeout={seconds}")]).code, Some(2));
+    }
+}
+
+#[test]
+fn the_manual_page_has_every_command_and_option() {
+    let manual = fs::read_to_string(built::source_root().join("packaging/ocl-loader.1"))
+        .unwrap()
+        .replace("\\-", "-");
+    let bed = new_bed();
+    let help = bed.tool(&["--help"]).ok().stdout;
+    let commands = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    for command in commands
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+    {
+        let help = bed.tool(&[command, "--help"]).ok().stdout;
+        let options = help.split_whitespace().filter(|word| word.starts_with("--"));
+        options.chain([command]).for_each(|word| assert!(manual.contains(word), "{word}"));
+    }
+}

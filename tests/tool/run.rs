@@ -1,0 +1,60 @@
+//! `run`.
+
+use crate::prelude::*;
+
+#[track_caller]
+fn platforms_under(bed: &Bed, options: &[&str]) -> String {
+    bed.list_under(bed.tool_command(&["run"]).args(options).arg("--")).ok().lines()
+}
+
+#[test]
+fn chooses_drivers_and_devices() {
+    let bed = new_bed();
+    bed.driver("big", "gpus=1").driver("other", "");
+    assert_eq!(platforms_under(&bed, &["--drivers", "other,good"]), "other good");
+    assert_eq!(platforms_under(&bed, &["--devices", "gpu"]), "big");
+}
+
+#[test]
+fn skips_drivers_that_crash_hang_or_clash() {
+    let mut bed = new_bed();
+    bed.driver("a", "on_start=crash").driver("b", "on_devices=hang").driver("off", "");
+    bed.driver("one", "on_load=be-rival").driver("two", "on_load=abort-after-rival");
+    bed.set("OCL_ICD_DRIVERS_DISABLE", "off");
+    assert_eq!(platforms_under(&bed, &["--skip-broken", "--timeout", "2"]), "good one");
+}
+
+#[test]
+fn preloads_the_library_also_from_a_folder_with_a_blank() {
+    let mut bed = new_bed();
+    bed.unset("LD_LIBRARY_PATH");
+    let tool = bed.write("my prefix/bin/ocl-loader", fs::read(built::relocated_tool()).unwrap());
+    bed.write("my prefix/lib/libOpenCL.so.1", fs::read(built::our_loader()).unwrap());
+    set_mode(tool.clone(), 0o755);
+    for (tool, library) in [
+        (tool, bed.path("my prefix/lib/libOpenCL.so.1")),
+        (built::relocated_tool(), built::relocated_loader()),
+    ] {
+        let outcome = bed.execute(bed.command(tool).args(["run", "cat", "/proc/self/maps"])).ok();
+        assert!(
+            outcome.stdout.contains(library.canonicalize().unwrap().to_str().unwrap())
+                && outcome.stderr.is_empty()
+        );
+    }
+}
+
+#[test]
+fn passes_on_arguments_exit_status_and_signals() {
+    let bed = new_bed();
+    let outcome =
+        bed.tool(&["run", "sh", "-c", "echo \"$@\"; exit 7", "sh", "--timeout", "--help"]);
+    assert_eq!((outcome.code, outcome.lines().as_str()), (Some(7), "--timeout --help"));
+    for (name, signal) in [("TERM", libc::SIGTERM), ("PIPE", libc::SIGPIPE)] {
+        assert_eq!(
+            bed.tool(&["run", "--", "sh", "-c", &format!("kill -{name} $$")]).signal,
+            Some(signal)
+        );
+    }
+    assert_eq!(bed.tool(&["run", "--", "no-such-program"]).code, Some(127));
+    assert_eq!(bed.tool(&["run", "--", "./good.so.conf"]).code, Some(126));
+}
