@@ -4,11 +4,7 @@ use crate::prelude::*;
 
 /// The instructions that the loader adds to `call` on the sample driver.
 fn added(call: &Call, export: Function, object: Object) -> usize {
-    let mut words = [0; 14];
-    match call.routing {
-        "events" => (words[0], words[1]) = (1, &raw const object as u64),
-        _ => words[0] = object.0 as u64,
-    }
+    let words = call.plain_arguments(&object);
     let direct = unsafe { object.table().get(call.slot) }.unwrap();
     instructions::added(export, direct, |function| _ = unsafe { (call.invoke)(function, &words) })
 }

@@ -6,10 +6,7 @@ use crate::prelude::*;
 fn a_thousand_drivers_are_all_listed() {
     let mut bed = Bed::default();
     bed.timeout_seconds *= 6;
-    let driver = std::fs::read(built::sample_driver()).unwrap();
-    for index in 0..1000 {
-        bed.register(&index.to_string(), bed.write(format!("{index}.so"), &driver));
-    }
+    bed.register_all(&bed.copies_of_sample(1000));
     bed.run(|cl| {
         assert_eq!(cl.platforms().iter().filter(|id| cl.finish(id.0) == CL_SUCCESS).count(), 1000)
     });

@@ -41,6 +41,19 @@ fn no_access_to_the_device_file() {
 }
 
 #[test]
+fn hardware_that_the_driver_does_not_show() {
+    let mut bed = with_idle("libnvidia-opencl.so.1");
+    bed.write("machine/dev/nvidiactl", "");
+    bed.write("machine/dev/nvidia-uvm", "");
+    assert_noted(&bed, "no-device", &["although the NVIDIA GPU is there"]);
+    assert_noted(
+        bed.set("CUDA_VISIBLE_DEVICES", ""),
+        "devices-hidden",
+        &["unset CUDA_VISIBLE_DEVICES"],
+    );
+}
+
+#[test]
 fn rusticl_is_not_enabled() {
     let bed = with_idle("libRusticlOpenCL.so.1");
     plug_in(&bed, "0x1002");

@@ -19,25 +19,31 @@ pub struct Needs {
     pub vendor: Option<u16>,
     /// Patterns of the device files that it opens.
     pub files: &'static [&'static str],
+    /// The driver's own variable for hiding devices.
+    pub filter: Option<&'static str>,
 }
 
 const RENDER: &str = "/dev/dri/renderD*";
 
-const fn needs(
-    hardware: &'static str,
-    vendor: Option<u16>,
-    files: &'static [&'static str],
-) -> Option<Needs> {
-    Some(Needs { hardware, vendor, files })
+const fn gpu(vendor: u16, hardware: &'static str, files: &'static [&'static str]) -> Needs {
+    Needs { hardware, vendor: Some(vendor), files, filter: None }
 }
+
+const CUDA: Needs = Needs {
+    filter: Some("CUDA_VISIBLE_DEVICES"),
+    ..gpu(NVIDIA, "NVIDIA GPU", &["/dev/nvidiactl", "/dev/nvidia-uvm"])
+};
+const ROCM: Needs =
+    Needs { filter: Some("ROCR_VISIBLE_DEVICES"), ..gpu(AMD, "AMD GPU", &["/dev/kfd", RENDER]) };
+const ANY_GPU: Needs = Needs { hardware: "GPU", vendor: None, files: &[RENDER], filter: None };
 
 #[rustfmt::skip]
 pub const DRIVERS: [Known; 8] = [
-    Known { name: "nvidia",    library: "libnvidia-opencl.so.1", needs: needs("NVIDIA GPU", Some(NVIDIA), &["/dev/nvidiactl", "/dev/nvidia-uvm"]) },
-    Known { name: "amdocl64",  library: "libamdocl64.so",        needs: needs("AMD GPU", Some(AMD), &["/dev/kfd", RENDER]) },
-    Known { name: "intel",     library: "libigdrcl.so",          needs: needs("Intel GPU", Some(INTEL), &[RENDER]) },
-    Known { name: "mesa",      library: "libMesaOpenCL.so.1",    needs: needs("AMD GPU", Some(AMD), &[RENDER]) },
-    Known { name: "rusticl",   library: "libRusticlOpenCL.so.1", needs: needs("GPU", None, &[RENDER]) },
+    Known { name: "nvidia",    library: "libnvidia-opencl.so.1", needs: Some(CUDA) },
+    Known { name: "amdocl64",  library: "libamdocl64.so",        needs: Some(ROCM) },
+    Known { name: "intel",     library: "libigdrcl.so",          needs: Some(gpu(INTEL, "Intel GPU", &[RENDER])) },
+    Known { name: "mesa",      library: "libMesaOpenCL.so.1",    needs: Some(gpu(AMD, "AMD GPU", &[RENDER])) },
+    Known { name: "rusticl",   library: "libRusticlOpenCL.so.1", needs: Some(ANY_GPU) },
     Known { name: "intel-cpu", library: "libintelocl.so",        needs: None },
     Known { name: "pocl",      library: "libpocl.so.2",          needs: None },
     Known { name: "oclgrind",  library: "liboclgrind-rt-icd.so", needs: None },

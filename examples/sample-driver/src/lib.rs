@@ -35,6 +35,9 @@ static TABLE: Table = {
     table[Slot::clGetPlatformInfo as usize] = Function::new(info as _);
     table[Slot::clGetDeviceInfo as usize] = Function::new(info as _);
     table[Slot::clGetDeviceIDs as usize] = Function::new(device_ids as _);
+    table[Slot::clGetExtensionFunctionAddress as usize] =
+        Function::new(clGetExtensionFunctionAddress as _);
+    table[Slot::clGetExtensionFunctionAddressForPlatform as usize] = Function::new(extension as _);
     Table(table)
 };
 
@@ -84,6 +87,11 @@ unsafe extern "system" fn device_ids(
     let device = (kind & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_DEFAULT) != 0).then(object);
     // SAFETY: the caller meets the contract of clGetDeviceIDs.
     unsafe { answer_list(device.into_iter(), CL_DEVICE_NOT_FOUND, room, list, count) }
+}
+
+unsafe extern "system" fn extension(_: Object, name: *const c_char) -> *const c_void {
+    // SAFETY: the caller passes a C string.
+    unsafe { clGetExtensionFunctionAddress(name) }
 }
 
 extern "system" fn function_for_platform(_: Object, name: *const c_char) -> *mut c_void {

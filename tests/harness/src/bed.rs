@@ -80,6 +80,20 @@ impl Bed {
         bed.link("lib/libOpenCL.so.1", loader);
         bed.link("lib/libOpenCL.so", loader);
         bed.set("PATH", "/usr/bin:/bin");
+        // A peer may need the libraries that lie beside it.
+        for library in loader
+            .parent()
+            .unwrap()
+            .read_dir()
+            .unwrap()
+            .flatten()
+            .filter(|_| !loader.starts_with(built::target_root()))
+        {
+            let _ = std::os::unix::fs::symlink(
+                library.path(),
+                bed.path("lib").join(library.file_name()),
+            );
+        }
         bed
     }
 
@@ -160,6 +174,20 @@ impl Bed {
     pub fn register(&self, name: &str, library: impl AsRef<OsStr>) -> &Self {
         self.entry(&format!("{}/{name}.icd", self.vendors), library);
         self
+    }
+
+    /// Under the names 0, 1, 2 and so on.
+    pub fn register_all(&self, libraries: &[impl AsRef<OsStr>]) -> &Self {
+        for (index, library) in libraries.iter().enumerate() {
+            self.register(&index.to_string(), library);
+        }
+        self
+    }
+
+    /// Each is a driver of its own.
+    pub fn copies_of_sample(&self, count: usize) -> Vec<PathBuf> {
+        let driver = fs::read(built::sample_driver()).unwrap();
+        (0..count).map(|index| self.write(format!("{index}.so"), &driver)).collect()
     }
 
     /// A fake driver with its `.icd` file.

@@ -1,4 +1,4 @@
-//! The files under test, built on first use.
+//! The files under test, built on first use, and the real drivers and peers beside them.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,11 +8,13 @@ pub fn source_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
+pub fn target_root() -> PathBuf {
+    source_root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
 /// Runs `cargo build` in the target folder `name`, and returns the folder of the results.
 pub fn cargo_build(name: &str, arguments: &[&str], variables: &[(&str, &str)]) -> PathBuf {
-    let root =
-        std::env::var_os("CARGO_TARGET_DIR").map_or(source_root().join("target"), PathBuf::from);
-    let folder = source_root().join(root).join(name);
+    let folder = target_root().join(name);
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(source_root()).args(["build", "--quiet", "--target-dir"]).arg(&folder);
     assert!(cargo.args(arguments).envs(variables.iter().copied()).status().unwrap().success());
@@ -57,4 +59,26 @@ pub fn relocated_loader() -> PathBuf {
 
 pub fn relocated_tool() -> PathBuf {
     RELOCATED.join("ocl-loader")
+}
+
+pub const POCL: &str = "libpocl.so.2";
+pub const DEBIAN_DRIVERS: [&str; 4] = [
+    POCL,
+    "libRusticlOpenCL.so.1",
+    "libMesaOpenCL.so.1",
+    "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+];
+
+/// A loader that `scripts/fetch-peers` unpacks.
+fn peer(name: &str) -> Option<PathBuf> {
+    Some(source_root().join("build/peers").join(name).join("libOpenCL.so.1"))
+        .filter(|path| path.exists())
+}
+
+pub fn peers() -> impl Iterator<Item = PathBuf> {
+    ["debian", "conda", "pyopencl", "khronos"].into_iter().filter_map(peer)
+}
+
+pub fn ocl_icd() -> PathBuf {
+    peer("debian").expect("`scripts/fetch-peers debian` has not been run")
 }

@@ -138,6 +138,18 @@ impl Loader {
 }
 
 impl Call {
+    /// The least that makes this call reach the driver of `object`, which must not move meanwhile.
+    pub fn plain_arguments(&self, object: &Object) -> [u64; 14] {
+        let (mut words, list) = ([0; 14], std::ptr::from_ref(object) as u64);
+        match self.routing {
+            "events" => (words[0], words[1]) = (1, list),
+            "devices" => (words[1], words[2]) = (1, list),
+            "properties" => {}
+            _ => words[0] = object.0 as u64,
+        }
+        words
+    }
+
     /// Calls with `object` and otherwise zeros, and checks that this is refused with `code`.
     pub fn assert_refused(&self, function: Function, object: Object, code: cl_int) {
         let mut status: cl_int = 1;

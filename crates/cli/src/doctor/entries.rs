@@ -53,7 +53,7 @@ pub fn judge_driver(trial: &Trial, id: Id, library: &Path, point_to: PointTo) ->
     {
         let driver = known::by_library(library)
             .or_else(|| known::DRIVERS.iter().find(|known| known.name == names));
-        finding = match driver.and_then(|driver| no_device::explain(driver, &finding.message)) {
+        finding = match driver.and_then(|driver| no_device::explain(driver, &finding)) {
             Some(explained) => explained,
             None if finding.status == Status::Note => {
                 finding.detail("most likely this machine has no hardware that it supports")

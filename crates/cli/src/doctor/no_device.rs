@@ -8,9 +8,9 @@ use nix::unistd::{Gid, Group};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// Gives `None` where nothing is known beyond `symptom`.
-pub fn explain(driver: &Known, symptom: &str) -> Option<Finding> {
-    let needs = driver.needs.as_ref()?;
+/// Gives `None` for a driver that needs no special hardware.
+pub fn explain(driver: &Known, found: &Finding) -> Option<Finding> {
+    let (needs, symptom) = (driver.needs.as_ref()?, &found.message);
     if driver.name == "rusticl"
         && std::env::var_os("RUSTICL_ENABLE").is_none_or(|value| value.is_empty())
     {
@@ -28,7 +28,22 @@ pub fn explain(driver: &Known, symptom: &str) -> Option<Finding> {
         );
     }
     let hardware = needs.hardware;
-    Some(match hardware::obstacle(needs)? {
+    let Some(obstacle) = hardware::obstacle(needs) else {
+        return Some(match needs.filter.filter(|variable| std::env::var_os(variable).is_some()) {
+            Some(variable) => Finding::note(
+                "devices-hidden",
+                format_args!("{symptom}, most likely because of {variable}"),
+            )
+            .fix(format!("unset {variable}")),
+            None => Finding::new(
+                found.status,
+                &found.verdict,
+                format_args!("{symptom}, although the {hardware} is there"),
+            )
+            .detail("the driver may not support that model, or may not match the kernel's module"),
+        });
+    };
+    Some(match obstacle {
         Obstacle::Absent => Finding::note(
             "no-hardware",
             format_args!("{symptom}, since this machine has no {hardware}"),

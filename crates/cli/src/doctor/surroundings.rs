@@ -25,11 +25,11 @@ pub fn loader(in_effect: Option<Loader>) -> Finding {
     let name = loader
         .identity
         .as_ref()
-        .map_or("a loader that gives no name".into(), |identity| identity.join(" "));
+        .map_or("one that gives no name".into(), |identity| identity.join(" "));
     let mut finding = if loader.is_ours() {
         Finding::new(Status::Ok, "ours", format_args!("programs get {name}"))
     } else {
-        Finding::note("other-loader", format_args!("programs get another loader: {name}")).detail(
+        Finding::note("other-loader", format_args!("programs get another loader ({name})")).detail(
             format_args!(
                 "this report, and the fixes in it, hold for programs started with `{run}`"
             ),
