@@ -1,7 +1,7 @@
 //! `OCL_ICD_VISIBLE_DEVICES` as a built-in layer, so that it costs nothing when it is unset.
 
-use crate::forwarders::TERMINATORS;
-use crate::{platforms, routing};
+use crate::forwarders::terminators;
+use crate::{gates, platforms, routing};
 use ocl_loader_api::*;
 use ocl_loader_discovery::devices::Device;
 use ocl_loader_discovery::prelude::*;
@@ -21,7 +21,7 @@ pub fn install(kept: &[(&Platform, Vec<Device>)]) -> &'static Table {
         Vec::from_iter(kept.iter().map(|(platform, devices)| (platform.id, keep_devices(devices))));
     VISIBLE.get_or_init(|| os::keep(os::keep_all(&visible)));
 
-    let mut table = TERMINATORS;
+    let mut table = *gates::terminators();
     table[Slot::clGetDeviceIDs] = Function::new(get_device_ids as signature::clGetDeviceIDs as _);
     table[Slot::clCreateContextFromType] =
         Function::new(create_context_from_type as signature::clCreateContextFromType as _);
@@ -58,7 +58,7 @@ unsafe extern "system" fn get_device_ids(
     unsafe {
         match matching(platforms::or_default(platform), wanted) {
             Some(devices) => answer_list(devices, CL_DEVICE_NOT_FOUND, room, list, count_ret),
-            None => TERMINATORS.clGetDeviceIDs(platform, wanted, room, list, count_ret),
+            None => terminators::clGetDeviceIDs(platform, wanted, room, list, count_ret),
         }
     }
 }
@@ -78,7 +78,7 @@ unsafe extern "system" fn create_context_from_type(
             .map(Vec::from_iter)
             .as_deref()
         {
-            None => TERMINATORS.clCreateContextFromType(
+            None => terminators::clCreateContextFromType(
                 properties,
                 wanted,
                 notify,
@@ -88,7 +88,7 @@ unsafe extern "system" fn create_context_from_type(
             Some([]) => refuse!(CL_DEVICE_NOT_FOUND; errcode_ret),
             Some(devices) => {
                 let count = devices.len() as cl_uint;
-                TERMINATORS.clCreateContext(
+                terminators::clCreateContext(
                     properties,
                     count,
                     devices.as_ptr(),

@@ -1,8 +1,9 @@
 //! Finds extension functions by name.
 
-use crate::{forwarders, platforms};
+use crate::{forwarders, gates, platforms};
 use core::ffi::CStr;
 use ocl_loader_api::*;
+use ocl_loader_discovery::dispatch_of;
 
 enum Lookup<'a> {
     Answered(*mut c_void),
@@ -18,9 +19,18 @@ unsafe fn ask_loader<'a>(name: *const c_char) -> Lookup<'a> {
     }
     // SAFETY: the caller's promise.
     let name = unsafe { CStr::from_ptr(name) };
-    own_function(name.to_bytes()).map_or(Lookup::ForDrivers(name), Lookup::Answered)
+    // Most names are a vendor's, which their ending shows at once.
+    let may_be_own = matches!(
+        name.to_bytes(),
+        [.., b'K', b'H', b'R'] | [.., b'E', b'X', b'T'] | [.., b'I', b'C', b'D']
+    );
+    may_be_own
+        .then(|| own_function(name.to_bytes()))
+        .flatten()
+        .map_or(Lookup::ForDrivers(name), Lookup::Answered)
 }
 
+#[inline(never)]
 fn own_function(name: &[u8]) -> Option<*mut c_void> {
     if name == b"clGetICDLoaderInfoOCLICD" {
         return Some(loader_info as *mut c_void);
@@ -52,18 +62,11 @@ pub unsafe fn address(name: *const c_char) -> *mut c_void {
     match unsafe { ask_loader(name) } {
         Lookup::Answered(address) => address,
         Lookup::ForDrivers(name) => platforms::visible()
-            .filter(|platform| {
-                !platform.suffix.is_empty() && ends_with(name.to_bytes(), platform.suffix)
-            })
+            .filter(|platform| platform.suffix.ends(name.to_bytes()))
             .map(|platform| platform.driver_extension(name))
             .find(|address| !address.is_null())
             .unwrap_or(core::ptr::null_mut()),
     }
-}
-
-/// Suffixes are a few letters long, and mostly differ in the last: cheaper than calling `memcmp`.
-fn ends_with(name: &[u8], suffix: &[u8]) -> bool {
-    name.len() >= suffix.len() && name.iter().rev().zip(suffix.iter().rev()).all(|(a, b)| a == b)
 }
 
 /// `clGetExtensionFunctionAddressForPlatform`.
@@ -76,14 +79,27 @@ pub unsafe fn address_for_platform(platform: cl_platform_id, name: *const c_char
     match (id.checked(), unsafe { ask_loader(name) }) {
         (Err(_), _) => core::ptr::null_mut(),
         (_, Lookup::Answered(address)) => address,
-        (Ok(object), Lookup::ForDrivers(name)) => match platforms::find(id) {
-            Some(platform) => platform.extension(name),
-            // SAFETY: as above; the platform is another loader's.
-            None => unsafe {
-                let functions = ocl_loader_discovery::dispatch_of(object, core::iter::empty());
-                functions.clGetExtensionFunctionAddressForPlatform(id, name.as_ptr())
-            },
+        // SAFETY: as above.
+        (Ok(object), Lookup::ForDrivers(name)) => unsafe {
+            let slot = Slot::clGetExtensionFunctionAddressForPlatform;
+            let careful: signature::clGetExtensionFunctionAddressForPlatform = ask_carefully;
+            gates::from_terminator(slot, object, careful)(id, name.as_ptr())
         },
+    }
+}
+
+/// # Safety
+/// `id` is live, and `name` is a C string.
+#[cold]
+unsafe extern "system" fn ask_carefully(id: cl_platform_id, name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match platforms::find(id) {
+            Some(platform) => platform.extension(CStr::from_ptr(name)),
+            // It is another loader's.
+            None => dispatch_of(id.object(), core::iter::empty())
+                .clGetExtensionFunctionAddressForPlatform(id, name),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! Both only choose a function and tail-call it, so arguments on the stack stay where they are.
 
 use crate::{extensions, first_call, gates, platforms, routing};
+use core::sync::atomic::AtomicPtr;
 use ocl_loader_api::*;
 
 /// The object that the gates are tried with. NULL passes no gate.
@@ -17,10 +18,10 @@ macro_rules! gate_object {
         routing::first($count, $list).map_or(Object::NULL, Handle::object)
     };
     (devices $properties:ident $count:ident $list:ident $($rest:ident)*) => {
-        routing::first($count, $list)
-            .ok()
-            .filter(|_| $properties.is_null())
-            .map_or(Object::NULL, Handle::object)
+        routing::usual_context_target($properties, $count, $list)
+    };
+    (properties $properties:ident $($rest:ident)*) => {
+        routing::platform_of($properties).map_or(Object::NULL, Handle::object)
     };
     ($($other:ident)*) => {
         Object::NULL
@@ -87,11 +88,8 @@ macro_rules! terminator_body {
                 }
             }
         }
-        let direct = gates::from_terminator(Slot::$name, gate_object!($routing $($parameter)*));
-        match direct {
-            Some(function) => function.cast::<signature::$name>()($($parameter),*),
-            None => careful($($parameter),*),
-        }
+        let object = gate_object!($routing $($parameter)*);
+        gates::from_terminator::<signature::$name>(Slot::$name, object, careful)($($parameter),*)
     }};
     (@default_platform platform $platform:ident $($rest:ident)*) => { let $platform = platforms::or_default($platform); };
     (@default_platform $($other:ident)*) => {};
@@ -118,6 +116,9 @@ macro_rules! forwarders {
                     }
                     // SAFETY: as above.
                     unsafe {
+                        if forwarders!(@is_own $routing) && gates::is_unhooked(Slot::$name) {
+                            return terminators::$name($($parameter),*);
+                        }
                         let function: signature::$name = match gates::from_export(Slot::$name, gate_object!($routing $($parameter)*)) {
                             Some(function) => function.cast(),
                             None if forwarders!(@may_start $routing) && !first_call::has_started() => starting,
@@ -130,7 +131,7 @@ macro_rules! forwarders {
         }
 
         /// The bottom of the layer chain, where a call is handed to a driver.
-        mod terminators {
+        pub mod terminators {
             use super::*;
             $(
                 #[allow(unused_unsafe, reason = "clUnloadCompiler does nothing")]
@@ -141,7 +142,8 @@ macro_rules! forwarders {
             )*
         }
 
-        pub static TERMINATORS: Table = Table([$(Function::new(terminators::$name as *const c_void)),*]);
+        /// Where an export goes when its gates are closed: the outermost hook, or the terminator.
+        pub static CHAIN: [AtomicPtr<c_void>; Slot::COUNT] = [$(AtomicPtr::new(terminators::$name as *mut c_void)),*];
 
         /// Inlined with a known slot, this is one address and needs no relocated table.
         #[inline(always)]
@@ -149,10 +151,8 @@ macro_rules! forwarders {
             match slot { $(Slot::$name => exports::$name as *mut c_void),* }
         }
     };
-    (@may_start handle) => { false };
-    (@may_start events) => { false };
-    (@may_start devices) => { false };
-    (@may_start $other:ident) => { true };
+    (@is_own $routing:ident) => { matches!(stringify!($routing), "listing" | "name" | "platform_name" | "nothing") };
+    (@may_start $routing:ident) => { !matches!(stringify!($routing), "handle" | "events" | "devices") };
 }
 
 entry_points!(forwarders);

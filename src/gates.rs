@@ -1,29 +1,31 @@
 //! The fast path: per function, the words that say whether a call needs any care.
 //!
-//! A gate is 0 when open and `usize::MAX` when closed. So `handle > gate` is the NULL check and
-//! the test of the gate in one comparison.
+//! A gate is all ones when open and 0 when closed. So `handle & gate != 0` is the NULL check and
+//! the test of the gate in one instruction. Half a handle is enough: the rare one whose low half is
+//! 0 only takes the careful path.
 
-use crate::forwarders::TERMINATORS;
+use crate::forwarders::CHAIN;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicU32};
 use ocl_loader_api::*;
-use ocl_loader_discovery::{Health, Platform};
+use ocl_loader_discovery::{Health, Platform, os};
+use once_cell::race::OnceRef;
 
-struct Gate(AtomicUsize);
+struct Gate(AtomicU32);
 
 impl Gate {
     const fn closed() -> Self {
-        Self(AtomicUsize::new(usize::MAX))
+        Self(AtomicU32::new(0))
     }
 
     #[inline(always)]
     fn admits(&self, object: Object) -> bool {
         // Relaxed is enough: behind a gate, only the driver's own memory is read.
-        object.0 as usize > self.0.load(Relaxed)
+        object.0 as u32 & self.0.load(Relaxed) != 0
     }
 
     fn set(&self, open: bool) {
-        self.0.store(if open { 0 } else { usize::MAX }, Relaxed);
+        self.0.store(if open { u32::MAX } else { 0 }, Relaxed);
     }
 }
 
@@ -48,16 +50,8 @@ static GATES: [Gates; Slot::COUNT] = [const {
     }
 }; Slot::COUNT];
 
-/// Where an export goes when its gates are closed: the outermost hook, or the terminator.
-static CHAIN: [AtomicPtr<c_void>; Slot::COUNT] = {
-    let mut chain = [const { AtomicPtr::new(core::ptr::null_mut()) }; Slot::COUNT];
-    let mut index = 0;
-    while index < Slot::COUNT {
-        chain[index] = AtomicPtr::new(Function::pointer(TERMINATORS.0[index]));
-        index += 1;
-    }
-    chain
-};
+/// Start-up is over, and no layer hooks the function.
+static UNHOOKED: [AtomicBool; Slot::COUNT] = [const { AtomicBool::new(false) }; Slot::COUNT];
 
 /// Set when an ICD 2 object is met that none of our platforms accounts for.
 pub static MET_FOREIGN_ICD2: AtomicBool = AtomicBool::new(false);
@@ -81,23 +75,28 @@ pub unsafe fn from_export(slot: Slot, object: Object) -> Option<Function> {
     }
 }
 
-/// The driver's function, if the terminator can go straight to it.
+/// The driver's function if the terminator can go straight to it, and otherwise `careful`.
 ///
 /// # Safety
-/// `object` is NULL or live.
+/// `object` is NULL or live, and `F` is the slot's signature.
 #[inline(always)]
-pub unsafe fn from_terminator(slot: Slot, object: Object) -> Option<Function> {
+pub unsafe fn from_terminator<F: Copy>(slot: Slot, object: Object, careful: F) -> F {
     let gates = &GATES[slot as usize];
     // SAFETY: an open gate admits no NULL, and says that this slot can be read.
     unsafe {
         if gates.terminator_direct.admits(object) {
-            Some(object.own_table().get(slot).unwrap_unchecked())
+            object.own_table().get(slot).unwrap_unchecked().cast()
         } else if gates.terminator_checked.admits(object) {
-            object.table().get(slot)
+            object.table().get(slot).map_or(careful, |function| function.cast())
         } else {
-            None
+            careful
         }
     }
+}
+
+#[inline(always)]
+pub fn is_unhooked(slot: Slot) -> bool {
+    UNHOOKED[slot as usize].load(Acquire)
 }
 
 #[inline(always)]
@@ -106,8 +105,15 @@ pub fn chain(slot: Slot) -> Function {
     unsafe { Function::new(CHAIN[slot as usize].load(Acquire)).unwrap_unchecked() }
 }
 
-/// Sends calls into `top`, and opens every gate that it and these platforms allow.
-pub fn publish(top: &Table, platforms: impl Iterator<Item = &'static Platform>) {
+/// The chain as it is before any hook. Made on demand, since a second table in the file would be
+/// relocated at every program's start.
+pub fn terminators() -> &'static Table {
+    static TERMINATORS: OnceRef<Table> = OnceRef::new();
+    TERMINATORS.get_or_init(|| os::keep(Table::from_fn(|slot| Some(chain(slot)))))
+}
+
+/// Sends calls into `top` if there is one, and opens every gate that it and the platforms allow.
+pub fn publish(top: Option<&Table>, platforms: impl Iterator<Item = &'static Platform>) {
     let mut worst = [Health::Sound; Slot::COUNT];
     let mut any_icd2 = MET_FOREIGN_ICD2.load(Relaxed);
     for platform in platforms {
@@ -119,8 +125,12 @@ pub fn publish(top: &Table, platforms: impl Iterator<Item = &'static Platform>) 
     }
     for slot in Slot::all() {
         let (gates, health) = (&GATES[slot as usize], worst[slot as usize]);
-        let (sound, unhooked) = (health == Health::Sound, top[slot] == TERMINATORS[slot]);
-        CHAIN[slot as usize].store(Function::pointer(top[slot]), Release);
+        let sound = health == Health::Sound;
+        let unhooked = top.is_none_or(|top| top[slot] == terminators()[slot]);
+        if let Some(top) = top {
+            CHAIN[slot as usize].store(Function::pointer(top[slot]), Release);
+        }
+        UNHOOKED[slot as usize].store(unhooked, Release);
         gates.export_direct.set(sound && unhooked && !any_icd2);
         gates.export_tagged.set(sound && unhooked);
         gates.terminator_direct.set(sound && !any_icd2);

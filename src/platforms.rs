@@ -5,68 +5,90 @@ use ocl_loader_api::*;
 use ocl_loader_discovery::{Platform, os};
 use once_cell::race::OnceRef;
 
-#[derive(Clone, Copy)]
-struct Listing {
-    visible: &'static [&'static Platform],
-    default: Option<usize>,
-}
-
-static LISTING: OnceRef<Listing> = OnceRef::new();
-
 /// A list that can grow while a driver that is starting reads it.
+type List = OnceRef<'static, Link>;
+
 struct Link {
     platform: &'static Platform,
-    next: OnceRef<'static, Link>,
+    next: List,
 }
 
-static FIRST: OnceRef<Link> = OnceRef::new();
+struct Listing {
+    visible: List,
+    default: cl_platform_id,
+}
 
-fn links() -> impl Iterator<Item = &'static Link> {
-    core::iter::successors(FIRST.get(), |link| link.next.get())
+static STARTED: List = List::new();
+static LISTING: OnceRef<Listing> = OnceRef::new();
+
+#[inline(always)]
+fn walk(mut list: &'static List) -> impl Iterator<Item = &'static Platform> {
+    core::iter::from_fn(move || {
+        let link = list.get()?;
+        list = &link.next;
+        Some(link.platform)
+    })
+}
+
+fn appender(mut end: &'static List) -> impl FnMut(&'static Platform) {
+    // A forked child that starts over meets the links of its parent again.
+    move |platform| loop {
+        let link = end.get_or_init(|| os::keep(Link { platform, next: List::new() }));
+        end = &link.next;
+        if link.platform.id == platform.id {
+            break;
+        }
+    }
 }
 
 /// Every platform that has been started, hidden ones included, in loading order.
+#[inline(always)]
 pub fn started() -> impl Iterator<Item = &'static Platform> {
-    links().map(|link| link.platform)
+    walk(&STARTED)
 }
 
+/// A function that adds to those.
+pub fn starting() -> impl FnMut(&'static Platform) {
+    appender(&STARTED)
+}
+
+#[inline(always)]
 pub fn find(id: cl_platform_id) -> Option<&'static Platform> {
     started().find(|platform| platform.id == id)
 }
 
-pub fn add(platform: &'static Platform) {
-    // A forked child that starts over meets its parent's platforms again.
-    if find(platform.id).is_none() {
-        let end = links().last().map_or(&FIRST, |last| &last.next);
-        end.get_or_init(|| os::keep(Link { platform, next: OnceRef::new() }));
-    }
-}
-
 pub fn publish(visible: &[&'static Platform], default: Option<usize>) {
-    LISTING.get_or_init(|| os::keep(Listing { visible: os::keep_all(visible), default }));
+    let default = default
+        .and_then(|index| visible.get(index))
+        .map_or(cl_platform_id::NULL, |platform| platform.id);
+    let listing = os::keep(Listing { visible: List::new(), default });
+    visible.iter().copied().for_each(appender(&listing.visible));
+    LISTING.get_or_init(|| listing);
 }
 
 /// What programs see. During start-up, that is what is known so far.
-#[inline]
+#[inline(always)]
 pub fn visible() -> impl Iterator<Item = &'static Platform> {
-    let listing = LISTING.get();
-    let so_far = listing.is_none().then(started).into_iter().flatten();
-    listing.map_or(&[][..], |listing| listing.visible).iter().copied().chain(so_far)
+    walk(LISTING.get().map_or(&STARTED, |listing| &listing.visible))
 }
 
 /// Turns NULL into the default platform, if there is one.
+#[inline(always)]
 pub fn or_default(id: cl_platform_id) -> cl_platform_id {
     if id != cl_platform_id::NULL {
         return id;
     }
-    let index = LISTING.get().map_or(Some(0), |listing| listing.default);
-    index.and_then(|index| visible().nth(index)).map_or(id, |platform| platform.id)
+    match LISTING.get() {
+        Some(listing) => listing.default,
+        None => started().next().map_or(id, |platform| platform.id),
+    }
 }
 
 /// `clGetPlatformIDs`.
 ///
 /// # Safety
 /// The arguments meet the contract of that function.
+#[inline(always)]
 pub unsafe fn list(room: cl_uint, list: *mut cl_platform_id, count_ret: *mut cl_uint) -> cl_int {
     let ids = visible().map(|platform| platform.id);
     // SAFETY: the caller's promise.

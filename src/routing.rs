@@ -34,6 +34,7 @@ pub unsafe fn first<H: Handle>(count: cl_uint, list: *const H) -> Result<H, cl_i
 ///
 /// # Safety
 /// `properties` is NULL, or pairs that end with a 0.
+#[inline(always)]
 unsafe fn platform_property(
     mut properties: *const cl_context_properties,
 ) -> Option<cl_platform_id> {
@@ -53,6 +54,7 @@ unsafe fn platform_property(
 ///
 /// # Safety
 /// `properties` is NULL, or pairs that end with a 0.
+#[inline(always)]
 pub unsafe fn platform_of(
     properties: *const cl_context_properties,
 ) -> Result<cl_platform_id, cl_int> {
@@ -62,7 +64,26 @@ pub unsafe fn platform_of(
     platforms::find(id).map(|_| id).ok_or(CL_INVALID_PLATFORM)
 }
 
-/// The object that routes `clCreateContext`.
+/// The object that routes `clCreateContext`, or NULL if the call needs a closer look.
+///
+/// # Safety
+/// The arguments meet the contract of `clCreateContext`.
+#[inline(always)]
+pub unsafe fn usual_context_target(
+    properties: *const cl_context_properties,
+    count: cl_uint,
+    devices: *const cl_device_id,
+) -> Object {
+    // SAFETY: the caller's promise.
+    let Ok(device) = (unsafe { first(count, devices) }) else { return Object::NULL };
+    // SAFETY: as above.
+    match unsafe { platform_property(properties) } {
+        None => device.object(),
+        Some(named) => platforms::find(named).map_or(Object::NULL, |_| named.object()),
+    }
+}
+
+/// The closer look.
 ///
 /// # Safety
 /// The arguments meet the contract of `clCreateContext`.
@@ -72,13 +93,15 @@ pub unsafe fn context_target(
     devices: *const cl_device_id,
 ) -> Result<Object, cl_int> {
     // SAFETY: the caller's promise.
-    let (named, device) = unsafe { (platform_property(properties), first(count, devices)?) };
-    match named {
-        None => device.checked(),
-        Some(named) if platforms::find(named).is_some() => Ok(named.object()),
-        // SAFETY: as above.
-        Some(named) if unsafe { is_platform_of(named, device) } => Ok(device.object()),
-        Some(_) => Err(CL_INVALID_PLATFORM),
+    unsafe {
+        let (usual, device) =
+            (usual_context_target(properties, count, devices), first(count, devices)?);
+        match platform_property(properties) {
+            _ if !usual.is_null() => Ok(usual),
+            None => Err(CL_INVALID_DEVICE),
+            Some(named) if is_platform_of(named, device) => Ok(device.object()),
+            Some(_) => Err(CL_INVALID_PLATFORM),
+        }
     }
 }
 
@@ -91,7 +114,7 @@ unsafe fn is_platform_of(platform: cl_platform_id, device: cl_device_id) -> bool
     let (size, value) = (size_of_val(&actual), (&raw mut actual).cast());
     // SAFETY: the caller's promise, and a buffer of the size given.
     unsafe {
-        forwarders::TERMINATORS.clGetDeviceInfo(
+        forwarders::terminators::clGetDeviceInfo(
             device,
             CL_DEVICE_PLATFORM,
             size,

@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-use crate::forwarders::TERMINATORS;
 use crate::logging::{self, Reporter};
 use crate::{device_filter, gates, platforms, teardown};
 use ocl_loader_discovery::os::Image;
@@ -17,18 +16,19 @@ pub fn run() {
 
     let plan = Plan::for_drivers(&settings);
     let mut reporter = Reporter::new(&plan);
+    let mut add_platform = platforms::starting();
     let observe = &mut |index, event: Event| match event {
-        Event::Found(platform) => platforms::add(platform),
+        Event::Found(platform) => add_platform(platform),
         event => reporter.report(index, event),
     };
     let drivers = start_drivers(&plan.entries, &settings, observe);
 
     let choices = Choice::from_settings(&settings);
-    let (visible, base) = if choices.is_empty() {
-        (drivers.platforms.clone(), &TERMINATORS)
+    let (visible, filter) = if choices.is_empty() {
+        (drivers.platforms.clone(), None)
     } else {
         let kept = visible::filter(&choices, &drivers.platforms, observe);
-        (kept.iter().map(|(platform, _)| *platform).collect(), device_filter::install(&kept))
+        (kept.iter().map(|(platform, _)| *platform).collect(), Some(device_filter::install(&kept)))
     };
     platforms::publish(&visible, settings.default_platform());
     if drivers.platforms.is_empty() {
@@ -41,9 +41,10 @@ pub fn run() {
 
     let plan = Plan::for_layers(&settings);
     let mut reporter = Reporter::new(&plan);
-    let layers = layers::start_layers(&plan.entries, &settings, base, &mut |index, event| {
-        reporter.report(index, event)
-    });
-    gates::publish(layers.top, platforms::started());
-    teardown::arrange(base, &layers.to_deinit, &drivers.unloadable, &settings);
+    let base = filter.or_else(|| (!plan.entries.is_empty()).then(gates::terminators));
+    let observe = &mut |index, event: Event| reporter.report(index, event);
+    let layers = base.map(|base| layers::start_layers(&plan.entries, &settings, base, observe));
+    let (top, to_deinit) = layers.map(|layers| (layers.top, layers.to_deinit)).unzip();
+    gates::publish(top, platforms::started());
+    teardown::arrange(base, &to_deinit.unwrap_or_default(), &drivers.unloadable, &settings);
 }

@@ -13,7 +13,7 @@ use ocl_loader_discovery::{Settings, Variable, at_unload};
 use once_cell::race::OnceRef;
 
 struct Duties {
-    below_layers: &'static Table,
+    below_layers: Option<&'static Table>,
     layers: &'static [Deinit],
     drivers: &'static [Library],
     may_close: bool,
@@ -23,7 +23,7 @@ static DUTIES: OnceRef<Duties> = OnceRef::new();
 static DONE: AtomicBool = AtomicBool::new(false);
 
 pub fn arrange(
-    below_layers: &'static Table,
+    below_layers: Option<&'static Table>,
     layers: &[Deinit],
     drivers: &[Library],
     settings: &Settings,

@@ -39,6 +39,10 @@ impl Field {
         let bed = |contender: &Contender| {
             let mut bed = Bed::with_loader(&contender.library);
             bed.timeout_seconds = 300;
+            // How a file was written decides how fast the kernel maps it, so all are written alike.
+            bed.write("lib/libOpenCL.so.1", std::fs::read(&contender.library).unwrap());
+            // As on most machines, there is no folder of layers.
+            bed.set("OPENCL_LAYER_PATH", "@/absent");
             prepare(&mut bed);
             bed
         };

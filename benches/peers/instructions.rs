@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 extern "C" fn nothing() {}
 
 fn print_counts(cl: &Loader) {
-    let object = cl.object();
+    let is_sample = |platform: &cl_platform_id| cl.platform_name(*platform).contains("sample");
+    let object = cl.platforms().into_iter().find(is_sample).unwrap().object();
     let (mut platform, name) = (Object::NULL, c"clDoNothingSAMPLE".as_ptr() as u64);
     for call in &CALLS {
         let Some(export) = cl.function(call.slot) else { continue };

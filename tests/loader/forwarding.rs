@@ -94,6 +94,26 @@ fn by_the_table_of_the_object_and_not_of_its_platform() {
 }
 
 #[test]
+#[cfg(target_pointer_width = "64")]
+fn with_a_handle_whose_low_half_is_zero() {
+    Bed::default().driver("a", "icd2").run(|cl| unsafe {
+        const SPAN: usize = 1 << 32;
+        let space = libc::mmap(
+            null_mut(),
+            2 * SPAN,
+            libc::PROT_NONE,
+            libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
+            -1,
+            0,
+        );
+        let object = space.byte_add(space.align_offset(SPAN));
+        libc::mprotect(object, 16, libc::PROT_READ | libc::PROT_WRITE);
+        object.copy_from(cl.object().0, 16);
+        assert_eq!(cl.finish(Object(object)), CL_SUCCESS);
+    });
+}
+
+#[test]
 fn another_loaders_handle_works_and_starts_nothing() {
     for settings in ["", "icd2"] {
         let bed = Bed::default();

@@ -38,25 +38,28 @@ impl Routes {
     pub(crate) fn examine(table: &Bounded, version: (u32, u32), module: &Module) -> Self {
         let promised = Slot::last_promised_by(version);
         let code = module.library.image().code().next().unwrap_or_default();
-        let mut other_homes = Vec::new();
-        let mut health = [Health::Replaced; Slot::COUNT];
-        let mut replacements = Vec::new();
         // What follows a 3.0 table can be an unrelated pointer to the driver's own code.
         let last = if version == (3, 0) { promised } else { SLOT_3_1 };
-        for (slot, function) in Slot::all().take(last as usize + 1).zip(table.slots()) {
-            health[slot as usize] = match *function {
-                None => Health::Null,
-                Some(function) if code.contains(&function.address()) => Health::Sound,
-                Some(function) => {
-                    match vet(function, slot, slot <= promised, module, &mut other_homes) {
-                        Some(own) if own == function => Health::Sound,
-                        own => {
-                            replacements.extend(own.map(|own| (slot, own)));
-                            Health::Replaced
-                        }
-                    }
+        let slots = table.slots();
+        let slots = slots.get(..=last as usize).unwrap_or(slots);
+        let mut health = [Health::Replaced; Slot::COUNT];
+        let mut strays = 0;
+        for (health, function) in health.iter_mut().zip(slots) {
+            match function {
+                Some(function) if code.contains(&function.address()) => *health = Health::Sound,
+                Some(_) => strays += 1,
+                None => *health = Health::Null,
+            }
+        }
+
+        let (mut other_homes, mut replacements) = (Vec::new(), Vec::new());
+        for (slot, function) in Slot::all().zip(slots).take_while(|_| strays > 0) {
+            if let (Some(function), Health::Replaced) = (*function, health[slot as usize]) {
+                match vet(function, slot, slot <= promised, module, &mut other_homes) {
+                    Some(own) if own == function => health[slot as usize] = Health::Sound,
+                    own => replacements.extend(own.map(|own| (slot, own))),
                 }
-            };
+            }
         }
         Self { table: table.raw, health, replacements: os::keep_all(&replacements) }
     }

@@ -6,6 +6,7 @@ use crate::driver::Driver;
 use crate::module::{self, Module};
 use crate::os::{self, Library};
 use crate::prelude::*;
+use crate::sort::sort_by_key;
 use crate::{Entry, Event, Platform, Settings, Stage, Variable, Verdict, devices};
 use core::cmp::Reverse;
 use ocl_loader_api::*;
@@ -76,7 +77,7 @@ impl Drivers {
         let are_rivals =
             |a: &&Platform, b: &&Platform| free_rank(a).is_some() && free_rank(a) == free_rank(b);
         for rivals in self.platforms.chunk_by_mut(are_rivals) {
-            rivals.sort_by_cached_key(|platform| {
+            sort_by_key(rivals, |platform| {
                 observe(platform.entry, Event::Begins(Stage::ListingDevices));
                 Reverse(
                     [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ALL]

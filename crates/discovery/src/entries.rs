@@ -4,8 +4,8 @@
 
 use crate::folders::{self, Folder, Role};
 use crate::prelude::*;
+use crate::sort::sort_by_key;
 use crate::{Settings, Variable, Verdict, entry_file, os, selection};
-use core::cmp::Ordering;
 
 use core::fmt;
 
@@ -34,17 +34,24 @@ impl Entry {
         Self { path: library.clone(), origin, library: Some(library), skipped: None, rank: 0 }
     }
 
-    fn of_file(path: PathBuf) -> Self {
-        Self { path, origin: Origin::File, library: None, skipped: None, rank: 0 }
+    /// `open` is the file, where the caller has it open already.
+    fn of_file(path: PathBuf, open: Option<os::File>) -> Self {
+        let read = open
+            .map_or_else(|| entry_file::read(&path), |file| entry_file::read_open(&file, &path));
+        let (library, skipped) =
+            read.map_or_else(|verdict| (None, Some(verdict)), |library| (Some(library), None));
+        Self { path, origin: Origin::File, library, skipped, rank: 0 }
     }
 
     fn file_name(&self) -> &[u8] {
-        self.path.file_name().unwrap_or(self.path.as_bytes())
+        os::file_name(&self.path)
     }
 
     /// What the selection variables and the tool call this entry.
     pub fn name(&self) -> &[u8] {
-        self.path.file_stem().filter(|_| self.origin == Origin::File).unwrap_or(self.file_name())
+        let name = self.file_name();
+        let stem = name.strip_suffix(b".icd").or(name.strip_suffix(b".lay"));
+        stem.filter(|stem| self.origin == Origin::File && !stem.is_empty()).unwrap_or(name)
     }
 
     /// Whether the entry's platforms keep their place, whatever devices they have.
@@ -88,7 +95,7 @@ impl Plan {
                 .for_each(|folder| plan.scan(folder, ".icd"));
         }
         sources.into_iter().for_each(|source| plan.add_vendors_item(source, settings));
-        plan.read_files();
+        plan.merge();
 
         let mut entries: Vec<_> = listed(settings, Variable::Filenames).collect();
         entries.append(&mut plan.entries);
@@ -99,7 +106,7 @@ impl Plan {
     pub fn for_layers(settings: &Settings) -> Self {
         let mut plan = Self::default();
         folders::layer_folders(settings).into_iter().for_each(|folder| plan.scan(folder, ".lay"));
-        plan.read_files();
+        plan.merge();
         plan.entries.extend(listed(settings, Variable::Layers));
         plan
     }
@@ -115,18 +122,19 @@ impl Plan {
             let found = folders::vendor_folders(settings)
                 .into_iter()
                 .filter(|folder| folder.problem.is_none())
-                .map(|folder| folder.path.join(&item))
+                .map(|folder| os::child(&folder.path, item.as_bytes()))
                 .find(|path| os::Status::of(path).is_ok());
-            self.entries.push(Entry::of_file(found.unwrap_or(item)));
+            self.entries.push(Entry::of_file(found.unwrap_or(item), None));
         } else {
-            self.entries.push(Entry::of_file(item));
+            self.entries.push(Entry::of_file(item, None));
         }
     }
 
     fn scan(&mut self, mut folder: Folder, ending: &str) {
-        let add = &mut |name: &[u8]| {
-            if name.ends_with(ending.as_bytes()) {
-                self.entries.push(Entry::of_file(folder.path.join(name)));
+        let add = &mut |listed: os::Listed| {
+            if listed.name().ends_with(ending.as_bytes()) {
+                self.entries
+                    .push(Entry::of_file(os::child(&folder.path, listed.name()), listed.open()));
             }
         };
         if folder.problem.is_none() {
@@ -135,19 +143,15 @@ impl Plan {
         self.folders.push(folder);
     }
 
-    /// Sorts by file name and reads the first file of each name, which hides the others.
-    fn read_files(&mut self) {
-        sort(&mut self.entries, &|a, b| a.file_name().cmp(b.file_name()));
+    /// Sorts by file name. The first file of each name hides the others.
+    fn merge(&mut self) {
+        sort_by_key(&mut self.entries, |entry| entry.file_name().to_vec());
         let same_file_name =
             |a: &Entry, b: &Entry| b.origin == Origin::File && a.file_name() == b.file_name();
         for namesakes in self.entries.chunk_by_mut(same_file_name) {
             let [first @ Entry { origin: Origin::File, .. }, hidden @ ..] = namesakes else {
                 continue;
             };
-            match entry_file::read(&first.path) {
-                Ok(library) => first.library = Some(library),
-                Err(verdict) => first.skipped = Some(verdict),
-            }
             for entry in hidden {
                 let by = first.path.clone();
                 entry.skipped = Some(match first.skipped {
@@ -157,11 +161,6 @@ impl Plan {
             }
         }
     }
-}
-
-/// A stable sort. The order comes behind a pointer so that the library holds one copy of the code.
-pub(crate) fn sort(entries: &mut [Entry], order: &dyn Fn(&Entry, &Entry) -> Ordering) {
-    entries.sort_by(order);
 }
 
 fn listed(settings: &Settings, variable: Variable) -> impl Iterator<Item = Entry> {

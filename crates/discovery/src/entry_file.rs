@@ -5,17 +5,26 @@
 use crate::prelude::*;
 use crate::{Verdict, os};
 
-pub const SIZE_LIMIT: u64 = 64 * 1024;
+pub const SIZE_LIMIT: usize = 64 * 1024;
+const USUAL_SIZE: usize = 512;
 
 /// The library that this file names, as the dynamic linker should be given it.
 pub fn read(path: &Path) -> Result<PathBuf, Verdict> {
-    let Some(file) = os::File::open(path).map_err(Verdict::Unreadable)? else {
-        return Err(if os::is_null_device(path) { Verdict::Empty } else { Verdict::NotAFile });
-    };
-    if file.size > SIZE_LIMIT {
+    match os::File::open(path).map_err(Verdict::Unreadable)? {
+        Some((file, _)) => read_open(&file, path),
+        None if os::is_null_device(path) => Err(Verdict::Empty),
+        None => Err(Verdict::NotAFile),
+    }
+}
+
+pub(crate) fn read_open(file: &os::File, path: &Path) -> Result<PathBuf, Verdict> {
+    let mut text = file.head(USUAL_SIZE).map_err(Verdict::Unreadable)?;
+    if text.len() >= USUAL_SIZE {
+        text = file.head(SIZE_LIMIT + 1).map_err(Verdict::Unreadable)?;
+    }
+    if text.len() > SIZE_LIMIT {
         return Err(Verdict::TooLarge);
     }
-    let text = file.head(file.size as usize).map_err(Verdict::Unreadable)?;
     let library = Path::new(parse(&text)?);
     // The dynamic linker searches for a bare name, and expands a leading $ORIGIN itself.
     let as_written = os::is_bare_name(library) || matches!(library.as_bytes(), [b'/' | b'$', ..]);

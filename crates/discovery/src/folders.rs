@@ -72,18 +72,21 @@ pub fn user_folder(settings: &Settings) -> Option<PathBuf> {
     let absolute =
         |variable| settings.get(variable).map(Path::new).filter(|path| path.is_absolute());
     match absolute(Variable::ConfigHome) {
-        Some(config) => Some(config.join("OpenCL/vendors")),
-        None => Some(absolute(Variable::Home)?.join(".config/OpenCL/vendors")),
+        Some(config) => Some(os::child(config, b"OpenCL/vendors")),
+        None => Some(os::child(absolute(Variable::Home)?, b".config/OpenCL/vendors")),
     }
 }
 
 fn prefix_folder(loader: &Path) -> Option<PathBuf> {
+    // A multiarch folder is the system's, which saves most programs the look at the real path.
+    if os::file_name(loader.parent()?).windows(7).any(|part| part == b"-linux-") {
+        return None;
+    }
     let beside = |loader: &Path| {
-        let lib =
-            loader.parent().filter(|lib| matches!(lib.file_name(), Some(b"lib" | b"lib64")))?;
+        let lib = loader.parent().filter(|lib| matches!(os::file_name(lib), b"lib" | b"lib64"))?;
         Some(lib.with_file_name("etc/OpenCL/vendors"))
     };
-    // A run path such as $ORIGIN/../.. hides the name of the folder.
+    // A link, or a run path such as $ORIGIN/../.., hides the name of the folder.
     beside(loader).or_else(|| beside(&os::real_path(loader)?))
 }
 

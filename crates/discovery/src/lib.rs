@@ -24,6 +24,8 @@ mod platform;
 mod query;
 pub mod selection;
 mod settings;
+mod sort;
+mod suffix;
 mod text;
 mod verdict;
 pub mod visible;
@@ -34,6 +36,7 @@ pub use entries::{Entry, Origin, Plan};
 pub use platform::Platform;
 pub use query::{query_count, query_list, query_text};
 pub use settings::{Settings, Variable};
+pub use suffix::Suffix;
 pub use text::Printable;
 pub use verdict::{Event, PlatformFault, Stage, Verdict};
 

@@ -19,9 +19,9 @@ pub(crate) fn check(library: &Path) -> Result<(), Verdict> {
         return Ok(());
     }
     let Ok(file) = os::File::open(library) else { return Ok(()) };
-    let file = file.ok_or(Verdict::LibraryNotAFile)?;
+    let (file, size) = file.ok_or(Verdict::LibraryNotAFile)?;
     let head = file.head(HEAD_SIZE).unwrap_or_default();
-    if is_truncated(&head, file.size) { Err(Verdict::Truncated) } else { Ok(()) }
+    if is_truncated(&head, size) { Err(Verdict::Truncated) } else { Ok(()) }
 }
 
 pub fn header(head: &[u8]) -> Option<FileHeader<AnyEndian>> {

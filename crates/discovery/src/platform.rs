@@ -5,7 +5,7 @@ use crate::driver::Driver;
 use crate::icd2::Handshake;
 use crate::prelude::*;
 use crate::query::{query_text, query_value};
-use crate::{PlatformFault, os};
+use crate::{PlatformFault, Suffix};
 use core::ffi::CStr;
 use ocl_loader_api::*;
 
@@ -16,8 +16,7 @@ pub struct Platform {
     pub entry: usize,
     pub routes: Routes,
     pub is_icd2: bool,
-    /// How the names of its extension functions end. May be empty.
-    pub suffix: &'static [u8],
+    pub suffix: Suffix,
     queries: Queries,
 }
 
@@ -133,7 +132,7 @@ impl Candidate {
             }
         };
         let suffix =
-            os::keep_all(queries.text(CL_PLATFORM_ICD_SUFFIX_KHR).unwrap_or_default().as_bytes());
+            Suffix::new(queries.text(CL_PLATFORM_ICD_SUFFIX_KHR).unwrap_or_default().as_bytes());
         let mut platform = Platform { id, entry, routes, is_icd2, suffix, queries };
         if routes.function(SLOT_3_1).is_none() {
             let extension = platform.extension(c"clGetKernelSuggestedLocalWorkSizeKHR");

@@ -3,7 +3,8 @@
 #![forbid(unsafe_code)]
 
 use crate::prelude::*;
-use crate::{Entry, Settings, Variable, Verdict, entries};
+use crate::sort::sort_by_key;
+use crate::{Entry, Settings, Variable, Verdict};
 
 /// Marks the entries that are left out, and puts the rest in the order of the selection.
 pub(crate) fn apply(entries: &mut [Entry], settings: &Settings) {
@@ -27,7 +28,7 @@ pub(crate) fn apply(entries: &mut [Entry], settings: &Settings) {
             entry.skipped = Some(Verdict::Deselected(excluded_by));
         }
     }
-    entries::sort(entries, &|a, b| a.rank.cmp(&b.rank));
+    sort_by_key(entries, |entry| entry.rank);
 }
 
 fn names_driver(pattern: &str, name: &str) -> bool {

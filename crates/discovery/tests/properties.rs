@@ -3,7 +3,9 @@
 use ocl_loader_api::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Object, cl_device_id};
 use ocl_loader_discovery::devices::Device;
 use ocl_loader_discovery::visible::{Choice, pick};
-use ocl_loader_discovery::{Printable, Settings, Variable, entry_file, library_file, selection};
+use ocl_loader_discovery::{
+    Printable, Settings, Suffix, Variable, entry_file, library_file, selection,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -86,6 +88,15 @@ proptest! {
     #[test]
     fn wildcards_agree_with_a_slow_matcher(pattern in "[abé*]{0,7}", name in "[abé]{0,7}") {
         prop_assert_eq!(selection::matches(&pattern, &name), matches_slowly(pattern.as_bytes(), name.as_bytes()));
+    }
+
+    #[test]
+    fn a_suffix_ends_the_names_that_end_with_it(start in "[ab]{0,9}", end in "[ab]{0,10}", other in "[ab]{0,10}") {
+        let name = start + &end;
+        for suffix in [end, other] {
+            let expected = !suffix.is_empty() && name.ends_with(&suffix);
+            prop_assert_eq!(Suffix::new(suffix.as_bytes()).ends(name.as_bytes()), expected);
+        }
     }
 
     #[test]

@@ -8,7 +8,7 @@ use crate::vendor_folder::{DISABLED, with_ending};
 use crate::{known, shell};
 use anyhow::Result;
 use ocl_loader_discovery::folders::{Folder, Problem, Role};
-use ocl_loader_discovery::{Origin, entry_file};
+use ocl_loader_discovery::{Entry, entry_file};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -133,14 +133,10 @@ pub fn unregistered(setup: &Setup, prober: Prober) -> Result<Vec<Finding>> {
     let entries =
         [setup, &defaults].into_iter().flat_map(|setup| &setup.entries[setup.drivers.clone()]);
     // Entries that are masked or disabled count too: somebody knows of those.
-    let named = entries.filter_map(|entry| match (&entry.library, entry.origin) {
-        (None, Origin::File) => {
-            let files =
-                [with_ending(std_path(&entry.path), DISABLED), std_path(&entry.path).into()];
-            files.iter().find_map(|file| entry_file::read(&loader_path(file)).ok())
-        }
-        (library, _) => library.clone(),
-    });
+    let stashed = |entry: &Entry| {
+        entry_file::read(&loader_path(with_ending(std_path(&entry.path), DISABLED))).ok()
+    };
+    let named = entries.filter_map(|entry| entry.library.clone().or_else(|| stashed(entry)));
     let registered = Vec::from_iter(
         named.filter_map(|library| known::by_library(std_path(&library))).map(|known| known.name),
     );

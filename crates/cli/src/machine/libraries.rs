@@ -44,7 +44,7 @@ static OTHER_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
 
 /// Such as "32-bit 386", for an ELF file.
 pub fn architecture(file: &Path) -> Option<String> {
-    let header = library_file::header(&os::File::open(&loader_path(file)).ok()??.head(64).ok()?)?;
+    let header = library_file::header(&os::File::open(&loader_path(file)).ok()??.0.head(64).ok()?)?;
     let bits = if header.class == elf::file::Class::ELF32 { 32 } else { 64 };
     let machine =
         elf::to_str::e_machine_to_str(header.e_machine).and_then(|name| name.strip_prefix("EM_"));

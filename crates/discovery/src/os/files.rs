@@ -1,8 +1,10 @@
 //! Paths, files and who owns them.
 
 use crate::prelude::*;
+use core::ffi::CStr;
 use core::fmt;
-use rustix::fd::OwnedFd;
+use rustix::buffer::spare_capacity;
+use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
 use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::{self, Errno};
 use rustix::path::Arg;
@@ -50,47 +52,79 @@ pub fn split_paths(list: &[u8]) -> Vec<PathBuf> {
     list.split(|byte| *byte == b':').filter(|path| !path.is_empty()).map(PathBuf::from).collect()
 }
 
+/// Unlike `join`, this does not parse the name.
+pub fn child(folder: &Path, name: &[u8]) -> PathBuf {
+    let folder = folder.as_bytes();
+    [folder.strip_suffix(b"/").unwrap_or(folder), b"/", name].concat().into()
+}
+
+/// What follows the last slash.
+pub fn file_name(path: &Path) -> &[u8] {
+    path.as_bytes().rsplit(|byte| *byte == b'/').next().unwrap_or_default()
+}
+
 /// Whether the dynamic linker would search for this name.
 pub fn is_bare_name(path: &Path) -> bool {
     !path.as_bytes().contains(&b'/')
 }
 
-fn open(path: &Path, flags: OFlags) -> io::Result<OwnedFd> {
+fn open(folder: BorrowedFd, path: impl Arg, flags: OFlags) -> io::Result<OwnedFd> {
     // Never waits on a pipe, and never takes on a terminal.
     let flags = flags | OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
-    fs::open(path.as_bytes(), flags, Mode::empty())
+    fs::openat(folder, path, flags, Mode::empty())
 }
 
-pub struct File {
-    descriptor: OwnedFd,
-    pub size: u64,
-}
+/// A regular file.
+pub struct File(OwnedFd);
 
 impl File {
-    /// Gives `None` for anything but a regular file.
-    pub fn open(path: &Path) -> Result<Option<Self>, Error> {
-        let descriptor = open(path, OFlags::empty())?;
+    /// Gives the file with its size, or `None` for anything but a regular file.
+    pub fn open(path: &Path) -> Result<Option<(Self, u64)>, Error> {
+        let descriptor = open(fs::CWD, path.as_bytes(), OFlags::empty())?;
         let status = Status::from(fs::fstat(&descriptor)?);
-        Ok((status.kind == FileType::RegularFile).then_some(Self { descriptor, size: status.size }))
+        Ok((status.kind == FileType::RegularFile).then_some((Self(descriptor), status.size)))
     }
 
     /// The first `length` bytes, or all of a shorter file.
     pub fn head(&self, length: usize) -> Result<Vec<u8>, Error> {
-        let (mut bytes, mut filled) = (vec![0; length], 0);
-        while let Some(rest @ [_, ..]) = bytes.get_mut(filled..) {
-            match io::retry_on_intr(|| io::read(&self.descriptor, &mut *rest))? {
-                0 => bytes.truncate(filled),
-                count => filled += count,
-            }
-        }
+        let mut bytes = Vec::with_capacity(length);
+        io::retry_on_intr(|| io::pread(&self.0, spare_capacity(&mut bytes), 0))?;
         Ok(bytes)
     }
 }
 
-/// Calls `visit` with each name in the folder.
-pub fn list_folder(path: &Path, visit: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
-    for entry in fs::Dir::new(open(path, OFlags::DIRECTORY)?)? {
-        visit(entry?.file_name().to_bytes());
+/// A name in a folder that is being listed.
+pub struct Listed<'a> {
+    folder: BorrowedFd<'a>,
+    name: &'a CStr,
+    kind: FileType,
+}
+
+impl Listed<'_> {
+    pub fn name(&self) -> &[u8] {
+        self.name.to_bytes()
+    }
+
+    /// The short way to a file, where the listing says that it is a regular one.
+    pub fn open(&self) -> Option<File> {
+        (self.kind == FileType::RegularFile)
+            .then(|| open(self.folder, self.name, OFlags::empty()).ok().map(File))?
+    }
+}
+
+#[inline(never)]
+pub fn list_folder(path: &Path, visit: &mut dyn FnMut(Listed)) -> Result<(), Error> {
+    let descriptor = open(fs::CWD, path.as_bytes(), OFlags::DIRECTORY)?;
+    let folder = descriptor.as_fd();
+    // `opendir` would double the time that this takes.
+    #[cfg(target_os = "linux")]
+    let mut buffer = [core::mem::MaybeUninit::uninit(); 2048];
+    #[cfg(target_os = "linux")]
+    let mut listing = fs::RawDir::new(folder, &mut buffer);
+    #[cfg(not(target_os = "linux"))]
+    let mut listing = fs::Dir::read_from(folder)?;
+    while let Some(entry) = listing.next().transpose()? {
+        visit(Listed { folder, name: entry.file_name(), kind: entry.file_type() });
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use libc::Elf64_Phdr as Segment;
 #[derive(Clone, Copy)]
 pub struct Image {
     base: usize,
-    name: &'static CStr,
+    name: *const c_char,
     segments: &'static [Segment],
 }
 
@@ -34,16 +34,25 @@ fn visit_images(mut visit: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
 }
 
 impl Image {
+    /// # Safety
+    /// The arguments are the dynamic linker's record of a loaded image.
+    pub(super) unsafe fn new(
+        base: usize,
+        name: *const c_char,
+        segments: *const Segment,
+        count: usize,
+    ) -> Self {
+        // SAFETY: the caller's promise.
+        Self { base, name, segments: unsafe { core::slice::from_raw_parts(segments, count) } }
+    }
+
     pub fn containing(address: usize) -> Option<Self> {
         let mut found = None;
         visit_images(&mut |info| {
-            // SAFETY: the dynamic linker's record of a loaded image.
-            let segments =
-                unsafe { core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
-            // SAFETY: as above.
-            let name = || unsafe { c_text(info.dlpi_name) }.unwrap_or_default();
-            let image = Self { base: info.dlpi_addr as usize, name: c"", segments };
-            found = image.contains(address).then(|| Self { name: name(), ..image });
+            let (base, count) = (info.dlpi_addr as usize, info.dlpi_phnum.into());
+            // SAFETY: the dynamic linker's record.
+            let image = unsafe { Self::new(base, info.dlpi_name, info.dlpi_phdr, count) };
+            found = image.contains(address).then_some(image);
             found.is_some()
         });
         found
@@ -61,7 +70,9 @@ impl Image {
 
     /// The file, or `None` for the main program.
     pub fn path(&self) -> Option<&Path> {
-        (!self.name.is_empty()).then(|| Path::new(self.name.to_bytes()))
+        // SAFETY: NULL, or the name that the dynamic linker keeps for the image.
+        let name = unsafe { c_text(self.name) }?;
+        (!name.is_empty()).then(|| Path::new(name.to_bytes()))
     }
 
     fn range(&self, segment: &Segment) -> Range<usize> {

@@ -3,7 +3,7 @@
 use super::{Image, Path, c_text};
 use crate::prelude::*;
 use alloc::ffi::CString;
-use core::ffi::{CStr, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int, c_void};
 use core::mem::MaybeUninit;
 use ocl_loader_api::Function;
 use rustix::path::Arg;
@@ -13,12 +13,14 @@ unsafe extern "C" {
     fn dlinfo(handle: *mut c_void, request: c_int, answer: *mut c_void) -> c_int;
 }
 const RTLD_DI_LINKMAP: c_int = 2;
+/// Since glibc 2.36.
+const RTLD_DI_PHDR: c_int = 11;
 
 /// The start of `struct link_map`.
 #[repr(C)]
 struct LinkMap {
     base: usize,
-    name: usize,
+    name: *const c_char,
     dynamic_section: usize,
 }
 
@@ -54,13 +56,8 @@ impl Library {
         let path = path.as_bytes().into_c_str().map_err(|_| "the name has a NUL byte")?;
         // SAFETY: running the constructors of the configured libraries is a loader's job.
         let handle = unsafe { libc::dlopen(path.as_ptr(), flags) };
-        let mut map = core::ptr::null::<LinkMap>();
-        // SAFETY: a live handle; on success `map` points to the dynamic linker's record.
-        let inside = unsafe {
-            (!handle.is_null() && dlinfo(handle, RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0)
-                .then(|| (*map).dynamic_section)
-        };
-        Ok(Self { handle, image: inside.and_then(Image::containing).ok_or_else(take_error)? })
+        // SAFETY: NULL or a live handle.
+        Ok(Self { handle, image: unsafe { image_of(handle) }.ok_or_else(take_error)? })
     }
 
     pub fn image(&self) -> &Image {
@@ -76,6 +73,28 @@ impl Library {
     pub fn close(self) {
         // SAFETY: a live handle.
         unsafe { libc::dlclose(self.handle) };
+    }
+}
+
+/// # Safety
+/// `handle` is NULL or live.
+unsafe fn image_of(handle: *mut c_void) -> Option<Image> {
+    let (mut map, mut segments) = (core::ptr::null::<LinkMap>(), core::ptr::null::<c_void>());
+    // SAFETY: the caller's promise. What `dlinfo` fills in is the dynamic linker's own record.
+    unsafe {
+        if handle.is_null() || dlinfo(handle, RTLD_DI_LINKMAP, (&raw mut map).cast()) != 0 {
+            return None;
+        }
+        match dlinfo(handle, RTLD_DI_PHDR, (&raw mut segments).cast()) {
+            count @ 1.. => {
+                Some(Image::new((*map).base, (*map).name, segments.cast(), count as usize))
+            }
+            // This search takes longer with every library that is loaded.
+            _ => {
+                take_error();
+                Image::containing((*map).dynamic_section)
+            }
+        }
     }
 }
 

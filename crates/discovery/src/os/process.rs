@@ -31,7 +31,7 @@ mod linux {
     /// If that thread is waiting for a lock or for another thread, text that identifies the wait.
     pub fn blocked_on(thread: u32) -> Option<Vec<u8>> {
         let path = format!("/proc/self/task/{thread}/syscall");
-        let call = File::open(Path::new(&path)).ok()??.head(256).ok()?;
+        let call = File::open(Path::new(&path)).ok()??.0.head(256).ok()?;
         call.starts_with(format!("{} ", libc::SYS_futex).as_bytes()).then_some(call)
     }
 }
