@@ -19,11 +19,8 @@ unsafe fn ask_loader<'a>(name: *const c_char) -> Lookup<'a> {
     }
     // SAFETY: the caller's promise.
     let name = unsafe { CStr::from_ptr(name) };
-    // Most names are a vendor's, which their ending shows at once.
-    let may_be_own = matches!(
-        name.to_bytes(),
-        [.., b'K', b'H', b'R'] | [.., b'E', b'X', b'T'] | [.., b'I', b'C', b'D']
-    );
+    // Ours end in KHR, EXT, ICD, 2D, 3D or a small letter, so one letter sorts out most vendors'.
+    let may_be_own = matches!(name.to_bytes(), [.., b'R' | b'T' | b'D' | b'a'..=b'z']);
     may_be_own
         .then(|| own_function(name.to_bytes()))
         .flatten()
