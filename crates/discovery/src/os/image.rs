@@ -4,7 +4,7 @@ use super::c_text;
 use crate::prelude::*;
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ops::Range;
-use elf::abi::{DT_NULL, DT_SONAME, DT_STRTAB};
+use elf::abi::{DT_NULL, DT_SONAME, DT_STRTAB, PF_R, PF_X, PT_DYNAMIC, PT_LOAD};
 
 #[cfg(target_pointer_width = "32")]
 use libc::Elf32_Phdr as Segment;
@@ -82,13 +82,13 @@ impl Image {
 
     fn mapped(&self, permission: u32) -> impl Iterator<Item = Range<usize>> {
         let fits = move |segment: &&Segment| {
-            segment.p_type == libc::PT_LOAD && segment.p_flags & permission != 0
+            segment.p_type == PT_LOAD && segment.p_flags & permission != 0
         };
         self.segments.iter().filter(fits).map(|segment| self.range(segment))
     }
 
     pub fn contains(&self, address: usize) -> bool {
-        self.mapped(libc::PF_R | libc::PF_X).any(|segment| segment.contains(&address))
+        self.mapped(PF_R | PF_X).any(|segment| segment.contains(&address))
     }
 
     pub fn is_code(&self, address: usize) -> bool {
@@ -97,12 +97,12 @@ impl Image {
 
     /// The executable segments. Nearly every library has exactly one.
     pub fn code(&self) -> impl Iterator<Item = Range<usize>> {
-        self.mapped(libc::PF_X)
+        self.mapped(PF_X)
     }
 
     pub fn soname(&self) -> Option<&CStr> {
         let dynamic =
-            self.range(self.segments.iter().find(|segment| segment.p_type == libc::PT_DYNAMIC)?);
+            self.range(self.segments.iter().find(|segment| segment.p_type == PT_DYNAMIC)?);
         // SAFETY: a mapped array of tag and value pairs.
         let pairs = unsafe {
             core::slice::from_raw_parts(

@@ -3,11 +3,14 @@
 use crate::prelude::*;
 use core::cell::UnsafeCell;
 use core::mem::MaybeUninit;
-
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+#[cfg(target_os = "linux")]
+use libc::SYS_write as SYS_WRITE;
 use rustix::fd::AsRawFd;
 use rustix::pipe::{PipeFlags, pipe_with};
 
+#[cfg(target_os = "freebsd")]
+const SYS_WRITE: libc::c_int = 4;
 /// Every real page size is a multiple of this.
 const PAGE: usize = 4096;
 const ARENA_WORDS: usize = 32 * 1024;
@@ -61,7 +64,7 @@ pub fn keep_all<T: Copy>(items: &[T]) -> &'static [T] {
 pub fn is_readable(address: usize) -> bool {
     pipe_with(PipeFlags::CLOEXEC).is_ok_and(|(_reader, writer)| {
         // SAFETY: the kernel checks the address. The raw call keeps sanitizers from checking it first.
-        unsafe { libc::syscall(libc::SYS_write, writer.as_raw_fd(), address, 1_usize) == 1 }
+        unsafe { libc::syscall(SYS_WRITE, writer.as_raw_fd(), address, 1_usize) == 1 }
     })
 }
 
