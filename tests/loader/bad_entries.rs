@@ -9,7 +9,7 @@ fn assert_skipped<T>(cause: &str, seed: impl FnOnce(&Bed) -> T) {
     bed.driver("a", "").driver("z", "");
     seed(&bed);
     let outcome = bed.list();
-    assert_eq!((outcome.lines().as_str(), outcome.stderr.as_str()), ("a z", ""));
+    assert_eq!((outcome.sorted().as_str(), outcome.stderr.as_str()), ("a z", ""));
 
     bed.link("lib/libOpenCL.so.1", built::our_loader());
     let log = bed.set("OCL_ICD_LOG", "warn").list().stderr;

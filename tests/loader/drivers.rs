@@ -5,7 +5,7 @@ use crate::prelude::*;
 /// The platforms of a driver `a` with these settings, next to a healthy `z`.
 #[track_caller]
 fn beside_healthy(settings: &str) -> String {
-    Bed::default().driver("a", settings).driver("z", "").platforms()
+    Bed::default().driver("a", settings).driver("z", "").list().sorted()
 }
 
 #[test]

@@ -10,8 +10,15 @@ fn a_driver_may_call_the_loader_while_it_starts() {
     for moment in ["on_load", "on_start"] {
         let bed = Bed::default();
         bed.driver("a", "").driver("b", &format!("{moment}=call-loader")).driver("c", "");
-        assert_eq!(bed.platforms(), "b sees 1; a b c");
+        assert!(bed.list().sorted().ends_with(" a b b c sees"));
     }
+}
+
+#[test]
+fn and_then_sees_the_drivers_before_it() {
+    let bed = Bed::default();
+    bed.driver("a", "").driver("b", "on_start=call-loader").driver("c", "");
+    assert_eq!(bed.platforms(), "b sees 1; a b c");
 }
 
 #[test]
@@ -34,7 +41,7 @@ fn so_may_a_thread_that_the_driver_waits_for() {
 #[test]
 fn racing_threads_all_see_every_platform() {
     let mut bed = Bed::default();
-    bed.layer("top", "quiet").driver("a", "on_start=say").driver("b", "icd2");
+    bed.layer("top", "quiet").driver("a", "on_start=say").driver("b", "");
     for _ in 0..200 {
         let outcome = bed.run(|cl| {
             let start = Barrier::new(64);

@@ -23,25 +23,42 @@ fn calls_work_in_an_exit_handler_that_runs_after_ours() {
         unsafe { libc::atexit(late) };
         cl.finish(cl.object());
     });
-    assert!(outcome.lines().ends_with("late [0]"), "{}", outcome.lines());
+    assert_eq!(outcome.lines(), "top; late [0]", "the stopped layer is bypassed");
 }
 
-#[test]
-fn calls_work_in_a_later_destructor_and_bypass_stopped_layers() {
-    let mut bed = Bed::default();
+fn with_late_destructor(bed: &Bed) -> String {
     bed.fake("late", "on_unload=call-loader");
-    let outcome = bed.layer("top", "trace; renames").driver("a", "unloadable=1").run_bare(|| {
-        let cl = Loader::open();
+    let outcome = bed.driver("a", "unloadable=1").run(|cl| {
         record("late.so");
         cl.platforms();
     });
-    assert_eq!(outcome.lines(), "top new-init with 1; top deinit with 1; late sees 1");
+    outcome.lines()
+}
+
+#[test]
+fn calls_work_in_a_later_destructor() {
+    assert_eq!(with_late_destructor(&Bed::default()), "late sees 1");
+}
+
+#[test]
+fn also_after_the_layers_have_stopped() {
+    let lines = with_late_destructor(Bed::default().layer("top", "trace"));
+    assert_eq!(lines, "top new-init with 1; top deinit with 1; late sees 1");
 }
 
 #[test]
 fn threads_keep_calling_through_exit() {
+    call_through_exit(Bed::default().driver("a", "").driver("b", "").driver("c", ""));
+}
+
+#[test]
+fn also_with_layers_and_drivers_that_can_be_unloaded() {
+    call_through_exit(&layered());
+}
+
+/// The bed has three drivers.
+fn call_through_exit(bed: &Bed) {
     static CALLS_MADE: AtomicUsize = AtomicUsize::new(0);
-    let bed = layered();
     bed.fake("slow", "on_unload=nap");
     for _ in 0..20 {
         bed.run(|_| {

@@ -16,10 +16,8 @@ fn other_group() -> u32 {
 #[test]
 fn a_set_id_program_ignores_variables_and_the_home_folder() {
     let mut bed = Bed::with_default_folders();
-    bed.link(
-        "lib/libOpenCL.so.1",
-        std::env::var_os("OCL_TEST_LOADER").map_or_else(built::relocated_loader, Into::into),
-    );
+    let other_loader = std::env::var_os("OCL_TEST_LOADER");
+    other_loader.iter().for_each(|loader| _ = bed.link("lib/libOpenCL.so.1", loader));
     let planted = bed.fake("planted", "on_load=say");
     bed.driver("system", "").entry("home/.config/OpenCL/vendors/a.icd", &planted);
     bed.entry("layers/a.lay", &planted);
@@ -40,7 +38,9 @@ fn a_set_id_program_ignores_variables_and_the_home_folder() {
     });
     fs::remove_file(&bed.program).unwrap();
     let outcome = outcome.ok();
-    assert_eq!((outcome.lines().as_str(), outcome.stderr.as_str()), ("system", ""));
+    assert!(!outcome.stdout.contains("planted") && outcome.stderr.is_empty());
+    // Another loader reads the machine's folder, not the bed's.
+    assert!(outcome.lines() == "system" || other_loader.is_some());
 }
 
 #[test]

@@ -41,6 +41,13 @@ impl Outcome {
         self
     }
 
+    /// The words of standard output, for where their order is not the point.
+    pub fn sorted(&self) -> String {
+        let mut words = Vec::from_iter(self.stdout.split_whitespace());
+        words.sort();
+        words.join(" ")
+    }
+
     /// Standard output, with `; ` between its lines.
     pub fn lines(&self) -> String {
         Vec::from_iter(self.stdout.lines()).join("; ")
