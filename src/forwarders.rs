@@ -15,7 +15,7 @@ macro_rules! gate_object {
         $platform.object()
     };
     (events $count:ident $list:ident) => {
-        routing::first($count, $list).map_or(Object::NULL, Handle::object)
+        routing::usual_first($count, $list)
     };
     (devices $properties:ident $count:ident $list:ident $($rest:ident)*) => {
         routing::usual_context_target($properties, $count, $list)

@@ -24,10 +24,24 @@ pub unsafe fn function(slot: Slot, object: Object) -> Result<Function, cl_int> {
 
 /// # Safety
 /// `list` is NULL or has `count` items.
-#[inline(always)]
 pub unsafe fn first<H: Handle>(count: cl_uint, list: *const H) -> Result<H, cl_int> {
     // SAFETY: the caller's promise.
     if count == 0 || list.is_null() { Err(CL_INVALID_VALUE) } else { Ok(unsafe { list.read() }) }
+}
+
+/// The same object for the gates, or NULL if the list needs a closer look.
+///
+/// # Safety
+/// `list` is NULL or has `count` items.
+#[inline(always)]
+pub unsafe fn usual_first<H: Handle>(count: cl_uint, list: *const H) -> Object {
+    // One test in place of two.
+    // SAFETY: neither factor of a product that is not 0 is 0.
+    if count.wrapping_mul(list as u32) != 0 {
+        unsafe { list.read() }.object()
+    } else {
+        Object::NULL
+    }
 }
 
 /// The value of `CL_CONTEXT_PLATFORM`, which may be anything.
@@ -75,10 +89,9 @@ pub unsafe fn usual_context_target(
     devices: *const cl_device_id,
 ) -> Object {
     // SAFETY: the caller's promise.
-    let Ok(device) = (unsafe { first(count, devices) }) else { return Object::NULL };
-    // SAFETY: as above.
-    match unsafe { platform_property(properties) } {
-        None => device.object(),
+    let (device, named) = unsafe { (usual_first(count, devices), platform_property(properties)) };
+    match named.filter(|_| !device.is_null()) {
+        None => device,
         Some(named) => platforms::find(named).map_or(Object::NULL, |_| named.object()),
     }
 }
@@ -94,11 +107,10 @@ pub unsafe fn context_target(
 ) -> Result<Object, cl_int> {
     // SAFETY: the caller's promise.
     unsafe {
-        let (usual, device) =
-            (usual_context_target(properties, count, devices), first(count, devices)?);
+        let device = first(count, devices)?;
         match platform_property(properties) {
-            _ if !usual.is_null() => Ok(usual),
-            None => Err(CL_INVALID_DEVICE),
+            None => device.checked(),
+            Some(named) if platforms::find(named).is_some() => Ok(named.object()),
             Some(named) if is_platform_of(named, device) => Ok(device.object()),
             Some(_) => Err(CL_INVALID_PLATFORM),
         }
