@@ -1,4 +1,4 @@
-//! The careful path: finds the object that routes a call, and that object's function.
+//! Finds the object that routes a call, and that object's function.
 
 use crate::{forwarders, gates, platforms};
 use core::sync::atomic::Ordering::Relaxed;
@@ -36,8 +36,8 @@ pub unsafe fn first<H: Handle>(count: cl_uint, list: *const H) -> Result<H, cl_i
 #[inline(always)]
 pub unsafe fn usual_first<H: Handle>(count: cl_uint, list: *const H) -> Object {
     // One test in place of two.
-    // SAFETY: neither factor of a product that is not 0 is 0.
     if count.wrapping_mul(list as u32) != 0 {
+        // SAFETY: neither factor of a product that is not 0 is 0.
         unsafe { list.read() }.object()
     } else {
         Object::NULL

@@ -4,6 +4,7 @@
 
 mod clients;
 mod headers;
+mod install;
 mod privileges;
 mod real_drivers;
 mod valgrind;

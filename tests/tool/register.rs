@@ -66,6 +66,21 @@ fn add_warns_of_a_clash() {
 }
 
 #[test]
+fn what_add_creates_is_readable_and_trusted_whatever_the_umask() {
+    use std::os::unix::fs::MetadataExt;
+    for umask in ["000", "077"] {
+        let bed = new_bed();
+        bed.fake("new", "");
+        bed.execute(
+            bed.command("sh").args(["-c", &format!("umask {umask}; ocl-loader add new.so")]),
+        )
+        .ok();
+        let mode = |name: &str| bed.path(USER).join(name).metadata().unwrap().mode() & 0o777;
+        assert_eq!((mode("."), mode("new.icd")), (0o755, 0o644));
+    }
+}
+
+#[test]
 fn system_changes_the_system_folder() {
     let bed = new_bed();
     let library = bed.fake("new", "");

@@ -15,7 +15,6 @@ mod run;
 mod setup;
 mod shell;
 mod survey;
-mod vendor_folder;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};

@@ -11,10 +11,13 @@ mod bed;
 pub mod built;
 mod client;
 pub mod instructions;
+mod outcome;
 mod scenario;
+mod seeding;
 mod terminal;
 pub mod words;
 
-pub use bed::{Bed, Outcome};
+pub use bed::Bed;
 pub use client::*;
+pub use outcome::Outcome;
 pub use terminal::*;

@@ -3,8 +3,8 @@
 use super::{Finding, Status, examine_library};
 use crate::machine::{self, hardware, libraries};
 use crate::probe::{Loader, Prober};
+use crate::register::files::{DISABLED, with_ending};
 use crate::setup::{Setup, loader_path, std_path};
-use crate::vendor_folder::{DISABLED, with_ending};
 use crate::{known, shell};
 use anyhow::Result;
 use ocl_loader_discovery::folders::{Folder, Problem, Role};

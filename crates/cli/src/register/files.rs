@@ -1,10 +1,11 @@
 //! Changes to a folder of `.icd` files. Each is atomic, and none overwrites a file.
 
 use anyhow::{Context, Result};
+use nix::sys::stat::{Mode, umask};
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+
 use std::path::{Path, PathBuf};
 
 /// The ending of the user's own file while a mask stands in its place.
@@ -34,12 +35,13 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 
 /// Writes a new file that everyone can read, and the folders above it.
 pub fn create(path: &Path, content: &[u8]) -> Result<()> {
+    // Programs of other users must read the system folder, and the library refuses a loose one.
+    umask(Mode::S_IWGRP | Mode::S_IWOTH);
     let draft = path.with_file_name(format!(".ocl-loader-{}", std::process::id()));
     let write = || {
-        DirBuilder::new().recursive(true).mode(0o755).create(path.parent().unwrap_or(path))?;
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
         let mut file = File::create_new(&draft)?;
-        let written = file.set_permissions(Permissions::from_mode(0o644));
-        let written = written.and_then(|()| file.write_all(content)).and_then(|()| file.sync_all());
+        let written = file.write_all(content).and_then(|()| file.sync_all());
         let linked = written.and_then(|()| fs::hard_link(&draft, path));
         linked.and(fs::remove_file(&draft))
     };
