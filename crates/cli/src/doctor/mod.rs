@@ -59,10 +59,23 @@ fn examine_driver(
     Ok(Finding { cost: alone.cost.filter(|_| was_started), ..finding })
 }
 
+fn probe_alone(item: &Item, prober: Prober) -> Result<Trial> {
+    /// Above this, the first start may have measured the disk and not the driver.
+    const SUSPICIOUS_MILLISECONDS: f64 = 100.0;
+    let alone = std::slice::from_ref(item);
+    let mut trial = prober.drivers(alone)?;
+    if trial.death.is_none()
+        && trial.cost.is_some_and(|cost| cost.milliseconds > SUSPICIOUS_MILLISECONDS)
+    {
+        trial.cost = Prober { run_kernel: false, ..prober }.drivers(alone)?.cost.or(trial.cost);
+    }
+    Ok(trial)
+}
+
 fn examine_entries(setup: &Setup, prober: Prober) -> Result<(Vec<Finding>, Survey)> {
     let mut drivers = setup.items(&setup.drivers);
-    let probe_alone = |item: &Item| Ok((item.id, prober.drivers(std::slice::from_ref(item))?));
-    let alone: BTreeMap<Id, Trial> = drivers.iter().map(probe_alone).collect::<Result<_>>()?;
+    let alone = drivers.iter().map(|item| Ok((item.id, probe_alone(item, prober)?)));
+    let alone: BTreeMap<Id, Trial> = alone.collect::<Result<_>>()?;
     drivers.retain(|item| alone[&item.id].death.is_none());
     let mut survey = Survey::of_drivers(&drivers, prober)?.with_layers(setup, prober)?;
 
