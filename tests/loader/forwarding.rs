@@ -118,7 +118,7 @@ fn another_loaders_handle_works_and_starts_nothing() {
     for settings in ["", "icd2"] {
         let bed = Bed::default();
         bed.fake("late", "");
-        bed.write("other.so", std::fs::read(built::our_loader()).unwrap());
+        bed.copy("other.so", built::our_loader());
         bed.driver("a", settings).run_bare(|| {
             let object = Loader::open_file("other.so").object();
             std::fs::write("vendors/late.icd", "../late.so").unwrap();

@@ -151,7 +151,7 @@ mod where_dlclose_unloads {
 #[test]
 fn an_icd2_driver_keeps_its_table_when_the_loader_goes() {
     let bed = Bed::default();
-    bed.write("other.so", std::fs::read(built::our_loader()).unwrap());
+    bed.copy("other.so", built::our_loader());
     bed.driver("a", "icd2").run_bare(|| {
         let other = Loader::open_file("other.so");
         let object = other.object();

@@ -28,8 +28,7 @@ fn a_set_id_program_ignores_variables_and_the_home_folder() {
     assert!(bed.platforms().contains("planted"));
 
     // Not in the bed, since the temporary folder is often mounted nosuid.
-    bed.program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("set-gid");
-    bed.execute(bed.command("cp").arg(std::env::current_exe().unwrap()).arg(&bed.program)).ok();
+    bed.program = bed.copy(Path::new(env!("CARGO_TARGET_TMPDIR")).join("set-gid"), &bed.program);
     chown(&bed.program, None, Some(other_group())).unwrap();
     fs::set_permissions(&bed.program, Permissions::from_mode(0o2750)).unwrap();
     let outcome = bed.set("OCL_ICD_DRIVERS_DISABLE", "*").attempt(|cl| {
@@ -46,7 +45,7 @@ fn a_set_id_program_ignores_variables_and_the_home_folder() {
 #[test]
 fn another_users_folder_is_ignored_unless_the_loader_is_theirs_too() {
     let mut bed = Bed::with_default_folders();
-    bed.write("lib/libOpenCL.so.1", fs::read(built::relocated_loader()).unwrap());
+    bed.copy("lib/libOpenCL.so.1", built::relocated_loader());
     bed.entry("home/.config/OpenCL/vendors/a.icd", bed.fake("user", ""));
     bed.entry("etc/OpenCL/vendors/b.icd", bed.fake("prefix", ""));
     for (theirs, expected) in [("home", "prefix"), ("etc", "user"), ("home etc lib", "prefix")] {

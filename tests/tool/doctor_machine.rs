@@ -87,7 +87,7 @@ fn the_loader_that_programs_get_and_those_that_it_shadows() {
     bed.link("machine/usr/local/cuda/lib64/libOpenCL.so.1", built::our_loader());
     bed.doctor().finding("ours", &["lib/libOpenCL.so.1", "shadows machine/usr/local/cuda"]);
 
-    let other = bed.write("lib/libOpenCL.so.1", fs::read(built::our_loader()).unwrap());
+    let other = bed.copy("lib/libOpenCL.so.1", built::our_loader());
     bed.patch(&other, "ocl-loader\0", "any");
     assert_noted(&bed, "other-loader", &["any-loader", "ocl-loader run"]);
     bed.write("lib/libOpenCL.so.1", "broken");

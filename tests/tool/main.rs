@@ -62,10 +62,7 @@ mod prelude {
 
         fn doctor_without_root(&self) -> Report {
             // That user may not be able to reach the build folder.
-            set_mode(
-                self.write("bin/ocl-loader", fs::read(built::relocated_tool()).unwrap()),
-                0o755,
-            );
+            self.copy("bin/ocl-loader", built::relocated_tool());
             let mut command = self.tool_command(&DOCTOR);
             if unsafe { libc::geteuid() } == 0 {
                 command.uid(65534).gid(65534);

@@ -28,9 +28,9 @@ fn skips_drivers_that_crash_hang_or_clash() {
 fn preloads_the_library_also_from_a_folder_with_a_blank() {
     let mut bed = new_bed();
     bed.unset("LD_LIBRARY_PATH");
-    let tool = bed.write("my prefix/bin/ocl-loader", fs::read(built::relocated_tool()).unwrap());
-    bed.write("my prefix/lib/libOpenCL.so.1", fs::read(built::our_loader()).unwrap());
-    set_mode(tool.clone(), 0o755);
+    let tool = bed.copy("my prefix/bin/ocl-loader", built::relocated_tool());
+    bed.copy("my prefix/lib/libOpenCL.so.1", built::our_loader());
+
     for (tool, library) in [
         (tool, bed.path("my prefix/lib/libOpenCL.so.1")),
         (built::relocated_tool(), built::relocated_loader()),

@@ -19,6 +19,13 @@ impl Bed {
         path
     }
 
+    /// By another process: a program cannot run while a fork of ours has it open for writing.
+    pub fn copy(&self, name: impl AsRef<Path>, source: impl AsRef<Path>) -> PathBuf {
+        let path = self.new_file(name);
+        self.execute(self.command("cp").arg(source.as_ref()).arg(&path)).ok();
+        path
+    }
+
     pub fn link(&self, name: &str, target: impl AsRef<Path>) -> PathBuf {
         let path = self.new_file(name);
         std::os::unix::fs::symlink(target, &path).unwrap();
