@@ -68,7 +68,8 @@ bench: all
 	@scripts/fetch-peers --available
 	$(CARGO) bench --locked --bench peers -- $(ONLY)
 
-compare:
+compare: all
+	@scripts/install-packages $(TEST_PACKAGES)
 	@scripts/fetch-peers --available
 	@CARGO="$(CARGO)" scripts/compare-peers
 
