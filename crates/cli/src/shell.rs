@@ -38,6 +38,10 @@ pub fn export(variable: &str, value: impl AsRef<OsStr>) -> String {
     format!("export {variable}={}", quote(value))
 }
 
+pub fn unset(variable: &str) -> String {
+    format!("unset {variable}")
+}
+
 pub fn as_root(command: &str) -> String {
     format!("{}{command}", if nix::unistd::geteuid().is_root() { "" } else { "sudo " })
 }

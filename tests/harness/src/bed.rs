@@ -56,18 +56,11 @@ impl Bed {
         bed.link("lib/libOpenCL.so", loader);
         bed.set("PATH", "/usr/bin:/bin");
         // A peer may need the libraries that lie beside it.
-        for library in loader
-            .parent()
-            .unwrap()
-            .read_dir()
-            .unwrap()
-            .flatten()
-            .filter(|_| !loader.starts_with(built::target_root()))
-        {
-            let _ = std::os::unix::fs::symlink(
-                library.path(),
-                bed.path("lib").join(library.file_name()),
-            );
+        if !loader.starts_with(built::target_root()) {
+            for library in loader.parent().unwrap().read_dir().unwrap().flatten() {
+                let link = bed.path("lib").join(library.file_name());
+                let _ = std::os::unix::fs::symlink(library.path(), link);
+            }
         }
         bed
     }

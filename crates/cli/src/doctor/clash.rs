@@ -28,18 +28,12 @@ pub struct Company<'a> {
 }
 
 impl Company<'_> {
-    /// `symptom` is what became of the driver among the others.
-    pub fn clash(
-        &self,
-        id: Id,
-        alone: &Trial,
-        symptom: impl FnOnce() -> Finding,
-    ) -> Result<Option<Finding>> {
+    /// `symptom` is what became of the driver among the others. It stands, unless they are the cause.
+    pub fn explain(&self, id: Id, alone: &Trial, symptom: Finding) -> Result<Finding> {
         if !self.together.deaths.contains_key(&id) && !suffers(&self.together.trial, alone, id) {
-            return Ok(None);
+            return Ok(symptom);
         }
-        let (symptom, rival) = (symptom(), self.rival(id, alone)?);
-        let rival = rival.map_or("the other drivers", |rival| &rival.name);
+        let rival = self.rival(id, alone)?.map_or("the other drivers", |rival| &rival.name);
         let finding =
             Finding::problem("clash", format_args!("works alone, but not together with {rival}"));
         let finding = Finding { details: symptom.details, ..finding };
@@ -60,7 +54,7 @@ impl Company<'_> {
                 .detail(format_args!("turn one off, or choose for each program: {run} -- PROGRAM"))
         };
         finding.details.insert(0, format!("together: {}", symptom.message));
-        Ok(Some(finding))
+        Ok(finding)
     }
 
     fn rival(&self, id: Id, alone: &Trial) -> Result<Option<&Item>> {

@@ -87,9 +87,9 @@ impl Patient<'_> {
             && self.setup.replaces_folders().is_none()
     }
 
-    fn is_in_user_folder(&self, file: &Path) -> bool {
+    fn is_in_user_folder(&self) -> bool {
         self.setup.vendor_folders.iter().any(|folder| {
-            folder.role == Role::User && file.parent() == Some(std_path(&folder.path))
+            folder.role == Role::User && self.path().parent() == Some(std_path(&folder.path))
         })
     }
 
@@ -97,7 +97,7 @@ impl Patient<'_> {
         let name = self.setup.name(self.id);
         let add = shell::tool_on(&format!("add --name={}", shell::quote(name)), library);
         match self.is_in_default_folder() {
-            true if self.is_in_user_folder(self.path()) => {
+            true if self.is_in_user_folder() => {
                 Some(format!("{} && {add}", shell::tool_on("remove", name)))
             }
             true => Some(add),
@@ -111,10 +111,10 @@ impl Patient<'_> {
         let enable = shell::tool_on("enable", self.setup.name(self.id));
         let file = shell::quote(self.path());
         match verdict {
-            Verdict::Empty if self.is_in_user_folder(self.path()) => {
+            Verdict::Empty if self.is_in_user_folder() => {
                 Finding::note("turned-off", "turned off by you").fix(enable)
             }
-            Verdict::Deselected(variable) => finding.fix(format!("unset {}", variable.name())),
+            Verdict::Deselected(variable) => finding.fix(shell::unset(variable.name())),
             Verdict::Unreadable(os::Error::DENIED) => {
                 finding.fix(shell::as_root(&format!("chmod a+r -- {file}")))
             }

@@ -11,7 +11,7 @@ mod surroundings;
 use crate::probe::{Item, Prober, Trial};
 use crate::setup::{self, Id, Setup, loader_path};
 use crate::survey::Survey;
-use crate::{list, output};
+use crate::{list, output, shell};
 use anyhow::{Context, Result};
 use clash::Company;
 use entries::{Patient, judge, judge_driver};
@@ -52,8 +52,8 @@ fn examine_driver(
         return Ok(judge_in(alone));
     }
     let in_company =
-        || together.deaths.get(&id).map_or_else(|| judge_in(&together.trial), Finding::from);
-    let finding = company.clash(id, alone, in_company)?.unwrap_or_else(in_company);
+        together.deaths.get(&id).map_or_else(|| judge_in(&together.trial), Finding::from);
+    let finding = company.explain(id, alone, in_company)?;
     let was_started = finding.verdict != "duplicate"
         && alone.outcomes.get(&id).is_some_and(|outcome| outcome.quoted.is_none());
     Ok(Finding { cost: alone.cost.filter(|_| was_started), ..finding })
@@ -98,7 +98,6 @@ fn examine_entries(setup: &Setup, prober: Prober) -> Result<(Vec<Finding>, Surve
 
 /// Variables whose values make no sense for the platforms that there are.
 fn examine_choices(setup: &Setup, trial: &Trial) -> Vec<Finding> {
-    let unset = |variable: Variable| format!("unset {}", variable.name());
     let (all, seen) = (list::count_devices(&trial.platforms), list::count_devices(&trial.seen));
     let mut findings = Vec::new();
     if setup.settings.is_set(Variable::VisibleDevices) && seen < all {
@@ -109,7 +108,8 @@ fn examine_choices(setup: &Setup, trial: &Trial) -> Vec<Finding> {
             output::count(all, "device")
         );
         findings.push(
-            Finding::new(status, "devices-hidden", message).fix(unset(Variable::VisibleDevices)),
+            Finding::new(status, "devices-hidden", message)
+                .fix(shell::unset(Variable::VisibleDevices.name())),
         );
     }
     if !trial.seen.is_empty()
@@ -118,7 +118,8 @@ fn examine_choices(setup: &Setup, trial: &Trial) -> Vec<Finding> {
         let message =
             format!("OCL_ICD_DEFAULT_PLATFORM is not an index below {}", trial.seen.len());
         findings.push(
-            Finding::problem("no-default-platform", message).fix(unset(Variable::DefaultPlatform)),
+            Finding::problem("no-default-platform", message)
+                .fix(shell::unset(Variable::DefaultPlatform.name())),
         );
     }
     findings

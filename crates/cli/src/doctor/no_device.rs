@@ -34,7 +34,7 @@ pub fn explain(driver: &Known, found: &Finding) -> Option<Finding> {
                 "devices-hidden",
                 format_args!("{symptom}, most likely because of {variable}"),
             )
-            .fix(format!("unset {variable}")),
+            .fix(shell::unset(variable)),
             None => Finding::new(
                 found.status,
                 &found.verdict,

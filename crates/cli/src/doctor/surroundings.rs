@@ -3,12 +3,12 @@
 use super::{Finding, Status, examine_library};
 use crate::machine::{self, hardware, libraries};
 use crate::probe::{Loader, Prober};
-use crate::register::files::{DISABLED, with_ending};
-use crate::setup::{Setup, loader_path, std_path};
+use crate::register::files::disabled_library;
+use crate::setup::{Setup, std_path};
 use crate::{known, shell};
 use anyhow::Result;
 use ocl_loader_discovery::folders::{Folder, Problem, Role};
-use ocl_loader_discovery::{Entry, entry_file};
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -51,7 +51,7 @@ pub fn folder(folder: &Folder) -> Option<Finding> {
     let (problem, path) = (folder.problem.as_ref()?, shell::quote(std_path(&folder.path)));
     let (verdict, fix) = match (problem, folder.role) {
         (Problem::Missing | Problem::Unreadable(_), Role::Named(variable)) => {
-            ("no-folder", format!("unset {}", variable.name()))
+            ("no-folder", shell::unset(variable.name()))
         }
         (Problem::Missing, _) => return None,
         (Problem::Unreadable(_), _) => {
@@ -88,7 +88,7 @@ pub fn no_entries(setup: &Setup) -> Option<Finding> {
         )
     };
     Some(match setup.replaces_folders() {
-        Some(variable) => finding.fix(format!("unset {}", variable.name())),
+        Some(variable) => finding.fix(shell::unset(variable.name())),
         None => finding
             .detail("install your GPU vendor's OpenCL driver, or PoCL, which runs on any CPU")
             .fix(
@@ -133,10 +133,8 @@ pub fn unregistered(setup: &Setup, prober: Prober) -> Result<Vec<Finding>> {
     let entries =
         [setup, &defaults].into_iter().flat_map(|setup| &setup.entries[setup.drivers.clone()]);
     // Entries that are masked or disabled count too: somebody knows of those.
-    let stashed = |entry: &Entry| {
-        entry_file::read(&loader_path(with_ending(std_path(&entry.path), DISABLED))).ok()
-    };
-    let named = entries.filter_map(|entry| entry.library.clone().or_else(|| stashed(entry)));
+    let named =
+        entries.filter_map(|entry| entry.library.clone().or_else(|| disabled_library(entry)));
     let registered = Vec::from_iter(
         named.filter_map(|library| known::by_library(std_path(&library))).map(|known| known.name),
     );

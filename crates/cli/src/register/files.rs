@@ -1,7 +1,9 @@
 //! Changes to a folder of `.icd` files. Each is atomic, and none overwrites a file.
 
+use crate::setup::{loader_path, std_path};
 use anyhow::{Context, Result};
 use nix::sys::stat::{Mode, umask};
+use ocl_loader_discovery::{Entry, entry_file, os};
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -15,6 +17,11 @@ pub fn with_ending(path: &Path, ending: impl AsRef<OsStr>) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(ending);
     name.into()
+}
+
+/// The library of the file that this entry, a mask, stands in for.
+pub fn disabled_library(mask: &Entry) -> Option<os::PathBuf> {
+    entry_file::read(&loader_path(with_ending(std_path(&mask.path), DISABLED))).ok()
 }
 
 /// Also true of a link that leads nowhere.

@@ -1,13 +1,13 @@
 //! The registered drivers, by name.
 
-use super::files::{self, DISABLED, with_ending};
+use super::files::{self, disabled_library, with_ending};
 use crate::machine::libraries;
 use crate::output::say;
-use crate::setup::{Id, Setup, loader_path, std_path};
+use crate::setup::{Id, Setup, std_path};
 use crate::{known, shell};
 use anyhow::{Context, Result, bail};
+use ocl_loader_discovery::Verdict;
 use ocl_loader_discovery::folders::{self, Problem, Role};
-use ocl_loader_discovery::{Verdict, entry_file};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -78,18 +78,20 @@ impl Registry {
     /// The entry that already names this library, and is in force or merely disabled.
     pub fn holder_of(&self, library: &Path, system: bool) -> Option<Id> {
         let wanted = libraries::resolve(library)?;
-        let names_it = |file: &Path| {
-            let named = entry_file::read(&loader_path(file))
-                .ok()
-                .and_then(|named| libraries::resolve(std_path(&named)));
-            named.is_some_and(|named| libraries::is_same_file(&named, &wanted))
+        let names_it = |id: &Id| {
+            let entry = &self.setup.entries[*id];
+            let named = match entry.skipped {
+                _ if system => {
+                    entry.library.clone().filter(|_| self.path(*id).starts_with(&self.folder))
+                }
+                Some(Verdict::Overridden { .. }) => None,
+                Some(Verdict::Empty) => disabled_library(entry),
+                _ => entry.library.clone(),
+            };
+            let file = named.and_then(|named| libraries::resolve(std_path(&named)));
+            file.is_some_and(|file| libraries::is_same_file(&file, &wanted))
         };
-        self.setup.drivers.clone().find(|id| match self.setup.entries[*id].skipped {
-            _ if system => self.path(*id).starts_with(&self.folder) && names_it(self.path(*id)),
-            Some(Verdict::Overridden { .. }) => false,
-            Some(Verdict::Empty) => names_it(&with_ending(self.path(*id), DISABLED)),
-            _ => names_it(self.path(*id)),
-        })
+        self.setup.drivers.clone().find(names_it)
     }
 
     /// A name that hides no other driver.
