@@ -25,7 +25,7 @@ export OCL_LOADER_CHOICE_DIRS = $(CHOICE_DIRS)
 endif
 
 RELEASE = $(or $(CARGO_TARGET_DIR),target)/$(CARGO_BUILD_TARGET)/release
-SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src crates link -type f)
+SOURCES := Cargo.toml Cargo.lock $(shell find src crates link -type f)
 # Cargo decides what is stale, except for a plain `make install`: root often has no cargo.
 ASK_CARGO := $(if $(filter-out install,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)$(LAYER_DIRS)$(CHOICE_DIRS),always)
 

@@ -1,18 +1,18 @@
 //! The C symbols, and what they lead to until start-up has run.
 
 use crate::state::gates::{CurrentGates, Gates};
-use crate::terminators::careful;
 use crate::terminators::routing::{self, Route};
+use crate::terminators::{Exports, careful};
 use crate::{startup, teardown};
 use ocl_loader_api::*;
-use ocl_loader_system::{Once, at_unload};
+use ocl_loader_system::{Once, at_unload, export};
 
 static GATES: CurrentGates = CurrentGates::new(&BEFORE_START);
 
 /// False if the caller is part of start-up, and must make do with what is known so far.
 fn ensure_started() -> bool {
     static START: Once = Once::new();
-    START.run(|| GATES.set(startup::run()))
+    START.run(|| GATES.set(startup::run::<Symbols>()))
 }
 
 extern "C" fn unloading() {
@@ -33,20 +33,27 @@ const fn may_start(slot: Slot) -> bool {
 macro_rules! exports {
     ($([$origin:ident $version:literal $routing:ident $key:tt] $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
         /// Each only chooses a function and jumps there, so arguments on the stack stay in place.
-        /// The version script keeps the rows without a version local.
         #[allow(unused_mut)]
         mod symbols {
             use super::*;
-            $(
-                #[unsafe(no_mangle)]
-                unsafe extern "system" fn $name($(mut $parameter: $type),*) -> $result {
+            $(export! { $origin
+                pub unsafe extern "system" fn $name($(mut $parameter: $type),*) -> $result {
                     // SAFETY: the caller meets the contract of the OpenCL function.
                     unsafe {
                         let function = GATES.get().choose(Slot::$name, (routing::$routing $key).plain_object());
                         function.cast::<signature::$name>()($($parameter),*)
                     }
                 }
-            )*
+            })*
+        }
+
+        enum Symbols {}
+
+        impl Exports for Symbols {
+            #[inline(always)]
+            fn address(slot: Slot) -> *mut c_void {
+                match slot { $(Slot::$name => symbols::$name as *mut c_void),* }
+            }
         }
 
         #[allow(unused_mut)]
@@ -56,10 +63,10 @@ macro_rules! exports {
                 pub unsafe extern "system" fn $name($(mut $parameter: $type),*) -> $result {
                     // SAFETY: the caller meets the contract of the OpenCL function.
                     unsafe {
-                        let next: signature::$name = if (routing::$routing $key).needs_platforms() && ensure_started() {
+                        let next: signature::$name = if (routing::$routing $key).needs_platforms::<Symbols>() && ensure_started() {
                             GATES.get().chain(Slot::$name).cast()
                         } else {
-                            careful::$name
+                            careful::$name::<Symbols>
                         };
                         next($($parameter),*)
                     }
@@ -69,7 +76,7 @@ macro_rules! exports {
 
         // SAFETY: each function is made from its slot's row.
         static BEFORE_START: Gates = Gates::closed(unsafe {
-            FullTable::new([$(if may_start(Slot::$name) { starting::$name as _ } else { careful::$name as _ }),*])
+            FullTable::new([$(if may_start(Slot::$name) { starting::$name as _ } else { careful::$name::<Symbols> as _ }),*])
         });
     };
 }

@@ -1,4 +1,4 @@
-//! `libOpenCL.so.1`, the OpenCL ICD loader.
+//! `libOpenCL.so.1` and `OpenCL.dll`, the OpenCL ICD loader.
 //!
 //! A call passes through an export, then any layers that hook it, then a terminator, and
 //! reaches the driver. When nothing needs care, the export jumps straight to the driver.
@@ -20,4 +20,4 @@ mod terminators;
 
 mod state;
 
-mod runtime;
+ocl_loader_system::runtime!();

@@ -7,11 +7,11 @@ use crate::state::care::Cares;
 use crate::state::gates::Gates;
 use crate::state::platforms;
 use crate::teardown;
-use crate::terminators::{self, device_filter};
+use crate::terminators::{self, Exports, device_filter};
 use ocl_loader_discovery::{Discovered, discover_drivers, discover_layers};
 use ocl_loader_system::Settings;
 
-pub fn run() -> &'static Gates {
+pub fn run<E: Exports>() -> &'static Gates {
     let settings = Settings::from_environment();
     logging::install();
 
@@ -20,7 +20,7 @@ pub fn run() -> &'static Gates {
     platforms::publish(&platforms, settings.default_platform());
 
     let cares = Cares::assess();
-    let terminators = terminators::table(&cares);
+    let terminators = terminators::table::<E>(&cares);
     let built_in =
         devices.map_or(terminators, |devices| device_filter::stack(terminators, devices));
     let layers = discover_layers(&settings, built_in);

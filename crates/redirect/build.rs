@@ -1,4 +1,4 @@
 fn main() {
-    // See the loader's src/runtime.rs.
+    // See crates/system/src/unix/runtime.rs.
     println!("cargo::rustc-cdylib-link-arg=-Wl,--wrap=_Unwind_Resume");
 }

@@ -1,6 +1,6 @@
 //! Finds extension functions by name.
 
-use super::resolve;
+use super::resolve::Exports;
 use crate::state::platforms;
 use core::ffi::CStr;
 use core::ptr::null_mut;
@@ -16,9 +16,9 @@ enum Lookup<'a> {
 macro_rules! function_with_a_slot {
     ($($row:tt $name:ident $parameters:tt -> $result:ty;)*) => {
         #[inline(always)]
-        fn function_with_a_slot(name: &[u8]) -> Option<*mut c_void> {
+        fn function_with_a_slot<E: Exports>(name: &[u8]) -> Option<*mut c_void> {
             $(if const { is_offered(Slot::$name) } && name == stringify!($name).as_bytes() {
-                return Some(resolve::export(Slot::$name));
+                return Some(E::address(Slot::$name));
             })*
             None
         }
@@ -34,17 +34,17 @@ const fn is_offered(slot: Slot) -> bool {
 /// # Safety
 /// `name` is NULL or a C string.
 #[inline(always)]
-unsafe fn ask_loader<'a>(name: *const c_char) -> Lookup<'a> {
+unsafe fn ask_loader<'a, E: Exports>(name: *const c_char) -> Lookup<'a> {
     if name.is_null() {
         return Lookup::Answered(null_mut());
     }
     // SAFETY: the caller's promise.
     let name = unsafe { CStr::from_ptr(name) };
-    loaders_function(name.to_bytes()).map_or(Lookup::ForDrivers(name), Lookup::Answered)
+    loaders_function::<E>(name.to_bytes()).map_or(Lookup::ForDrivers(name), Lookup::Answered)
 }
 
 #[inline(never)]
-fn loaders_function(name: &[u8]) -> Option<*mut c_void> {
+fn loaders_function<E: Exports>(name: &[u8]) -> Option<*mut c_void> {
     // These are for loaders alone: a program could overwrite a platform's table with them.
     let is_hidden = name == b"clIcdGetPlatformIDsKHR"
         || name == b"clIcdGetFunctionAddressForPlatformKHR"
@@ -54,24 +54,24 @@ fn loaders_function(name: &[u8]) -> Option<*mut c_void> {
     } else if name == b"clGetICDLoaderInfoOCLICD" {
         Some(loader_info as *mut c_void)
     } else {
-        function_with_a_slot(name)
+        function_with_a_slot::<E>(name)
     }
 }
 
 /// # Safety
 /// `name` is NULL or a C string.
-pub unsafe fn needs_drivers(name: *const c_char) -> bool {
+pub unsafe fn needs_drivers<E: Exports>(name: *const c_char) -> bool {
     // SAFETY: the caller's promise.
-    matches!(unsafe { ask_loader(name) }, Lookup::ForDrivers(_))
+    matches!(unsafe { ask_loader::<E>(name) }, Lookup::ForDrivers(_))
 }
 
 /// `clGetExtensionFunctionAddress`.
 ///
 /// # Safety
 /// `name` is NULL or a C string.
-pub unsafe extern "system" fn address(name: *const c_char) -> *mut c_void {
+pub unsafe extern "system" fn address<E: Exports>(name: *const c_char) -> *mut c_void {
     // SAFETY: the caller's promise.
-    match unsafe { ask_loader(name) } {
+    match unsafe { ask_loader::<E>(name) } {
         Lookup::Answered(address) => address,
         Lookup::ForDrivers(name) => platforms::visible()
             .filter(|platform| {
@@ -87,13 +87,13 @@ pub unsafe extern "system" fn address(name: *const c_char) -> *mut c_void {
 ///
 /// # Safety
 /// `platform` is NULL or live, and `name` is NULL or a C string.
-pub unsafe extern "system" fn address_for_platform(
+pub unsafe extern "system" fn address_for_platform<E: Exports>(
     platform: cl_platform_id,
     name: *const c_char,
 ) -> *mut c_void {
     let id = platforms::or_default(platform);
     // SAFETY: the caller's promise.
-    match (unsafe { ask_loader(name) }, platforms::find(id)) {
+    match (unsafe { ask_loader::<E>(name) }, platforms::find(id)) {
         (Lookup::Answered(address), _) => address,
         (Lookup::ForDrivers(name), Some(platform)) => platform.extension(name),
         _ if id == cl_platform_id::NULL => null_mut(),

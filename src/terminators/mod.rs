@@ -12,6 +12,7 @@ use crate::state::care::{Care, Cares};
 use crate::state::gates::has_guarded_gate;
 use ocl_loader_api::*;
 use ocl_loader_discovery::keep;
+pub use resolve::Exports;
 use routing::Route;
 
 /// The driver's function, where it takes no more than `CARE` to find.
@@ -50,10 +51,10 @@ macro_rules! terminators {
             use super::*;
             $(
                 #[inline(never)]
-                pub unsafe extern "system" fn $name($(mut $parameter: $type),*) -> $result {
+                pub unsafe extern "system" fn $name<E: Exports>($(mut $parameter: $type),*) -> $result {
                     // SAFETY: the caller meets the contract of the OpenCL function.
                     unsafe {
-                        match (routing::$routing $key).function(Slot::$name) {
+                        match (routing::$routing $key).function::<E>(Slot::$name) {
                             Ok(function) => function.cast::<signature::$name>()($($parameter),*),
                             Err(code) => refuse!(code; $($parameter)*),
                         }
@@ -66,13 +67,13 @@ macro_rules! terminators {
         mod quick {
             use super::*;
             $(
-                pub unsafe extern "system" fn $name<const CARE: u8>($(mut $parameter: $type),*) -> $result {
+                pub unsafe extern "system" fn $name<E: Exports, const CARE: u8>($(mut $parameter: $type),*) -> $result {
                     // SAFETY: as above, and `table` chose `CARE`.
                     unsafe {
                         let object = (routing::$routing $key).plain_object();
                         match (!object.is_null()).then(|| quick_function::<CARE>(Slot::$name, object)).flatten() {
                             Some(function) => function.cast::<signature::$name>()($($parameter),*),
-                            None => careful::$name($($parameter),*),
+                            None => careful::$name::<E>($($parameter),*),
                         }
                     }
                 }
@@ -82,14 +83,14 @@ macro_rules! terminators {
         // Both lists are statements, since a constant table is relocated at every program's start.
 
         #[inline(never)]
-        fn list_careful(addresses: &mut Addresses) {
-            $(addresses[Slot::$name as usize] = careful::$name as _;)*
+        fn list_careful<E: Exports>(addresses: &mut Addresses) {
+            $(addresses[Slot::$name as usize] = careful::$name::<E> as _;)*
         }
 
         #[inline(never)]
-        fn list_quick<const CARE: u8>(addresses: &mut Addresses) {
+        fn list_quick<E: Exports, const CARE: u8>(addresses: &mut Addresses) {
             $(if const { has_quick(Slot::$name, CARE) } {
-                addresses[Slot::$name as usize] = quick::$name::<CARE> as _;
+                addresses[Slot::$name as usize] = quick::$name::<E, CARE> as _;
             })*
         }
     };
@@ -101,13 +102,13 @@ type Addresses = [*const c_void; Slot::COUNT];
 
 /// The quickest terminator of each function that takes the care it needs.
 #[inline(never)]
-pub fn table(cares: &Cares) -> &'static FullTable {
+pub fn table<E: Exports>(cares: &Cares) -> &'static FullTable {
     let mut addresses = [core::ptr::null(); Slot::COUNT];
-    list_careful(&mut addresses);
+    list_careful::<E>(&mut addresses);
     for (care, list) in [
-        (Care::Direct, list_quick::<DIRECT> as fn(&mut _)),
-        (Care::Tagged, list_quick::<TAGGED>),
-        (Care::Checked, list_quick::<CHECKED>),
+        (Care::Direct, list_quick::<E, DIRECT> as fn(&mut _)),
+        (Care::Tagged, list_quick::<E, TAGGED>),
+        (Care::Checked, list_quick::<E, CHECKED>),
     ] {
         if cares.any(care) {
             let mut quick = addresses;

@@ -4,29 +4,21 @@ use crate::state::{care, platforms};
 use ocl_loader_api::*;
 use ocl_loader_system::HAS_DIRECT3D;
 
-macro_rules! export_addresses {
-    ($($row:tt $name:ident $parameters:tt -> $result:ty;)*) => {
-        /// Our own exports, which the linker finds by name.
-        #[inline(always)]
-        pub fn export(slot: Slot) -> *mut c_void {
-            unsafe extern "system" { $(fn $name $parameters -> $result;)* }
-            match slot { $(Slot::$name => $name as *mut c_void),* }
-        }
-    };
+/// The loader's entry points, for the few terminators that must name them.
+pub trait Exports {
+    fn address(slot: Slot) -> *mut c_void;
 }
-
-entry_points!(export_addresses);
 
 /// # Safety
 /// `object` is live.
 #[inline(always)]
-pub unsafe fn function(slot: Slot, object: Object) -> Result<Function, cl_int> {
+pub unsafe fn function<E: Exports>(slot: Slot, object: Object) -> Result<Function, cl_int> {
     // These slots only fill their places where the system has no Direct3D.
     if slot.is_direct3d() && !HAS_DIRECT3D {
         return Err(CL_INVALID_OPERATION);
     }
     // SAFETY: the caller's promise.
-    unsafe { find(object, slot, export(slot)) }.ok_or(CL_INVALID_OPERATION)
+    unsafe { find(object, slot, E::address(slot)) }.ok_or(CL_INVALID_OPERATION)
 }
 
 /// # Safety

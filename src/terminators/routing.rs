@@ -1,7 +1,8 @@
 //! What each [`Routing`](ocl_loader_api::Routing) means. A row of the API table builds one of these
 //! types from the call's arguments.
 
-use super::{extensions, resolve};
+use super::extensions;
+use super::resolve::{self, Exports};
 use crate::state::platforms;
 use ocl_loader_api::{self as api, *};
 
@@ -15,12 +16,12 @@ pub trait Route: Sized {
     }
 
     #[inline(always)]
-    unsafe fn needs_platforms(self) -> bool {
+    unsafe fn needs_platforms<E: Exports>(self) -> bool {
         false
     }
 
     /// The function to call, or the error for the caller.
-    unsafe fn function(self, slot: Slot) -> Result<Function, cl_int>;
+    unsafe fn function<E: Exports>(self, slot: Slot) -> Result<Function, cl_int>;
 }
 
 pub struct Handle<H>(pub H);
@@ -32,9 +33,9 @@ impl<H: api::Handle> Route for Handle<H> {
     }
 
     #[inline(always)]
-    unsafe fn function(self, slot: Slot) -> Result<Function, cl_int> {
+    unsafe fn function<E: Exports>(self, slot: Slot) -> Result<Function, cl_int> {
         // SAFETY: a handle that is not NULL is live.
-        unsafe { resolve::function(slot, self.0.checked()?) }
+        unsafe { resolve::function::<E>(slot, self.0.checked()?) }
     }
 }
 
@@ -48,15 +49,15 @@ impl Route for Platform<'_> {
     }
 
     #[inline(always)]
-    unsafe fn needs_platforms(self) -> bool {
+    unsafe fn needs_platforms<E: Exports>(self) -> bool {
         *self.0 == cl_platform_id::NULL
     }
 
     #[inline(always)]
-    unsafe fn function(self, slot: Slot) -> Result<Function, cl_int> {
+    unsafe fn function<E: Exports>(self, slot: Slot) -> Result<Function, cl_int> {
         *self.0 = platforms::or_default(*self.0);
         // SAFETY: the caller's platform, or one of ours.
-        unsafe { Handle(*self.0).function(slot) }
+        unsafe { Handle(*self.0).function::<E>(slot) }
     }
 }
 
@@ -78,9 +79,9 @@ impl Route for Events {
     }
 
     #[inline(always)]
-    unsafe fn function(self, slot: Slot) -> Result<Function, cl_int> {
+    unsafe fn function<E: Exports>(self, slot: Slot) -> Result<Function, cl_int> {
         // SAFETY: the call's contract.
-        unsafe { Handle(first(self.0, self.1)?).function(slot) }
+        unsafe { Handle(first(self.0, self.1)?).function::<E>(slot) }
     }
 }
 
@@ -117,14 +118,14 @@ impl Properties {
 }
 
 impl Route for Properties {
-    unsafe fn needs_platforms(self) -> bool {
+    unsafe fn needs_platforms<E: Exports>(self) -> bool {
         true
     }
 
     #[inline(always)]
-    unsafe fn function(self, slot: Slot) -> Result<Function, cl_int> {
+    unsafe fn function<E: Exports>(self, slot: Slot) -> Result<Function, cl_int> {
         // SAFETY: the call's contract, and then one of our platforms.
-        unsafe { Handle(self.platform()?).function(slot) }
+        unsafe { Handle(self.platform()?).function::<E>(slot) }
     }
 }
 
@@ -132,14 +133,16 @@ pub struct Devices(pub *const cl_context_properties, pub cl_uint, pub *const cl_
 
 impl Route for Devices {
     #[inline(always)]
-    unsafe fn function(self, slot: Slot) -> Result<Function, cl_int> {
+    unsafe fn function<E: Exports>(self, slot: Slot) -> Result<Function, cl_int> {
         // SAFETY: the call's contract. The named platform is followed only if it is one of ours.
         unsafe {
             let device = first(self.1, self.2)?;
             match Properties(self.0).named_platform() {
-                Some(named) if platforms::find(named).is_some() => Handle(named).function(slot),
-                Some(named) if !is_platform_of(named, device) => Err(CL_INVALID_PLATFORM),
-                _ => Handle(device).function(slot),
+                Some(named) if platforms::find(named).is_some() => {
+                    Handle(named).function::<E>(slot)
+                }
+                Some(named) if !is_platform_of::<E>(named, device) => Err(CL_INVALID_PLATFORM),
+                _ => Handle(device).function::<E>(slot),
             }
         }
     }
@@ -149,12 +152,12 @@ impl Route for Devices {
 ///
 /// # Safety
 /// `device` is NULL or live.
-unsafe fn is_platform_of(platform: cl_platform_id, device: cl_device_id) -> bool {
+unsafe fn is_platform_of<E: Exports>(platform: cl_platform_id, device: cl_device_id) -> bool {
     let mut actual = platform;
     let (size, value) = (size_of_val(&actual), (&raw mut actual).cast());
     // SAFETY: the caller's promise, and a buffer of the size given.
     unsafe {
-        if let Ok(get_info) = Handle(device).function(Slot::clGetDeviceInfo) {
+        if let Ok(get_info) = Handle(device).function::<E>(Slot::clGetDeviceInfo) {
             get_info.cast::<signature::clGetDeviceInfo>()(
                 device,
                 CL_DEVICE_PLATFORM,
@@ -176,11 +179,11 @@ fn answer(function: *const c_void) -> Result<Function, cl_int> {
 pub struct Listing();
 
 impl Route for Listing {
-    unsafe fn needs_platforms(self) -> bool {
+    unsafe fn needs_platforms<E: Exports>(self) -> bool {
         true
     }
 
-    unsafe fn function(self, _: Slot) -> Result<Function, cl_int> {
+    unsafe fn function<E: Exports>(self, _: Slot) -> Result<Function, cl_int> {
         unsafe extern "system" fn list(
             room: cl_uint,
             list: *mut cl_platform_id,
@@ -197,28 +200,28 @@ impl Route for Listing {
 pub struct LookUp(pub *const c_char);
 
 impl Route for LookUp {
-    unsafe fn needs_platforms(self) -> bool {
+    unsafe fn needs_platforms<E: Exports>(self) -> bool {
         // SAFETY: the call's contract.
-        unsafe { extensions::needs_drivers(self.0) }
+        unsafe { extensions::needs_drivers::<E>(self.0) }
     }
 
-    unsafe fn function(self, _: Slot) -> Result<Function, cl_int> {
-        answer(extensions::address as signature::clGetExtensionFunctionAddress as _)
+    unsafe fn function<E: Exports>(self, _: Slot) -> Result<Function, cl_int> {
+        answer(extensions::address::<E> as signature::clGetExtensionFunctionAddress as _)
     }
 }
 
 pub struct PlatformLookUp(pub cl_platform_id, pub *const c_char);
 
 impl Route for PlatformLookUp {
-    unsafe fn needs_platforms(self) -> bool {
+    unsafe fn needs_platforms<E: Exports>(self) -> bool {
         // SAFETY: the call's contract.
-        self.0 == cl_platform_id::NULL && unsafe { extensions::needs_drivers(self.1) }
+        self.0 == cl_platform_id::NULL && unsafe { extensions::needs_drivers::<E>(self.1) }
     }
 
-    unsafe fn function(self, _: Slot) -> Result<Function, cl_int> {
+    unsafe fn function<E: Exports>(self, _: Slot) -> Result<Function, cl_int> {
         answer(
-            extensions::address_for_platform as signature::clGetExtensionFunctionAddressForPlatform
-                as _,
+            extensions::address_for_platform::<E>
+                as signature::clGetExtensionFunctionAddressForPlatform as _,
         )
     }
 }
@@ -226,7 +229,7 @@ impl Route for PlatformLookUp {
 pub struct Nothing();
 
 impl Route for Nothing {
-    unsafe fn function(self, _: Slot) -> Result<Function, cl_int> {
+    unsafe fn function<E: Exports>(self, _: Slot) -> Result<Function, cl_int> {
         extern "system" fn succeed() -> cl_int {
             CL_SUCCESS
         }

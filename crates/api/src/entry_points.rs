@@ -2,7 +2,8 @@
 ///
 /// A row is `[origin version Routing(arguments)] name(parameters) -> result;`
 ///
-/// - `origin`: `core`, or `ext` for an extension function, which can be looked up by name.
+/// - `origin`: `core`, or the kind of an extension function, which can be looked up by name: `gl` is
+///   exported on every system, `ext` on Unix, and `d3d` nowhere.
 /// - `version`: the ELF symbol version after `OPENCL_`; empty for the Direct3D functions.
 /// - `Routing(arguments)`: the [`Routing`](crate::Routing), with the arguments that it goes by.
 #[macro_export]
@@ -99,21 +100,21 @@ macro_rules! described_entry_points {
             [core "1.0" Handle(queue)] clEnqueueWaitForEvents(queue: cl_command_queue, num_events: cl_uint, event_list: *const cl_event [num_events]) -> cl_int;
             [core "1.0" Handle(queue)] clEnqueueBarrier(queue: cl_command_queue) -> cl_int;
             [core "1.0" LookUp(func_name)] clGetExtensionFunctionAddress(func_name: *const c_char) -> *mut c_void;
-            [ext "1.0" Handle(context)] clCreateFromGLBuffer(context: cl_context, flags: cl_mem_flags, bufobj: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "1.0" Handle(context)] clCreateFromGLTexture2D(context: cl_context, flags: cl_mem_flags, target: cl_uint, miplevel: cl_int, texture: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "1.0" Handle(context)] clCreateFromGLTexture3D(context: cl_context, flags: cl_mem_flags, target: cl_uint, miplevel: cl_int, texture: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "1.0" Handle(context)] clCreateFromGLRenderbuffer(context: cl_context, flags: cl_mem_flags, renderbuffer: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "1.0" Handle(memobj)] clGetGLObjectInfo(memobj: cl_mem, gl_object_type: *mut cl_uint, gl_object_name: *mut cl_uint) -> cl_int;
-            [ext "1.0" Handle(memobj)] clGetGLTextureInfo(memobj: cl_mem, query: cl_gl_texture_info, value_size: usize, value: *mut c_void [value_size, size_ret], size_ret: *mut usize) -> cl_int;
-            [ext "1.0" Handle(queue)] clEnqueueAcquireGLObjects(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
-            [ext "1.0" Handle(queue)] clEnqueueReleaseGLObjects(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
+            [gl "1.0" Handle(context)] clCreateFromGLBuffer(context: cl_context, flags: cl_mem_flags, bufobj: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [gl "1.0" Handle(context)] clCreateFromGLTexture2D(context: cl_context, flags: cl_mem_flags, target: cl_uint, miplevel: cl_int, texture: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [gl "1.0" Handle(context)] clCreateFromGLTexture3D(context: cl_context, flags: cl_mem_flags, target: cl_uint, miplevel: cl_int, texture: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [gl "1.0" Handle(context)] clCreateFromGLRenderbuffer(context: cl_context, flags: cl_mem_flags, renderbuffer: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [gl "1.0" Handle(memobj)] clGetGLObjectInfo(memobj: cl_mem, gl_object_type: *mut cl_uint, gl_object_name: *mut cl_uint) -> cl_int;
+            [gl "1.0" Handle(memobj)] clGetGLTextureInfo(memobj: cl_mem, query: cl_gl_texture_info, value_size: usize, value: *mut c_void [value_size, size_ret], size_ret: *mut usize) -> cl_int;
+            [gl "1.0" Handle(queue)] clEnqueueAcquireGLObjects(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
+            [gl "1.0" Handle(queue)] clEnqueueReleaseGLObjects(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
             [ext "1.0" Properties(properties)] clGetGLContextInfoKHR(properties: *const cl_context_properties, query: cl_gl_context_info, value_size: usize, value: *mut c_void [value_size, size_ret], size_ret: *mut usize) -> cl_int;
-            [ext "" Platform(&mut platform)] clGetDeviceIDsFromD3D10KHR(platform: cl_platform_id, d3d_device_source: cl_uint, d3d_object: *mut c_void, d3d_device_set: cl_uint, num_entries: cl_uint, devices: *mut cl_device_id [num_entries, num_devices], num_devices: *mut cl_uint) -> cl_int;
-            [ext "" Handle(context)] clCreateFromD3D10BufferKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "" Handle(context)] clCreateFromD3D10Texture2DKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, subresource: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "" Handle(context)] clCreateFromD3D10Texture3DKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, subresource: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "" Handle(queue)] clEnqueueAcquireD3D10ObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
-            [ext "" Handle(queue)] clEnqueueReleaseD3D10ObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
+            [d3d "" Platform(&mut platform)] clGetDeviceIDsFromD3D10KHR(platform: cl_platform_id, d3d_device_source: cl_uint, d3d_object: *mut c_void, d3d_device_set: cl_uint, num_entries: cl_uint, devices: *mut cl_device_id [num_entries, num_devices], num_devices: *mut cl_uint) -> cl_int;
+            [d3d "" Handle(context)] clCreateFromD3D10BufferKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, errcode_ret: *mut cl_int) -> cl_mem;
+            [d3d "" Handle(context)] clCreateFromD3D10Texture2DKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, subresource: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [d3d "" Handle(context)] clCreateFromD3D10Texture3DKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, subresource: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [d3d "" Handle(queue)] clEnqueueAcquireD3D10ObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
+            [d3d "" Handle(queue)] clEnqueueReleaseD3D10ObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
             [core "1.1" Handle(event)] clSetEventCallback(event: cl_event, command_exec_callback_type: cl_int [as execution], notify: EventCallback, user_data: *mut c_void) -> cl_int;
             [core "1.1" Handle(buffer)] clCreateSubBuffer(buffer: cl_mem, flags: cl_mem_flags, buffer_create_type: cl_buffer_create_type, buffer_create_info: *const c_void [2 as usize], errcode_ret: *mut cl_int) -> cl_mem;
             [core "1.1" Handle(memobj)] clSetMemObjectDestructorCallback(memobj: cl_mem, notify: MemCallback, user_data: *mut c_void) -> cl_int;
@@ -141,17 +142,17 @@ macro_rules! described_entry_points {
             [core "1.2" Handle(queue)] clEnqueueMarkerWithWaitList(queue: cl_command_queue, num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
             [core "1.2" Handle(queue)] clEnqueueBarrierWithWaitList(queue: cl_command_queue, num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
             [core "1.2" PlatformLookUp(platform, func_name)] clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, func_name: *const c_char) -> *mut c_void;
-            [ext "1.2" Handle(context)] clCreateFromGLTexture(context: cl_context, flags: cl_mem_flags, target: cl_uint, miplevel: cl_int, texture: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "" Platform(&mut platform)] clGetDeviceIDsFromD3D11KHR(platform: cl_platform_id, d3d_device_source: cl_uint, d3d_object: *mut c_void, d3d_device_set: cl_uint, num_entries: cl_uint, devices: *mut cl_device_id [num_entries, num_devices], num_devices: *mut cl_uint) -> cl_int;
-            [ext "" Handle(context)] clCreateFromD3D11BufferKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "" Handle(context)] clCreateFromD3D11Texture2DKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, subresource: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "" Handle(context)] clCreateFromD3D11Texture3DKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, subresource: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "" Handle(context)] clCreateFromDX9MediaSurfaceKHR(context: cl_context, flags: cl_mem_flags, adapter_type: cl_uint, surface_info: *mut c_void, plane: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
-            [ext "" Handle(queue)] clEnqueueAcquireD3D11ObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
-            [ext "" Handle(queue)] clEnqueueReleaseD3D11ObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
-            [ext "" Platform(&mut platform)] clGetDeviceIDsFromDX9MediaAdapterKHR(platform: cl_platform_id, num_media_adapters: cl_uint, media_adapters_type: *mut cl_uint [num_media_adapters], media_adapters: *mut c_void, media_adapter_set: cl_uint, num_entries: cl_uint, devices: *mut cl_device_id [num_entries, num_devices], num_devices: *mut cl_uint) -> cl_int;
-            [ext "" Handle(queue)] clEnqueueAcquireDX9MediaSurfacesKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
-            [ext "" Handle(queue)] clEnqueueReleaseDX9MediaSurfacesKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
+            [gl "1.2" Handle(context)] clCreateFromGLTexture(context: cl_context, flags: cl_mem_flags, target: cl_uint, miplevel: cl_int, texture: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [d3d "" Platform(&mut platform)] clGetDeviceIDsFromD3D11KHR(platform: cl_platform_id, d3d_device_source: cl_uint, d3d_object: *mut c_void, d3d_device_set: cl_uint, num_entries: cl_uint, devices: *mut cl_device_id [num_entries, num_devices], num_devices: *mut cl_uint) -> cl_int;
+            [d3d "" Handle(context)] clCreateFromD3D11BufferKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, errcode_ret: *mut cl_int) -> cl_mem;
+            [d3d "" Handle(context)] clCreateFromD3D11Texture2DKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, subresource: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [d3d "" Handle(context)] clCreateFromD3D11Texture3DKHR(context: cl_context, flags: cl_mem_flags, resource: *mut c_void, subresource: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [d3d "" Handle(context)] clCreateFromDX9MediaSurfaceKHR(context: cl_context, flags: cl_mem_flags, adapter_type: cl_uint, surface_info: *mut c_void, plane: cl_uint, errcode_ret: *mut cl_int) -> cl_mem;
+            [d3d "" Handle(queue)] clEnqueueAcquireD3D11ObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
+            [d3d "" Handle(queue)] clEnqueueReleaseD3D11ObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
+            [d3d "" Platform(&mut platform)] clGetDeviceIDsFromDX9MediaAdapterKHR(platform: cl_platform_id, num_media_adapters: cl_uint, media_adapters_type: *mut cl_uint [num_media_adapters], media_adapters: *mut c_void, media_adapter_set: cl_uint, num_entries: cl_uint, devices: *mut cl_device_id [num_entries, num_devices], num_devices: *mut cl_uint) -> cl_int;
+            [d3d "" Handle(queue)] clEnqueueAcquireDX9MediaSurfacesKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
+            [d3d "" Handle(queue)] clEnqueueReleaseDX9MediaSurfacesKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
             [ext "1.0" Handle(context)] clCreateFromEGLImageKHR(context: cl_context, egldisplay: *mut c_void, eglimage: *mut c_void, flags: cl_mem_flags, properties: *const cl_egl_image_properties_khr, errcode_ret: *mut cl_int) -> cl_mem;
             [ext "1.0" Handle(queue)] clEnqueueAcquireEGLObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;
             [ext "1.0" Handle(queue)] clEnqueueReleaseEGLObjectsKHR(queue: cl_command_queue, num_objects: cl_uint, mem_objects: *const cl_mem [num_objects], num_waits: cl_uint, waits: *const cl_event [num_waits], event: *mut cl_event) -> cl_int;

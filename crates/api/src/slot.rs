@@ -23,6 +23,13 @@ pub enum Routing {
     Nothing,
 }
 
+enum Origin {
+    core,
+    gl,
+    ext,
+    d3d,
+}
+
 macro_rules! slots {
     ($([$origin:ident $version:literal $routing:ident $key:tt] $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,14 +57,11 @@ macro_rules! slots {
                 if version.is_empty() { None } else { Some(version) }
             }
 
-            /// Whether programs find the function by name, as an extension.
-            pub const fn is_extension(self) -> bool {
-                match self { $(Self::$name => slots!(@is_extension $origin)),* }
+            const fn origin(self) -> Origin {
+                match self { $(Self::$name => Origin::$origin),* }
             }
         }
     };
-    (@is_extension ext) => { true };
-    (@is_extension core) => { false };
 }
 
 entry_points!(slots);
@@ -80,7 +84,16 @@ impl Slot {
     }
 
     pub const fn is_direct3d(self) -> bool {
-        self.symbol_version().is_none()
+        matches!(self.origin(), Origin::d3d)
+    }
+
+    /// Whether programs find the function by name, as an extension.
+    pub const fn is_extension(self) -> bool {
+        !matches!(self.origin(), Origin::core)
+    }
+
+    pub const fn is_exported_everywhere(self) -> bool {
+        matches!(self.origin(), Origin::core | Origin::gl)
     }
 
     pub fn named(name: &CStr) -> Option<Self> {

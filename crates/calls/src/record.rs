@@ -6,11 +6,11 @@
 #![forbid(unsafe_code)]
 
 use crate::meaning::Kind;
-use nix::time::{ClockId, clock_gettime};
+use ocl_loader_host::paths::os_str;
+use ocl_loader_system::INSPECTION_VARIABLE;
 use serde::{Deserialize, Serialize};
-
-/// Holds `MODE:FOLDER`.
-pub const SESSION_VARIABLE: &str = "OCL_LOADER_INSPECT";
+use std::path::{Path, PathBuf};
+use std::process;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -22,18 +22,23 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub const ALL: [Self; 4] = [Self::Check, Self::Trace, Self::Profile, Self::Timeline];
-
-    pub fn name(self) -> &'static str {
-        ["check", "trace", "profile", "timeline"][self as usize]
+    fn prefix(self) -> &'static str {
+        ["check:", "trace:", "profile:", "timeline:"][self as usize]
     }
-}
 
-/// In nanoseconds, on a clock that all processes share.
-#[inline]
-pub fn now() -> u64 {
-    clock_gettime(ClockId::CLOCK_MONOTONIC)
-        .map_or(0, |time| time.tv_sec() as u64 * 1_000_000_000 + time.tv_nsec() as u64)
+    /// Has the layer in this program work in this mode, with its rings in this folder.
+    pub fn pass_to(self, command: &mut process::Command, folder: &Path) {
+        let value = [self.prefix().as_ref(), folder.as_os_str()].join(os_str(b""));
+        command.env(os_str(INSPECTION_VARIABLE.to_bytes()), value);
+    }
+
+    /// What was passed to this process.
+    pub fn passed() -> Option<(Self, PathBuf)> {
+        let value = ocl_loader_system::variable(INSPECTION_VARIABLE)?;
+        let modes = [Self::Check, Self::Trace, Self::Profile, Self::Timeline];
+        let folder = |mode: Self| value.strip_prefix(mode.prefix().as_bytes()).map(os_str);
+        modes.into_iter().find_map(|mode| Some((mode, folder(mode)?.into())))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

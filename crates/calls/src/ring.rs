@@ -4,11 +4,7 @@
 //! that the kernel drops when that side dies: the tool on the folder, a writer on its file.
 
 use memmap2::MmapRaw;
-use nix::errno::Errno;
-use nix::fcntl::{Flock, FlockArg, posix_fallocate};
-use nix::sys::signal::kill;
-use nix::unistd::Pid;
-use std::fs::File;
+use ocl_loader_host::sharing::{FolderLock, HeldFile, create_held, now};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
@@ -26,8 +22,7 @@ const ENDING: &str = "ring";
 struct Shared(MmapRaw);
 
 impl Shared {
-    fn map(file: &File) -> io::Result<Self> {
-        let map = MmapRaw::map_raw(file)?;
+    fn new(map: MmapRaw) -> io::Result<Self> {
         if map.len() == WORDS * 8 { Ok(Self(map)) } else { Err(io::ErrorKind::InvalidData.into()) }
     }
 
@@ -36,10 +31,6 @@ impl Shared {
         // SAFETY: an aligned mapping of that size, which both sides use only atomically.
         unsafe { &*self.0.as_ptr().cast() }
     }
-}
-
-fn is_locked(file: File) -> bool {
-    Flock::lock(file, FlockArg::LockSharedNonblock).is_err()
 }
 
 pub struct Writer {
@@ -52,17 +43,8 @@ pub struct Writer {
 
 impl Writer {
     pub fn create(folder: &Path) -> io::Result<Self> {
-        let draft = folder.join(format!("{}-{}", crate::record::now(), std::process::id()));
-        let file = File::create_new(&draft)?;
-        // With the space in hand, a full disk cannot raise SIGBUS in the program.
-        posix_fallocate(&file, 0, (WORDS * 8) as _)?;
-        let shared = Shared::map(&file)?;
-        #[cfg(target_os = "linux")]
-        shared.0.advise(memmap2::Advice::DontFork)?;
-        // The mapping keeps the lock, so the program has no descriptor of ours to trip over.
-        #[allow(deprecated, reason = "its successor unlocks when the descriptor is closed")]
-        nix::fcntl::flock(std::os::fd::AsRawFd::as_raw_fd(&file), FlockArg::LockExclusiveNonblock)?;
-        drop(file);
+        let draft = folder.join(format!("{}-{}", now(), std::process::id()));
+        let shared = Shared::new(create_held(&draft, WORDS * 8)?)?;
         std::fs::rename(&draft, draft.with_extension(ENDING))?;
         Ok(Self { shared, folder: folder.into(), written: 0, claimed: 0 })
     }
@@ -102,11 +84,7 @@ impl Writer {
                 break;
             }
             std::thread::sleep(Duration::from_micros(round.min(100) * 50));
-            let is_gone = || match File::open(&self.folder) {
-                Ok(folder) => !is_locked(folder),
-                Err(error) => error.kind() == io::ErrorKind::NotFound,
-            };
-            if round % 16 == 0 && is_gone() {
+            if round % 16 == 0 && !FolderLock::is_held(&self.folder) {
                 return false;
             }
         }
@@ -117,13 +95,12 @@ impl Writer {
 /// The tool's hold on the folder in which writers make their rings.
 pub struct Inbox {
     folder: PathBuf,
-    _lock: Flock<File>,
+    _lock: FolderLock,
 }
 
 impl Inbox {
     pub fn open(folder: &Path) -> io::Result<Self> {
-        let lock = Flock::lock(File::open(folder)?, FlockArg::LockExclusive);
-        Ok(Self { folder: folder.into(), _lock: lock.map_err(|(_, error)| error)? })
+        Ok(Self { folder: folder.into(), _lock: FolderLock::take(folder)? })
     }
 
     /// The rings that have been made since the last call, oldest first, but not too many to open.
@@ -140,26 +117,16 @@ impl Inbox {
 pub struct Reader {
     pub process: u32,
     shared: Shared,
-    file: File,
-    /// Not every kernel lets a mapping keep a lock.
-    has_seen_lock: bool,
+    held: HeldFile,
     read: u64,
 }
 
 impl Reader {
     fn open(path: &Path) -> io::Result<Self> {
-        let file = File::options().read(true).write(true).open(path);
-        std::fs::remove_file(path)?;
-        let process =
-            path.file_stem().and_then(|stem| stem.to_str()?.split_once('-')?.1.parse().ok());
-        let file = file?;
-        Ok(Self {
-            process: process.unwrap_or(0),
-            shared: Shared::map(&file)?,
-            file,
-            has_seen_lock: false,
-            read: 0,
-        })
+        let stem = path.file_stem().and_then(|stem| stem.to_str());
+        let process = stem.and_then(|stem| stem.split_once('-')?.1.parse().ok()).unwrap_or(0);
+        let held = HeldFile::take(path, process)?;
+        Ok(Self { process, shared: Shared::new(MmapRaw::map_raw(&held.file)?)?, held, read: 0 })
     }
 
     /// Replaces `records` with all that has been written since the last call.
@@ -175,9 +142,6 @@ impl Reader {
 
     /// False once the writer has ended, or become another program.
     pub fn has_writer(&mut self) -> bool {
-        let is_locked = self.file.try_clone().map_or(true, is_locked);
-        self.has_seen_lock |= is_locked;
-        let exists = || kill(Pid::from_raw(self.process as i32), None) != Err(Errno::ESRCH);
-        is_locked || (!self.has_seen_lock && exists())
+        self.held.is_held()
     }
 }

@@ -1,6 +1,7 @@
 //! The command line.
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueHint};
+use ocl_loader_host::{HAS_ENTRY_FILES, MANUAL};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,17 +10,16 @@ const EXAMPLES: &str = "\
 Examples:
   ocl-loader doctor                        Why is my GPU missing?
   ocl-loader doctor -- python3 train.py    clinfo works, so why not my program?
-  ocl-loader add libnvidia-opencl.so.1     Register a driver, without root
   ocl-loader run --devices gpu -- clpeak   Show one program only the GPUs
   ocl-loader choose --for darktable gpu:1  Always give it the second GPU
   ocl-loader check -- ./program            What does it do wrong?
   ocl-loader profile -- ./program          Where does its time go?
 
-The variables that the library reads are described in libOpenCL(7).";
+The variables that the library reads are described in";
 
 /// Diagnoses and chooses OpenCL drivers, and looks inside programs
 #[derive(Parser)]
-#[command(name = "ocl-loader", version, after_help = EXAMPLES)]
+#[command(name = "ocl-loader", version, after_help = format!("{EXAMPLES} {MANUAL}."))]
 pub struct Arguments {
     /// How long a driver may take over one step before it counts as hanging
     #[arg(long, global = true, display_order = 99, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
@@ -43,24 +43,8 @@ pub enum Command {
     Doctor(DoctorOptions),
     /// Store a choice of devices, or show the stored ones
     Choose(ChooseOptions),
-    /// Check a driver's or a layer's library, and register it for you
-    Add {
-        /// A path, or a name such as libnvidia-opencl.so.1
-        #[arg(value_hint = ValueHint::FilePath)]
-        library: PathBuf,
-        /// Its name [default: taken from the library]
-        #[arg(long)]
-        name: Option<OsString>,
-        /// Register it for every user and every loader (needs root)
-        #[arg(long)]
-        system: bool,
-    },
-    /// Unregister a driver or layer, keeping its file as NAME.icd.removed
-    Remove(Registered),
-    /// Turn a driver or layer off for you
-    Disable(Registered),
-    /// Turn a disabled driver or layer on again
-    Enable(Registered),
+    #[command(flatten)]
+    Entry(EntryCommand),
     /// Run a program on this loader, whichever loader it would use otherwise
     Run(RunOptions),
     /// Run a program, and report its failed calls, uses after release and leaks
@@ -79,6 +63,32 @@ pub enum Command {
     },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum EntryCommand {
+    /// Check a driver's or a layer's library, and register it for you
+    #[command(hide = !HAS_ENTRY_FILES)]
+    Add {
+        /// A path, or a name such as libnvidia-opencl.so.1
+        #[arg(value_hint = ValueHint::FilePath)]
+        library: PathBuf,
+        /// Its name [default: taken from the library]
+        #[arg(long)]
+        name: Option<OsString>,
+        /// Register it for every user and every loader (needs root)
+        #[arg(long)]
+        system: bool,
+    },
+    /// Unregister a driver or layer, keeping its file as NAME.icd.removed
+    #[command(hide = !HAS_ENTRY_FILES)]
+    Remove(Registered),
+    /// Turn a driver or layer off for you
+    #[command(hide = !HAS_ENTRY_FILES)]
+    Disable(Registered),
+    /// Turn a disabled driver or layer on again
+    #[command(hide = !HAS_ENTRY_FILES)]
+    Enable(Registered),
 }
 
 #[derive(Args)]
@@ -118,7 +128,7 @@ pub struct ChooseOptions {
     /// For one program, by its file name or its path [default: for all programs]
     #[arg(long = "for", value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
     pub program: Option<OsString>,
-    /// For every user (needs root)
+    /// For every user (needs root, or an elevated prompt)
     #[arg(long, requires = "change")]
     pub system: bool,
     /// Take the choice away

@@ -1,47 +1,45 @@
 //! `ocl-loader`: lists, diagnoses and chooses OpenCL drivers, and looks inside programs.
 //!
 //! It plans with the library's own discovery code, and runs drivers only in child processes.
+//! Each module uses only those that are listed after it.
 
-// The commands.
-mod choose;
-mod doctor;
-pub mod inspect;
-mod layers;
-mod list;
-mod register;
-mod run;
+mod commands;
 
-// What they share.
-mod arguments;
-mod edit;
-mod installation;
-mod knowledge;
-mod launch;
-pub mod linker;
-mod machine;
-mod output;
-mod paths;
-mod probe;
-mod registry;
-mod setup;
-mod shell;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod native;
+
+mod findings;
+
 mod survey;
-mod verdict;
+
 mod view;
+
+mod setup;
+
+mod probe;
+
+mod arguments;
+mod output;
+mod verdict;
+
+pub use commands::inspect::figures;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
+use commands::{choose, doctor, inspect, layers, list, run};
+use ocl_loader_host::{launch, shell};
 use probe::Prober;
 use setup::Setup;
 use std::ffi::OsString;
 
 /// Gives the exit status.
-fn execute(mut words: Vec<OsString>) -> Result<u8> {
-    launch::ignore_sigpipe();
+fn execute(mut words: Vec<OsString>) -> Result<i32> {
+    launch::survive_closed_pipes();
     if let Some(program) = words.first() {
         shell::OWN_NAME.get_or_init(|| program.clone());
-        if std::path::Path::new(program).ends_with("cllayerinfo") {
+        if std::path::Path::new(program).file_stem() == Some("cllayerinfo".as_ref()) {
             words.splice(..1, ["ocl-loader".into(), "layers".into()]);
         }
     }
@@ -51,10 +49,7 @@ fn execute(mut words: Vec<OsString>) -> Result<u8> {
         Command::List { json } => list::print(&prober, json)?,
         Command::Doctor(options) => return doctor::examine(options, &prober),
         Command::Choose(options) => choose::execute(options, &prober)?,
-        Command::Add { library, name, system } => register::add(&library, name, system, &prober)?,
-        Command::Remove(entry) => register::remove(&entry)?,
-        Command::Disable(entry) => register::disable(&entry, &prober)?,
-        Command::Enable(entry) => register::enable(&entry)?,
+        Command::Entry(command) => native::change_entry(command, &prober)?,
         Command::Run(options) => return run::execute(options, &prober),
         Command::Check(options) => return inspect::check(options, &prober),
         Command::Trace(options) => return inspect::trace(options, &prober),
@@ -69,7 +64,7 @@ fn execute(mut words: Vec<OsString>) -> Result<u8> {
     Ok(0)
 }
 
-pub fn main(words: Vec<OsString>) -> u8 {
+pub fn main(words: Vec<OsString>) -> i32 {
     let result = match &words[..] {
         [_, only] if only == probe::CHILD_ARGUMENT => probe::child::serve().map(|()| 0),
         _ => execute(words),

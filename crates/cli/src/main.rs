@@ -3,12 +3,10 @@
 
 #![no_main]
 
-use std::ffi::{CStr, OsStr, c_char, c_int};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{c_char, c_int};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
-    // SAFETY: the C runtime passes that many strings.
-    let word = |index| OsStr::from_bytes(unsafe { CStr::from_ptr(*words.add(index)) }.to_bytes());
-    ocl_loader_cli::main((0..count as usize).map(word).map(Into::into).collect()).into()
+    // SAFETY: the C runtime's arguments.
+    ocl_loader_cli::main(unsafe { ocl_loader_host::launch::arguments(count, words) })
 }

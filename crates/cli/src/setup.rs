@@ -1,26 +1,25 @@
 //! What the library would find, before anything is loaded.
 
-use crate::paths::{loader_path, std_path};
+use crate::output;
 use crate::probe::{Id, Item, Loader, Prober};
-use crate::{installation, output, shell};
 use anyhow::Result;
 use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::stored::Store;
 use ocl_loader_discovery::{Entry, Plan};
-
-use ocl_loader_system::unix::folders::{Folder, Role};
-use ocl_loader_system::{Record, Settings, Variable};
+use ocl_loader_host::libraries;
+use ocl_loader_host::paths::{loader_path, os_str, std_path};
+use ocl_loader_host::{installation, shell};
+use ocl_loader_system::{Record, Searched, Settings, Variable};
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 pub struct Setup {
     /// The one that programs get, where that was looked into and there is one.
     pub loader: Option<Loader>,
     pub settings: Settings,
-    pub vendor_folders: Vec<Folder>,
-    pub layer_folders: Vec<Folder>,
+    pub driver_places: Vec<Searched>,
+    pub layer_places: Vec<Searched>,
     /// The drivers, then the layers.
     pub entries: Vec<Entry>,
     pub drivers: Range<Id>,
@@ -30,7 +29,8 @@ pub struct Setup {
 impl Setup {
     /// With the drivers of the loader that programs get, whichever that is.
     pub fn for_programs(prober: &Prober) -> Result<Self> {
-        Ok(Self::beside(prober.identify("libOpenCL.so.1".as_ref())?))
+        let loader = libraries::loader_for_programs().map(|file| prober.identify(&file));
+        Ok(Self::beside(loader.transpose()?.flatten()))
     }
 
     pub fn beside(loader: Option<Loader>) -> Self {
@@ -42,20 +42,14 @@ impl Setup {
         Self::beside(None)
     }
 
-    /// As programs see it when no variable steers them.
-    pub fn of_default_folders() -> Self {
-        Self::new(None, |variable| {
-            std::env::var_os(variable.name()).filter(|_| is_general(variable))
-        })
-    }
-
     pub fn new(loader: Option<Loader>, value_of: impl Fn(Variable) -> Option<OsString>) -> Self {
         let ours =
             loader.as_ref().filter(|loader| loader.is_ours()).map(|loader| loader.file().into());
         let real = |path: &Path| path.canonicalize().ok().map(loader_path);
         let own_file = ours.or(installation::loader().ok()).and_then(|path: PathBuf| real(&path));
-        let mut settings =
-            Settings::new(own_file, |variable| value_of(variable).map(OsString::into_vec));
+        let mut settings = Settings::new(own_file, |variable| {
+            value_of(variable).map(OsString::into_encoded_bytes)
+        });
         settings.replaced.extend(
             loader
                 .iter()
@@ -66,9 +60,9 @@ impl Setup {
         let (drivers, layers) = (Plan::for_drivers(&settings), Plan::for_layers(&settings));
         let first_layer = drivers.entries.len();
         let entries = Vec::from_iter(drivers.entries.into_iter().chain(layers.entries));
-        let (vendor_folders, layer_folders) = (drivers.searched, layers.searched);
+        let (driver_places, layer_places) = (drivers.searched, layers.searched);
         let (drivers, layers) = (0..first_layer, first_layer..entries.len());
-        Self { loader, settings, vendor_folders, layer_folders, entries, drivers, layers }
+        Self { loader, settings, driver_places, layer_places, entries, drivers, layers }
     }
 
     /// Whether programs get a loader that is not ours.
@@ -95,7 +89,7 @@ impl Setup {
     }
 
     pub fn name(&self, id: Id) -> &OsStr {
-        OsStr::from_bytes(&self.record(id).name)
+        os_str(&self.record(id).name)
     }
 
     pub fn place(&self, id: Id) -> &Path {
@@ -117,14 +111,6 @@ impl Setup {
                 .zip(rest)
                 .map_or(library.into(), |(folder, rest)| folder.join(rest)),
         )
-    }
-
-    /// The folder that the entry's file was found in.
-    pub fn role(&self, id: Id) -> Option<Role> {
-        let mut folders = self.vendor_folders.iter().chain(&self.layer_folders);
-        folders
-            .find(|folder| self.place(id).parent() == Some(std_path(&folder.path)))
-            .map(|folder| folder.role)
     }
 
     /// The entry for a probe, whether or not the library would open it.
@@ -165,7 +151,7 @@ impl Setup {
 
     /// A list of devices that the user has typed.
     pub fn parse_choice(&self, list: &OsStr) -> Result<Choice> {
-        let choice = Choice::new(list.as_bytes(), None, self.driver_entries());
+        let choice = Choice::new(list.as_encoded_bytes(), None, self.driver_entries());
         let choice = choice.ok_or(anyhow::anyhow!("the list of devices is empty"))?;
         match choice.malformed() {
             Some(item) => anyhow::bail!(
@@ -175,17 +161,9 @@ impl Setup {
         }
     }
 
-    /// The variable that keeps the library from reading the user's folder, if one does.
-    pub fn replaces_folders(&self) -> Option<Variable> {
-        [Variable::Vendors, Variable::VendorPath]
-            .into_iter()
-            .find(|variable| !self.settings.paths(*variable).is_empty())
-    }
-
     /// The value of `OCL_ICD_DRIVERS_DISABLE` that also leaves out these drivers.
     pub fn disabling(&self, ids: impl IntoIterator<Item = Id>) -> OsString {
-        let already =
-            self.settings.get(Variable::Disable).map(OsStr::from_bytes).map(OsString::from);
+        let already = self.settings.get(Variable::Disable).map(os_str).map(OsString::from);
         let names = ids.into_iter().map(|id| self.pattern(id).into());
         Vec::from_iter(already.into_iter().chain(names)).join(OsStr::new(","))
     }

@@ -1,11 +1,12 @@
 //! What is left for programs, once all that takes the process down is taken out.
 
-use crate::machine::libraries::is_same_file;
+use crate::output;
 use crate::probe::{Death, Id, Item, Loader, Prober, Trial};
 use crate::setup::Setup;
 use crate::verdict::Verdict;
-use crate::{installation, output, shell};
 use anyhow::{Result, ensure};
+use ocl_loader_host::paths::is_same_file;
+use ocl_loader_host::{installation, shell};
 use ocl_loader_system::Variable;
 use std::collections::BTreeMap;
 

@@ -11,13 +11,15 @@ pub enum Verdict {
     Loaded,
     PartlyLoaded,
 
-    // Folders and files.
+    // Folders, files, keys and variables.
     NoFolder,
     NoEntries,
     UnreadableFolder,
     UntrustedFolder,
     Unreadable,
     BadFile,
+    BadValue,
+    IgnoredVariable,
     Mistyped,
     Misnamed,
 
@@ -66,6 +68,7 @@ pub enum Verdict {
     Unregistered,
     NoDriver,
     UnusedGpu,
+    DeviceProblem,
     Surroundings,
 
     // Choices.
@@ -78,6 +81,7 @@ pub enum Verdict {
     // The loader that programs get.
     Ours,
     OtherLoader,
+    ShadowingLoader,
     NoLoader,
     LoaderFails,
     NotSeen,

@@ -6,7 +6,7 @@ use ocl_loader_api::cl_device_id;
 use ocl_loader_discovery::choice::{Choice, Picked};
 use ocl_loader_discovery::devices;
 use ocl_loader_discovery::selector::{Listed, Position, Selector};
-use ocl_loader_system::fold_case;
+use ocl_loader_system::{DRIVER_ENDING, fold_case};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::fmt;
@@ -24,8 +24,6 @@ pub struct Shown {
     pub index: Option<String>,
     #[serde(rename = "type")]
     pub kind: &'static str,
-    #[serde(skip)]
-    pub is_gpu: bool,
     pub name: String,
     /// The item that names it most lastingly.
     pub selector: Option<String>,
@@ -121,7 +119,7 @@ impl<'a> View<'a> {
             let nth =
                 self.trial.devices_of(id).position(|other| other.position == Some(position))?;
             // The ending tells a driver that is called `gpu` or `0` from those words.
-            let mut forms = ["", ".icd"]
+            let mut forms = ["", DRIVER_ENDING]
                 .map(|ending| format!("{}{ending}:{nth}", self.setup.pattern(id)))
                 .into_iter();
             forms.find(|form| {
@@ -197,7 +195,6 @@ impl From<&Device> for Shown {
         Self {
             index: device.position.map(|(platform, device)| format!("{platform}:{device}")),
             kind: device.kind_name(),
-            is_gpu: device.is_gpu(),
             name: device.name.clone(),
             selector: None,
             uuid: device.uuid.map(uuid_text),

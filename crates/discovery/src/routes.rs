@@ -2,7 +2,7 @@
 
 use crate::keep::keep;
 use ocl_loader_api::*;
-use ocl_loader_system::{CodeFinder, Library, readable_length};
+use ocl_loader_system::{CodeFinder, Library, PAGE, is_readable};
 
 /// Ordered from the slot that needs least care to the one that needs most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,10 +112,10 @@ impl Bounded {
     /// # Safety
     /// The first slot can be read, and the table lasts as long as this and any [`Routes`] of it.
     pub unsafe fn new(raw: RawTable) -> Self {
-        Self {
-            raw,
-            length: readable_length(raw.0 as usize, size_of::<Table>()) / size_of::<Function>(),
-        }
+        let (start, whole) = (raw.0 as usize, size_of::<Table>());
+        let in_page = PAGE - start % PAGE;
+        let goes_on = whole <= in_page || is_readable(start.wrapping_add(in_page));
+        Self { raw, length: if goes_on { whole } else { in_page } / size_of::<Function>() }
     }
 
     fn slots(&self) -> &[Option<Function>] {

@@ -5,7 +5,7 @@
 use crate::entry::Entry;
 use crate::text::find;
 use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Settings, Variable, fold_case, sorted_by};
+use ocl_loader_system::{DRIVER_ENDING, Settings, Variable, fold_case, sorted_by};
 
 /// Marks the entries that are left out, and puts the rest in the order of the selection,
 /// the pinned ones first.
@@ -30,7 +30,8 @@ pub(crate) fn apply(mut entries: Vec<Entry>, settings: &Settings) -> Vec<Entry> 
 }
 
 pub fn names_driver(pattern: &str, name: &str) -> bool {
-    matches(pattern, name) || pattern.strip_suffix(".icd").is_some_and(|stem| matches(stem, name))
+    matches(pattern, name)
+        || pattern.strip_suffix(DRIVER_ENDING).is_some_and(|stem| matches(stem, name))
 }
 
 /// Whether `name` fits `pattern`, in which `*` stands for any text.

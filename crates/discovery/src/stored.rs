@@ -7,7 +7,8 @@ use crate::entry::Entry;
 use crate::text::say;
 use log::Level;
 use ocl_loader_system::prelude::*;
-use ocl_loader_system::{ChoiceFiles, Settings, file_name, lines, program_paths, stored_choices};
+use ocl_loader_system::{ChoiceFiles, Settings, file_name, lines};
+use ocl_loader_system::{is_same_program, program_paths, stored_choices};
 
 pub const EVERY_PROGRAM: &[u8] = b"*";
 
@@ -74,9 +75,9 @@ impl Store {
     pub fn take_for(mut self, paths: &[PathBuf]) -> Option<Choice> {
         let distance = |Stored { program, is_users, .. }: &Stored| {
             let owner = if *is_users { 0 } else { 2 };
-            if paths.iter().any(|path| path.as_bytes() == program) {
+            if paths.iter().any(|path| is_same_program(path.as_bytes(), program)) {
                 Some(owner)
-            } else if paths.iter().any(|path| file_name(path) == program) {
+            } else if paths.iter().any(|path| is_same_program(file_name(path), program)) {
                 Some(owner + 1)
             } else {
                 (program == EVERY_PROGRAM).then_some(4)

@@ -9,8 +9,9 @@ use crate::process::{self, process};
 use crate::{check, profile, session};
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::{Kind, POINTER};
-use ocl_loader_calls::record::{Command, Mode, Note};
+use ocl_loader_calls::record::{Command, Mode, Note, Tag};
 use ocl_loader_calls::signature::Signature;
+use ocl_loader_host::inside::is_last_thread;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::atomic::AtomicBool;
@@ -87,14 +88,26 @@ pub fn forward(call: &mut Call) -> Option<Owned> {
     }
 }
 
+unsafe extern "C" {
+    fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+}
+
+extern "C" fn at_exit() {
+    if !is_last_thread() {
+        poll(Depth::Last);
+    } else if session().mode != Mode::Check && !process::is_wrecked() {
+        // A driver whose threads are gone is not to be called, so these stay without their times.
+        for Pending { slot, command, .. } in process().queues.lock().pending.values().flatten() {
+            process::send(Tag::Command, *slot, |record| record.extend(command.pack()));
+        }
+    }
+}
+
 fn introduce(queue: Live) -> u64 {
     static HAS_EXIT_HANDLER: AtomicBool = AtomicBool::new(false);
-    extern "C" fn at_exit() {
-        poll(Depth::Last);
-    }
     if !HAS_EXIT_HANDLER.swap(true, Relaxed) {
         // SAFETY: the layer stays loaded. The driver has started, so its own handlers run later.
-        unsafe { libc::atexit(at_exit) };
+        unsafe { atexit(at_exit) };
     }
     let device = queue.object(CL_QUEUE_DEVICE);
     let device_name = device.and_then(|device| device.text(CL_DEVICE_NAME)).unwrap_or_default();

@@ -17,11 +17,9 @@ mod vendor;
 
 use call::Call;
 use ocl_loader_calls::constants::*;
-use ocl_loader_calls::record::{Mode, SESSION_VARIABLE};
+use ocl_loader_calls::record::Mode;
 use ocl_loader_calls::signature::Signature;
-use ocl_loader_system::unix::Handle;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use ocl_loader_system::Handle;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -37,16 +35,11 @@ fn session() -> &'static Session {
     SESSION.get().expect("hooks are handed out only in a session")
 }
 
-fn read_variable() -> Option<(Mode, PathBuf)> {
-    let value = std::env::var_os(SESSION_VARIABLE)?;
-    Mode::ALL.into_iter().find_map(|mode| {
-        let folder = value.as_bytes().strip_prefix(mode.name().as_bytes())?.strip_prefix(b":")?;
-        Some((mode, OsStr::from_bytes(folder).into()))
-    })
-}
-
 /// Every hook leads here.
 fn intercept(call: &mut Call) {
+    if process::is_wrecked() {
+        return call.forward();
+    }
     match session().mode {
         Mode::Check => check::around(call),
         Mode::Trace => trace::around(call),
@@ -57,7 +50,7 @@ fn intercept(call: &mut Call) {
 
 /// Gives the layer's own table. Outside a session it declines, and the loader goes on without it.
 fn start(next: Table) -> Option<Table> {
-    let (mode, folder) = read_variable()?;
+    let (mode, folder) = Mode::passed()?;
     // A second loader in the process would need a second set of hooks.
     SESSION.set(Session { mode, folder, next }).ok()?;
     // Our exit handler runs our code and the loader's, also if the program has closed that.

@@ -1,11 +1,9 @@
 //! Reads what the program's pointers lead to. A driver may refuse a bad one, so we must survive it.
 
 use ocl_loader_calls::meaning::number;
-use ocl_loader_system::unix::is_readable;
+use ocl_loader_system::{PAGE, is_readable};
 use std::cell::Cell;
 
-/// Every real page size is a multiple of this.
-const PAGE: usize = 4096;
 const KNOWN_PAGES: usize = 256;
 
 thread_local! {

@@ -7,7 +7,8 @@ use crate::{check, commands, session};
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::record::{Blob, Header, MOST_WORDS, Note, Tag, push_blob};
 use ocl_loader_calls::ring::Writer;
-use ocl_loader_system::unix::{thread_id, write_stderr};
+use ocl_loader_host::inside;
+use ocl_loader_system::{thread_id, write_stderr};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::io::ErrorKind;
@@ -23,6 +24,10 @@ impl<T> Locked<T> {
     #[inline]
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.0.try_lock().is_err()
     }
 }
 
@@ -60,6 +65,15 @@ pub fn process() -> &'static Process {
     unsafe { &*current }
 }
 
+/// Whether the exit has stopped a thread while it held one of our locks.
+#[inline]
+pub fn is_wrecked() -> bool {
+    inside::is_last_thread() && {
+        let Process { channel, names, queues, check } = process();
+        channel.is_held() || names.is_held() || queues.is_held() || check.is_held()
+    }
+}
+
 thread_local!(static THREAD: Cell<u32> = const { Cell::new(0) });
 
 #[inline]
@@ -76,7 +90,7 @@ pub fn start() {
         THREAD.set(0);
     }
     // SAFETY: the handler only stores to two variables, and the layer stays loaded.
-    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    unsafe { inside::in_forked_child(in_child) };
     drop(open_channel());
 }
 

@@ -8,8 +8,9 @@ use crate::commands::{self, Pending};
 use crate::{disguise, process};
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::Kind;
-use ocl_loader_calls::record::{Command, Note, Tag, now};
+use ocl_loader_calls::record::{Command, Note, Tag};
 use ocl_loader_calls::signature::Signature;
+use ocl_loader_host::sharing::now;
 
 /// Without a timeline, other functions are not even hooked.
 pub fn needs(signature: &Signature) -> bool {

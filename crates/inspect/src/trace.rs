@@ -7,8 +7,9 @@ use crate::call::Call;
 use crate::{memory, process};
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::{Kind, Meaning};
-use ocl_loader_calls::record::{Blob, Note, Tag, now, push_blob};
+use ocl_loader_calls::record::{Blob, Note, Tag, push_blob};
 use ocl_loader_calls::signature::Shape;
+use ocl_loader_host::sharing::now;
 
 /// What is kept of a list or an answer, and of a text that the program passes.
 const MOST_BYTES: usize = 256;

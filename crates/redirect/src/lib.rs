@@ -3,14 +3,12 @@
 
 #![no_std]
 
-#[path = "../../../src/runtime.rs"]
-mod runtime;
+ocl_loader_system::runtime!();
 
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use ocl_loader_api::Function;
-use ocl_loader_system::unix::{files, is_in_loader};
-use ocl_loader_system::{Path, file_name};
+use ocl_loader_system::{Path, file_name, is_bare_name, is_in_loader};
 
 type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
@@ -53,7 +51,7 @@ unsafe extern "C" fn open_loader(name: *const c_char, flags: c_int) -> *mut c_vo
     let open = next_open();
     // SAFETY: C strings, and a handle that was just returned.
     unsafe {
-        if !files::is_bare_name(Path::new(CStr::from_ptr(name).to_bytes())) {
+        if !is_bare_name(Path::new(CStr::from_ptr(name).to_bytes())) {
             let named = open(name, flags);
             let function = (!named.is_null())
                 .then(|| Function::new(libc::dlsym(named, c"clGetPlatformIDs".as_ptr())));

@@ -1,50 +1,83 @@
-//! The system boundary: where drivers and layers are registered, how libraries are opened and
-//! told apart, and what the process may do.
+//! The library's system boundary: where drivers and layers are registered, how libraries are opened
+//! and told apart, and what the process may do.
 //!
-//! One module serves each system. It provides the names that are listed below, and nothing above
-//! this crate knows which one it has.
+//! One module serves each system. It provides the names that are listed below, and the macros
+//! `runtime!`, `export!` and `at_unload!`. The library does not know which one it has.
 
 #![no_std]
 
 extern crate alloc;
 
+mod binding;
+mod choice_files;
 mod compare;
 mod record;
 mod settings;
 mod text;
 #[cfg(unix)]
 pub mod unix;
+#[cfg(windows)]
+pub mod windows;
 
 #[cfg(unix)]
 use unix as native;
+#[cfg(windows)]
+use windows as native;
 
 // Sources of entries.
-pub use native::{Defect, Searched, registered_drivers, registered_layers};
+pub use native::{DRIVER_ENDING, Defect, Searched, registered_drivers, registered_layers};
 
 // Stored choices.
-pub use native::{program_paths, stored_choices};
+pub use native::{choice_folder, is_same_program, program_paths, read_text, stored_choices};
 
 // Libraries.
-pub use native::{HAS_DIRECT3D, Library, Resident, own_file, replaced_loaders};
+pub use native::{HAS_DIRECT3D, Handle, Resident, own_file, replaced_loaders};
 
 // Memory.
-pub use native::{CodeFinder, is_readable, readable_length};
+pub use native::{CodeFinder, Heap, is_readable};
 
 // Paths.
-pub use native::{Path, PathBuf, exists, file_name, split_paths};
+pub use native::{Path, PathBuf, exists, file_name, is_bare_name, split_paths};
 
 // The process: its rights, its start and end, and its stderr.
-pub use native::{Once, abort, is_exiting, is_privileged, variable, watch_for_exit};
+pub use native::{Once, abort, is_exiting, obeys, thread_id, variable, watch_for_exit};
 pub use native::{stderr_is_terminal, write_stderr};
 
+pub use binding::{Library, is_in_loader};
+pub use choice_files::{CHOICE_ENDING, ChoiceFile, ChoiceFiles};
 pub use compare::{fold_case, sorted_by};
-pub use record::{ChoiceFile, ChoiceFiles, LoadError, Omission, Origin, Record, Register};
-pub use settings::{Settings, Variable};
-pub use text::lines;
+pub use record::{LoadError, Omission, Origin, Record, Register};
+pub use settings::{INSPECTION_VARIABLE, Settings, Variable};
+pub use text::{SIZE_LIMIT, lines};
+
+/// Every real page size is a multiple of this.
+pub const PAGE: usize = 4096;
 
 /// What `std` would have in scope, and paths.
 pub mod prelude {
     pub use crate::{Path, PathBuf};
     pub use alloc::string::{String, ToString};
     pub use alloc::{boxed::Box, format, vec, vec::Vec};
+}
+
+/// What `std` would provide. The shipped library does without it: see docs/architecture.md.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! runtime_unless {
+    ($has_std:meta) => {
+        #[cfg($has_std)]
+        extern crate std;
+
+        #[cfg(not($has_std))]
+        #[global_allocator]
+        static HEAP: $crate::Heap = $crate::Heap;
+
+        /// Reached only when there is no memory left.
+        #[cfg(not($has_std))]
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo) -> ! {
+            $crate::write_stderr(b"ocl-loader: out of memory, or an internal error\n");
+            $crate::abort()
+        }
+    };
 }

@@ -39,7 +39,7 @@ pub struct Record {
 impl Record {
     pub fn of_library(library: PathBuf, variable: Variable) -> Self {
         Self {
-            name: crate::file_name(&library).into(),
+            name: crate::native::driver_name(&library).into(),
             origin: Origin::Variable(variable),
             place: library.clone(),
             library: Some(library),
@@ -77,7 +77,7 @@ impl From<Defect> for Omission {
 impl fmt::Display for Omission {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::TurnedOff => out.write_str("turned off: the entry is empty or names no library"),
+            Self::TurnedOff => out.write_str(crate::native::TURNED_OFF),
             Self::Masked { by } => write!(out, "masked by {}", by.display()),
             Self::Overridden { by } => write!(out, "overridden by {}", by.display()),
             Self::Broken(defect) => defect.fmt(out),
@@ -102,18 +102,4 @@ impl fmt::Display for LoadError {
             Self::Refused(message) => write!(out, "failed to load: {message}"),
         }
     }
-}
-
-/// The stored choices of devices, the user's first.
-#[derive(Default)]
-pub struct ChoiceFiles {
-    pub files: Vec<ChoiceFile>,
-    /// Each place that could not be read, with the cause.
-    pub faults: Vec<String>,
-}
-
-pub struct ChoiceFile {
-    pub place: PathBuf,
-    pub text: Vec<u8>,
-    pub is_users: bool,
 }

@@ -6,14 +6,14 @@ use crate::prelude::*;
 use core::ffi::CStr;
 
 macro_rules! variables {
-    ($($variant:ident $name:literal)*) => {
+    ($($variant:ident = $name:expr,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Variable { $($variant),* }
 
         impl Variable {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            fn c_name(self) -> &'static CStr {
+            pub(crate) fn c_name(self) -> &'static CStr {
                 match self { $(Self::$variant => $name),* }
             }
 
@@ -25,26 +25,29 @@ macro_rules! variables {
 }
 
 variables! {
-    Vendors c"OCL_ICD_VENDORS"
-    VendorPath c"OPENCL_VENDOR_PATH"
-    Filenames c"OCL_ICD_FILENAMES"
-    Select c"OCL_ICD_DRIVERS_SELECT"
-    Disable c"OCL_ICD_DRIVERS_DISABLE"
-    VisibleDevices c"OCL_ICD_VISIBLE_DEVICES"
-    Inherit c"OCL_ICD_INHERIT_DRIVERS"
-    PlatformSort c"OCL_ICD_PLATFORM_SORT"
-    DefaultPlatform c"OCL_ICD_DEFAULT_PLATFORM"
-    AssumeIcdExtension c"OCL_ICD_ASSUME_ICD_EXTENSION"
-    Layers c"OPENCL_LAYERS"
-    LayerPath c"OPENCL_LAYER_PATH"
-    LegacyTermination c"OCL_ICD_FORCE_LEGACY_TERMINATION"
-    DisableUnloading c"OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING"
-    Log c"OCL_ICD_LOG"
-    Debug c"OCL_ICD_DEBUG"
-    Trace c"OCL_ICD_ENABLE_TRACE"
-    ConfigHome c"XDG_CONFIG_HOME"
-    Home c"HOME"
+    Vendors = c"OCL_ICD_VENDORS",
+    VendorPath = c"OPENCL_VENDOR_PATH",
+    Filenames = c"OCL_ICD_FILENAMES",
+    Select = c"OCL_ICD_DRIVERS_SELECT",
+    Disable = c"OCL_ICD_DRIVERS_DISABLE",
+    VisibleDevices = c"OCL_ICD_VISIBLE_DEVICES",
+    Inherit = c"OCL_ICD_INHERIT_DRIVERS",
+    PlatformSort = c"OCL_ICD_PLATFORM_SORT",
+    DefaultPlatform = c"OCL_ICD_DEFAULT_PLATFORM",
+    AssumeIcdExtension = c"OCL_ICD_ASSUME_ICD_EXTENSION",
+    Layers = c"OPENCL_LAYERS",
+    LayerPath = c"OPENCL_LAYER_PATH",
+    LegacyTermination = c"OCL_ICD_FORCE_LEGACY_TERMINATION",
+    DisableUnloading = c"OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING",
+    Log = c"OCL_ICD_LOG",
+    Debug = c"OCL_ICD_DEBUG",
+    Trace = c"OCL_ICD_ENABLE_TRACE",
+    ConfigHome = crate::native::CONFIG_HOME,
+    Home = c"HOME",
 }
+
+/// The tool sets it for its inspection layer, which starts only then.
+pub const INSPECTION_VARIABLE: &CStr = c"OCL_LOADER_INSPECT";
 
 pub struct Settings {
     values: [Option<Vec<u8>>; Variable::ALL.len()],
@@ -55,21 +58,22 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// A set-id or capability-raised process sees every variable as unset.
     #[inline(never)]
     pub fn from_environment() -> Self {
-        let trusted = !crate::is_privileged();
-        let mut settings = Self::new(crate::own_file(), |variable| {
-            trusted.then(|| crate::variable(variable.c_name()))?
-        });
+        let value_of = |variable: Variable| crate::variable(variable.c_name());
+        let mut settings = Self::new(crate::own_file(), value_of);
         if settings.is_true(Variable::Inherit) {
             settings.replaced = crate::replaced_loaders();
         }
         settings
     }
 
+    /// A variable that this process does not obey counts as unset.
     pub fn new(loader: Option<PathBuf>, value_of: impl Fn(Variable) -> Option<Vec<u8>>) -> Self {
-        let value = |index: usize| value_of(Variable::ALL[index]).filter(|value| !value.is_empty());
+        let value = |index: usize| {
+            let variable = Variable::ALL[index];
+            value_of(variable).filter(|value| !value.is_empty() && crate::obeys(variable))
+        };
         Self { values: core::array::from_fn(value), loader, replaced: Vec::new() }
     }
 

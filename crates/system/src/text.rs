@@ -2,6 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+/// In bytes.
+pub const SIZE_LIMIT: usize = 64 * 1024;
+
 /// The lines that are neither blank nor comments, trimmed, each with its number.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);

@@ -5,23 +5,14 @@ use super::journal::Journal;
 use super::kernel;
 use super::loader::OpenLoader;
 use super::messages::*;
-use crate::installation;
-use crate::linker::trace;
-use crate::paths::loader_path;
 use anyhow::{Context, Result};
-use nix::libc;
-use nix::sys::resource::{Resource, setrlimit};
-use nix::sys::signal::Signal;
-use nix::unistd::{SysconfVar, sysconf};
 use ocl_loader_discovery::{Drivers, Entry, Event, Stage, layers};
+use ocl_loader_host::captive;
+use ocl_loader_host::installation;
+use ocl_loader_host::paths::loader_path;
 use ocl_loader_system::{Record, Settings, Variable};
 use std::ffi::OsStr;
-use std::fs::File;
-use std::os::fd::AsFd;
 use std::time::Instant;
-
-/// Names a folder, and one that no loader can read.
-const NO_FOLDER: &str = "/dev/null/";
 
 /// The way back to the tool.
 struct Channel(Journal);
@@ -45,24 +36,19 @@ impl Channel {
 }
 
 pub fn serve() -> Result<()> {
-    #[cfg(target_os = "linux")]
-    nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
-    setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
-    let mut journal = Journal::open(&std::io::stdin().as_fd().try_clone_to_owned()?.into())?;
-    nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
+    // SAFETY: no other thread runs yet.
+    let mut journal = Journal::open(&unsafe { captive::enter() }?)?;
     let request = journal.take().pop().context("there is no request")?;
     let channel = Channel(journal);
-    // SAFETY: no other thread runs yet. The programs that a driver starts are not to be traced.
-    unsafe { std::env::remove_var(trace::VARIABLE.0) };
-    set_variable(Variable::Log, "off");
+    set_variable(Variable::Log.name(), "off");
 
     match request {
         Request::Start { drivers, layers, run_kernel } => {
             start(&drivers, &layers, run_kernel, &channel)?
         }
         Request::Identify(loader) => {
-            hide_from_loaders(Variable::Vendors, Variable::Filenames);
-            hide_from_loaders(Variable::LayerPath, Variable::Layers);
+            show_only(&[]);
+            hide_layers();
             let loader = OpenLoader::open(loader.as_ref())?;
             // Sent twice, in case asking is fatal.
             channel.send(Message::Loader(Loader { file: loader.file(), identity: None }));
@@ -83,15 +69,20 @@ pub fn serve() -> Result<()> {
     Ok(())
 }
 
-fn set_variable(variable: Variable, value: impl AsRef<OsStr>) {
+fn set_variable(name: &str, value: impl AsRef<OsStr>) {
     // SAFETY: before a driver runs there is no other thread. Later calls replace a value, which
     // leaves the list and the old string in place for a driver's thread that is reading them.
-    unsafe { std::env::set_var(variable.name(), value) }
+    unsafe { std::env::set_var(name, value) }
 }
 
-fn hide_from_loaders(folder: Variable, list: Variable) {
-    set_variable(folder, NO_FOLDER);
-    set_variable(list, "");
+fn show_only(drivers: &[&OsStr]) {
+    captive::showing_only(drivers).into_iter().for_each(|(name, value)| set_variable(name, value));
+}
+
+fn hide_layers() {
+    let (name, value) = captive::hiding_layers();
+    set_variable(name, value);
+    set_variable(Variable::Layers.name(), "");
 }
 
 fn entries(items: &[Item]) -> Vec<Entry> {
@@ -108,24 +99,9 @@ fn described(rows: &[Row]) -> Vec<Platform> {
     rows.iter().map(|row| row.described.clone()).collect()
 }
 
-fn resident_megabytes() -> Option<f64> {
-    let pages: f64 =
-        std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
-    Some(pages * sysconf(SysconfVar::PAGE_SIZE).ok()?? as f64 / 1e6)
-}
-
-fn has_handler(signal: Signal) -> bool {
-    // SAFETY: this only reads the disposition, into a structure for which zeros are valid.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal as libc::c_int, std::ptr::null(), &mut action);
-        ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction)
-    }
-}
-
 fn start(drivers: &[Item], layers: &[Item], run_kernel: bool, channel: &Channel) -> Result<()> {
     let settings = Settings::from_environment();
-    hide_from_loaders(Variable::LayerPath, Variable::Layers);
+    hide_layers();
     // As in a program, drivers meet a loader that is already there.
     let loader = installation::loader().and_then(|path| OpenLoader::open(&path));
     let below_layers = if layers.is_empty() { None } else { Some(loader?.table()) };
@@ -148,18 +124,17 @@ fn start(drivers: &[Item], layers: &[Item], run_kernel: bool, channel: &Channel)
 
 fn start_drivers(items: &[Item], settings: &Settings, channel: &Channel) -> Vec<Row<'static>> {
     // A driver that calls the loader must be told of the drivers before it, and of no other.
-    hide_from_loaders(Variable::Vendors, Variable::Filenames);
-    set_variable(Variable::VisibleDevices, "");
-    set_variable(Variable::Select, "");
+    show_only(&[]);
+    set_variable(Variable::VisibleDevices.name(), "");
     let mut earlier = Vec::new();
 
-    let (began, memory_before) = (Instant::now(), resident_megabytes());
+    let (began, memory_before) = (Instant::now(), captive::resident_bytes());
     let entries = entries(items);
     let mut drivers = Drivers::new(&entries, settings);
     drivers.start(&|_| true, &mut |index, event| {
         if let Event::Found(_) = event {
             earlier.push(&*items[index].library);
-            set_variable(Variable::Filenames, earlier.join(OsStr::new(":")));
+            show_only(&earlier);
         }
         channel.report(&items[index], event);
     });
@@ -170,15 +145,14 @@ fn start_drivers(items: &[Item], settings: &Settings, channel: &Channel) -> Vec<
     let rows = Vec::from_iter(rows);
 
     let round = |number: f64| (number * 10.0).round() / 10.0;
-    let growth =
-        resident_megabytes().zip(memory_before).map(|(after, before)| (after - before).max(0.0));
+    let growth = captive::resident_bytes()
+        .zip(memory_before)
+        .map(|(after, before)| (after - before).max(0.0) / 1e6);
     let cost = Cost {
         milliseconds: round(began.elapsed().as_secs_f64() * 1e3),
         megabytes: growth.map(round),
     };
-    let signals =
-        Signal::iterator().filter(|signal| has_handler(*signal)).map(|signal| signal.to_string());
-    channel.send(Message::Started(Start { cost, signals: signals.collect() }));
+    channel.send(Message::Started(Start { cost, signals: captive::handled_signals() }));
     rows
 }
 

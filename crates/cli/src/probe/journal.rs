@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use memmap2::MmapRaw;
-use nix::sys::memfd::{MFdFlags, memfd_create};
+use ocl_loader_host::sharing::nameless_file;
 use serde::{Serialize, de::DeserializeOwned};
 use std::fs::File;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -21,7 +21,7 @@ pub struct Journal {
 impl Journal {
     /// Also gives the file that the other side opens.
     pub fn create() -> Result<(Self, File)> {
-        let file = File::from(memfd_create("ocl-loader-probe", MFdFlags::MFD_CLOEXEC)?);
+        let file = nameless_file()?;
         file.set_len(SIZE as u64)?;
         Ok((Self::open(&file)?, file))
     }

@@ -1,10 +1,10 @@
-//! A `libOpenCL.so.1` inside the probing child.
+//! A loader inside the probing child.
 
-use crate::paths::{loader_path, std_path};
 use anyhow::{Result, anyhow};
 use ocl_loader_api::*;
 use ocl_loader_discovery::{keep, query_text};
-use ocl_loader_system::unix::Handle as Library;
+use ocl_loader_host::paths::{loader_path, std_path};
+use ocl_loader_system::{HAS_DIRECT3D, Handle as Library};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -14,7 +14,10 @@ pub struct OpenLoader(&'static Library);
 
 impl Dispatch for OpenLoader {
     fn function(&self, slot: Slot) -> Option<Function> {
-        self.0.symbol(slot.c_name())
+        // SAFETY: a C string.
+        let look_up = || unsafe { self.clGetExtensionFunctionAddress(slot.c_name().as_ptr()) };
+        let is_offered = slot.is_extension() && (HAS_DIRECT3D || !slot.is_direct3d());
+        self.0.symbol(slot.c_name()).or_else(|| Function::new(is_offered.then(look_up)?))
     }
 }
 
@@ -26,7 +29,7 @@ impl OpenLoader {
     }
 
     pub fn file(&self) -> OsString {
-        self.0.path().map(|path| std_path(path).into()).unwrap_or_default()
+        self.0.path().map(|path| std_path(&path).into()).unwrap_or_default()
     }
 
     /// All its functions, for layers to stand on.
@@ -38,7 +41,7 @@ impl OpenLoader {
         for (slot, function) in Slot::all().filter_map(|slot| Some((slot, self.function(slot)?))) {
             addresses[slot as usize] = Function::pointer(Some(function));
         }
-        // SAFETY: exports under their slots' names. No layer on Unix calls the Direct3D slots.
+        // SAFETY: found under their slots' names. No layer calls Direct3D where there is none.
         keep(unsafe { FullTable::new(addresses) })
     }
 

@@ -12,12 +12,12 @@ mod watch;
 pub use messages::*;
 pub use trial::{Death, Trial};
 
-use crate::knowledge::DRIVERS;
-use crate::launch::describe_end;
-use crate::linker::trace;
 use crate::output::Progress;
 use crate::verdict::Verdict;
 use anyhow::Result;
+use ocl_loader_host::captive::TRACING;
+use ocl_loader_host::knowledge::DRIVERS;
+use ocl_loader_host::launch::describe_end;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
@@ -53,8 +53,9 @@ impl Prober {
 
     /// Fills in [`Trial::trace`].
     pub fn tracing(&self) -> Self {
-        self.setting(trace::VARIABLE.0, Some(trace::VARIABLE.1.as_ref()))
-            .setting("LD_DEBUG_OUTPUT", None)
+        TRACING
+            .iter()
+            .fold(self.clone(), |prober, (name, value)| prober.setting(name, value.map(OsStr::new)))
     }
 
     pub fn drivers(&self, drivers: &[Item]) -> Result<Trial> {

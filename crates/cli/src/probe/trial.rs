@@ -1,8 +1,8 @@
 //! What one probing child reported.
 
 use super::messages::*;
-use crate::linker::trace::{self, Trace};
 use crate::verdict::Verdict;
+use ocl_loader_host::captive::Trace;
 use std::collections::BTreeMap;
 
 const PRINTED_LINES: usize = 8;
@@ -66,8 +66,8 @@ impl Trial {
     }
 
     pub(super) fn hear(&mut self, line: &str) {
-        if trace::body(line).is_some() {
-            return self.trace.read_line(line);
+        if self.trace.take_line(line) {
+            return;
         }
         let line = String::from_iter(line.trim().chars().take(PRINTED_LINE_LENGTH));
         if !line.is_empty() && !self.printed.contains(&line) {

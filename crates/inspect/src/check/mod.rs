@@ -28,6 +28,13 @@ pub struct State {
     faults: Locked<FxHashMap<Identity, u64>>,
 }
 
+impl State {
+    pub fn is_held(&self) -> bool {
+        let Self { objects, sites, arguments, faults } = self;
+        objects.is_held() || sites.is_held() || arguments.is_held() || faults.is_held()
+    }
+}
+
 /// What makes two faults the same: the site, the function, the status, and what they are about.
 type Identity = (u64, u8, cl_int, [u64; 2], Option<String>);
 

@@ -7,10 +7,8 @@ use super::state;
 use crate::process;
 use ocl_loader_calls::meaning::POINTER;
 use ocl_loader_calls::record::{Frame, Note};
-use ocl_loader_system::unix::inspect_image_at;
+use ocl_loader_host::inside::mapped_file;
 use rustc_hash::FxHashMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 
 /// The layer's own frames count too.
 const MOST_FRAMES: usize = 14;
@@ -109,15 +107,10 @@ fn walk(depth: usize) -> u64 {
 
 /// Leaves out the layer's own frames.
 fn describe(addresses: &[usize]) -> Vec<Frame> {
-    let ours = here as fn() -> u64 as usize;
+    let ours = mapped_file(here as fn() -> u64 as usize);
     let frame = |address: &usize| {
-        let (name, base) = inspect_image_at(*address, |image| {
-            (!image.contains(ours))
-                .then(|| (OsStr::from_bytes(image.name.to_bytes()).to_owned(), image.base))
-        })??;
-        let file =
-            if name.is_empty() { std::env::current_exe() } else { std::path::absolute(name) };
-        Some((file.ok()?.into(), (address - base) as u64))
+        let (file, base) = mapped_file(*address).filter(|theirs| Some(theirs) != ours.as_ref())?;
+        Some((file.into(), (address - base) as u64))
     };
     addresses.iter().filter_map(frame).collect()
 }

@@ -3,35 +3,30 @@
 #![forbid(unsafe_code)]
 
 use super::files;
-use super::folders::{self, Role};
-use super::{entry_file, kernel};
+use super::folders::{self, Folder, Role};
+use super::kernel;
 use crate::prelude::*;
-use crate::{ChoiceFile, ChoiceFiles, Settings, sorted_by};
-
-pub const CHOICE_ENDING: &str = ".conf";
+use crate::{CHOICE_ENDING, ChoiceFiles, Settings};
 
 pub fn stored_choices(settings: &Settings) -> ChoiceFiles {
     let mut found = ChoiceFiles::default();
     for mut folder in folders::choice_folders(settings) {
         let mut places = Vec::new();
         folder.scan(CHOICE_ENDING.as_bytes(), &mut |place, _| places.push(place));
-        for place in
-            sorted_by(places, &|places, a, b| places[a].as_bytes().cmp(places[b].as_bytes()))
-        {
-            match entry_file::read_text(&place, None) {
-                Ok(text) => found.files.push(ChoiceFile {
-                    place,
-                    text,
-                    is_users: folder.role == Role::User,
-                }),
-                Err(defect) => found.faults.push(format!("{}: {defect}", place.display())),
-            }
-        }
-        if folder.is_at_fault() {
-            found.faults.push(folder.to_string());
-        }
+        found.add(&folder, places, folder.role == Role::User);
     }
     found
+}
+
+/// The one that the tool writes to.
+pub fn choice_folder(settings: &Settings, is_system: bool) -> Option<Folder> {
+    let role = if is_system { Role::System } else { Role::User };
+    folders::choice_folders(settings).into_iter().find(|folder| folder.role == role)
+}
+
+/// Compares two paths, or two file names.
+pub fn is_same_program(a: &[u8], b: &[u8]) -> bool {
+    a == b
 }
 
 /// The program's real file, and the file that was run, which may be a link or a script.

@@ -3,11 +3,10 @@
 #![forbid(unsafe_code)]
 
 use super::files::{self, Error, File};
-use crate::Omission;
 use crate::prelude::*;
+use crate::{Omission, SIZE_LIMIT};
 use core::fmt;
 
-pub const SIZE_LIMIT: usize = 64 * 1024;
 const USUAL_SIZE: usize = 512;
 
 /// What is wrong with a file.
@@ -30,8 +29,13 @@ impl fmt::Display for Defect {
     }
 }
 
-/// The bytes of a small text file. `open` is the file, where the caller has it open already.
-pub fn read_text(path: &Path, open: Option<File>) -> Result<Vec<u8>, Defect> {
+/// The bytes of a small text file.
+pub fn read_text(path: &Path) -> Result<Vec<u8>, Defect> {
+    read_open(path, None)
+}
+
+/// `open` is the file, where the caller has it open already.
+fn read_open(path: &Path, open: Option<File>) -> Result<Vec<u8>, Defect> {
     let file = match open {
         Some(file) => file,
         None => match File::open(path).map_err(Defect::Unreadable)? {
@@ -53,7 +57,7 @@ pub fn read_text(path: &Path, open: Option<File>) -> Result<Vec<u8>, Defect> {
 
 /// The library that this file names, as the dynamic linker should be given it.
 pub fn read(path: &Path, open: Option<File>) -> Result<PathBuf, Omission> {
-    let text = read_text(path, open)?;
+    let text = read_open(path, open)?;
     let library = Path::new(parse(&text).ok_or(Omission::TurnedOff)?);
     // The dynamic linker searches for a bare name, and expands a leading $ORIGIN itself.
     let as_written =

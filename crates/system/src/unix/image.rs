@@ -127,7 +127,11 @@ impl<'a> Image<'a> {
         })
     }
 
-    pub fn soname(&self) -> Option<&'a CStr> {
+    pub fn is_named_like_loader(&self) -> bool {
+        self.soname().is_some_and(|name| name.to_bytes().starts_with(b"libOpenCL"))
+    }
+
+    fn soname(&self) -> Option<&'a CStr> {
         let dynamic =
             self.range(self.segments.iter().find(|segment| segment.p_type == PT_DYNAMIC)?);
         // SAFETY: a mapped array of tag and value pairs.

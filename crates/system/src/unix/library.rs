@@ -1,7 +1,9 @@
 //! The dynamic linker's handles.
 
 use super::c_text;
-use super::image::{Image, inspect_image_at};
+use super::image::{Image, inspect_image_at, loads_so_far};
+use super::library_file;
+use crate::LoadError;
 use crate::prelude::*;
 use alloc::ffi::CString;
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
@@ -56,9 +58,12 @@ unsafe impl Send for Handle {}
 unsafe impl Sync for Handle {}
 
 impl Handle {
-    /// Fails with the dynamic linker's own message.
-    pub(super) fn open_local(path: &Path) -> Result<Self, String> {
-        Self::open_path(path, libc::RTLD_LOCAL)
+    /// Also says whether somebody else in the process had it open first.
+    pub(crate) fn open_local(path: &Path) -> Result<(Self, bool), LoadError> {
+        library_file::check(path)?;
+        let loads_before = loads_so_far();
+        let handle = Self::open_path(path, libc::RTLD_LOCAL).map_err(LoadError::Refused)?;
+        Ok((handle, loads_so_far() == loads_before))
     }
 
     /// Opens a library so that later ones bind to it, as they do to one that a program links.
@@ -86,13 +91,13 @@ impl Handle {
         Ok(Self { raw, image: unsafe { image_of(raw) }.ok_or_else(take_error)? })
     }
 
-    pub(super) fn image(&self) -> Image<'_> {
+    pub(crate) fn image(&self) -> Image<'_> {
         self.image
     }
 
     /// The file, or `None` for the main program.
-    pub fn path(&self) -> Option<&Path> {
-        self.image().path()
+    pub fn path(&self) -> Option<PathBuf> {
+        self.image().path().map(Path::to_path_buf)
     }
 
     /// Searches the library and then the ones that it links against.
@@ -189,12 +194,12 @@ fn symbol(handle: *mut c_void, name: &CStr) -> Option<Function> {
 }
 
 /// What the dynamic linker binds this name to.
-pub(super) fn global_symbol(name: &CStr) -> Option<Function> {
+pub(crate) fn global_symbol(name: &CStr) -> Option<Function> {
     symbol(libc::RTLD_DEFAULT, name)
 }
 
 /// The name that exactly this address is exported under.
-pub(super) fn symbol_name(function: Function) -> Option<CString> {
+pub(crate) fn symbol_name(function: Function) -> Option<CString> {
     let address = Function::pointer(Some(function));
     let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
     // SAFETY: `dladdr` accepts any address, all zeros is a valid `Dl_info`, and the name is copied.

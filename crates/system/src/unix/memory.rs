@@ -9,18 +9,9 @@ use crate::prelude::*;
 use core::cell::OnceCell;
 use core::ops::Range;
 
-/// Every real page size is a multiple of this.
-const PAGE: usize = 4096;
-
 /// Where the kernel will not say, memory counts as readable.
 pub fn is_readable(address: usize) -> bool {
     !kernel::is_unreadable(address - address % size_of::<u32>())
-}
-
-/// How many of the `wanted` bytes, less than a page, can be read from the readable `start`.
-pub fn readable_length(start: usize, wanted: usize) -> usize {
-    let in_page = PAGE - start % PAGE;
-    if wanted <= in_page || is_readable(start.wrapping_add(in_page)) { wanted } else { in_page }
 }
 
 /// The kernel's list of this process's mappings.

@@ -1,6 +1,5 @@
 //! Linux and FreeBSD. The public modules also serve the tool.
 
-mod binding;
 pub mod choices;
 pub mod entry_file;
 pub mod files;
@@ -15,25 +14,33 @@ mod memory;
 mod once;
 mod process;
 mod replaced;
+mod runtime;
 mod sources;
 
-pub use binding::{Library, is_in_loader};
-pub use choices::{program_paths, stored_choices};
-pub use entry_file::Defect;
-pub use files::{Path, PathBuf, exists, file_name, split_paths};
+pub use choices::{choice_folder, is_same_program, program_paths, stored_choices};
+pub use entry_file::{Defect, read_text};
+pub use files::{Path, PathBuf, exists, file_name, is_bare_name, split_paths};
 pub use folders::Folder as Searched;
 pub use image::inspect_image_at;
-pub use kernel::{is_privileged, thread_id};
+pub use kernel::thread_id;
 pub use library::{Handle, Resident};
-pub use memory::{CodeFinder, is_readable, own_file, readable_length};
+pub(crate) use library::{global_symbol, symbol_name};
+pub use memory::{CodeFinder, is_readable, own_file};
 pub use once::Once;
 pub use process::*;
 pub use replaced::replaced_loaders;
+pub use runtime::Heap;
 pub use sources::{registered_drivers, registered_layers};
+
+pub(crate) use file_name as driver_name;
 
 use core::ffi::{CStr, c_char};
 
 pub const HAS_DIRECT3D: bool = false;
+pub const DRIVER_ENDING: &str = ".icd";
+pub(crate) const CONFIG_HOME: &CStr = c"XDG_CONFIG_HOME";
+pub(crate) const TURNED_OFF: &str = "turned off: the entry is empty or names no library";
+pub(crate) const VENDORS_PLACE: &[u8] = b"OpenCL/vendors";
 
 /// # Safety
 /// `text` is NULL or a C string that outlives its use.

@@ -1,5 +1,6 @@
 //! The process that the loader lives in.
 
+use crate::Variable;
 use crate::prelude::*;
 use core::ffi::CStr;
 use core::mem::MaybeUninit;
@@ -14,6 +15,11 @@ pub(super) fn process_id() -> u32 {
 pub fn variable(name: &CStr) -> Option<Vec<u8>> {
     // SAFETY: a C string goes in, and what comes out is copied at once.
     unsafe { super::c_text(libc::getenv(name.as_ptr())) }.map(|value| value.to_bytes().into())
+}
+
+/// A set-id or capability-raised process obeys none.
+pub fn obeys(_: Variable) -> bool {
+    !super::kernel::is_privileged()
 }
 
 pub fn abort() -> ! {
@@ -37,16 +43,6 @@ pub fn watch_for_exit() {
 
 pub fn is_exiting() -> bool {
     IS_EXITING.load(Relaxed)
-}
-
-/// Runs the function `$handler` when this library is unloaded, and at exit.
-#[macro_export]
-macro_rules! at_unload {
-    ($handler:path) => {
-        #[used]
-        #[unsafe(link_section = ".fini_array")]
-        static AT_UNLOAD: extern "C" fn() = $handler;
-    };
 }
 
 // SAFETY: if the program has closed it, calls on it fail, which is harmless here.

@@ -8,7 +8,7 @@ use super::folders::{self, Folder, Role};
 use crate::prelude::*;
 use crate::{Omission, Origin, Record, Register, Settings, Variable, sorted_by};
 
-const DRIVER_ENDING: &[u8] = b".icd";
+const DRIVER_ENDING: &[u8] = super::DRIVER_ENDING.as_bytes();
 const LAYER_ENDING: &[u8] = b".lay";
 
 pub fn registered_drivers(settings: &Settings) -> Register {

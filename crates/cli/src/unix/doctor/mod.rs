@@ -1,0 +1,23 @@
+//! The doctor's causes and cures on Unix. Windows' module of this name has the same items.
+
+mod evidence;
+mod fixes;
+mod gpus;
+mod load_error;
+mod other_loader;
+mod process;
+mod program;
+mod surroundings;
+mod typing;
+
+pub use evidence::Case;
+pub use gpus::Coverage;
+pub use other_loader::{has_tried, shadowed, why_lacking};
+pub use program::watch;
+pub(super) use surroundings::examine_library;
+pub use surroundings::{no_entries, places, sandboxes, unregistered};
+
+/// Those that change which libraries a program gets.
+pub const SEARCH_VARIABLES: &[&str] = &["LD_LIBRARY_PATH", "LD_PRELOAD"];
+pub const UNSEEN_CHILDREN: &str =
+    "a child that is given a clean environment, or runs in a sandbox, is not seen";

@@ -1,0 +1,53 @@
+//! Runs a program, and says why any of its processes got no loader.
+
+use super::process::{self, Elsewhere, is_named_like_loader};
+use crate::findings::{Finding, Watched};
+use crate::probe::Prober;
+use crate::verdict::Verdict;
+use anyhow::Result;
+use ocl_loader_host::shell;
+use ocl_loader_host::unix::linker::trace::Trace;
+use ocl_loader_host::unix::observe;
+use std::io;
+use std::process::Command;
+
+/// Why a process that asked for a loader has none.
+fn no_loader(trace: &Trace, command: &str) -> Option<Finding> {
+    let sought = trace.searches.iter().find(|search| is_named_like_loader(search.name.as_ref()))?;
+    let finding = match (&trace.start_error, &sought.found) {
+        (Some(error), _) => Finding::problem(
+            Verdict::LoaderFails,
+            format_args!("{} does not start: {error}", sought.by),
+        ),
+        (None, None) => Finding::problem(
+            Verdict::NoLoader,
+            format_args!(
+                "{} asks for {}, and the dynamic linker finds none",
+                sought.by, sought.name
+            ),
+        ),
+        (None, Some(_)) => return None,
+    };
+    Some(finding.fix(format!("{} {command}", shell::tool("run --"))))
+}
+
+/// `typed` is the command as a fix would have it. The inner error is that of its start.
+pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {
+    let (status, mut processes) = match observe::run(command)? {
+        Ok(observed) => observed,
+        Err(error) => return Ok(Err(error)),
+    };
+    processes.iter_mut().for_each(|each| process::see_through_interceptor(&mut each.trace));
+    let traces = processes.iter().map(|process| &process.trace);
+    let without_loader =
+        traces.filter(|trace| trace.start_error.is_some() || process::loaders(trace).is_empty());
+    let mut obstacles = Vec::from_iter(without_loader.filter_map(|trace| no_loader(trace, typed)));
+    obstacles.dedup_by(|a, b| a.message == b.message);
+    if processes.is_empty() {
+        let message = "the dynamic linker said nothing, so nothing is known of this program";
+        let cause = "that is so for one that is static, set-id or not built on glibc";
+        obstacles.push(Finding::problem(Verdict::NoLoader, message).detail(cause));
+    }
+    let processes = Elsewhere::new(prober, typed).judge_all(&processes)?;
+    Ok(Ok(Watched { status, processes, obstacles }))
+}

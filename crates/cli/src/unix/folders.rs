@@ -1,0 +1,31 @@
+//! The folders of `.icd` and `.lay` files, as a set-up has them.
+
+use crate::probe::Id;
+use crate::setup::{Setup, is_general};
+use ocl_loader_host::paths::std_path;
+use ocl_loader_system::Variable;
+use ocl_loader_system::unix::folders::Role;
+
+impl Setup {
+    /// As programs see it when no variable steers them.
+    pub fn of_default_folders() -> Self {
+        Self::new(None, |variable| {
+            std::env::var_os(variable.name()).filter(|_| is_general(variable))
+        })
+    }
+
+    /// The folder that the entry's file was found in.
+    pub fn role(&self, id: Id) -> Option<Role> {
+        let mut folders = self.driver_places.iter().chain(&self.layer_places);
+        folders
+            .find(|folder| self.place(id).parent() == Some(std_path(&folder.path)))
+            .map(|folder| folder.role)
+    }
+
+    /// The variable that keeps the library from reading the user's folder, if one does.
+    pub fn replaces_folders(&self) -> Option<Variable> {
+        [Variable::Vendors, Variable::VendorPath]
+            .into_iter()
+            .find(|variable| !self.settings.paths(*variable).is_empty())
+    }
+}

@@ -1,0 +1,122 @@
+//! What became of each driver in the processes of one program.
+
+use super::{load_error, loaders};
+use crate::findings::fixes::Fixes;
+use crate::findings::{Finding, ProcessReport, Status, Watched, judge, loader};
+use crate::probe::{Item, Loader, Prober, Trial};
+use crate::setup::Setup;
+use crate::verdict::Verdict;
+use crate::view::lacking;
+use anyhow::Result;
+use ocl_loader_host::paths::is_same_file;
+use ocl_loader_host::windows::{LOADER, observe};
+use ocl_loader_host::{launch, libraries, shell};
+use ocl_loader_system::Variable;
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+use std::process::Command;
+
+/// One loader in one process.
+struct Scene<'a> {
+    process: &'a observe::Process,
+    setup: Setup,
+    /// Of a probe on the same loader.
+    replay: Trial,
+    /// The fix for a loader that fails a driver.
+    other_loader: String,
+}
+
+impl Scene<'_> {
+    fn judge(&self, item: &Item, alone: &Trial) -> Finding {
+        let mut finding = judge::driver(alone, item, &load_error::explain);
+        finding.devices.iter_mut().for_each(|device| device.index = None);
+        let file = libraries::resolve(item.library()).unwrap_or_default();
+        let is_loaded = self.process.libraries.iter().any(|loaded| is_same_file(loaded, &file));
+        let choice = self.setup.choice_for(&launch::program_paths(self.process.program.as_ref()));
+        let choice = choice.filter(|_| !self.setup.has_other_loader());
+        match (is_loaded, alone.works(item.id)) {
+            (true, false) if alone.death.is_some() => finding,
+            (_, false) => finding.with_status(Status::Note),
+            (false, true) if choice.is_some_and(|choice| !choice.needs(&self.setup.entries[item.id])) => {
+                Finding::note(Verdict::NotTried, "the choice of devices names other drivers")
+            }
+            (false, true) => Finding::problem(Verdict::NotTried, "it works on this machine, but this process never loaded it")
+                .detail("its loader misses the driver, or it made no OpenCL call, or it had loaded another copy of a DLL that the driver needs")
+                .fix(self.other_loader.clone()),
+            (true, true) if self.replay.death.is_some() || lacking(&alone.platforms, &self.replay.platforms).is_empty() => finding,
+            (true, true) => Finding::problem(Verdict::NotSeen, "it loads, but this loader does not take its platform").fix(self.other_loader.clone()),
+        }
+    }
+}
+
+fn examine(
+    process: &observe::Process,
+    file: &Path,
+    typed: &str,
+    prober: &Prober,
+) -> Result<ProcessReport> {
+    let is_native = libraries::is_native(file);
+    let identity = is_native
+        .then(|| prober.identify(file))
+        .transpose()?
+        .flatten()
+        .and_then(|known| known.identity);
+    let (its, shadowed) = (Loader { file: file.into(), identity }, loaders::shadowed(file));
+    let (program, mut loader) =
+        (process.program.to_string_lossy().into(), loader::describe(&its, false));
+    if !is_native {
+        let message = format!(
+            "only the ocl-loader.exe for {} can try this program's drivers",
+            libraries::architecture(file).unwrap_or_default()
+        );
+        return Ok(ProcessReport {
+            program,
+            loader,
+            drivers: vec![Finding::problem(Verdict::OtherArchitecture, message)],
+        });
+    }
+    loader.details.extend(shadowed.iter().map(|system| format!("it shadows {}", system.display())));
+    let is_private =
+        !shadowed.is_empty() && !its.is_ours() && file.parent() == process.program.parent();
+    let other_loader = if is_private {
+        loaders::set_aside(file)
+    } else {
+        format!("{} {typed}", shell::tool("run --"))
+    };
+    let replay =
+        prober.setting(Variable::VisibleDevices.name(), Some("all".as_ref())).through(file)?;
+    let scene = Scene { process, setup: Setup::beside(Some(its)), replay, other_loader };
+    let mut drivers = Vec::new();
+    for item in scene.setup.items(&scene.setup.drivers) {
+        drivers.push(
+            Fixes { setup: &scene.setup, id: item.id }
+                .label(scene.judge(&item, &prober.alone(&item)?)),
+        );
+    }
+    Ok(ProcessReport { program, loader, drivers })
+}
+
+/// `typed` is the command as a fix would have it. The inner error is that of its start.
+pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {
+    let (status, processes) = match observe::run(command) {
+        Ok(observed) => observed,
+        Err(error) => return Ok(Err(error)),
+    };
+    let (mut reports, mut met) = (Vec::new(), BTreeSet::new());
+    for process in
+        processes.iter().filter(|process| met.insert((&process.program, &process.libraries)))
+    {
+        let is_loader = |file: &&std::path::PathBuf| {
+            file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(LOADER))
+        };
+        if let Some(file) = process.libraries.iter().find(is_loader) {
+            reports.push(examine(process, file, typed, prober)?);
+        }
+    }
+    let lack = load_error::lack(command.get_program().as_ref()).filter(|_| !status.success());
+    if lack.is_some() {
+        reports.clear();
+    }
+    Ok(Ok(Watched { status, processes: reports, obstacles: Vec::from_iter(lack) }))
+}

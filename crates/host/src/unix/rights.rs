@@ -1,0 +1,61 @@
+//! What this user may do with a file, and the rights with which settings are changed.
+
+use anyhow::Result;
+use nix::sys::stat::{Mode, umask};
+use nix::unistd::{
+    AccessFlags, Gid, Group, Uid, access, geteuid, getgid, getuid, setegid, seteuid,
+};
+use std::fs::{File, Metadata};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::Path;
+
+/// For a folder, that is to enter it.
+pub fn may_read(path: &Path) -> bool {
+    access(path, if path.is_dir() { AccessFlags::X_OK } else { AccessFlags::R_OK }).is_ok()
+}
+
+pub fn may_write(path: &Path) -> bool {
+    access(path, AccessFlags::W_OK).is_ok()
+}
+
+/// The group, other than root's, whose members may read and write this file.
+pub fn group_with_access(file: &Path) -> Option<String> {
+    const READ_AND_WRITE: u32 = 0o060;
+    let file = file.metadata().ok()?;
+    let group = Group::from_gid(Gid::from_raw(file.gid())).ok()??;
+    (file.mode() & READ_AND_WRITE == READ_AND_WRITE && file.gid() != 0).then_some(group.name)
+}
+
+/// Root acts in a user's home as that user, until this is dropped.
+pub(crate) struct Rights {
+    are_anothers: bool,
+}
+
+impl Rights {
+    pub fn to_change(folder: &Path, is_users: bool) -> Result<Self> {
+        // Programs of other users must read the system folder, and the library refuses a loose one.
+        umask(Mode::S_IWGRP | Mode::S_IWOTH);
+        let nearest = folder.ancestors().find_map(|folder| folder.metadata().ok());
+        let owner = nearest.filter(|found| is_users && geteuid().is_root() && found.uid() != 0);
+        let rights = Self { are_anothers: owner.is_some() };
+        if let Some(owner) = owner {
+            setegid(Gid::from_raw(owner.gid()))?;
+            seteuid(Uid::from_raw(owner.uid()))?;
+        }
+        Ok(rights)
+    }
+}
+
+impl Drop for Rights {
+    fn drop(&mut self) {
+        if self.are_anothers {
+            let _ = seteuid(getuid()).and_then(|()| setegid(getgid()));
+        }
+    }
+}
+
+/// Gives a file the mode and, where we may, the owner of the one that it replaces.
+pub(crate) fn inherit(new: &File, old: &Metadata) -> std::io::Result<()> {
+    let _ = fchown(new, Some(old.uid()), Some(old.gid()));
+    new.set_permissions(old.permissions())
+}

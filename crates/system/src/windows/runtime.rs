@@ -1,0 +1,66 @@
+//! What a library without `std` needs in order to be linked, loaded and unloaded.
+
+use core::alloc::{GlobalAlloc, Layout};
+use windows_sys::Win32::System::Memory::{GetProcessHeap, HeapAlloc, HeapFree};
+
+/// The process's heap, so that what we leave behind outlives us.
+pub struct Heap;
+
+// SAFETY: that heap aligns to two words. More is refused.
+unsafe impl GlobalAlloc for Heap {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.align() > 2 * size_of::<usize>() {
+            return core::ptr::null_mut();
+        }
+        // SAFETY: takes any size.
+        unsafe { HeapAlloc(GetProcessHeap(), 0, layout.size()).cast() }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, _: Layout) {
+        // SAFETY: the block came from `alloc`.
+        unsafe { HeapFree(GetProcessHeap(), 0, block.cast()) };
+    }
+}
+
+/// Goes in the root of a library that has no `std`.
+#[macro_export]
+macro_rules! runtime {
+    () => {
+        // Debug builds report a panic in full. With MSVC, `std` also brings the C runtime.
+        $crate::runtime_unless!(any(debug_assertions, panic = "unwind", target_env = "msvc"));
+    };
+}
+
+/// Exports a function, if this system's loaders export those of its row's origin.
+#[macro_export]
+macro_rules! export {
+    (d3d $function:item) => {
+        $function
+    };
+    (ext $function:item) => {
+        $function
+    };
+    ($origin:ident $function:item) => {
+        #[unsafe(no_mangle)]
+        $function
+    };
+}
+
+/// Runs the function `$handler` when this library is unloaded, and at exit. That is under the
+/// loader lock. A `DllMain` of our own would be exported, so the C runtime's does the work.
+#[macro_export]
+macro_rules! at_unload {
+    ($handler:path) => {
+        #[used]
+        #[unsafe(link_section = ".CRT$XCU")]
+        static AT_LOAD: extern "C" fn() = {
+            unsafe extern "C" {
+                safe fn atexit(handler: extern "C" fn()) -> core::ffi::c_int;
+            }
+            extern "C" fn register() {
+                atexit($handler);
+            }
+            register
+        };
+    };
+}
