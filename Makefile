@@ -6,6 +6,7 @@ LIBDIR ?= $(PREFIX)/lib
 DATADIR ?= $(PREFIX)/share
 CARGO ?= cargo
 OBJCOPY ?= objcopy
+ARCHITECTURE ?= x86_64
 
 # rustc links with `cc` unless it is told otherwise.
 ifneq ($(origin CC),default)
@@ -34,7 +35,7 @@ TEST_PACKAGES = $(CLIENTS) clang cmake fakeroot g++ opencl-headers opencl-clhpp-
 	python-pyopencl-doc python3-mako python3-pytest strace valgrind $(if $(filter x86_64,$(shell uname -m)),libc6-i386)
 LINT_PACKAGES = cppcheck flake8 mypy shellcheck
 
-.PHONY: all always bench clean compare cross deb deb-test demo install lint test uninstall
+.PHONY: all always bench clean compare cross deb deb-test demo install lint test uninstall windows windows-bench windows-test
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -70,7 +71,8 @@ lint:
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked --test system --bench peers -- -D warnings
 	$(CARGO) clippy --locked --release -p ocl-loader -p ocl-loader-redirect -p sample-driver -- -D warnings
-	shellcheck $$(grep -rlsx '#!/bin/sh' .ci debian/tests link packaging scripts)
+	@scripts/lint-windows
+	shellcheck --external-sources $$(grep -rlsx '#!/bin/sh' .ci debian/tests link packaging scripts)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,style,portability tests/clients
 	flake8 --max-line-length=100 tests/clients
 	mypy --strict --ignore-missing-imports --cache-dir=/dev/null tests/clients/*.py
@@ -87,6 +89,15 @@ compare: all
 
 cross:
 	@scripts/cross
+
+windows:
+	@scripts/build-windows
+
+windows-test:
+	@scripts/test-windows $(ARCHITECTURE)
+
+windows-bench:
+	@scripts/test-windows x86_64 bench
 
 deb:
 	@scripts/build-deb

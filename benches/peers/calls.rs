@@ -8,6 +8,8 @@ pub fn measure(field: &Field) {
     let beds = field.beds(|bed| _ = bed.register("sample", built::sample_driver()));
     let report = |subject: usize| {
         let (bed, direct) = beds.get(subject).map_or((&beds[0], Some("direct")), |bed| (bed, None));
+        // Windows takes the loader from beside the program.
+        let program = bed.link("lib/time_calls.exe", &program);
         let report = bed.execute(bed.command(&program).args(direct)).ok().stdout;
         let lines = report.lines().filter_map(|line| line.split_once(": "));
         Vec::from_iter(lines.map(|(label, time)| (label.to_owned(), time.parse::<f64>().unwrap())))

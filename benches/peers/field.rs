@@ -55,7 +55,14 @@ impl Field {
         println!("| --- |{}", " ---: |".repeat(names.len() + 2));
     }
 
+    /// `scripts/test-windows` has built it.
+    #[cfg(windows)]
+    pub fn compile(&self, source: &str, _: &[&str]) -> PathBuf {
+        built::release(source).with_extension("exe")
+    }
+
     /// Builds a client of `tests/clients`. Debian's loader has the fewest symbols, so it runs on all.
+    #[cfg(unix)]
     pub fn compile(&self, source: &str, flags: &[&str]) -> PathBuf {
         let bed = Bed::with_loader(&built::ocl_icd());
         let program = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(source).with_extension("");

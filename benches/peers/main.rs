@@ -1,13 +1,18 @@
 //! Measures our library beside the loaders in `build/peers`, and prints tables in Markdown.
 //! Arguments choose sections: `instructions`, `calls`, `start`, `programs`, `inspection`.
+//! Windows has only `calls`.
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod calls;
 mod field;
+#[cfg(unix)]
 mod inspection;
+#[cfg(unix)]
 mod instructions;
+#[cfg(unix)]
 mod programs;
+#[cfg(unix)]
 mod start;
 
 use field::Field;
@@ -16,10 +21,14 @@ fn main() {
     let wanted = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
     let field = Field::gather();
     let sections = [
-        ("instructions", instructions::measure as fn(&Field)),
-        ("calls", calls::measure),
+        #[cfg(unix)]
+        ("instructions", instructions::measure),
+        ("calls", calls::measure as fn(&Field)),
+        #[cfg(unix)]
         ("start", start::measure),
+        #[cfg(unix)]
         ("programs", programs::measure),
+        #[cfg(unix)]
         ("inspection", inspection::measure),
     ];
     for (name, measure) in sections {

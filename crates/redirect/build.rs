@@ -1,4 +1,6 @@
 fn main() {
     // See crates/system/src/unix/runtime.rs.
-    println!("cargo::rustc-cdylib-link-arg=-Wl,--wrap=_Unwind_Resume");
+    if std::env::var_os("CARGO_CFG_UNIX").is_some() {
+        println!("cargo::rustc-cdylib-link-arg=-Wl,--wrap=_Unwind_Resume");
+    }
 }

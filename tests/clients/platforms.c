@@ -1,8 +1,10 @@
 /* Prints the names of the platforms. With OPEN defined, it opens the loader that its argument names. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_icd.h>
-#include <dlfcn.h>
 #include <stdio.h>
+#ifdef OPEN
+#include <dlfcn.h>
+#endif
 
 int main(int count, char **arguments) {
 #ifdef OPEN

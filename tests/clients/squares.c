@@ -14,8 +14,8 @@ int main(void) {
         return 2;
 
     char name[64] = "";
-    cl_int (*loader_info)(cl_uint, size_t, void *, size_t *) =
-        clGetExtensionFunctionAddress( "clGetICDLoaderInfoOCLICD");
+    cl_int (CL_API_CALL *loader_info)(cl_uint, size_t, void *, size_t *) =
+        clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD");
     loader_info(LOADER_NAME, sizeof name, name, NULL);
     puts(name);
 

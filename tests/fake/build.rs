@@ -1,4 +1,7 @@
 fn main() {
+    if std::env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        return;
+    }
     // A fake binds to the loader only where its settings say so.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic");
     // Room for the name that a setting gives it.

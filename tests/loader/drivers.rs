@@ -15,6 +15,7 @@ fn nothing_is_loaded_before_a_call_needs_a_platform() {
         assert!(!is_mapped("a.so"));
         cl.platforms();
         assert!(is_mapped("a.so"));
+        #[cfg(unix)]
         assert!(unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"fake_recording".as_ptr()) }.is_null());
     });
 }
@@ -51,6 +52,7 @@ fn a_driver_may_have_several_platforms() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_library_or_platform_met_twice_is_listed_once() {
     let mut bed = Bed::default();
     bed.driver("a", "repeat_platform").register("b", bed.link("alias.so", "a.so"));
@@ -123,6 +125,7 @@ fn an_icd2_driver_that_takes_its_table_may_report_an_error() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_driver_may_have_some_signs_of_a_loader() {
     for settings in [
         // As clvk.
@@ -135,6 +138,7 @@ fn a_driver_may_have_some_signs_of_a_loader() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_library_with_all_of_them_is_never_called() {
     assert_eq!(
         beside_healthy("soname=libOpenCL.so.1; hide=clIcdGetPlatformIDsKHR; on_start=crash"),

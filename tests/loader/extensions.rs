@@ -81,6 +81,7 @@ fn loader_info_answers_without_starting_a_driver() {
 }
 
 #[test]
+#[cfg(unix)]
 fn direct3d_names_are_left_to_the_drivers() {
     Bed::default().driver("a", "offers=clCreateFromD3D11BufferKHR").run(|cl| {
         for slot in Slot::all().filter(|slot| slot.is_direct3d()) {

@@ -30,6 +30,7 @@ fn so_may_a_layer() {
 }
 
 #[test]
+#[cfg(unix)]
 fn so_may_a_child_that_the_driver_forks() {
     let bed = Bed::default();
     assert_eq!(
@@ -42,7 +43,7 @@ fn so_may_a_child_that_the_driver_forks() {
 fn racing_threads_all_see_every_platform() {
     let mut bed = Bed::default();
     bed.layer("top", "quiet").driver("a", "on_start=say").driver("b", "");
-    for _ in 0..200 {
+    for _ in 0..bed.rounds(200) {
         let outcome = bed.run(|cl| {
             let start = Barrier::new(64);
             let race = || {
@@ -87,6 +88,7 @@ fn so_is_a_slow_dlopen_elsewhere() {
 }
 
 #[test]
+#[cfg(unix)]
 fn errno_is_left_as_it_was() {
     Bed::default().driver("a", "").register("gone", "/no/such.so").run(|cl| {
         unsafe { libc::close(-1) };
@@ -96,6 +98,7 @@ fn errno_is_left_as_it_was() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_thread_that_is_cancelled_finishes_start_up_first() {
     extern "C" fn first_call(cl: *mut c_void) -> *mut c_void {
         unsafe {
@@ -130,6 +133,7 @@ fn from_a_constructor_inside_dlopen() {
     assert_eq!(outcome.lines(), "plugin sees 1");
 }
 
+#[cfg(unix)]
 fn assert_child_sees_one_platform(cl: &Loader) {
     unsafe {
         let child = libc::fork();
@@ -144,6 +148,7 @@ fn assert_child_sees_one_platform(cl: &Loader) {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_forked_child_keeps_calling() {
     Bed::default().driver("a", "").run(|cl| {
         assert_child_sees_one_platform(cl);
@@ -153,6 +158,7 @@ fn a_forked_child_keeps_calling() {
 }
 
 #[test]
+#[cfg(unix)]
 fn also_if_it_was_forked_during_start_up() {
     Bed::default().driver("a", "on_start=nap; nap_ms=600").run(|cl| {
         thread::scope(|scope| {

@@ -11,7 +11,7 @@ fn check_every_call(cl: &Loader, object: Object, driver: &str) {
     let recording = record(driver);
     let properties = [CL_CONTEXT_PLATFORM, object.0 as isize, 0];
     let mut checked = 0;
-    for call in CALLS.iter().filter(|call| !call.slot.is_direct3d()) {
+    for call in CALLS.iter().filter(|call| cfg!(windows) || !call.slot.is_direct3d()) {
         // Each has its own bits in both halves, so a swapped or cut argument shows.
         let mut words: [u64; 14] =
             std::array::from_fn(|index| 0x8100_0000_8200_0000 + 0x0001_0000_0100 * index as u64);
@@ -30,7 +30,11 @@ fn check_every_call(cl: &Loader, object: Object, driver: &str) {
         assert_eq!(result, cut(Recording::result_of(call.slot), call.result.1), "{slot:?}");
         checked += 1;
     }
-    assert_eq!(checked, 134 - 4, "only four exports are the loader's own");
+    assert_eq!(
+        checked,
+        if cfg!(windows) { 150 } else { 134 } - 4,
+        "only four functions are the loader's own"
+    );
 }
 
 fn check_driver_a(cl: &Loader) {
@@ -74,6 +78,7 @@ fn through_a_layer() {
 }
 
 #[test]
+#[cfg(unix)]
 fn in_a_debug_build() {
     Bed::with_default_folders().driver("a", "").run(check_driver_a);
 }
@@ -93,6 +98,7 @@ fn by_the_table_of_the_object_and_not_of_its_platform() {
 
 #[test]
 #[cfg(target_pointer_width = "64")]
+#[cfg(unix)]
 fn with_a_handle_whose_low_half_is_zero() {
     Bed::default().driver("a", "icd2").run(|cl| unsafe {
         const SPAN: usize = 1 << 32;
@@ -119,7 +125,12 @@ fn another_loaders_handle_works_and_starts_nothing() {
         bed.copy("other.so", built::our_loader());
         bed.driver("a", settings).run_bare(|| {
             let object = Loader::open_file("other.so").object();
-            std::fs::write("vendors/late.icd", "../late.so").unwrap();
+            unsafe {
+                std::env::set_var(
+                    "OCL_ICD_FILENAMES",
+                    std::path::absolute(spelled("late.so")).unwrap(),
+                )
+            };
             let cl = Loader::open();
             assert_eq!(
                 (cl.finish(object), cl.platform_name(cl_platform_id(object))),

@@ -111,6 +111,7 @@ fn a_first_call_with_a_null_platform_passes_through_them() {
 }
 
 #[test]
+#[cfg(unix)]
 fn one_may_be_named_like_a_loader() {
     let settings =
         "soname=libOpenCLTraceLayer.so; hide=clIcdGetPlatformIDsKHR; hide=clCreateFromGLBuffer";

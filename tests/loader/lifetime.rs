@@ -44,9 +44,9 @@ fn calls_work_in_a_later_destructor() {
     assert_eq!(with_late_destructor(&Bed::default()), "late sees 1");
 }
 
-/// musl runs destructors in the other order, so that none comes after ours.
+/// musl and Windows run destructors in the other order, so that none comes after ours.
 #[test]
-#[cfg(not(target_env = "musl"))]
+#[cfg(all(unix, not(target_env = "musl")))]
 fn also_after_the_layers_have_stopped() {
     let lines = with_late_destructor(Bed::default().layer("top", "trace"));
     assert_eq!(lines, "top new-init with 1; top deinit with 1; late sees 1");
@@ -77,7 +77,10 @@ fn call_through_exit(bed: &Bed) {
             for _ in 0..4 {
                 let cl = Loader::open();
                 std::thread::spawn(move || {
-                    while Vec::from_iter(cl.platforms().iter().map(|id| cl.finish(id.0))) == [0; 3]
+                    // Nothing is allocated, since Wine ends a thread even while it holds the heap.
+                    let (mut ids, mut count) = ([cl_platform_id::NULL; 3], 0);
+                    while unsafe { cl.clGetPlatformIDs(3, ids.as_mut_ptr(), &mut count) } == 0
+                        && (count, ids.map(|id| cl.finish(id.0))) == (3, [0; 3])
                     {
                         CALLS_MADE.fetch_add(1, Relaxed);
                     }
@@ -131,6 +134,7 @@ mod where_dlclose_unloads {
     }
 
     #[test]
+    #[cfg(unix)]
     fn a_thousand_reloads_leak_nothing() {
         fn usage() -> [usize; 3] {
             let mappings = std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();

@@ -41,13 +41,14 @@ fn the_last_line_before_a_crash_names_the_driver() {
     bed.set("OCL_ICD_LOG", "info").driver("wild", "on_start=exit");
     let outcome = bed.attempt(|cl| drop(cl.platforms()));
     assert_eq!(outcome.code, Some(3));
-    assert!(outcome.stderr.lines().last().unwrap().contains("wild.icd"));
+    assert!(outcome.stderr.lines().last().unwrap().contains("wild."));
 }
 
 #[test]
 fn text_from_files_and_drivers_cannot_act_on_a_terminal() {
     let mut bed = Bed::default();
-    bed.driver("a", "name=\x1b[2J\nforged").register("b\x07\n", "/\x1b]0;x\u{9b}\u{202E}.so");
+    bed.driver("a", "name=\x1b[2J\nforged")
+        .register(if cfg!(unix) { "b\x07\n" } else { "b" }, "/\x1b]0;x\u{9b}\u{202E}.so");
     let log = bed.set("OCL_ICD_LOG", "debug").list().stderr;
     assert!(
         log.lines().all(|line| line.starts_with("ocl-loader: ")
@@ -57,6 +58,7 @@ fn text_from_files_and_drivers_cannot_act_on_a_terminal() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_closed_or_broken_stderr_is_survived() {
     let mut bed = good_and_bad();
     bed.set("OCL_ICD_LOG", "debug").run(|cl| unsafe {
@@ -73,6 +75,7 @@ fn a_closed_or_broken_stderr_is_survived() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_terminal_is_told_why_no_platform_is_left() {
     fn print_what_a_terminal_gets(cl: &Loader) {
         let (screen, terminal) = pseudo_terminal();

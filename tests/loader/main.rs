@@ -1,16 +1,20 @@
 //! The built library, loaded as programs load it, with fake drivers and layers.
-//! Needs no OpenCL on the machine.
+//! Needs no OpenCL on the machine. On Windows, `tests/windows` stands in for what is only for Unix.
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod api_table;
+#[cfg(unix)]
 mod bad_entries;
 mod device_filter;
 mod drivers;
+#[cfg(unix)]
 mod entry_files;
+#[cfg(unix)]
 mod exports;
 mod extensions;
 mod first_call;
+#[cfg(unix)]
 mod folders;
 mod forwarding;
 #[cfg(target_arch = "x86_64")]
@@ -18,6 +22,7 @@ mod instructions;
 mod layers;
 mod lifetime;
 mod log;
+#[cfg(unix)]
 mod order;
 mod routing;
 mod scale;
@@ -25,6 +30,7 @@ mod selection;
 mod selectors;
 mod stored_choices;
 mod tables;
+#[cfg(unix)]
 mod variables;
 
 mod prelude {

@@ -16,6 +16,12 @@ fn vendors() -> Bed {
 
 #[test]
 fn select_gives_the_order() {
+    assert_eq!(vendors().set(SELECT, "POCL, *gpu,nv*").platforms(), "pocl intel-gpu NVIDIA");
+}
+
+#[test]
+#[cfg(unix)]
+fn within_an_item_the_best_equipped_come_first() {
     for (value, expected) in [
         ("pocl,nvidia", "pocl NVIDIA"),
         (" POCL.icd , ,Nvidia.ICD,", "pocl NVIDIA"),

@@ -26,7 +26,7 @@ fn each_form_picks_its_devices() {
         ("256", "pipe0 pipe1"),
         ("gpu:2,CPU:0", "pipe0; nv2"),
         ("soft:1", "pipe1"),
-        ("NV.icd:gpu", "nv0 nv1"),
+        (if cfg!(unix) { "NV.icd:gpu" } else { "NV.dll:gpu" }, "nv0 nv1"),
         ("soft:all,nv:cpu:0", "pipe0 pipe1; nv2"),
         ("soft", "pipe0 pipe1"),
         ("uuid:1101", "nv1"),

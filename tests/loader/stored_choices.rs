@@ -14,7 +14,10 @@ fn two_drivers() -> Bed {
 
 /// What the program sees when it is started through a link with this name.
 fn seen_by(bed: &mut Bed, name: &str) -> String {
-    bed.program = bed.link(&format!("bin/{name}"), std::env::current_exe().unwrap());
+    bed.program = bed.link(
+        &format!("bin/{name}{}", std::env::consts::EXE_SUFFIX),
+        std::env::current_exe().unwrap(),
+    );
     bed.run(print_devices::<CL_DEVICE_TYPE_ALL>).lines().replace("/dev", "")
 }
 
@@ -51,6 +54,7 @@ fn the_variable_wins_then_the_program_then_the_user_then_the_system() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_program_also_goes_by_the_name_of_its_real_file() {
     let mut bed = two_drivers();
     store(
@@ -84,6 +88,8 @@ fn a_bad_line_or_file_costs_only_itself_and_is_named() {
     let mut bed = two_drivers();
     store(&bed, USER, "\u{FEFF}# mine\r\napp b:0\r\napp = uuid:zz\r\n\r\napp = b:1\r\n");
     bed.write(format!("{USER}/big.conf"), "* = 0\n".repeat(11_000));
+    bed.write(format!("{USER}/folder.conf/inside"), "");
+    #[cfg(unix)]
     bed.pipe(&format!("{USER}/pipe.conf"));
     assert_eq!(seen_by(&mut bed, "app"), "b1");
     let log = bed.set("OCL_ICD_LOG", "info").list().stderr;
@@ -91,6 +97,8 @@ fn a_bad_line_or_file_costs_only_itself_and_is_named() {
         "x.conf:2: ignored",
         "x.conf:3: ignored",
         "big.conf: the file is larger than 64 KiB",
+        "folder.conf: ",
+        #[cfg(unix)]
         "pipe.conf: not a",
         "x.conf:5 is in effect",
     ] {
@@ -99,6 +107,7 @@ fn a_bad_line_or_file_costs_only_itself_and_is_named() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_folder_that_everyone_can_write_to_is_ignored() {
     let mut bed = two_drivers();
     store(&bed, USER, "* = 0");

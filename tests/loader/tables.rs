@@ -55,11 +55,14 @@ fn data_that_follows_a_short_table_is_not_called() {
     }
 }
 
+#[cfg(not(all(windows, target_arch = "x86")))]
 fn host_timer(cl: &Loader) -> cl_int {
     unsafe { cl.clGetHostTimer(cl_device_id(cl.object()), null_mut()) }
 }
 
+/// The other code takes no arguments, which matters where the callee removes them.
 #[test]
+#[cfg(not(all(windows, target_arch = "x86")))]
 fn a_later_slot_may_lead_to_another_library_but_the_3_1_slot_may_not() {
     Bed::default().driver("a", "version=1.2; filled=108; filler=other-code").run(|cl| {
         assert_eq!(host_timer(cl), std::process::id() as cl_int);
@@ -70,13 +73,15 @@ fn a_later_slot_may_lead_to_another_library_but_the_3_1_slot_may_not() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn or_to_code_that_was_made_at_run_time() {
-    for settings in ["", "on_start=use-up-descriptors"] {
+    let descriptors = cfg!(unix).then_some("on_start=use-up-descriptors");
+    for settings in [""].into_iter().chain(descriptors) {
         let settings = format!("version=1.2; filled=108; filler=made-code; {settings}");
         Bed::default().driver("a", &settings).run(|cl| assert_eq!(host_timer(cl), 7));
     }
 }
 
 #[test]
+#[cfg(unix)]
 fn a_table_is_examined_without_a_free_descriptor() {
     Bed::default()
         .driver("a", "straddles; on_start=use-up-descriptors")

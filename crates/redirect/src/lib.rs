@@ -1,6 +1,7 @@
 //! A preloaded loader takes every call that is bound by name, but not the calls of a program that
 //! opens a loader for itself. `ocl-loader run` preloads this `dlopen` too, which gives those ours.
 
+#![cfg(unix)]
 #![no_std]
 
 ocl_loader_system::runtime!();

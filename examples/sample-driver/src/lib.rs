@@ -20,7 +20,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
     abort()
 }
 
-#[link(name = "c")]
+#[cfg_attr(unix, link(name = "c"))]
 unsafe extern "C" {
     fn getenv(name: *const c_char) -> *const c_char;
     #[cfg(not(any(debug_assertions, panic = "unwind")))]
@@ -31,7 +31,7 @@ unsafe extern "C" {
 static OBJECT: [AtomicPtr<Table>; 2] = [const { AtomicPtr::new(core::ptr::null_mut()) }; 2];
 
 static TABLE: Table = {
-    let mut table = [Function::new(succeed as _); Slot::COUNT];
+    let mut table = SUCCEEDING;
     table[Slot::clGetPlatformInfo as usize] = Function::new(info as _);
     table[Slot::clGetDeviceInfo as usize] = Function::new(info as _);
     table[Slot::clGetDeviceIDs as usize] = Function::new(device_ids as _);
@@ -52,10 +52,18 @@ fn object() -> Object {
     Object(OBJECT.as_ptr().cast())
 }
 
-/// Fits every signature, since the caller removes the arguments.
-extern "C" fn succeed() -> usize {
-    0
+macro_rules! succeeding {
+    ($($row:tt $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
+        const SUCCEEDING: [Option<Function>; Slot::COUNT] = [$({
+            extern "system" fn succeed($(_: $type),*) -> usize {
+                0
+            }
+            Function::new(succeed as _)
+        }),*];
+    };
 }
+
+entry_points!(succeeding);
 
 unsafe extern "system" fn info(
     _: Object,
@@ -128,7 +136,7 @@ unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> 
         b"clGetPlatformInfo" => info as _,
         b"clIcdGetFunctionAddressForPlatformKHR" => function_for_platform as _,
         b"clIcdSetPlatformDispatchDataKHR" => set_dispatch_data as _,
-        b"clDoNothingSAMPLE" => succeed as _,
+        b"clDoNothingSAMPLE" => Function::pointer(TABLE[Slot::clUnloadCompiler]),
         _ => core::ptr::null(),
     }
 }

@@ -1,23 +1,15 @@
 //! The settings of this copy of the library.
 
-use std::ffi::{CStr, OsStr};
-use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 
 /// Kept off the heap, so that the leak tests see the loader's memory alone.
-static TEXT: OnceLock<([u8; 512], usize)> = OnceLock::new();
+static TEXT: OnceLock<([u8; 1024], usize)> = OnceLock::new();
 
-fn read() -> ([u8; 512], usize) {
-    let library = unsafe {
-        let mut info = std::mem::zeroed();
-        libc::dladdr(read as *const _, &mut info);
-        CStr::from_ptr(info.dli_fname)
-    };
-    let library = std::fs::canonicalize(OsStr::from_bytes(library.to_bytes())).unwrap();
-    let mut path = library.into_os_string();
+fn read() -> ([u8; 1024], usize) {
+    let mut path = crate::native::own_file().into_os_string();
     path.push(".conf");
     let text = std::fs::read(path).unwrap_or_default();
-    let mut kept = [0; 512];
+    let mut kept = [0; 1024];
     kept[..text.len()].copy_from_slice(&text);
     (kept, text.len())
 }

@@ -8,6 +8,8 @@ use ocl_loader_api::*;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+const CL_KERNEL_FUNCTION_NAME: usize = 0x1190;
+
 /// `gpus`, `cpus` (1 by default), `accelerators` and `customs` count each platform's devices.
 /// There are none if the variable `hidden_by` is set, the variable `needs` is not, or the library
 /// `opens` does not open.
@@ -30,7 +32,7 @@ fn device_kinds() -> Vec<cl_device_type> {
 /// Whether the library that this setting names, if any, can be opened.
 fn opens(key: &str) -> bool {
     let name = config::get(key).map(|name| std::ffi::CString::new(name).unwrap());
-    name.is_none_or(|name| !unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW) }.is_null())
+    name.is_none_or(|name| crate::native::opens(&name))
 }
 
 fn platform_name(thing: &Thing) -> String {
@@ -38,7 +40,7 @@ fn platform_name(thing: &Thing) -> String {
 }
 
 /// `version`, `extensions`, `suffix` and `unloadable` set the answers. `padding=N` puts N bytes
-/// before the extensions. `uuid=N` and `bus=N` give the devices those identities.
+/// before the extensions. `uuid=N`, `bus=N` and `vendor_id=N` give the devices those identities.
 fn info(thing: &Thing, query: cl_uint) -> Option<Vec<u8>> {
     let text = match query {
         CL_PLATFORM_NAME => platform_name(thing),
@@ -63,6 +65,9 @@ fn info(thing: &Thing, query: cl_uint) -> Option<Vec<u8>> {
             return Some(
                 [0, number("bus", 0), thing.index as u32, 0].map(u32::to_ne_bytes).concat(),
             );
+        }
+        CL_DEVICE_VENDOR_ID if has("vendor_id") => {
+            return Some(number::<u32>("vendor_id", 0).to_ne_bytes().into());
         }
         CL_DEVICE_VENDOR => "Fakers".into(),
         CL_DEVICE_GLOBAL_MEM_SIZE => return Some((3_u64 << 29).to_ne_bytes().into()),
@@ -163,6 +168,7 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
             look_up(word(1) as _) as u64
         }
         Slot::clCreateCommandQueue
+        | Slot::clCreateCommandQueueWithProperties
         | Slot::clCreateBuffer
         | Slot::clCreateProgramWithSource
         | Slot::clCreateKernel => arguments[0],
@@ -176,6 +182,18 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
         }
         Slot::clGetProgramBuildInfo => {
             get_info(thing(), word(2) as _, word(3), word(4) as _, word(5) as _) as u64
+        }
+        Slot::clGetKernelInfo if word(1) == CL_KERNEL_FUNCTION_NAME => {
+            answer_info(b"square\0", word(2), word(3) as _, word(4) as _) as u64
+        }
+        Slot::clEnqueueNDRangeKernel => {
+            set_optional(word(8) as _, word(0));
+            0
+        }
+        // The queries for the times are numbered in their order, so each step takes a microsecond.
+        Slot::clGetEventProfilingInfo => {
+            answer_info(&(arguments[1] * 1000).to_ne_bytes(), word(2), word(3) as _, word(4) as _)
+                as u64
         }
         Slot::clEnqueueReadBuffer => {
             let values =

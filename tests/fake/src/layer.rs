@@ -71,7 +71,7 @@ unsafe fn init(
     }
     actions::perform("on_init");
     HOOKS[Slot::clFinish as usize] = match () {
-        () if has("bound") => actions::bound(Slot::clFinish),
+        () if has("bound") => crate::native::bound(Slot::clFinish),
         () if has("quiet") => Function::new(finish_quietly as _),
         () => Function::new(finish as _),
     };

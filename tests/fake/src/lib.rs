@@ -7,6 +7,9 @@ mod actions;
 mod config;
 mod driver;
 mod layer;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod native;
 mod objects;
 mod recorder;
 
@@ -17,11 +20,3 @@ extern "C" fn loaded() {
 extern "C" fn unloaded() {
     actions::perform("on_unload");
 }
-
-#[used]
-#[unsafe(link_section = ".init_array")]
-static CONSTRUCTOR: extern "C" fn() = loaded;
-
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static DESTRUCTOR: extern "C" fn() = unloaded;

@@ -1,6 +1,7 @@
 //! The driver's dispatch table and objects.
 
 use crate::config::{self, number};
+use crate::native::{self, map};
 use crate::recorder::FUNCTIONS;
 use ocl_loader_api::*;
 use std::sync::OnceLock;
@@ -39,7 +40,7 @@ unsafe extern "system" fn clFinish(queue: cl_command_queue) -> cl_int {
 /// Two of the signs of a loader, which some drivers have too.
 #[unsafe(no_mangle)]
 extern "system" fn clCreateFromGLBuffer() -> *const c_char {
-    c"/etc/OpenCL/vendors".as_ptr()
+    native::VENDORS_PLACE.as_ptr()
 }
 
 /// Holds nothing that would stop a C++ exception.
@@ -55,22 +56,11 @@ unsafe extern "system" fn notify_and_fail(
     0
 }
 
-unsafe fn map(size: usize, protection: i32) -> *mut c_void {
-    libc::mmap(
-        std::ptr::null_mut(),
-        size,
-        protection,
-        libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
-        -1,
-        0,
-    )
-}
-
 /// Code outside any library, as a compiler inside a driver makes it.
 #[cfg(target_arch = "x86_64")]
 unsafe fn made_code() -> *const c_void {
     const RETURN_7: [u8; 6] = [0xB8, 7, 0, 0, 0, 0xC3];
-    let code = map(RETURN_7.len(), libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC);
+    let code = map(RETURN_7.len(), RETURN_7.len(), true);
     code.cast::<[u8; 6]>().write(RETURN_7);
     code
 }
@@ -85,7 +75,7 @@ extern "C" fn unrelated_code() {
 /// - `notifies`: `clCreateContext` only calls its callback.
 pub fn function_in(slot: Slot) -> Option<Function> {
     if config::get("bound") == Some(slot.name()) {
-        return crate::actions::bound(slot);
+        return native::bound(slot);
     }
     if slot == Slot::clCreateContext && config::has("notifies") {
         return Function::new(notify_and_fail as _);
@@ -98,7 +88,7 @@ pub fn function_in(slot: Slot) -> Option<Function> {
         Some("own-code") => unrelated_code as _,
         Some("heap") => unsafe { libc::malloc(8) },
         Some("number") => 0x31 as _,
-        Some("other-code") => libc::getpid as _,
+        Some("other-code") => native::process_id_function(),
         #[cfg(target_arch = "x86_64")]
         Some("made-code") => unsafe { made_code() },
         _ => std::ptr::null(),
@@ -118,14 +108,9 @@ unsafe fn build_table() -> usize {
     let slots = number("slots", Slot::COUNT);
     const SIZE: usize = 1 << 16;
     let end = if config::has("straddles") {
-        map(2 * SIZE, libc::PROT_READ | libc::PROT_WRITE)
-            .byte_add(SIZE)
-            .cast::<Option<Function>>()
-            .add(slots - 10)
+        map(2 * SIZE, 2 * SIZE, false).byte_add(SIZE).cast::<Option<Function>>().add(slots - 10)
     } else if config::has("slots") {
-        let pages = map(2 * SIZE, libc::PROT_NONE);
-        libc::mprotect(pages, SIZE, libc::PROT_READ | libc::PROT_WRITE);
-        pages.byte_add(SIZE).cast::<Option<Function>>()
+        map(2 * SIZE, SIZE, false).byte_add(SIZE).cast::<Option<Function>>()
     } else {
         (&raw mut TABLE).add(1).cast()
     };

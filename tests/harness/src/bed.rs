@@ -1,11 +1,11 @@
 //! A temporary folder with a loader, fakes and `.icd` files, and the environment that finds them.
 
+use crate::native::{spelled, temporary_folder};
 use crate::scenario::{self, Scenario};
 use crate::{Loader, Outcome, built};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -35,7 +35,7 @@ impl Bed {
         let name = format!("ocl-test-{}-{}", std::process::id(), SERIAL.fetch_add(1, Relaxed));
         let runner = std::env::var("OCL_TEST_RUNNER").unwrap_or_default();
         let mut bed = Self {
-            root: std::env::temp_dir().canonicalize().unwrap().join(name),
+            root: temporary_folder().join(name),
             vendors: "vendors",
             timeout_seconds: if runner.is_empty() { 10 } else { 120 },
             runner: runner.split_whitespace().map(Into::into).collect(),
@@ -43,44 +43,29 @@ impl Bed {
             variables: BTreeMap::new(),
         };
         fs::create_dir(&bed.root).unwrap();
-        for (variable, folder) in [
-            ("OCL_ICD_VENDORS", "vendors/"),
-            ("OPENCL_LAYER_PATH", "layers"),
-            ("HOME", "home"),
-            ("LD_LIBRARY_PATH", "lib"),
-        ] {
+        for folder in ["vendors", "layers", "home"] {
             fs::create_dir(bed.path(folder)).unwrap();
-            bed.set(variable, bed.path(folder));
         }
-        bed.link("lib/libOpenCL.so.1", loader);
-        bed.link("lib/libOpenCL.so", loader);
-        bed.set("PATH", "/usr/bin:/bin");
-        // A peer may need the libraries that lie beside it.
-        if !loader.starts_with(built::target_root()) {
-            for library in loader.parent().unwrap().read_dir().unwrap().flatten() {
-                let link = bed.path("lib").join(library.file_name());
-                let _ = std::os::unix::fs::symlink(library.path(), link);
-            }
-        }
+        bed.install(loader);
         bed
     }
 
-    /// The loader reads its default folders. The system ones are the bed's `system` and `share`.
-    pub fn with_default_folders() -> Self {
-        let mut bed = Self::with_loader(&built::relocated_loader());
-        bed.vendors = "system";
-        bed.unset("OCL_ICD_VENDORS").unset("OPENCL_LAYER_PATH");
-        bed
+    /// How often to repeat what is worth so many rounds, where processes start at full speed.
+    pub fn rounds(&self, full: usize) -> usize {
+        if self.runner.is_empty() && cfg!(unix) { full } else { full.div_ceil(10) }
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.root.join(name)
+        let name = name.as_ref();
+        self.root.join(name.to_str().map_or(name.into(), |name| PathBuf::from(spelled(name))))
     }
 
     /// In `value`, `@` stands for the bed's folder.
     pub fn set(&mut self, variable: &str, value: impl AsRef<OsStr>) -> &mut Self {
-        let expanded =
-            value.as_ref().to_str().map(|text| text.replace('@', self.root.to_str().unwrap()));
+        let expanded = value
+            .as_ref()
+            .to_str()
+            .map(|text| spelled(text).replace('@', self.root.to_str().unwrap()));
         self.variables.insert(variable.into(), expanded.map_or(value.as_ref().into(), Into::into));
         self
     }
@@ -94,23 +79,8 @@ impl Bed {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.variables).current_dir(&self.root).stdin(Stdio::null());
-        let seconds = self.timeout_seconds;
-        unsafe {
-            command.pre_exec(move || {
-                libc::alarm(seconds);
-                libc::setrlimit(libc::RLIMIT_CORE, &std::mem::zeroed());
-                Ok(())
-            })
-        };
+        self.limit(&mut command);
         command
-    }
-
-    pub fn execute(&self, command: &mut Command) -> Outcome {
-        let output =
-            command.output().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
-        Outcome { code: output.status.code(), signal: output.status.signal(), stdout, stderr }
     }
 
     fn play(&self, scenario: Scenario) -> Outcome {

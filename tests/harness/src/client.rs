@@ -1,7 +1,8 @@
 //! What a scenario uses to call the loader and the fakes.
 
+use crate::native::{open_loader, spelled};
 use crate::words::Recording;
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use libloading::Library;
 use ocl_loader_api::*;
 use std::ffi::CStr;
 use std::mem::ManuallyDrop;
@@ -24,15 +25,20 @@ impl Loader {
     }
 
     pub fn open_file(path: &str) -> Self {
-        Self::open_as_named(&std::path::absolute(path).unwrap())
+        Self::open_as_named(&std::path::absolute(spelled(path)).unwrap())
     }
 
     pub fn open_as_named(path: &std::path::Path) -> Self {
-        let library = unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }.unwrap();
-        let exports = Table::from_fn(|slot| {
-            slot.symbol_version()?;
+        let library = open_loader(path);
+        let mut exports = Table::from_fn(|slot| {
             Function::new(*unsafe { library.get(slot.c_name().to_bytes_with_nul()) }.ok()?)
         });
+        // Programs for Windows get these by look-up.
+        for slot in Slot::all().filter(|slot| cfg!(windows) && !slot.is_exported_everywhere()) {
+            exports[slot] = Function::new(unsafe {
+                exports.clGetExtensionFunctionAddress(slot.c_name().as_ptr())
+            });
+        }
         Self { library: ManuallyDrop::new(library), exports }
     }
 
@@ -86,8 +92,9 @@ pub fn text(ask: impl FnOnce(usize, *mut c_void) -> cl_int) -> String {
 
 /// Opens a library of the bed for good, and finds a symbol in it.
 pub fn symbol<T: Copy>(library: &str, name: &str) -> T {
-    let library =
-        ManuallyDrop::new(unsafe { Library::new(std::path::absolute(library).unwrap()) }.unwrap());
+    let library = ManuallyDrop::new(
+        unsafe { Library::new(std::path::absolute(spelled(library)).unwrap()) }.unwrap(),
+    );
     *unsafe { library.get(name.as_bytes()) }.unwrap()
 }
 
@@ -96,10 +103,6 @@ pub fn record(library: &str) -> *mut Recording {
     let recording: *mut Recording = symbol(library, "fake_recording");
     unsafe { (*recording).on = true };
     recording
-}
-
-pub fn is_mapped(file_name: &str) -> bool {
-    std::fs::read_to_string("/proc/self/maps").unwrap().contains(&format!("/{file_name}"))
 }
 
 /// One entry point, callable with plain numbers.

@@ -2,7 +2,7 @@
 //!
 //! | variable | meaning |
 //! | --- | --- |
-//! | `OCL_TEST_LOADER` | test this `libOpenCL.so.1` in place of ours |
+//! | `OCL_TEST_LOADER` | test this loader in place of ours |
 //! | `OCL_TEST_RUNNER` | run scenarios under this command, such as qemu |
 
 #![allow(clippy::undocumented_unsafe_blocks)]
@@ -10,14 +10,17 @@
 mod bed;
 pub mod built;
 mod client;
+#[cfg(target_arch = "x86_64")]
 pub mod instructions;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod native;
 mod outcome;
 mod scenario;
 mod seeding;
-mod terminal;
 pub mod words;
 
 pub use bed::Bed;
 pub use client::*;
+pub use native::*;
 pub use outcome::Outcome;
-pub use terminal::*;

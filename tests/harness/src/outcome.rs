@@ -3,15 +3,24 @@
 pub struct Outcome {
     pub code: Option<i32>,
     pub signal: Option<i32>,
+    pub hangs: bool,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        Self { code: output.status.code(), signal: None, hangs: false, stdout, stderr }
+    }
 }
 
 impl Outcome {
     #[track_caller]
     pub fn ok(self) -> Self {
         let how = match self.signal {
-            Some(libc::SIGALRM) => "hangs".into(),
+            _ if self.hangs => "hangs".into(),
             Some(signal) => format!("ends with signal {signal}"),
             None => format!("exits with {:?}", self.code),
         };

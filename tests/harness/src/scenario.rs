@@ -35,9 +35,12 @@ extern "C" fn enter() {
     } else {
         unsafe { std::mem::transmute::<usize, fn(&Loader)>(address)(&Loader::open()) };
     }
-    std::process::exit(0);
+    std::io::Write::flush(&mut std::io::stdout()).unwrap();
+    // Unlike the exit of `std` on Windows, this runs the exit handlers.
+    unsafe { libc::exit(0) };
 }
 
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[cfg_attr(unix, unsafe(link_section = ".init_array"))]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
 static CONSTRUCTOR: extern "C" fn() = enter;

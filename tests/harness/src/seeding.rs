@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 impl Bed {
-    fn new_file(&self, name: impl AsRef<Path>) -> PathBuf {
+    pub(crate) fn new_file(&self, name: impl AsRef<Path>) -> PathBuf {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let _ = fs::remove_file(&path);
@@ -19,25 +19,6 @@ impl Bed {
         path
     }
 
-    /// By another process: a program cannot run while a fork of ours has it open for writing.
-    pub fn copy(&self, name: impl AsRef<Path>, source: impl AsRef<Path>) -> PathBuf {
-        let path = self.new_file(name);
-        self.execute(self.command("cp").arg(source.as_ref()).arg(&path)).ok();
-        path
-    }
-
-    pub fn link(&self, name: &str, target: impl AsRef<Path>) -> PathBuf {
-        let path = self.new_file(name);
-        std::os::unix::fs::symlink(target, &path).unwrap();
-        path
-    }
-
-    pub fn pipe(&self, name: &str) -> PathBuf {
-        let path = self.new_file(name);
-        self.execute(self.command("mkfifo").arg(&path)).ok();
-        path
-    }
-
     /// A copy of the fake, as `NAME.so`. `hide=EXPORT` in `settings` takes an export away, and
     /// `soname=NAME` renames the library.
     pub fn fake(&self, name: &str, settings: &str) -> PathBuf {
@@ -45,7 +26,7 @@ impl Bed {
         self.write(format!("{name}.so.conf"), format!("name={name};{settings}"));
         for setting in settings.split(';').filter_map(|setting| setting.trim().split_once('=')) {
             match setting {
-                ("hide", export) => self.patch(&path, &format!("\0{export}\0"), "\0_"),
+                ("hide", export) => self.hide_export(&path, export),
                 ("soname", name) => self.patch(&path, "libfake-with-room", &format!("{name}\0")),
                 _ => {}
             }
@@ -92,9 +73,9 @@ impl Bed {
 
     /// A fake layer at the end of `OPENCL_LAYERS`.
     pub fn layer(&mut self, name: &str, settings: &str) -> &mut Self {
-        let mut list = self.variables.remove("OPENCL_LAYERS").unwrap_or_default();
-        list.push(if list.is_empty() { "" } else { ":" });
-        list.push(self.fake(name, settings));
+        let earlier = self.variables.remove("OPENCL_LAYERS").unwrap_or_default();
+        let earlier = std::env::split_paths(&earlier).filter(|layer| layer.is_absolute());
+        let list = std::env::join_paths(earlier.chain([self.fake(name, settings)])).unwrap();
         self.set("OPENCL_LAYERS", list)
     }
 }

@@ -77,12 +77,16 @@ impl Captive {
 /// # Safety
 /// No other thread runs.
 pub unsafe fn enter() -> io::Result<File> {
+    extern "system" fn end_process(_: *const EXCEPTION_POINTERS) -> i32 {
+        EXCEPTION_EXECUTE_HANDLER
+    }
     let input = io::stdin().as_handle().try_clone_to_owned()?;
     let nothing = File::open("NUL")?.into_raw_handle();
-    // SAFETY: flags, and a handle that stays open.
+    // SAFETY: flags, a filter that only answers, and a handle that stays open.
     unsafe {
-        // Or a crash would wait in a dialog box.
+        // Or a crash would wait in a dialog box, or for a debugger.
         SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
+        SetUnhandledExceptionFilter(Some(end_process));
         SetStdHandle(STD_INPUT_HANDLE, nothing);
     }
     Ok(input.into())

@@ -167,7 +167,11 @@ impl Symbols {
             .take_while(|frame| !RUNTIMES.iter().any(|runtime| is_named(frame, runtime)));
         let mut places = frames.flat_map(|frame| self.places(frame)).peekable();
         let innermost = places.peek().cloned();
-        let own = Vec::from_iter(places.skip_while(is_binding).take(MOST_PLACES));
+        let mut own = Vec::from_iter(places.skip_while(is_binding).take(MOST_PLACES));
+        let is_main = |place: &Place| {
+            matches!(place.function.as_deref(), Some("main" | "wmain" | "WinMain" | "wWinMain"))
+        };
+        own.truncate(own.iter().position(is_main).map_or(MOST_PLACES, |main| main + 1));
         if own.is_empty() { innermost.into_iter().collect() } else { own }
     }
 }

@@ -1,0 +1,77 @@
+//! Puts fakes between a loader and Windows, by rewriting the loader's table of imports.
+//!
+//! The process then counts as not elevated. If the bed has a `machine.dll`, its exports stand in
+//! for the system's functions of the same names.
+
+use super::ELEVATED;
+use std::ffi::{CStr, c_void};
+use std::sync::LazyLock;
+use windows_sys::Win32::Foundation::{HANDLE, HMODULE};
+use windows_sys::Win32::Security::*;
+use windows_sys::Win32::System::LibraryLoader::GetProcAddress;
+use windows_sys::Win32::System::Memory::{PAGE_READWRITE, VirtualProtect};
+use windows_sys::Win32::System::SystemServices::SECURITY_MANDATORY_MEDIUM_RID;
+
+static MACHINE: LazyLock<Option<libloading::Library>> = LazyLock::new(|| {
+    unsafe { libloading::Library::new(std::path::absolute("machine.dll").unwrap()) }.ok()
+});
+
+unsafe extern "system" fn token_information(
+    token: HANDLE,
+    class: i32,
+    answer: *mut c_void,
+    room: u32,
+    size: *mut u32,
+) -> i32 {
+    unsafe {
+        let is_known = GetTokenInformation(token, class, answer, room, size);
+        if is_known != 0 && class == TokenIntegrityLevel {
+            let level = (*answer.cast::<TOKEN_MANDATORY_LABEL>()).Label.Sid;
+            *GetSidSubAuthority(level, 0) = SECURITY_MANDATORY_MEDIUM_RID as u32;
+        }
+        is_known
+    }
+}
+
+unsafe extern "system" fn procedure_address(module: HMODULE, name: *const u8) -> usize {
+    unsafe {
+        fake(CStr::from_ptr(name.cast()))
+            .or(GetProcAddress(module, name).map(|real| real as usize))
+            .unwrap_or(0)
+    }
+}
+
+fn fake(name: &CStr) -> Option<usize> {
+    match name.to_bytes() {
+        b"GetProcAddress" => Some(procedure_address as *const () as usize),
+        b"GetTokenInformation" if std::env::var_os(ELEVATED).is_none() => {
+            Some(token_information as *const () as usize)
+        }
+        [b'c', b'l', ..] => None,
+        name => Some(*unsafe { MACHINE.as_ref()?.get(name) }.ok()?),
+    }
+}
+
+pub unsafe fn imports_of(module: HMODULE) {
+    /// Within the NT headers: the second of the data directories.
+    const IMPORTS: usize = if usize::BITS == 64 { 144 } else { 128 };
+    unsafe {
+        let at = |offset: usize| module.byte_add(offset);
+        let number = |offset: usize| at(offset).cast::<u32>().read_unaligned() as usize;
+        let descriptors = (number(number(0x3C) + IMPORTS)..).step_by(20);
+        for descriptor in descriptors.take_while(|descriptor| number(*descriptor) != 0) {
+            let names = (number(descriptor)..)
+                .step_by(size_of::<usize>())
+                .map(|entry| *at(entry).cast::<isize>());
+            let slots = (number(descriptor + 16)..).step_by(size_of::<usize>()).map(at);
+            for (name, slot) in
+                names.take_while(|name| *name != 0).zip(slots).filter(|(name, _)| *name > 0)
+            {
+                if let Some(fake) = fake(CStr::from_ptr(at(name as usize + 2).cast())) {
+                    VirtualProtect(slot, size_of::<usize>(), PAGE_READWRITE, &mut 0);
+                    slot.cast::<usize>().write(fake);
+                }
+            }
+        }
+    }
+}
