@@ -1,17 +1,32 @@
-# The targets are described in README.md and docs/packaging.md.
+# The targets are described in README.md, docs/packaging.md and docs/architecture.md.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 DATADIR ?= $(PREFIX)/share
 CARGO ?= cargo
-OBJCOPY ?= objcopy
+# Distributions that bring their own crates set this to nothing.
+CARGO_FLAGS ?= --locked
+TARGET ?= $(CARGO_BUILD_TARGET)
 ARCHITECTURE ?= x86_64
 
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+ifeq ($(origin AR),default)
+AR = $(shell $(CC) -print-prog-name=ar)
+endif
+
+ifneq ($(TARGET),)
+export CARGO_BUILD_TARGET := $(TARGET)
+endif
 # rustc links with `cc` unless it is told otherwise.
 ifneq ($(origin CC),default)
-LINKING_TARGET := $(or $(CARGO_BUILD_TARGET),$(shell rustc --print host-tuple 2>/dev/null))
-export CARGO_TARGET_$(shell echo $(LINKING_TARGET) | tr a-z.- A-Z__)_LINKER ?= $(firstword $(CC))
+export CC
+LINKING_TARGET := $(or $(TARGET),$(shell rustc --print host-tuple 2>/dev/null))
+export CARGO_TARGET_$(shell echo $(LINKING_TARGET) | tr a-z.- A-Z__)_LINKER := $(CURDIR)/link/cc
+endif
+ifneq ($(LDFLAGS),)
+override RUSTFLAGS += $(addprefix -Clink-arg=,$(LDFLAGS))
+export RUSTFLAGS
 endif
 
 # The system folders, as colon lists.
@@ -25,38 +40,50 @@ ifdef CHOICE_DIRS
 export OCL_LOADER_CHOICE_DIRS = $(CHOICE_DIRS)
 endif
 
-RELEASE = $(or $(CARGO_TARGET_DIR),target)/$(CARGO_BUILD_TARGET)/release
-SOURCES := Cargo.toml Cargo.lock $(shell find src crates link -type f)
+RELEASE = $(or $(CARGO_TARGET_DIR),target)/$(TARGET)/release
+SOURCES := Cargo.toml $(wildcard Cargo.lock) $(shell find src crates link -type f)
 # Cargo decides what is stale, except for a plain `make install`: root often has no cargo.
-ASK_CARGO := $(if $(filter-out install,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)$(LAYER_DIRS)$(CHOICE_DIRS),always)
+ASK_CARGO := $(if $(filter-out install%,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)$(LAYER_DIRS)$(CHOICE_DIRS),always)
 
 CLIENTS = clinfo clpeak python3-pyopencl pocl-opencl-icd mesa-opencl-icd oclgrind
 TEST_PACKAGES = $(CLIENTS) clang cmake fakeroot g++ opencl-headers opencl-clhpp-headers pkg-config \
 	python-pyopencl-doc python3-mako python3-pytest strace valgrind $(if $(filter x86_64,$(shell uname -m)),libc6-i386)
-LINT_PACKAGES = cppcheck flake8 mypy shellcheck
+LINT_PACKAGES = cppcheck flake8 g++ mypy shellcheck
 
-.PHONY: all always bench clean compare cross deb deb-test demo install lint test uninstall windows windows-bench windows-test
+.PHONY: all always bench clean compare conda cross deb deb-test deb-unstable demo dist fuzz install \
+	install-library library lint rpm test uninstall windows windows-bench windows-test
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
-all: build/lib/libOpenCL.so.1 build/lib/libOpenCL.a
+all: library build/bin/ocl-loader
+library: build/lib/libOpenCL.a
 
 build/lib/libOpenCL.so.1: $(SOURCES) $(ASK_CARGO)
-	$(CARGO) build --release --locked
-	@mkdir -p build/bin build/lib/ocl-loader
-	@install "$(RELEASE)/ocl-loader" build/bin/ocl-loader
-	@ln -sf ocl-loader build/bin/cllayerinfo
+	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader
+	@mkdir -p build/lib
 	@ln -sf libOpenCL.so.1 build/lib/libOpenCL.so
-	@install -m 644 "$(RELEASE)/libocl_redirect.so" "$(RELEASE)/libocl_inspect.so" build/lib/ocl-loader
-	@ln -sf ../libOpenCL.so.1 build/lib/ocl-loader
-	@CC="$(CC)" link/private-folder build/lib/ocl-loader
 	@install "$(RELEASE)/libOpenCL.so" $@
 
 build/lib/libOpenCL.a: build/lib/libOpenCL.so.1
-	$(CARGO) rustc --release --locked --lib --crate-type staticlib
+	$(CARGO) rustc --release $(CARGO_FLAGS) --lib --crate-type staticlib
 	@CC="$(CC)" AR="$(AR)" OBJCOPY="$(OBJCOPY)" link/static-library "$(RELEASE)/libOpenCL.a" $< $@
 
-demo: build/lib/libOpenCL.so.1
+build/bin/ocl-loader: build/lib/libOpenCL.so.1
+	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-cli -p ocl-loader-inspect -p ocl-loader-redirect
+	@rm -rf build/lib/ocl-loader
+	@mkdir -p build/bin build/lib/ocl-loader
+	@ln -sf ocl-loader build/bin/cllayerinfo
+	@install -m 644 "$(RELEASE)/libocl_redirect.so" "$(RELEASE)/libocl_inspect.so" build/lib/ocl-loader
+	@CC="$(CC)" LDFLAGS="$(LDFLAGS)" link/private-folder build/lib/ocl-loader
+	@install "$(RELEASE)/ocl-loader" $@
+
+install: all
+install-library: library
+install install-library uninstall:
+	@DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" BINDIR="$(BINDIR)" LIBDIR="$(LIBDIR)" DATADIR="$(DATADIR)" \
+		packaging/files $@
+
+demo: build/bin/ocl-loader
 	@CARGO="$(CARGO)" scripts/demo "$(RELEASE)"
 
 test: all
@@ -68,9 +95,11 @@ test: all
 lint:
 	@scripts/install-packages $(LINT_PACKAGES)
 	$(CARGO) fmt --all --check
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked --test system --bench peers -- -D warnings
 	$(CARGO) clippy --locked --release -p ocl-loader -p ocl-loader-redirect -p sample-driver -- -D warnings
+	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	@scripts/lint-windows
 	shellcheck --external-sources $$(grep -rlsx '#!/bin/sh' .ci debian/tests link packaging scripts)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,style,portability tests/clients
@@ -87,28 +116,20 @@ compare: all
 	@scripts/fetch-peers --available
 	@CARGO="$(CARGO)" scripts/compare-peers
 
-cross:
-	@scripts/cross
+cross dist fuzz:
+	@scripts/$@ $(ONLY)
 
-windows:
-	@scripts/build-windows
+conda deb deb-unstable rpm windows:
+	@scripts/build-$@
+
+deb-test: deb
+	@scripts/test-deb
 
 windows-test:
 	@scripts/test-windows $(ARCHITECTURE)
 
 windows-bench:
 	@scripts/test-windows x86_64 bench
-
-deb:
-	@scripts/build-deb
-
-deb-test: deb
-	@scripts/test-deb
-
-install: all
-install uninstall:
-	@DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" BINDIR="$(BINDIR)" LIBDIR="$(LIBDIR)" DATADIR="$(DATADIR)" \
-		packaging/files $@
 
 clean:
 	rm -rf build target

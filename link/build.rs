@@ -1,11 +1,13 @@
 //! Makes a plain `cargo build` give the library as it is shipped.
 
 mod elf;
+mod hardening;
 mod pe;
 
 use std::{env, error::Error};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    hardening::main();
     let folder = env::var("OUT_DIR")?;
     let arguments = match env::var_os("CARGO_CFG_WINDOWS") {
         Some(_) => pe::link_arguments(&folder)?,

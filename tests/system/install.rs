@@ -48,3 +48,48 @@ fn a_staged_tree_is_whole_and_can_be_removed_again() {
     make("uninstall", &bed, &variables);
     assert_eq!(files_in(&bed, "my stage"), "");
 }
+
+#[test]
+fn the_library_can_be_installed_alone() {
+    let bed = real_bed(&built::our_loader(), &[]);
+    make("install-library", &bed, &["PREFIX=@/prefix"]);
+    let files = files_in(&bed, "prefix");
+    assert!(files.contains("prefix/lib/libOpenCL.so.1\n") && !files.contains("ocl-loader"), "{files}");
+}
+
+#[test]
+fn completions_come_from_the_installed_tool() {
+    let mut bed = real_bed(&built::our_loader(), &[]);
+    make("install", &bed, &["PREFIX=@/prefix"]);
+    bed.set("PATH", "@/prefix/bin:/usr/bin:/bin");
+    let script = ". prefix/share/bash-completion/completions/ocl-loader; complete -p ocl-loader";
+    assert!(bed.execute(bed.command("bash").args(["-c", script])).ok().stdout.contains("-F _ocl"));
+}
+
+#[test]
+fn every_file_is_hardened() {
+    let bed = real_bed(&built::our_loader(), &[]);
+    for file in ["bin/ocl-loader", "lib/libOpenCL.so.1", "lib/ocl-loader/libocl_inspect.so", "lib/ocl-loader/libocl_redirect.so"] {
+        let path = built::source_root().join("build").join(file);
+        let facts = bed.execute(bed.command("readelf").arg("-Whldn").arg(path)).ok().stdout;
+        let shadow_stack = cfg!(target_arch = "x86_64").then_some("SHSTK");
+        for mark in ["DYN (", "GNU_RELRO", " NOW", "GNU_STACK", "Build ID"].into_iter().chain(shadow_stack) {
+            assert!(facts.contains(mark), "{file} lacks {mark}");
+        }
+        assert!(["RWE", "TEXTREL", "RPATH", "RUNPATH"].iter().all(|mark| !facts.contains(mark)), "{file}");
+    }
+}
+
+#[test]
+fn the_packages_have_the_projects_version() {
+    for (file, before) in [
+        ("CHANGELOG.md", "## "),
+        ("debian/changelog", "ocl-loader ("),
+        ("packaging/conda/recipe.yaml", "  version: "),
+        ("packaging/rpm/ocl-loader.spec", "Version:        "),
+    ] {
+        let text = std::fs::read_to_string(built::source_root().join(file)).unwrap();
+        let first = text.lines().find_map(|line| line.strip_prefix(before)).unwrap();
+        assert!(first.starts_with(env!("CARGO_PKG_VERSION")), "{file}: {first}");
+    }
+}

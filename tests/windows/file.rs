@@ -42,10 +42,10 @@ fn imports_only_known_dlls() {
 fn system_dlls_are_not_taken_from_beside_the_program() {
     let mut bed = Bed::default();
     bed.program = bed.copy("program.exe", std::env::current_exe().unwrap());
-    for name in ["cfgmgr32", "gdi32", "dxgi"] {
+    for name in ["cfgmgr32", "gdi32"] {
         bed.fake(name, "on_load=crash");
     }
-    bed.set("WINEDLLOVERRIDES", "mscoree=;mshtml=;cfgmgr32,gdi32,dxgi=n,b");
+    bed.set("WINEDLLOVERRIDES", "mscoree=;mshtml=;cfgmgr32,gdi32=n,b");
     assert_eq!(bed.machine("adapters=a|b", "a b").platforms(), "a b");
 }
 

@@ -23,7 +23,8 @@ mod arguments;
 mod output;
 mod verdict;
 
-pub use commands::inspect::figures;
+// For the property tests and the fuzz targets.
+pub use commands::inspect::{describe, figures};
 
 use anyhow::Result;
 use arguments::{Arguments, Command};

@@ -255,6 +255,18 @@ extern "system" fn vendor_function() -> cl_int {
     config::name().as_bytes()[0].into()
 }
 
+/// The same with its real arguments, which on 32-bit Windows it must remove.
+extern "system" fn suggest_size(
+    _: usize,
+    _: usize,
+    _: cl_uint,
+    _: usize,
+    _: usize,
+    _: usize,
+) -> cl_int {
+    vendor_function()
+}
+
 /// `offers=NAME` adds an extension function; `withholds=NAME,NAME` removes some.
 unsafe fn look_up(name: *const c_char) -> *const c_void {
     match CStr::from_ptr(name).to_str().unwrap() {
@@ -262,6 +274,9 @@ unsafe fn look_up(name: *const c_char) -> *const c_void {
             .is_some_and(|names| names.split(',').any(|one| one == name)) =>
         {
             std::ptr::null()
+        }
+        name @ "clGetKernelSuggestedLocalWorkSizeKHR" if config::get("offers") == Some(name) => {
+            suggest_size as _
         }
         name if config::get("offers") == Some(name) => vendor_function as _,
         "clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as _,

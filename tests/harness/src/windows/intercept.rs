@@ -4,13 +4,15 @@
 //! for the system's functions of the same names.
 
 use super::ELEVATED;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 use windows_sys::Win32::Foundation::{HANDLE, HMODULE};
+use windows_sys::Win32::Globalization::lstrcmpW;
 use windows_sys::Win32::Security::*;
-use windows_sys::Win32::System::LibraryLoader::GetProcAddress;
+use windows_sys::Win32::System::LibraryLoader::*;
 use windows_sys::Win32::System::Memory::{PAGE_READWRITE, VirtualProtect};
 use windows_sys::Win32::System::SystemServices::SECURITY_MANDATORY_MEDIUM_RID;
+use windows_sys::core::w;
 
 static MACHINE: LazyLock<Option<libloading::Library>> = LazyLock::new(|| {
     unsafe { libloading::Library::new(std::path::absolute("machine.dll").unwrap()) }.ok()
@@ -41,12 +43,34 @@ unsafe extern "system" fn procedure_address(module: HMODULE, name: *const u8) ->
     }
 }
 
+// Wine's own DXGI would start a desktop, which takes many seconds without a display.
+
+unsafe extern "system" fn load_wide(name: *const u16, file: HANDLE, flags: u32) -> HMODULE {
+    unsafe {
+        if lstrcmpW(name, w!("dxgi.dll")) != 0 {
+            return LoadLibraryExW(name, file, flags);
+        }
+        assert_eq!(flags, LOAD_LIBRARY_SEARCH_SYSTEM32);
+        LoadLibraryW(w!("version.dll"))
+    }
+}
+
+unsafe extern "system" fn load_narrow(name: *const c_char) -> HMODULE {
+    unsafe {
+        LoadLibraryA(
+            if CStr::from_ptr(name) == c"dxgi.dll" { c"version.dll".as_ptr() } else { name }.cast(),
+        )
+    }
+}
+
 fn fake(name: &CStr) -> Option<usize> {
     match name.to_bytes() {
         b"GetProcAddress" => Some(procedure_address as *const () as usize),
         b"GetTokenInformation" if std::env::var_os(ELEVATED).is_none() => {
             Some(token_information as *const () as usize)
         }
+        b"LoadLibraryExW" => Some(load_wide as *const () as usize),
+        b"LoadLibraryA" => Some(load_narrow as *const () as usize),
         [b'c', b'l', ..] => None,
         name => Some(*unsafe { MACHINE.as_ref()?.get(name) }.ok()?),
     }

@@ -2,7 +2,7 @@
 //! read its records while it runs.
 
 mod check;
-mod describe;
+pub mod describe;
 mod family;
 mod profile;
 mod session;
