@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use core::ptr::null_mut;
 use ocl_loader_api::*;
 use ocl_loader_discovery::dispatch_of;
-use ocl_loader_system::HAS_DIRECT3D;
+use ocl_loader_system::is_offered_by_name;
 
 enum Lookup<'a> {
     Answered(*mut c_void),
@@ -17,7 +17,7 @@ macro_rules! function_with_a_slot {
     ($($row:tt $name:ident $parameters:tt -> $result:ty;)*) => {
         #[inline(always)]
         fn function_with_a_slot<E: Exports>(name: &[u8]) -> Option<*mut c_void> {
-            $(if const { is_offered(Slot::$name) } && name == stringify!($name).as_bytes() {
+            $(if const { is_offered_by_name(Slot::$name) } && name == stringify!($name).as_bytes() {
                 return Some(E::address(Slot::$name));
             })*
             None
@@ -26,10 +26,6 @@ macro_rules! function_with_a_slot {
 }
 
 entry_points!(function_with_a_slot);
-
-const fn is_offered(slot: Slot) -> bool {
-    slot.is_extension() && (HAS_DIRECT3D || !slot.is_direct3d())
-}
 
 /// # Safety
 /// `name` is NULL or a C string.

@@ -54,7 +54,10 @@ fn the_library_can_be_installed_alone() {
     let bed = real_bed(&built::our_loader(), &[]);
     make("install-library", &bed, &["PREFIX=@/prefix"]);
     let files = files_in(&bed, "prefix");
-    assert!(files.contains("prefix/lib/libOpenCL.so.1\n") && !files.contains("ocl-loader"), "{files}");
+    assert!(
+        files.contains("prefix/lib/libOpenCL.so.1\n") && !files.contains("ocl-loader"),
+        "{files}"
+    );
 }
 
 #[test]
@@ -69,14 +72,24 @@ fn completions_come_from_the_installed_tool() {
 #[test]
 fn every_file_is_hardened() {
     let bed = real_bed(&built::our_loader(), &[]);
-    for file in ["bin/ocl-loader", "lib/libOpenCL.so.1", "lib/ocl-loader/libocl_inspect.so", "lib/ocl-loader/libocl_redirect.so"] {
+    for file in [
+        "bin/ocl-loader",
+        "lib/libOpenCL.so.1",
+        "lib/ocl-loader/libocl_inspect.so",
+        "lib/ocl-loader/libocl_redirect.so",
+    ] {
         let path = built::source_root().join("build").join(file);
         let facts = bed.execute(bed.command("readelf").arg("-Whldn").arg(path)).ok().stdout;
         let shadow_stack = cfg!(target_arch = "x86_64").then_some("SHSTK");
-        for mark in ["DYN (", "GNU_RELRO", " NOW", "GNU_STACK", "Build ID"].into_iter().chain(shadow_stack) {
+        for mark in
+            ["DYN (", "GNU_RELRO", " NOW", "GNU_STACK", "Build ID"].into_iter().chain(shadow_stack)
+        {
             assert!(facts.contains(mark), "{file} lacks {mark}");
         }
-        assert!(["RWE", "TEXTREL", "RPATH", "RUNPATH"].iter().all(|mark| !facts.contains(mark)), "{file}");
+        assert!(
+            ["RWE", "TEXTREL", "RPATH", "RUNPATH"].iter().all(|mark| !facts.contains(mark)),
+            "{file}"
+        );
     }
 }
 

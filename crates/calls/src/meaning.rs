@@ -2,7 +2,8 @@
 
 #![forbid(unsafe_code)]
 
-use crate::constants::*;
+use crate::flags::*;
+use ocl_loader_api::*;
 use serde::{Deserialize, Serialize};
 
 /// The kinds of object that a program holds.
@@ -62,7 +63,7 @@ pub enum Meaning {
     Signed,
     Address,
     Object(Kind),
-    /// One of [`ENUMERATORS`].
+    /// One of [`ENUMERATORS`](crate::constants::ENUMERATORS).
     Enumerator,
     /// One of these names, or an error code.
     OneOf(Names),

@@ -1,7 +1,7 @@
 //! Any call as a row of words, so that one function can handle them all.
 
 use crate::memory::{self, address_of};
-use crate::session;
+use crate::session::session;
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::{Item, Kind, Meaning, POINTER};
 use ocl_loader_calls::signature::{Length, MOST_PARAMETERS, Shape, Signature};
@@ -10,7 +10,7 @@ pub type Arguments = [u64; MOST_PARAMETERS];
 
 /// Every argument and result has 0, 4 or 8 bytes.
 #[inline(always)]
-fn to_word<T: Copy>(value: T) -> u64 {
+pub fn to_word<T: Copy>(value: T) -> u64 {
     // SAFETY: each arm reads as many bytes as there are, and no C type of OpenCL has padding.
     unsafe {
         match size_of::<T>() {
@@ -24,7 +24,7 @@ fn to_word<T: Copy>(value: T) -> u64 {
 /// # Safety
 /// The word is a valid `T`.
 #[inline(always)]
-unsafe fn from_word<T: Copy>(word: u64) -> T {
+pub unsafe fn from_word<T: Copy>(word: u64) -> T {
     // SAFETY: the caller's promise.
     unsafe {
         match size_of::<T>() {
@@ -39,24 +39,8 @@ pub fn padded(given: &[u64]) -> Arguments {
     std::array::from_fn(|index| given.get(index).copied().unwrap_or(0))
 }
 
-macro_rules! hooks {
+macro_rules! call_next {
     ($($row:tt $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
-        pub fn hook(slot: Slot) -> Option<Function> {
-            $(#[allow(clippy::unused_unit)]
-            unsafe extern "system" fn $name($($parameter: $type),*) -> $result {
-                let mut call = Call {
-                    signature: Signature::of(Slot::$name),
-                    arguments: padded(&[$(to_word($parameter)),*]),
-                    result: 0,
-                    status: CL_SUCCESS,
-                };
-                crate::intercept(&mut call);
-                // SAFETY: what the next layer returned, or an error code, or NULL.
-                unsafe { from_word(call.result) }
-            })*
-            Function::new([$($name as *const c_void),*][slot as usize])
-        }
-
         /// Calls the next layer.
         ///
         /// # Safety
@@ -71,7 +55,7 @@ macro_rules! hooks {
     };
 }
 
-entry_points!(hooks);
+entry_points!(call_next);
 
 /// A call that the program has made and is waiting for.
 pub struct Call {
@@ -82,6 +66,18 @@ pub struct Call {
 }
 
 impl Call {
+    /// # Safety
+    /// The program has made this call, and is waiting for it.
+    #[inline]
+    pub unsafe fn new(slot: Slot, arguments: &[u64]) -> Self {
+        Self {
+            signature: Signature::of(slot),
+            arguments: padded(arguments),
+            result: 0,
+            status: CL_SUCCESS,
+        }
+    }
+
     pub fn slot(&self) -> Slot {
         self.signature.slot
     }

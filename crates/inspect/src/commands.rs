@@ -5,61 +5,20 @@
 use crate::ask::{Ask, Live, Owned};
 use crate::call::Call;
 use crate::memory::{self, address_of};
-use crate::process::{self, process};
-use crate::{check, profile, session};
+use crate::process;
+use crate::queues::{Pending, QUEUES, Settle};
+use crate::session::session;
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::{Kind, POINTER};
 use ocl_loader_calls::record::{Command, Mode, Note, Tag};
 use ocl_loader_calls::signature::Signature;
 use ocl_loader_host::inside::is_last_thread;
-use rustc_hash::FxHashMap;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// A program that never waits has its finished commands collected this often.
 const BATCH: usize = 256;
-
-pub struct Pending {
-    pub event: Owned,
-    pub slot: Slot,
-    /// Where the program enqueued it, under `check`.
-    pub site: u64,
-    pub command: Command,
-}
-
-impl Pending {
-    /// Above 0 until the command has ended, and below 0 if it has failed.
-    #[inline]
-    pub fn status(&self) -> cl_int {
-        self.event.live.number(CL_EVENT_COMMAND_EXECUTION_STATUS).unwrap_or(0) as cl_int
-    }
-}
-
-#[derive(Default)]
-pub struct Queues {
-    /// The tool's number for each queue's handle.
-    numbers: FxHashMap<u64, u64>,
-    count: u64,
-    /// By that number.
-    pending: FxHashMap<u64, VecDeque<Pending>>,
-    since_poll: usize,
-    /// How many the last full look left behind.
-    left: usize,
-    /// The queues that profile only because of us, with the list of properties they were asked for.
-    pub disguised: FxHashMap<u64, Vec<u64>>,
-}
-
-impl Queues {
-    /// The numbers of the names of the kernels that are not known to have ended.
-    pub fn running_kernels(&self) -> BTreeSet<u64> {
-        self.pending.values().flatten().map(|pending| pending.command.kernel).collect()
-    }
-
-    pub fn holds(&self, event: u64) -> bool {
-        self.pending.values().flatten().any(|pending| pending.event.live.handle() == event)
-    }
-}
 
 /// Markers and barriers do no work, and some must fail without an event.
 #[inline]
@@ -95,9 +54,9 @@ unsafe extern "C" {
 extern "C" fn at_exit() {
     if !is_last_thread() {
         poll(Depth::Last);
-    } else if session().mode != Mode::Check && !process::is_wrecked() {
+    } else if session().mode != Mode::Check && !process::is_held() && !QUEUES.is_held() {
         // A driver whose threads are gone is not to be called, so these stay without their times.
-        for Pending { slot, command, .. } in process().queues.lock().pending.values().flatten() {
+        for Pending { slot, command, .. } in QUEUES.lock().pending.values().flatten() {
             process::send(Tag::Command, *slot, |record| record.extend(command.pack()));
         }
     }
@@ -111,7 +70,7 @@ fn introduce(queue: Live) -> u64 {
     }
     let device = queue.object(CL_QUEUE_DEVICE);
     let device_name = device.and_then(|device| device.text(CL_DEVICE_NAME)).unwrap_or_default();
-    let queues = &mut *process().queues.lock();
+    let queues = &mut *QUEUES.lock();
     *queues.numbers.entry(queue.handle()).or_insert_with(|| {
         process::note(&Note::Queue { device: device.map_or(0, Live::handle), device_name });
         queues.count += 1;
@@ -120,21 +79,21 @@ fn introduce(queue: Live) -> u64 {
 }
 
 #[inline]
-pub fn watch(call: &Call, event: Owned, site: u64, mut command: Command) {
+pub fn watch(call: &Call, event: Owned, site: u64, mut command: Command, settle: Settle) {
     let Some(queue) = Live::accepted_by(call, 0) else { return };
     let kernel = call.launched_kernel().and_then(|_| Live::accepted_by(call, 1));
     command.kernel = kernel.map_or(0, process::name_number);
-    let mut queues = process().queues.lock();
+    let mut queues = QUEUES.lock();
     command.queue = match queues.numbers.get(&queue.handle()) {
         Some(number) => *number,
         None => {
             drop(queues);
             let number = introduce(queue);
-            queues = process().queues.lock();
+            queues = QUEUES.lock();
             number
         }
     };
-    let pending = Pending { event, slot: call.slot(), site, command };
+    let pending = Pending { event, slot: call.slot(), site, command, settle };
     queues.pending.entry(command.queue).or_default().push_back(pending);
     queues.since_poll += 1;
     if queues.since_poll >= BATCH {
@@ -154,7 +113,7 @@ pub fn after(call: &Call, filled: u64) {
     } else if call.signature.creates && call.signature.event.is_none() {
         Live::each_made_by(call, filled, Kind::Kernel, process::forget_name);
         Live::each_made_by(call, filled, Kind::Queue, |queue| {
-            process().queues.lock().numbers.remove(&queue.handle());
+            QUEUES.lock().numbers.remove(&queue.handle());
         });
     } else if call.slot() == Slot::clGetEventInfo {
         crate::disguise::hide_our_reference(call);
@@ -171,12 +130,9 @@ enum Depth {
 }
 
 fn poll(depth: Depth) {
-    let has_ended = |pending: &Pending| match session().mode {
-        Mode::Check => check::settle(pending),
-        mode => profile::settle(pending, mode == Mode::Timeline, depth == Depth::Last),
-    };
+    let has_ended = |pending: &Pending| (pending.settle)(pending, depth == Depth::Last);
     let mut taken = {
-        let mut queues = process().queues.lock();
+        let mut queues = QUEUES.lock();
         queues.since_poll = 0;
         Vec::from_iter(queues.pending.drain())
     };
@@ -193,7 +149,7 @@ fn poll(depth: Depth) {
     if taken.is_empty() {
         return;
     }
-    let mut queues = process().queues.lock();
+    let mut queues = QUEUES.lock();
     if depth == Depth::All {
         queues.left = taken.iter().map(|(_, pending)| pending.len()).sum();
     }

@@ -3,7 +3,7 @@
 use crate::ask::{Ask, Live};
 use crate::call::Call;
 use crate::memory::{self, address_of};
-use crate::process::process;
+use crate::queues::QUEUES;
 use ocl_loader_calls::constants::*;
 
 const PROFILING: u64 = CL_QUEUE_PROFILING_ENABLE;
@@ -33,13 +33,13 @@ fn create_queue(call: &mut Call) {
     if changed.is_some() && !is_disguised {
         call.forward();
     }
-    let disguised = &mut process().queues.lock().disguised;
+    let disguised = &mut QUEUES.lock().disguised;
     disguised.remove(&call.result);
     disguised.extend(is_disguised.then_some((call.result, asked)));
 }
 
 fn asked_for(queue: u64) -> Option<Vec<u64>> {
-    process().queues.lock().disguised.get(&queue).cloned()
+    QUEUES.lock().disguised.get(&queue).cloned()
 }
 
 /// What a query that has succeeded has written, if it has a value of this width.
@@ -71,7 +71,7 @@ fn has_properties_array(call: &Call) -> bool {
 
 fn query_times(call: &mut Call) {
     let event = call.arguments()[0];
-    let may_be_disguised = event != 0 && !process().queues.lock().disguised.is_empty();
+    let may_be_disguised = event != 0 && !QUEUES.lock().disguised.is_empty();
     // SAFETY: the program is asking about this event itself.
     let queue =
         may_be_disguised.then(|| unsafe { Live::new(event) }.number(CL_EVENT_COMMAND_QUEUE));
@@ -85,7 +85,7 @@ fn query_times(call: &mut Call) {
 fn set_property(call: &mut Call) {
     call.forward();
     let &[queue, flags, _, old] = call.arguments() else { return };
-    let disguised = &mut process().queues.lock().disguised;
+    let disguised = &mut QUEUES.lock().disguised;
     if call.has_succeeded() && disguised.contains_key(&queue) {
         if let Some(flags) = memory::read(old, 8) {
             // SAFETY: the driver has just written there.
@@ -112,7 +112,7 @@ pub fn forwarder(slot: Slot) -> Option<fn(&mut Call)> {
 /// For a `clGetEventInfo` that has been passed on.
 pub fn hide_our_reference(call: &Call) {
     let &[event, query, _, value, _] = call.arguments() else { return };
-    if query == u64::from(CL_EVENT_REFERENCE_COUNT) && process().queues.lock().holds(event) {
+    if query == u64::from(CL_EVENT_REFERENCE_COUNT) && QUEUES.lock().holds(event) {
         if let Some(count) = answer(call, 4) {
             // SAFETY: the driver has just written there.
             unsafe { set_optional(value as *mut u32, (count as u32).saturating_sub(1)) };

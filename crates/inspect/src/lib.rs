@@ -9,44 +9,22 @@ mod call;
 mod check;
 mod commands;
 mod disguise;
+mod hooks;
 mod memory;
+mod per_process;
 mod process;
 mod profile;
+mod queues;
+mod session;
 mod trace;
 mod vendor;
 
-use call::Call;
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::record::Mode;
 use ocl_loader_calls::signature::Signature;
 use ocl_loader_system::Handle;
-use std::path::PathBuf;
+use session::{SESSION, Session};
 use std::sync::OnceLock;
-
-struct Session {
-    mode: Mode,
-    folder: PathBuf,
-    next: Table,
-}
-
-static SESSION: OnceLock<Session> = OnceLock::new();
-
-fn session() -> &'static Session {
-    SESSION.get().expect("hooks are handed out only in a session")
-}
-
-/// Every hook leads here.
-fn intercept(call: &mut Call) {
-    if process::is_wrecked() {
-        return call.forward();
-    }
-    match session().mode {
-        Mode::Check => check::around(call),
-        Mode::Trace => trace::around(call),
-        mode => profile::around(call, mode == Mode::Timeline),
-    }
-    vendor::notice_look_up(call);
-}
 
 /// Gives the layer's own table. Outside a session it declines, and the loader goes on without it.
 fn start(next: Table) -> Option<Table> {
@@ -54,14 +32,14 @@ fn start(next: Table) -> Option<Table> {
     // A second loader in the process would need a second set of hooks.
     SESSION.set(Session { mode, folder, next }).ok()?;
     // Our exit handler runs our code and the loader's, also if the program has closed that.
-    let ours = Function::new(intercept as *const c_void);
+    let ours = Function::new(start as *const c_void);
     for function in next.0.into_iter().chain([ours]).flatten() {
         Handle::containing(function.address()).map(Handle::stay);
     }
     process::start();
     Some(Table::from_fn(|slot| {
         let is_wanted = mode != Mode::Profile || profile::needs(Signature::of(slot));
-        next[slot].and_then(|function| if is_wanted { call::hook(slot) } else { Some(function) })
+        next[slot].and_then(|function| if is_wanted { hooks::hook(slot) } else { Some(function) })
     }))
 }
 

@@ -1,9 +1,8 @@
-//! All that the layer knows of one process, and its way to the tool. A forked child starts afresh.
-//!
-//! No lock is held during a call to the driver, which may call back.
+//! This process's way to the tool, and the names of kernels that have gone that way.
 
 use crate::ask::{Ask, Live};
-use crate::{check, commands, session};
+use crate::per_process::{self, PerProcess};
+use crate::session::session;
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::record::{Blob, Header, MOST_WORDS, Note, Tag, push_blob};
 use ocl_loader_calls::ring::Writer;
@@ -12,32 +11,7 @@ use ocl_loader_system::{thread_id, write_stderr};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::io::ErrorKind;
-use std::ptr::null_mut;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-#[derive(Default)]
-pub struct Locked<T>(Mutex<T>);
-
-impl<T> Locked<T> {
-    #[inline]
-    pub fn lock(&self) -> MutexGuard<'_, T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn is_held(&self) -> bool {
-        self.0.try_lock().is_err()
-    }
-}
-
-#[derive(Default)]
-pub struct Process {
-    channel: Locked<Channel>,
-    names: Locked<Names>,
-    pub queues: Locked<commands::Queues>,
-    pub check: check::State,
-}
+use std::sync::MutexGuard;
 
 #[derive(Default)]
 struct Channel {
@@ -52,26 +26,11 @@ struct Names {
     of_kernels: FxHashMap<u64, u64>,
 }
 
-static PROCESS: AtomicPtr<Process> = AtomicPtr::new(null_mut());
+static CHANNEL: PerProcess<Channel> = PerProcess::new();
+static NAMES: PerProcess<Names> = PerProcess::new();
 
-#[inline]
-pub fn process() -> &'static Process {
-    let mut current = PROCESS.load(Acquire);
-    if current.is_null() {
-        let new = Box::into_raw(Box::default());
-        current = PROCESS.compare_exchange(null_mut(), new, AcqRel, Acquire).err().unwrap_or(new);
-    }
-    // SAFETY: it is never freed.
-    unsafe { &*current }
-}
-
-/// Whether the exit has stopped a thread while it held one of our locks.
-#[inline]
-pub fn is_wrecked() -> bool {
-    inside::is_last_thread() && {
-        let Process { channel, names, queues, check } = process();
-        channel.is_held() || names.is_held() || queues.is_held() || check.is_held()
-    }
+pub fn is_held() -> bool {
+    CHANNEL.is_held() || NAMES.is_held()
 }
 
 thread_local!(static THREAD: Cell<u32> = const { Cell::new(0) });
@@ -86,7 +45,7 @@ pub fn thread() -> u32 {
 
 pub fn start() {
     extern "C" fn in_child() {
-        PROCESS.store(null_mut(), Release);
+        per_process::forget_all();
         THREAD.set(0);
     }
     // SAFETY: the handler only stores to two variables, and the layer stays loaded.
@@ -96,7 +55,7 @@ pub fn start() {
 
 #[inline]
 fn open_channel() -> MutexGuard<'static, Channel> {
-    let mut channel = process().channel.lock();
+    let mut channel = CHANNEL.lock();
     if channel.writer.is_none() {
         channel.connect();
     }
@@ -157,10 +116,10 @@ pub fn note_about(slot: Slot, note: &Note) {
 /// The number of the kernel's name, which the tool has been told.
 #[inline]
 pub fn name_number(kernel: Live) -> u64 {
-    let known = process().names.lock().of_kernels.get(&kernel.handle()).copied();
+    let known = NAMES.lock().of_kernels.get(&kernel.handle()).copied();
     known.unwrap_or_else(|| {
         let name = kernel.text(CL_KERNEL_FUNCTION_NAME).unwrap_or_default();
-        let names = &mut *process().names.lock();
+        let names = &mut *NAMES.lock();
         let next = names.numbers.len() as u64 + 1;
         let number = *names.numbers.entry(name).or_insert_with_key(|name| {
             note(&Note::Name(name.clone()));
@@ -172,10 +131,10 @@ pub fn name_number(kernel: Live) -> u64 {
 
 /// For a new kernel, which may have an old one's address.
 pub fn forget_name(kernel: Live) {
-    process().names.lock().of_kernels.remove(&kernel.handle());
+    NAMES.lock().of_kernels.remove(&kernel.handle());
 }
 
 pub fn name_with_number(number: u64) -> Option<String> {
-    let names = process().names.lock();
+    let names = NAMES.lock();
     Some(names.numbers.iter().find(|(_, known)| **known == number)?.0.clone())
 }

@@ -4,11 +4,13 @@
 
 use crate::ask::{Ask, Live, digest};
 use crate::call::Call;
-use crate::commands::{self, Pending};
+use crate::commands;
+use crate::queues::Pending;
+use crate::session::session;
 use crate::{disguise, process};
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::Kind;
-use ocl_loader_calls::record::{Command, Note, Tag};
+use ocl_loader_calls::record::{Command, Mode, Note, Tag};
 use ocl_loader_calls::signature::Signature;
 use ocl_loader_host::sharing::now;
 
@@ -76,7 +78,13 @@ pub fn around(call: &mut Call, has_timeline: bool) {
     if let Some(event) = event {
         let (bytes, call_times) =
             (bytes_moved(call).unwrap_or(0), [process::thread().into(), begin, end]);
-        commands::watch(call, event, 0, Command { bytes, call: call_times, ..Command::default() });
+        commands::watch(
+            call,
+            event,
+            0,
+            Command { bytes, call: call_times, ..Command::default() },
+            settle,
+        );
     } else if call.signature.is_build() {
         record_build(call, end - begin);
     }
@@ -85,7 +93,7 @@ pub fn around(call: &mut Call, has_timeline: bool) {
 
 /// Records the command if it has ended, or if there will be no other chance.
 #[inline]
-pub fn settle(pending: &Pending, has_timeline: bool, is_last: bool) -> bool {
+fn settle(pending: &Pending, is_last: bool) -> bool {
     let (event, mut command) = (pending.event.live, pending.command);
     let time = |query| event.number(query).unwrap_or(0);
     let mut end = time(CL_PROFILING_COMMAND_END);
@@ -96,7 +104,8 @@ pub fn settle(pending: &Pending, has_timeline: bool, is_last: bool) -> bool {
         // It may have ended between the two questions.
         end = time(CL_PROFILING_COMMAND_END);
     }
-    let queued = if has_timeline { time(CL_PROFILING_COMMAND_QUEUED) } else { 0 };
+    let queued =
+        if session().mode == Mode::Timeline { time(CL_PROFILING_COMMAND_QUEUED) } else { 0 };
     command.times = [queued, time(CL_PROFILING_COMMAND_START), end];
     process::send(Tag::Command, pending.slot, |record| record.extend(command.pack()));
     true

@@ -59,9 +59,7 @@ pub fn notice_look_up(call: &Call) {
         clGetExtensionFunctionAddress | clGetExtensionFunctionAddressForPlatform
     );
     if is_look_up && call.result != 0 {
-        if let Some(a) = call.get("func_name").and_then(memory::text) {
-            notice(a)
-        }
+        call.get("func_name").and_then(memory::text).into_iter().for_each(notice);
     }
 }
 

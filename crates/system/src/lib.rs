@@ -16,6 +16,7 @@ mod settings;
 mod text;
 #[cfg(unix)]
 pub mod unix;
+mod variable;
 #[cfg(windows)]
 pub mod windows;
 
@@ -47,11 +48,17 @@ pub use binding::{Library, is_in_loader};
 pub use choice_files::{CHOICE_ENDING, ChoiceFile, ChoiceFiles};
 pub use compare::{fold_case, sorted_by};
 pub use record::{LoadError, Omission, Origin, Record, Register};
-pub use settings::{INSPECTION_VARIABLE, Settings, Variable};
+pub use settings::Settings;
 pub use text::{SIZE_LIMIT, lines};
+pub use variable::{INSPECTION_VARIABLE, Variable};
 
 /// Every real page size is a multiple of this.
 pub const PAGE: usize = 4096;
+
+/// Whether look-up by name answers with the loader's own function for this slot.
+pub const fn is_offered_by_name(slot: ocl_loader_api::Slot) -> bool {
+    slot.is_extension() && (HAS_DIRECT3D || !slot.is_direct3d())
+}
 
 /// What `std` would have in scope, and paths.
 pub mod prelude {

@@ -2,16 +2,9 @@
 
 pub use crate::native::built::*;
 use crate::native::spelled;
+pub use crate::places::*;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::{Path, PathBuf};
-
-pub fn source_root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
-}
-
-pub fn target_root() -> PathBuf {
-    source_root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
-}
+use std::path::PathBuf;
 
 fn library(name: &str) -> PathBuf {
     release(&format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"))
@@ -36,7 +29,7 @@ pub fn sample_driver() -> PathBuf {
 }
 
 /// A loader that `scripts/fetch-peers` unpacks.
-pub(crate) fn peer(name: &str) -> Option<PathBuf> {
+fn peer(name: &str) -> Option<PathBuf> {
     Some(
         std::path::absolute(source_root())
             .unwrap()
@@ -49,4 +42,8 @@ pub(crate) fn peer(name: &str) -> Option<PathBuf> {
 
 pub fn peers() -> impl Iterator<Item = PathBuf> {
     PEERS.into_iter().filter_map(peer)
+}
+
+pub fn ocl_icd() -> PathBuf {
+    peer("debian").expect("`scripts/fetch-peers debian` has not been run")
 }

@@ -16,6 +16,7 @@ pub mod instructions;
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod native;
 mod outcome;
+mod places;
 mod scenario;
 mod seeding;
 pub mod words;

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use ocl_loader_api::*;
 use ocl_loader_discovery::{keep, query_text};
 use ocl_loader_host::paths::{loader_path, std_path};
-use ocl_loader_system::{HAS_DIRECT3D, Handle as Library};
+use ocl_loader_system::{Handle as Library, is_offered_by_name};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -16,8 +16,9 @@ impl Dispatch for OpenLoader {
     fn function(&self, slot: Slot) -> Option<Function> {
         // SAFETY: a C string.
         let look_up = || unsafe { self.clGetExtensionFunctionAddress(slot.c_name().as_ptr()) };
-        let is_offered = slot.is_extension() && (HAS_DIRECT3D || !slot.is_direct3d());
-        self.0.symbol(slot.c_name()).or_else(|| Function::new(is_offered.then(look_up)?))
+        self.0
+            .symbol(slot.c_name())
+            .or_else(|| Function::new(is_offered_by_name(slot).then(look_up)?))
     }
 }
 

@@ -1,9 +1,7 @@
-//! Where libraries are: on the dynamic linker's search path, and where vendors put them.
+//! Where the dynamic linker looks for a library, and what its header says.
 
-use super::machine::{find, surroundings};
-use crate::knowledge::DRIVERS;
-use crate::libraries::is_native;
-use crate::paths::{is_same_file, loader_path};
+use super::machine::find;
+use crate::paths::loader_path;
 use ocl_loader_system::{unix::files as os, unix::library_file};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -23,19 +21,6 @@ static CACHED: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
         Some(OsStr::from_bytes(&line[line.iter().position(|byte| *byte == b'/')?..]).into())
     };
     listing.split(|byte| *byte == b'\n').skip(1).filter_map(path).collect()
-});
-
-static OTHER_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-    let conda = std::env::var_os("CONDA_PREFIX").map(PathBuf::from);
-    let conda =
-        conda.iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib/intel-ocl-cpu")]);
-    let known = DRIVERS
-        .iter()
-        .map(|driver| driver.folders)
-        .chain(surroundings().map(|around| around.folders));
-    conda
-        .chain(known.flatten().chain(&["/usr/local/lib*"]).flat_map(|pattern| find(pattern)))
-        .collect()
 });
 
 /// Enough for an ELF file's header and its table of segments.
@@ -94,25 +79,4 @@ pub fn on_search_path(name: &OsStr) -> impl Iterator<Item = PathBuf> {
     let inside = move |folder: PathBuf| folder.join(name);
     let defaults = DEFAULT_FOLDERS.into_iter().flat_map(find).map(inside);
     folders.into_iter().map(inside).chain(cached(name)).chain(defaults).filter(|path| path.exists())
-}
-
-/// Every distinct library of this name that this process could load, those on the search path first.
-pub fn copies(name: &OsStr) -> Vec<PathBuf> {
-    let mut copies = Vec::<PathBuf>::new();
-    for path in on_search_path(name).chain(OTHER_FOLDERS.iter().map(|folder| folder.join(name))) {
-        if is_native(&path) && !copies.iter().any(|known| is_same_file(known, &path)) {
-            copies.push(path);
-        }
-    }
-    copies
-}
-
-/// The same, with those first that are installed near `neighbour`.
-pub fn copies_near(name: &OsStr, neighbour: Option<&Path>) -> Vec<PathBuf> {
-    let folders = neighbour.into_iter().flat_map(|file| file.ancestors().skip(1).take(2));
-    folders
-        .map(|folder| folder.join(name))
-        .filter(|path| is_native(path))
-        .chain(copies(name))
-        .collect()
 }

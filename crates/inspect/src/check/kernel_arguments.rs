@@ -2,8 +2,8 @@
 
 #![forbid(unsafe_code)]
 
-use super::state;
 use crate::ask::{Ask, Live, Owned, digest};
+use crate::per_process::PerProcess;
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::POINTER;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ pub struct KernelArgument {
 }
 
 /// What private builds have told, by the program's digest and the kernel's name.
-pub type Cache = FxHashMap<(u64, String), Vec<KernelArgument>>;
+pub static BUILT: PerProcess<FxHashMap<(u64, String), Vec<KernelArgument>>> = PerProcess::new();
 
 fn ask_for_all(kernel: Live) -> Option<Vec<KernelArgument>> {
     let describe = |index| {
@@ -35,9 +35,9 @@ impl KernelArgument {
         let all = ask_for_all(kernel).or_else(|| {
             let key =
                 (digest(kernel.object(CL_KERNEL_PROGRAM)?), kernel.text(CL_KERNEL_FUNCTION_NAME)?);
-            let known = state().arguments.lock().get(&key).cloned();
+            let known = BUILT.lock().get(&key).cloned();
             let all = known.or_else(|| ask_for_all(Owned::with_argument_names(kernel)?.live));
-            Some(state().arguments.lock().entry(key).or_insert(all.unwrap_or_default()).clone())
+            Some(BUILT.lock().entry(key).or_insert(all.unwrap_or_default()).clone())
         })?;
         all.into_iter().nth(index as usize)
     }

@@ -2,70 +2,45 @@
 
 mod causes;
 mod kernel_arguments;
+mod live;
 mod objects;
 mod probing;
 mod sites;
 
-use crate::ask::{Ask, Live, digest};
+use crate::ask::{Ask, digest};
 use crate::call::Call;
-use crate::commands::{self, Pending};
-use crate::process::{self, Locked, process};
-use crate::{memory, trace};
+use crate::per_process::PerProcess;
+use crate::queues::Pending;
+use crate::{commands, memory, process, trace};
 use kernel_arguments::KernelArgument;
-use objects::{Misuse, Objects, Via};
+use live::live_argument;
+use objects::{Misuse, OBJECTS, Via};
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::Kind;
 use ocl_loader_calls::record::{Command, Fault, FaultKind, Note, Tag};
-use ocl_loader_calls::signature::{Parameter, Shape};
 use rustc_hash::FxHashMap;
 
-#[derive(Default)]
-pub struct State {
-    objects: Locked<Objects>,
-    sites: Locked<sites::Sites>,
-    arguments: Locked<kernel_arguments::Cache>,
-    /// The tool's number for each fault.
-    faults: Locked<FxHashMap<Identity, u64>>,
-}
-
-impl State {
-    pub fn is_held(&self) -> bool {
-        let Self { objects, sites, arguments, faults } = self;
-        objects.is_held() || sites.is_held() || arguments.is_held() || faults.is_held()
-    }
-}
+/// The tool's number for each fault.
+static FAULTS: PerProcess<FxHashMap<Identity, u64>> = PerProcess::new();
 
 /// What makes two faults the same: the site, the function, the status, and what they are about.
 type Identity = (u64, u8, cl_int, [u64; 2], Option<String>);
 
-#[inline]
-fn state() -> &'static State {
-    &process().check
-}
-
-/// The object, if it is certain that the driver may be asked about it.
-fn live(kind: Kind, handle: u64) -> Option<Live> {
-    // SAFETY: we have seen it made, and the program or another object holds it.
-    state().objects.lock().is_held(kind, handle).then(|| unsafe { Live::new(handle) })
-}
-
-/// The object in the first parameter of this kind.
-fn live_argument(call: &Call, kind: Kind) -> Option<Live> {
-    let mut given = call.signature.parameters.iter().zip(call.arguments());
-    let is_it = |parameter: &Parameter| {
-        parameter.shape == Shape::Value && parameter.item.kind() == Some(kind)
-    };
-    live(kind, *given.find(|(parameter, _)| is_it(parameter))?.1)
+pub fn is_held() -> bool {
+    OBJECTS.is_held()
+        || sites::SITES.is_held()
+        || kernel_arguments::BUILT.is_held()
+        || FAULTS.is_held()
 }
 
 /// `describe` is called only the first time, since it may have to build a kernel.
 fn report(slot: Slot, identity: Identity, describe: impl FnOnce() -> Fault) {
     let repeat = |number: &u64| process::send(Tag::Repeat, slot, |record| record.push(*number));
-    if state().faults.lock().get(&identity).map(repeat).is_some() {
+    if FAULTS.lock().get(&identity).map(repeat).is_some() {
         return;
     }
     let fault = Fault { site: identity.0, status: identity.2, ..describe() };
-    let faults = &mut *state().faults.lock();
+    let faults = &mut *FAULTS.lock();
     if faults.get(&identity).map(repeat).is_none() {
         faults.insert(identity, faults.len() as u64 + 1);
         process::note_about(slot, &Note::Fault(fault));
@@ -131,14 +106,14 @@ fn stop(call: &mut Call, misuse: Misuse) -> bool {
 pub fn around(call: &mut Call) {
     let signature = call.signature;
     let site = if signature.creates || signature.releases.is_some() { sites::here() } else { 0 };
-    let misuse = state().objects.lock().admit(call, site);
+    let misuse = OBJECTS.lock().admit(call, site);
     if misuse.is_some_and(|misuse| stop(call, misuse)) {
         return;
     }
     let mut filled = 0;
     if commands::is_work(signature) {
         if let Some(event) = commands::forward(call) {
-            commands::watch(call, event, site, Command::default());
+            commands::watch(call, event, site, Command::default(), settle);
         }
     } else {
         call.forward_and_count(&mut filled);
@@ -156,7 +131,7 @@ pub fn around(call: &mut Call) {
 
 /// Whether the command has ended. One that has failed is reported.
 #[inline]
-pub fn settle(pending: &Pending) -> bool {
+fn settle(pending: &Pending, _is_last: bool) -> bool {
     let status = pending.status();
     if status < 0 {
         let (slot, kernel) = (pending.slot, pending.command.kernel);

@@ -1,7 +1,7 @@
 //! Which objects the program holds, and which it has given up.
 
-use super::state;
 use crate::call::Call;
+use crate::per_process::PerProcess;
 use crate::{memory, process, vendor};
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::{IMAGE_BUFFER_OFFSET, Item, Kind, POINTER};
@@ -13,6 +13,8 @@ use std::rc::Rc;
 /// At least so many released objects are remembered, unless their addresses are used again.
 const REMEMBERED: usize = 50_000;
 const MOST_ARGUMENTS: u64 = 1 << 16;
+
+pub static OBJECTS: PerProcess<Objects> = PerProcess::new();
 
 struct Life {
     kind: Kind,
@@ -253,7 +255,7 @@ fn size(call: &Call, kind: Kind) -> u64 {
 /// Takes note of what a call that has been passed on did to objects.
 #[inline]
 pub fn learn_from(call: &Call, filled: u64, site: u64) {
-    let (signature, objects) = (call.signature, || state().objects.lock());
+    let (signature, objects) = (call.signature, || OBJECTS.lock());
     // A link that has failed leaves a program, for its log.
     if !call.has_succeeded() && (call.slot() != Slot::clLinkProgram || call.result == 0) {
         // A call may fail and still make an object, which the program may release or not. PoCL

@@ -3,7 +3,7 @@
 //! Unwinding takes microseconds. So each walk notes where on the stack it found the return
 //! addresses, and a later call from the same depth only looks whether they are still there.
 
-use super::state;
+use crate::per_process::PerProcess;
 use crate::process;
 use ocl_loader_calls::meaning::POINTER;
 use ocl_loader_calls::record::{Frame, Note};
@@ -15,6 +15,8 @@ const MOST_FRAMES: usize = 14;
 const MOST_WALKS: usize = 4096;
 /// A return address is at the top of its callee's frame, or among the registers saved there.
 const MOST_SEARCHED: usize = 4096;
+
+pub static SITES: PerProcess<Sites> = PerProcess::new();
 
 struct Walk {
     /// Innermost first: a place on the stack, and the return address that was in it.
@@ -51,7 +53,7 @@ impl Walk {
 pub fn here() -> u64 {
     let marker = 0_u8;
     let depth = (&raw const *std::hint::black_box(&marker)).addr();
-    if let Some(walks) = state().sites.lock().walks.get_mut(&depth) {
+    if let Some(walks) = SITES.lock().walks.get_mut(&depth) {
         if let Some(index) = walks.iter().position(Walk::still_holds) {
             walks[..=index].rotate_right(1);
             return walks[0].site;
@@ -85,9 +87,9 @@ fn walk(depth: usize) -> u64 {
             addresses.len() < MOST_FRAMES
         });
     }
-    let known = state().sites.lock().numbers.get(&addresses).copied();
+    let known = SITES.lock().numbers.get(&addresses).copied();
     let frames = known.is_none().then(|| describe(&addresses));
-    let sites = &mut *state().sites.lock();
+    let sites = &mut *SITES.lock();
     let next = sites.numbers.len() as u64 + 1;
     let site = *sites.numbers.entry(addresses).or_insert_with(|| {
         process::note(&Note::Site(frames.unwrap_or_default()));

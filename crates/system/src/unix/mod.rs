@@ -16,9 +16,9 @@ mod process;
 mod replaced;
 mod runtime;
 mod sources;
+mod text_file;
 
 pub use choices::{choice_folder, is_same_program, program_paths, stored_choices};
-pub use entry_file::{Defect, read_text};
 pub use files::{Path, PathBuf, exists, file_name, is_bare_name, split_paths};
 pub use folders::Folder as Searched;
 pub use image::inspect_image_at;
@@ -31,6 +31,7 @@ pub use process::*;
 pub use replaced::replaced_loaders;
 pub use runtime::Heap;
 pub use sources::{registered_drivers, registered_layers};
+pub use text_file::{Defect, read_text};
 
 pub(crate) use file_name as driver_name;
 

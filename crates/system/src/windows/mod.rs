@@ -2,6 +2,7 @@
 
 mod choices;
 mod error;
+mod files;
 mod image;
 mod library;
 mod memory;
@@ -13,8 +14,9 @@ mod runtime;
 pub mod sources;
 pub mod wide;
 
-pub use choices::{choice_folder, is_same_program, program_paths, read_text, stored_choices};
+pub use choices::{choice_folder, is_same_program, program_paths, stored_choices};
 pub use error::{Defect, Error, Problem, Searched};
+pub use files::read_text;
 pub use library::{Handle, Resident, own_file};
 pub(crate) use library::{global_symbol, symbol_name};
 pub use memory::{CodeFinder, is_readable};

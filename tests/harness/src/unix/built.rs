@@ -1,6 +1,6 @@
 //! The files under test, built on first use, and the real drivers beside them.
 
-use crate::built::{peer, source_root, target_root};
+use crate::places::{source_root, target_root};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -51,7 +51,3 @@ pub const DEBIAN_DRIVERS: [&str; 4] = [
 ];
 
 pub const PEERS: [&str; 4] = ["debian", "conda", "pyopencl", "khronos"];
-
-pub fn ocl_icd() -> PathBuf {
-    peer("debian").expect("`scripts/fetch-peers debian` has not been run")
-}

@@ -3,7 +3,6 @@
 //! The process then counts as not elevated. If the bed has a `machine.dll`, its exports stand in
 //! for the system's functions of the same names.
 
-use super::ELEVATED;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 use windows_sys::Win32::Foundation::{HANDLE, HMODULE};
@@ -13,6 +12,9 @@ use windows_sys::Win32::System::LibraryLoader::*;
 use windows_sys::Win32::System::Memory::{PAGE_READWRITE, VirtualProtect};
 use windows_sys::Win32::System::SystemServices::SECURITY_MANDATORY_MEDIUM_RID;
 use windows_sys::core::w;
+
+/// Set it to have a scenario run as elevated as Wine says that it is.
+pub const ELEVATED: &str = "OCL_TEST_ELEVATED";
 
 static MACHINE: LazyLock<Option<libloading::Library>> = LazyLock::new(|| {
     unsafe { libloading::Library::new(std::path::absolute("machine.dll").unwrap()) }.ok()

@@ -1,6 +1,6 @@
-//! Beds under Wine. While one of a bed's programs runs, the prefix's registry and system folder
-//! hold what the bed's files say.
+//! What the harness needs from Windows.
 
+mod bed;
 pub(crate) mod built;
 mod intercept;
 mod machine;
@@ -10,15 +10,8 @@ mod steps;
 #[cfg(target_arch = "x86_64")]
 pub use steps::steps;
 
-use crate::{Bed, Outcome};
-use std::fs::File;
-use std::os::windows::io::AsRawHandle;
+pub use intercept::ELEVATED;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-use windows_sys::Win32::System::Threading::WaitForSingleObject;
-
-/// Set it to have a scenario run as elevated as Wine says that it is.
-pub const ELEVATED: &str = "OCL_TEST_ELEVATED";
 
 /// Tests spell names and lists as Unix does.
 pub fn spelled(text: &str) -> String {
@@ -40,52 +33,4 @@ pub(crate) fn open_loader(path: &Path) -> libloading::Library {
 
 pub fn is_mapped(file_name: &str) -> bool {
     libloading::os::windows::Library::open_already_loaded(spelled(file_name)).is_ok()
-}
-
-impl Bed {
-    pub(crate) fn install(&mut self, loader: &Path) {
-        self.copy("lib/OpenCL.dll", loader);
-        self.set("APPDATA", "@/home/.config").set("TEMP", "@").set("PATH", r"C:\windows\system32");
-        for (name, value) in std::env::vars().filter(|(name, _)| name.starts_with("WINE")) {
-            self.variables.insert(name, value.into());
-        }
-    }
-
-    /// There are no others here.
-    pub fn with_default_folders() -> Self {
-        Self::default()
-    }
-
-    pub(crate) fn limit(&self, _: &mut Command) {}
-
-    pub fn execute(&self, command: &mut Command) -> Outcome {
-        let _machine = machine::occupy(self);
-        // Wine's desktop process may inherit these, and would hold a pipe open.
-        let [stdout, stderr] = ["stdout", "stderr"].map(|name| self.write(name, ""));
-        let open = |file| File::options().append(true).open(file).unwrap();
-        let child = command.stdout(open(&stdout)).stderr(open(&stderr)).spawn();
-        let mut child =
-            child.unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
-        let hangs =
-            unsafe { WaitForSingleObject(child.as_raw_handle(), self.timeout_seconds * 1000) } != 0;
-        let _ = child.kill();
-        let [stdout, stderr] = [stdout, stderr].map(|file| std::fs::read(file).unwrap());
-        Outcome { hangs, ..Output { status: child.wait().unwrap(), stdout, stderr }.into() }
-    }
-
-    pub fn copy(&self, name: impl AsRef<Path>, source: impl AsRef<Path>) -> PathBuf {
-        self.write(name, std::fs::read(self.path(source)).unwrap())
-    }
-
-    pub fn link(&self, name: &str, target: impl AsRef<Path>) -> PathBuf {
-        self.copy(name, target)
-    }
-
-    /// The table of names is the last place that has it, and must stay sorted.
-    pub(crate) fn hide_export(&self, library: &Path, export: &str) {
-        let (mut bytes, name) = (std::fs::read(library).unwrap(), format!("\0{export}\0"));
-        let at = bytes.windows(name.len()).rposition(|window| window == name.as_bytes()).unwrap();
-        bytes[at + export.len()] -= 1;
-        std::fs::write(library, bytes).unwrap();
-    }
 }

@@ -198,8 +198,6 @@ pub fn trace(options: TraceOptions, prober: &Prober) -> Result<i32> {
         tracer.sink.buffer.text("the program ").text(&describe_end(outcome.status)).text("\n");
     }
     tracer.sink.flush();
-    if let Some(a) = outcome.caveat() {
-        output::warning(a)
-    }
+    outcome.caveat().into_iter().for_each(output::warning);
     Ok(outcome.code())
 }

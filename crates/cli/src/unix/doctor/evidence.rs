@@ -10,6 +10,7 @@ use ocl_loader_host::knowledge::{self, DRIVERS, Driver, Needs, RUSTICL_CPU, RUST
 use ocl_loader_host::libraries;
 use ocl_loader_host::paths::Scratch;
 use ocl_loader_host::shell;
+use ocl_loader_host::unix::copies::copies_near;
 use ocl_loader_host::unix::hardware::{self, CARDS, Presence};
 use ocl_loader_host::unix::linker::message::{self, Complaint};
 use ocl_loader_host::unix::rights::group_with_access;
@@ -198,7 +199,7 @@ impl Case<'_> {
         let mut folders = Vec::<PathBuf>::new();
         for _ in 0..SEARCH_ROUNDS {
             let copies = missing_libraries(&trial, self.item).into_iter().filter_map(|name| {
-                libraries::copies_near(Path::new(&name).file_name()?, file.as_deref())
+                copies_near(Path::new(&name).file_name()?, file.as_deref())
                     .first()?
                     .parent()
                     .map(Into::into)

@@ -5,6 +5,7 @@ use crate::verdict::Verdict;
 use ocl_loader_host::libraries;
 use ocl_loader_host::paths::is_bare;
 use ocl_loader_host::shell;
+use ocl_loader_host::unix::copies::copies;
 use ocl_loader_host::unix::linker::message::{self, Complaint, Message};
 use ocl_loader_host::unix::rights::may_read;
 use std::path::Path;
@@ -28,7 +29,7 @@ pub fn explain(
         libraries::on_search_path(library.as_os_str()).next().filter(|_| is_bare(library))
     });
     let or_elsewhere = |finding: Finding| {
-        let copies = library.file_name().map(libraries::copies).unwrap_or_default();
+        let copies = library.file_name().map(copies).unwrap_or_default();
         match copies.iter().find(|copy| libraries::architecture(copy).as_deref() == architecture) {
             Some(copy) => finding
                 .detail(format_args!("there is one at {}", copy.display()))

@@ -10,6 +10,7 @@ use ocl_loader_host::LOADER;
 use ocl_loader_host::libraries;
 use ocl_loader_host::paths::is_same_file;
 use ocl_loader_host::shell::{self, use_our_loader};
+use ocl_loader_host::unix::copies::copies;
 use ocl_loader_host::unix::linker::trace::Trace;
 use ocl_loader_system::unix::folders::Role;
 use ocl_loader_system::{Origin, Variable};
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 /// The other loaders that the machine has.
 pub fn shadowed(loader: &Path) -> Vec<PathBuf> {
-    let copies = libraries::copies(LOADER.as_ref()).into_iter();
+    let copies = copies(LOADER.as_ref()).into_iter();
     copies.filter(|copy| !is_same_file(copy, loader)).collect()
 }
 

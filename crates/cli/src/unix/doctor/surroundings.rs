@@ -12,9 +12,9 @@ use crate::setup::Setup;
 use crate::verdict::Verdict;
 use anyhow::Result;
 use ocl_loader_host::knowledge::{self, DRIVERS, Needs, Surroundings};
-use ocl_loader_host::libraries;
 use ocl_loader_host::paths::std_path;
 use ocl_loader_host::shell;
+use ocl_loader_host::unix::copies::copies;
 use ocl_loader_host::unix::machine;
 use ocl_loader_system::unix::folders::{Folder, Problem, Role};
 use std::path::Path;
@@ -117,8 +117,7 @@ pub fn unregistered(setup: &Setup, registered: &Trial, prober: &Prober) -> Resul
 
     let mut findings = Vec::new();
     for driver in DRIVERS.iter().filter(|driver| !known.contains(&driver.name)) {
-        let Some(library) =
-            driver.libraries.iter().flat_map(|name| libraries::copies(name.as_ref())).next()
+        let Some(library) = driver.libraries.iter().flat_map(|name| copies(name.as_ref())).next()
         else {
             continue;
         };

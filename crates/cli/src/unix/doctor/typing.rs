@@ -10,7 +10,7 @@ use ocl_loader_host::paths::is_same_file;
 use ocl_loader_host::paths::{exists, loader_path, std_path};
 use ocl_loader_host::shell;
 use ocl_loader_system::unix::entry_file;
-use ocl_loader_system::{Origin, lines};
+use ocl_loader_system::{Origin, lines, read_text};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -23,7 +23,7 @@ const SET_ASIDE: [&str; 10] =
 pub fn text_of(fixes: Fixes) -> Option<Vec<u8>> {
     let record =
         Some(fixes.setup.record(fixes.id)).filter(|record| record.origin == Origin::Stored)?;
-    entry_file::read_text(&record.place).ok()
+    read_text(&record.place).ok()
 }
 
 /// The mistakes in a line, and the line as it was meant.

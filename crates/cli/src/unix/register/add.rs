@@ -13,6 +13,7 @@ use ocl_loader_host::libraries;
 use ocl_loader_host::paths::is_same_file;
 use ocl_loader_host::paths::{exists, is_bare};
 use ocl_loader_host::shell;
+use ocl_loader_host::unix::copies::copies;
 use ocl_loader_system::Variable;
 use ocl_loader_system::unix::entry_file;
 use std::ffi::OsString;
@@ -98,7 +99,7 @@ fn as_written(library: &Path) -> Result<PathBuf> {
     if library.exists() || !is_bare(library) {
         return Ok(std::path::absolute(library)?);
     }
-    let found = libraries::copies(library.as_os_str()).into_iter().next();
+    let found = copies(library.as_os_str()).into_iter().next();
     let is_cached = |path: &PathBuf| {
         libraries::cached(library.as_os_str()).any(|cached| is_same_file(&cached, path))
     };

@@ -1,12 +1,14 @@
 //! Why a kernel could not be made, given an argument or launched.
 
-use super::dimensions;
+use super::sizes::dimensions;
 use crate::ask::{Ask, Live};
 use crate::call::Call;
 use crate::check::kernel_arguments::{KernelArgument, label};
-use crate::check::{live_argument, state};
+use crate::check::live::live_argument;
+use crate::check::objects::OBJECTS;
 use crate::memory;
-use crate::process::{name_with_number, process};
+use crate::process::name_with_number;
+use crate::queues::QUEUES;
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::Kind;
 
@@ -47,7 +49,7 @@ pub fn earlier_crash(call: &Call) -> Option<String> {
         CL_INVALID_COMMAND_QUEUE => live_argument(call, Kind::Queue).is_some(),
         status => status == CL_OUT_OF_RESOURCES || status == NVIDIA_ILLEGAL_ADDRESS,
     };
-    let running = (is_sign && call.waits()).then(|| process().queues.lock().running_kernels())?;
+    let running = (is_sign && call.waits()).then(|| QUEUES.lock().running_kernels())?;
     let names = Vec::from_iter(running.into_iter().filter_map(name_with_number)).join(", ");
     (!names.is_empty()).then(|| {
         format!(
@@ -86,7 +88,7 @@ fn bad_argument(call: &Call, kernel: Live) -> Option<String> {
 }
 
 fn unset_arguments(kernel: Live) -> Option<String> {
-    let is_unset = |index: &u64| !state().objects.lock().is_set(kernel.handle(), *index);
+    let is_unset = |index: &u64| !OBJECTS.lock().is_set(kernel.handle(), *index);
     let unset = (0..kernel.number(CL_KERNEL_NUM_ARGS)?).filter(is_unset);
     let labels =
         Vec::from_iter(unset.map(|index| label(index, KernelArgument::of(kernel, index).as_ref())));

@@ -1,9 +1,9 @@
 //! Why a buffer or an image could not be made, read or written.
 
-use super::dimensions;
+use super::sizes::dimensions;
 use crate::ask::{Ask, Live};
 use crate::call::Call;
-use crate::check::{live, live_argument};
+use crate::check::live::{live, live_argument};
 use ocl_loader_calls::constants::*;
 use ocl_loader_calls::meaning::Kind;
 

@@ -4,8 +4,10 @@
 
 mod kernels;
 mod memory_objects;
+mod sizes;
 
-use super::{live, live_argument, probing};
+use super::live::{live, live_argument};
+use super::probing;
 use crate::ask::{Ask, Live};
 use crate::call::Call;
 use ocl_loader_calls::constants::*;
@@ -37,11 +39,6 @@ pub fn build_log(call: &Call) -> Option<String> {
     logs.dedup();
     Some(logs.join("\n").trim().chars().take(MOST_LOG).collect())
         .filter(|log: &String| !log.is_empty())
-}
-
-/// Such as "64x4".
-fn dimensions(sizes: &[u64]) -> String {
-    Vec::from_iter(sizes.iter().map(u64::to_string)).join("x")
 }
 
 fn null_object(call: &Call) -> Option<String> {

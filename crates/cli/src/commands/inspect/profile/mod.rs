@@ -210,9 +210,7 @@ pub fn profile(
     };
     let outcome = session.run(&mut profiler);
     let elapsed = now() - origin;
-    if let Some(profiler_timeline) = profiler.timeline {
-        Timeline::finish(profiler_timeline)
-    }
+    profiler.timeline.into_iter().for_each(Timeline::finish);
     let outcome = match outcome {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),

@@ -1,0 +1,71 @@
+//! What a bed does in Unix's way.
+
+use crate::{Bed, Outcome, built};
+use std::os::unix::fs::symlink;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+impl Bed {
+    pub(crate) fn install(&mut self, loader: &Path) {
+        self.link("lib/libOpenCL.so.1", loader);
+        self.link("lib/libOpenCL.so", loader);
+        self.set("OCL_ICD_VENDORS", "@/vendors/").set("OPENCL_LAYER_PATH", "@/layers");
+        self.set("HOME", "@/home").set("LD_LIBRARY_PATH", "@/lib").set("PATH", "/usr/bin:/bin");
+        // A peer may need the libraries that lie beside it.
+        if !loader.starts_with(built::target_root()) {
+            for library in loader.parent().unwrap().read_dir().unwrap().flatten() {
+                let _ = symlink(library.path(), self.path("lib").join(library.file_name()));
+            }
+        }
+    }
+
+    /// The loader reads its default folders. The system ones are the bed's `system` and `share`.
+    pub fn with_default_folders() -> Self {
+        let mut bed = Self::with_loader(&built::relocated_loader());
+        bed.vendors = "system";
+        bed.unset("OCL_ICD_VENDORS").unset("OPENCL_LAYER_PATH");
+        bed
+    }
+
+    pub(crate) fn limit(&self, command: &mut Command) {
+        let seconds = self.timeout_seconds;
+        unsafe {
+            command.pre_exec(move || {
+                libc::alarm(seconds);
+                libc::setrlimit(libc::RLIMIT_CORE, &std::mem::zeroed());
+                Ok(())
+            })
+        };
+    }
+
+    pub fn execute(&self, command: &mut Command) -> Outcome {
+        let output =
+            command.output().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
+        let signal = output.status.signal();
+        Outcome { signal, hangs: signal == Some(libc::SIGALRM), ..output.into() }
+    }
+
+    /// By another process: a program cannot run while a fork of ours has it open for writing.
+    pub fn copy(&self, name: impl AsRef<Path>, source: impl AsRef<Path>) -> PathBuf {
+        let path = self.new_file(name);
+        self.execute(self.command("cp").arg(source.as_ref()).arg(&path)).ok();
+        path
+    }
+
+    pub fn link(&self, name: &str, target: impl AsRef<Path>) -> PathBuf {
+        let path = self.new_file(name);
+        symlink(target, &path).unwrap();
+        path
+    }
+
+    pub fn pipe(&self, name: &str) -> PathBuf {
+        let path = self.new_file(name);
+        self.execute(self.command("mkfifo").arg(&path)).ok();
+        path
+    }
+
+    pub(crate) fn hide_export(&self, library: &Path, export: &str) {
+        self.patch(library, &format!("\0{export}\0"), "\0_");
+    }
+}
