@@ -20,10 +20,10 @@ use field::Field;
 fn main() {
     let wanted = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
     let field = Field::gather();
-    let sections = [
+    let sections: &[(_, fn(&Field))] = &[
         #[cfg(unix)]
         ("instructions", instructions::measure),
-        ("calls", calls::measure as fn(&Field)),
+        ("calls", calls::measure),
         #[cfg(unix)]
         ("start", start::measure),
         #[cfg(unix)]

@@ -365,6 +365,12 @@ pub fn stem(library: &Path) -> String {
     name.strip_prefix("lib").unwrap_or(name).into()
 }
 
+/// Python's wheels add a hash to the name of the one that they bundle.
+pub fn is_named_like_loader(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_ascii_lowercase();
+    stem(name.as_ref()).split('-').next() == Some("opencl")
+}
+
 /// What the builds of one library for several architectures have in common.
 pub fn family(library: &Path) -> String {
     stem(library).replace(|letter: char| letter.is_ascii_digit(), "")

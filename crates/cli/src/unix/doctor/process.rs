@@ -10,7 +10,7 @@ use crate::setup::Setup;
 use crate::verdict::Verdict;
 use crate::view::lacking;
 use anyhow::Result;
-use ocl_loader_host::knowledge::{self, SANITIZER};
+use ocl_loader_host::knowledge::{self, SANITIZER, is_named_like_loader};
 use ocl_loader_host::libraries;
 use ocl_loader_host::paths::is_same_file;
 use ocl_loader_host::unix::linker::message::{self, Complaint};
@@ -22,11 +22,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-
-pub fn is_named_like_loader(file: &Path) -> bool {
-    let stem = knowledge::stem(file);
-    stem == "OpenCL" || stem.starts_with("OpenCL-")
-}
 
 /// The searches that gave the process a loader. What a loader opens is a driver, whatever its name.
 pub fn loaders(trace: &Trace) -> Vec<&Search> {

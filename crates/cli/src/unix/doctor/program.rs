@@ -1,10 +1,11 @@
 //! Runs a program, and says why any of its processes got no loader.
 
-use super::process::{self, Elsewhere, is_named_like_loader};
+use super::process::{self, Elsewhere};
 use crate::findings::{Finding, Watched};
 use crate::probe::Prober;
 use crate::verdict::Verdict;
 use anyhow::Result;
+use ocl_loader_host::knowledge::is_named_like_loader;
 use ocl_loader_host::shell;
 use ocl_loader_host::unix::linker::trace::Trace;
 use ocl_loader_host::unix::observe;

@@ -8,8 +8,9 @@ use crate::setup::Setup;
 use crate::verdict::Verdict;
 use crate::view::lacking;
 use anyhow::Result;
+use ocl_loader_host::knowledge::is_named_like_loader;
 use ocl_loader_host::paths::is_same_file;
-use ocl_loader_host::windows::{LOADER, observe};
+use ocl_loader_host::windows::observe;
 use ocl_loader_host::{launch, libraries, shell};
 use ocl_loader_system::Variable;
 use std::collections::BTreeSet;
@@ -107,10 +108,7 @@ pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::
     for process in
         processes.iter().filter(|process| met.insert((&process.program, &process.libraries)))
     {
-        let is_loader = |file: &&std::path::PathBuf| {
-            file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(LOADER))
-        };
-        if let Some(file) = process.libraries.iter().find(is_loader) {
+        if let Some(file) = process.libraries.iter().find(|file| is_named_like_loader(file)) {
             reports.push(examine(process, file, typed, prober)?);
         }
     }
