@@ -9,6 +9,7 @@ pub mod launch;
 pub mod libraries;
 pub mod observe;
 pub mod redirection;
+mod remote;
 pub(crate) mod rights;
 pub mod sharing;
 pub mod shell;

@@ -2,6 +2,7 @@
 
 use super::check;
 use super::launch::spawn_in_front;
+use super::remote::Remote;
 use ocl_loader_system::windows::wide;
 use std::io;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
@@ -11,10 +12,11 @@ use std::process::{Command, ExitStatus};
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::Storage::FileSystem::GetFinalPathNameByHandleW;
 use windows_sys::Win32::System::Diagnostics::Debug::*;
-use windows_sys::Win32::System::Threading::{DEBUG_PROCESS, INFINITE};
+use windows_sys::Win32::System::Threading::{DEBUG_PROCESS, INFINITE, PEB};
 
 pub struct Process {
     id: u32,
+    memory: Remote,
     pub program: PathBuf,
     /// In the order of their loading.
     pub libraries: Vec<PathBuf>,
@@ -35,10 +37,18 @@ unsafe fn take_path(file: HANDLE) -> Option<PathBuf> {
 }
 
 /// Whether the program's own handlers must not see this exception.
-fn is_greeting(process: &mut Process, code: NTSTATUS) -> bool {
+fn take_greeting(process: &mut Process, code: NTSTATUS) -> bool {
     let is_first = matches!(code, STATUS_BREAKPOINT | STATUS_WX86_BREAKPOINT)
         && !process.greetings.contains(&code);
-    process.greetings.extend(is_first.then_some(code));
+    if is_first {
+        process.greetings.push(code);
+        // Programs and runtimes that see a debugger behave otherwise.
+        let flag = std::mem::offset_of!(PEB, BeingDebugged);
+        let _ = process
+            .memory
+            .block()
+            .and_then(|(block, _)| process.memory.write(block.wrapping_byte_add(flag), &[0_u8]));
+    }
     is_first
 }
 
@@ -58,6 +68,7 @@ pub fn run(command: &mut Command) -> io::Result<(ExitStatus, Vec<Process>)> {
                     let program = take_path(event.u.CreateProcessInfo.hFile).unwrap_or_default();
                     processes.push(Process {
                         id,
+                        memory: Remote(event.u.CreateProcessInfo.hProcess),
                         program,
                         libraries: Vec::new(),
                         greetings: Vec::new(),
@@ -68,7 +79,7 @@ pub fn run(command: &mut Command) -> io::Result<(ExitStatus, Vec<Process>)> {
                 }
                 (EXCEPTION_DEBUG_EVENT, Some(process)) => {
                     let code = event.u.Exception.ExceptionRecord.ExceptionCode;
-                    answer = if is_greeting(process, code) {
+                    answer = if take_greeting(process, code) {
                         DBG_CONTINUE
                     } else {
                         DBG_EXCEPTION_NOT_HANDLED

@@ -11,7 +11,7 @@ use anyhow::Result;
 use ocl_loader_host::knowledge::is_named_like_loader;
 use ocl_loader_host::paths::is_same_file;
 use ocl_loader_host::windows::observe;
-use ocl_loader_host::{launch, libraries, shell};
+use ocl_loader_host::{LOADER, installation, launch, libraries, shell};
 use ocl_loader_system::Variable;
 use std::collections::BTreeSet;
 use std::io;
@@ -25,7 +25,7 @@ struct Scene<'a> {
     /// Of a probe on the same loader.
     replay: Trial,
     /// The fix for a loader that fails a driver.
-    other_loader: String,
+    other_loader: Option<String>,
 }
 
 impl Scene<'_> {
@@ -49,6 +49,20 @@ impl Scene<'_> {
             (true, true) => Finding::problem(Verdict::NotSeen, "it loads, but this loader does not take its platform").fix(self.other_loader.clone()),
         }
     }
+}
+
+fn way_to_our_loader(its: &Loader, process: &observe::Process, typed: &str) -> Option<String> {
+    let file = Some(its.file()).filter(|_| !its.is_ours())?;
+    let (aside, is_renamed) =
+        (loaders::set_aside(file), !file.file_name()?.eq_ignore_ascii_case(LOADER));
+    Some(if is_renamed {
+        let ours = installation::loader().ok()?;
+        format!("{aside}; Copy-Item -LiteralPath {} {}", shell::quote(ours), shell::quote(file))
+    } else if file.parent() == process.program.parent() && !loaders::shadowed(file).is_empty() {
+        aside
+    } else {
+        format!("{} {typed}", shell::tool("run --"))
+    })
 }
 
 fn examine(
@@ -78,15 +92,9 @@ fn examine(
         });
     }
     loader.details.extend(shadowed.iter().map(|system| format!("it shadows {}", system.display())));
-    let is_private =
-        !shadowed.is_empty() && !its.is_ours() && file.parent() == process.program.parent();
-    let other_loader = if is_private {
-        loaders::set_aside(file)
-    } else {
-        format!("{} {typed}", shell::tool("run --"))
-    };
     let replay =
         prober.setting(Variable::VisibleDevices.name(), Some("all".as_ref())).through(file)?;
+    let other_loader = way_to_our_loader(&its, process, typed);
     let scene = Scene { process, setup: Setup::beside(Some(its)), replay, other_loader };
     let mut drivers = Vec::new();
     for item in scene.setup.items(&scene.setup.drivers) {
