@@ -18,9 +18,6 @@ outputs:
       path: ../../build/dist/ocl-loader-${{ version }}.tar.xz
     build:
       script: make install PREFIX="$PREFIX"
-      dynamic_linking:
-        # The files need only what the system has, and one is for 32-bit children.
-        binary_relocation: false
     requirements:
       build:
         - ${{ compiler('rust') }}

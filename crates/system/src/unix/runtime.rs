@@ -54,6 +54,8 @@ macro_rules! runtime {
 
         // `std` would link these. Only ARM takes anything from gcc_eh: its unwind tables name helpers.
         #[link(name = "c")]
+        // Before version 2.34, glibc has these apart.
+        #[cfg_attr(target_env = "gnu", link(name = "dl"), link(name = "pthread"))]
         #[cfg_attr(
             all(target_arch = "arm", target_env = "gnu"),
             link(name = "gcc_eh", kind = "static", modifiers = "-bundle")
