@@ -1,5 +1,6 @@
 //! The library with real drivers, programs and tools. `make test` installs them and runs this.
 
+#![cfg(unix)]
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod check;

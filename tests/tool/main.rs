@@ -1,5 +1,6 @@
 //! The built `ocl-loader` tool, with fake drivers on a made-up machine.
 
+#![cfg(unix)]
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod choose;

@@ -6,6 +6,7 @@
 mod doctor;
 mod elevation;
 mod file;
+mod properties;
 mod registry;
 mod routes;
 mod tool;

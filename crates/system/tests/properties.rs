@@ -1,5 +1,7 @@
 //! Seeded property tests of the files and variables that are parsed.
 
+#![cfg(unix)]
+
 use ocl_loader_system::unix::{entry_file, library_file};
 use ocl_loader_system::{Settings, Variable};
 use proptest::collection::vec;

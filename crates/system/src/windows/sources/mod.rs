@@ -39,7 +39,12 @@ fn search(register: &mut Register, place: &str, found: Result<Vec<Record>, Probl
             (Some(a), Some(b), None) => paths::is_same(a.as_bytes(), b.as_bytes()),
             _ => false,
         };
-        if record.omission.is_some() || !register.records.iter().any(is_same) {
+        // A key has each name once, and comes last.
+        let mut earlier = register
+            .records
+            .iter()
+            .take_while(|known| !known.place.as_bytes().starts_with(b"HKLM"));
+        if record.omission.is_some() || !earlier.any(is_same) {
             register.records.push(record);
         }
     }

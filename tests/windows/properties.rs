@@ -1,0 +1,81 @@
+//! Seeded property tests of what is parsed or quoted only on Windows.
+
+use ocl_loader_discovery::Printable;
+use ocl_loader_host::shell;
+use ocl_loader_system::windows::wide;
+use ocl_loader_system::{is_same_program, split_paths};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+/// Reads a word as PowerShell does, in the forms that we write.
+fn unquote(word: &str) -> String {
+    let Some(mut rest) = word.trim_start_matches('(').strip_prefix('\'') else {
+        return word.into();
+    };
+    let mut text = String::new();
+    loop {
+        let (plain, after) = rest.split_at(rest.find(['\'', '\u{2018}', '\u{2019}']).unwrap());
+        let mut marks = after.chars();
+        text += plain;
+        match (marks.next(), marks.next()) {
+            (first, second) if first == second => {
+                (text, rest) = (text + &first.unwrap().to_string(), marks.as_str())
+            }
+            (Some('\''), Some('+')) => {
+                let (number, next) =
+                    marks.as_str().strip_prefix("[char]").unwrap().split_once("+'").unwrap();
+                text.push(char::from_u32(number.parse().unwrap()).unwrap());
+                rest = next;
+            }
+            _ => {
+                return if matches!(after, "'" | "')") {
+                    text
+                } else {
+                    format!("{text} ends early")
+                };
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_list_gives_its_paths_however_they_are_typed(paths in vec("C:(/[a-zé😀]( ?[a-z]){0,3}){1,3}", 0..4), quote in "\"?", blank in " ?") {
+        let list = String::from_iter(paths.iter().map(|path| format!("{blank}{quote}{path}{quote};;")));
+        let read = Vec::from_iter(split_paths(list.as_bytes()).iter().map(|path| path.to_string_lossy().replace('\\', "/")));
+        prop_assert_eq!(read, paths);
+    }
+
+    #[test]
+    fn text_of_any_length_crosses_the_boundary(text in "[^\0]{1,700}") {
+        let units = wide::encode(&text);
+        let fetched = wide::fetch(|buffer, room| {
+            let fits = units.len() <= room as usize;
+            unsafe { buffer.copy_from(units.as_ptr(), if fits { units.len() } else { 0 }) };
+            units.len() as u32 - u32::from(fits)
+        });
+        prop_assert_eq!(fetched, Some(text));
+    }
+
+    #[test]
+    fn a_program_is_the_same_in_any_case(name in "[a-zäя]{1,8}") {
+        let (shouted, longer) = (name.to_uppercase() + ".EXE", name.clone() + "x");
+        prop_assert!(is_same_program(name.as_bytes(), shouted.as_bytes()));
+        prop_assert!(!is_same_program(name.as_bytes(), longer.as_bytes()));
+    }
+
+    #[test]
+    fn any_name_stays_one_word_of_a_command(name in "[a1 '‘’\"$;`(@\\\\\x1b\n-]{0,6}") {
+        let word = shell::quote(&name);
+        prop_assert!(!word.contains(Printable::must_escape));
+        prop_assert!(word != name || !name.contains([' ', '\'', '"', '$', ';', '`', '(', '@']));
+        prop_assert_eq!(unquote(&word), name);
+    }
+}
