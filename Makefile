@@ -46,8 +46,9 @@ SOURCES := Cargo.toml $(wildcard Cargo.lock) $(shell find src crates link -type 
 ASK_CARGO := $(if $(filter-out install%,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)$(LAYER_DIRS)$(CHOICE_DIRS),always)
 
 CLIENTS = clinfo clpeak python3-pyopencl pocl-opencl-icd mesa-opencl-icd oclgrind
-TEST_PACKAGES = $(CLIENTS) clang cmake fakeroot g++ opencl-headers opencl-clhpp-headers pkg-config \
-	python-pyopencl-doc python3-mako python3-pytest strace valgrind $(if $(filter x86_64,$(shell uname -m)),libc6-i386)
+TEST_PACKAGES = $(CLIENTS) clang cmake fakeroot g++ git opencl-headers opencl-clhpp-headers pkg-config \
+	python-pyopencl-doc python3-mako python3-pytest strace valgrind xz-utils \
+	$(if $(filter x86_64,$(shell uname -m)),libc6-i386)
 LINT_PACKAGES = cppcheck flake8 g++ mypy shellcheck
 
 .PHONY: all always bench clean compare conda cross deb deb-test deb-unstable demo dist fuzz install \

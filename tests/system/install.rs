@@ -1,4 +1,4 @@
-//! `make install` and `make uninstall`.
+//! `make install`, `make uninstall` and `cargo install`.
 
 use crate::prelude::*;
 use std::process::Command;
@@ -47,6 +47,28 @@ fn a_staged_tree_is_whole_and_can_be_removed_again() {
     assert!(maps.contains("my stage/opt/cl/lib64/libOpenCL.so.1.0.0"));
     make("uninstall", &bed, &variables);
     assert_eq!(files_in(&bed, "my stage"), "");
+}
+
+#[test]
+fn the_tool_from_a_git_url_needs_no_other_file() {
+    let bed = real_bed(&built::our_loader(), &[POCL]);
+    // Cargo gets a home of its own, which borrows the crates that the real one has fetched.
+    let install = r#"
+        mkdir source cargo && tar --extract --file "$("$0/scripts/dist")" -C source --strip 1
+        git -C source init && git -C source add .
+        git -C source -c user.name=Test -c user.email= commit --message Test
+        for name in registry config.toml; do ln -s "${CARGO_HOME:-$HOME/.cargo}/$name" cargo; done
+        CARGO_HOME=$PWD/cargo cargo install --locked --git "file://$PWD/source" ocl-loader-cli --root prefix
+        rm -r --force source cargo"#;
+    let mut shell = Command::new("sh");
+    bed.execute(shell.args(["-ec", install]).arg(built::source_root()).current_dir(&bed.root)).ok();
+
+    build_lister(&bed, "lister", &[built::our_loader().to_str().unwrap()]);
+    let shell = |line| bed.execute(bed.command("sh").args(["-ec", line])).ok();
+    assert_eq!(shell("umask 077; prefix/bin/ocl-loader run -- sh -c umask").stdout, "0077\n");
+    shell("echo from an earlier version >prefix/lib/ocl-loader/libocl_inspect.so");
+    assert!(shell("prefix/bin/ocl-loader trace ./lister").stderr.contains("clGetPlatformIDs("));
+    assert!(shell("prefix/bin/ocl-loader list").stdout.contains("Portable Computing Language"));
 }
 
 #[test]

@@ -30,7 +30,7 @@ use anyhow::Result;
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use commands::{choose, doctor, inspect, layers, list, run};
-use ocl_loader_host::{launch, shell};
+use ocl_loader_host::{installation, launch, shell};
 use probe::Prober;
 use setup::Setup;
 use std::ffi::OsString;
@@ -45,6 +45,7 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
         }
     }
     let arguments = Arguments::parse_from(words);
+    installation::unpack(include!(concat!(env!("OUT_DIR"), "/bundle.rs")))?;
     let prober = Prober::new(arguments.timeout);
     match arguments.command {
         Command::List { json } => list::print(&prober, json)?,

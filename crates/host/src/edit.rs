@@ -42,6 +42,19 @@ impl Editor {
         written.with_context(|| format!("cannot write {}", path.display()))
     }
 
+    /// The same under several names, as one file, so that a process loads it only once.
+    pub(crate) fn write_linked(&self, paths: &[PathBuf], content: &[u8]) -> Result<()> {
+        paths.iter().filter_map(|path| path.parent()).try_for_each(fs::create_dir_all)?;
+        let [first, others @ ..] = paths else { return Ok(()) };
+        self.write(first, content)?;
+        for other in others {
+            let _ = fs::remove_file(other);
+            fs::hard_link(first, other)
+                .with_context(|| format!("cannot write {}", other.display()))?;
+        }
+        Ok(())
+    }
+
     pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
         ensure!(!exists(to), "{} is in the way", to.display());
         fs::rename(from, to)

@@ -29,15 +29,16 @@ pub fn group_with_access(file: &Path) -> Option<String> {
 /// Root acts in a user's home as that user, until this is dropped.
 pub(crate) struct Rights {
     are_anothers: bool,
+    earlier_mask: Mode,
 }
 
 impl Rights {
     pub fn to_change(folder: &Path, is_users: bool) -> Result<Self> {
         // Programs of other users must read the system folder, and the library refuses a loose one.
-        umask(Mode::S_IWGRP | Mode::S_IWOTH);
+        let earlier_mask = umask(Mode::S_IWGRP | Mode::S_IWOTH);
         let nearest = folder.ancestors().find_map(|folder| folder.metadata().ok());
         let owner = nearest.filter(|found| is_users && geteuid().is_root() && found.uid() != 0);
-        let rights = Self { are_anothers: owner.is_some() };
+        let rights = Self { are_anothers: owner.is_some(), earlier_mask };
         if let Some(owner) = owner {
             setegid(Gid::from_raw(owner.gid()))?;
             seteuid(Uid::from_raw(owner.uid()))?;
@@ -48,6 +49,7 @@ impl Rights {
 
 impl Drop for Rights {
     fn drop(&mut self) {
+        umask(self.earlier_mask);
         if self.are_anothers {
             let _ = seteuid(getuid()).and_then(|()| setegid(getgid()));
         }
