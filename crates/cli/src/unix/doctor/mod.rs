@@ -7,6 +7,7 @@ mod load_error;
 mod other_loader;
 mod process;
 mod program;
+mod scene;
 mod surroundings;
 mod typing;
 

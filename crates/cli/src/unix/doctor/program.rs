@@ -1,6 +1,7 @@
 //! Runs a program, and says why any of its processes got no loader.
 
-use super::process::{self, Elsewhere};
+use super::process::Elsewhere;
+use super::scene;
 use crate::findings::{Finding, Watched};
 use crate::probe::Prober;
 use crate::verdict::Verdict;
@@ -38,10 +39,10 @@ pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::
         Ok(observed) => observed,
         Err(error) => return Ok(Err(error)),
     };
-    processes.iter_mut().for_each(|each| process::see_through_interceptor(&mut each.trace));
+    processes.iter_mut().for_each(|each| scene::see_through_interceptor(&mut each.trace));
     let traces = processes.iter().map(|process| &process.trace);
     let without_loader =
-        traces.filter(|trace| trace.start_error.is_some() || process::loaders(trace).is_empty());
+        traces.filter(|trace| trace.start_error.is_some() || scene::loaders(trace).is_empty());
     let mut obstacles = Vec::from_iter(without_loader.filter_map(|trace| no_loader(trace, typed)));
     obstacles.dedup_by(|a, b| a.message == b.message);
     if processes.is_empty() {
