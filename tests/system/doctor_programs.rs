@@ -90,3 +90,20 @@ fn a_program_that_fails_or_has_no_loader_is_never_healthy() {
     }
     assert_eq!(bed.tool(&["doctor", "--", "./absent"]).code, Some(127));
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn our_own_loader_is_known_in_a_32_bit_program() {
+    let bed = real_bed(&built::our_loader(), &[POCL]);
+    let script = r#"
+        link="cc -m32 -nostdlib -Wl,--no-as-needed -xassembler - -xnone"
+        echo ".asciz \"$1\"" | $link -shared -o libOpenCL.so.1 -Wl,-soname,libOpenCL.so.1
+        echo '.globl _start; _start: mov $1, %eax; int $0x80' | $link -o app libOpenCL.so.1 -Wl,-rpath,$PWD
+        "$0" doctor -- ./app"#;
+    for (text, name) in [("OCL_ICD_INHERIT_DRIVERS", "got ocl-loader"), ("", "another loader (one")]
+    {
+        let tool = built::relocated_tool();
+        let report = bed.execute(bed.command("sh").args(["-c", script]).arg(tool).arg(text)).stdout;
+        assert!(report.contains(&format!("{name} for 32-bit x86")), "{report}");
+    }
+}

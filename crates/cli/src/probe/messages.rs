@@ -11,6 +11,8 @@ use std::path::Path;
 /// The index of an entry among all drivers and layers.
 pub type Id = usize;
 
+pub(super) const OUR_NAME: &str = "ocl-loader";
+
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// Start these entries one by one, with a verdict on each.
@@ -164,7 +166,7 @@ impl Loader {
     }
 
     pub fn is_ours(&self) -> bool {
-        self.identity.as_ref().is_some_and(|[name, _]| name == "ocl-loader")
+        self.identity.as_ref().is_some_and(|[name, _]| name == OUR_NAME)
     }
 
     pub fn name(&self) -> String {

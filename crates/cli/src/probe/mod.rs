@@ -18,6 +18,8 @@ use anyhow::Result;
 use ocl_loader_host::captive::TRACING;
 use ocl_loader_host::knowledge::DRIVERS;
 use ocl_loader_host::launch::describe_end;
+use ocl_loader_host::libraries;
+use ocl_loader_system::Variable;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
@@ -81,6 +83,19 @@ impl Prober {
     /// What the dynamic linker gives to a program that asks for this file.
     pub fn identify(&self, loader: &Path) -> Result<Option<Loader>> {
         Ok(self.follow(&Request::Identify(loader.into()), &|_| None)?.loader)
+    }
+
+    /// The loader that some program has got. One for another architecture cannot be asked.
+    pub fn recognise(&self, file: &Path) -> Result<Loader> {
+        let identity = if libraries::is_native(file) {
+            self.identify(file)?.and_then(|loader| loader.identity)
+        } else {
+            let code = std::fs::read(file).unwrap_or_default();
+            let is_ours = String::from_utf8_lossy(&code).contains(Variable::Inherit.name());
+            let name = if is_ours { OUR_NAME } else { "one" };
+            libraries::architecture(file).map(|theirs| [name.into(), format!("for {theirs}")])
+        };
+        Ok(Loader { file: file.into(), identity })
     }
 
     /// What a program meets that uses this loader.

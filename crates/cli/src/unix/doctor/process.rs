@@ -6,7 +6,7 @@ use super::scene::{Scene, changes, loaders};
 use crate::findings::fixes::Fixes;
 use crate::findings::loader::describe;
 use crate::findings::{Finding, ProcessReport, Status, judge};
-use crate::probe::{Item, Loader, Prober, Trial};
+use crate::probe::{Item, Prober, Trial};
 use crate::setup::Setup;
 use crate::verdict::Verdict;
 use crate::view::lacking;
@@ -67,12 +67,7 @@ impl<'a> Elsewhere<'a> {
             if !met.insert((&trace.program, file, fates, changes.clone())) {
                 continue;
             }
-            let identity = libraries::is_native(file)
-                .then(|| self.prober.identify(file))
-                .transpose()?
-                .flatten()
-                .and_then(|loader| loader.identity);
-            let loader = Loader { file: file.into(), identity };
+            let loader = self.prober.recognise(file)?;
             let value_there = |variable: Variable| {
                 process.environment.as_ref().map_or_else(
                     || std::env::var_os(variable.name()),

@@ -71,16 +71,10 @@ fn examine(
     typed: &str,
     prober: &Prober,
 ) -> Result<ProcessReport> {
-    let is_native = libraries::is_native(file);
-    let identity = is_native
-        .then(|| prober.identify(file))
-        .transpose()?
-        .flatten()
-        .and_then(|known| known.identity);
-    let (its, shadowed) = (Loader { file: file.into(), identity }, loaders::shadowed(file));
+    let (its, shadowed) = (prober.recognise(file)?, loaders::shadowed(file));
     let (program, mut loader) =
         (process.program.to_string_lossy().into(), loader::describe(&its, false));
-    if !is_native {
+    if !libraries::is_native(file) {
         let message = format!(
             "only the ocl-loader.exe for {} can try this program's drivers",
             libraries::architecture(file).unwrap_or_default()
