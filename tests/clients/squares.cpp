@@ -1,6 +1,8 @@
 // The same as squares.c, through opencl.hpp, whose static destructors call the loader at exit.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_TARGET_OPENCL_VERSION 300
+// Or the bindings ask for OpenCL C 2.0, which PoCL 7 refuses.
+#define CL_HPP_CL_1_2_DEFAULT_BUILD
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/opencl.hpp>
 #include <iostream>

@@ -58,7 +58,7 @@ fn the_tool_from_a_git_url_needs_no_other_file() {
         git -C source init && git -C source add .
         git -C source -c user.name=Test -c user.email= commit --message Test
         for name in registry config.toml; do ln -s "${CARGO_HOME:-$HOME/.cargo}/$name" cargo; done
-        CARGO_HOME=$PWD/cargo cargo install --locked --git "file://$PWD/source" ocl-loader-cli --root prefix
+        CARGO_HOME=$PWD/cargo cargo install --debug --locked --git "file://$PWD/source" ocl-loader-cli --root prefix
         rm -r --force source cargo"#;
     let mut shell = Command::new("sh");
     bed.execute(shell.args(["-ec", install]).arg(built::source_root()).current_dir(&bed.root)).ok();
