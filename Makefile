@@ -41,7 +41,7 @@ export OCL_LOADER_CHOICE_DIRS = $(CHOICE_DIRS)
 endif
 
 RELEASE = $(or $(CARGO_TARGET_DIR),target)/$(TARGET)/release
-SOURCES := Cargo.toml $(wildcard Cargo.lock) $(shell find src crates link -type f)
+SOURCES := Cargo.toml build.rs $(wildcard Cargo.lock) $(shell find src crates link tool -type f)
 # Cargo decides what is stale, except for a plain `make install`: root often has no cargo.
 ASK_CARGO := $(if $(filter-out install%,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)$(LAYER_DIRS)$(CHOICE_DIRS),always)
 
@@ -70,12 +70,12 @@ build/lib/libOpenCL.a: build/lib/libOpenCL.so.1
 	@CC="$(CC)" AR="$(AR)" OBJCOPY="$(OBJCOPY)" link/static-library "$(RELEASE)/libOpenCL.a" $< $@
 
 build/bin/ocl-loader: build/lib/libOpenCL.so.1
-	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-cli -p ocl-loader-inspect -p ocl-loader-redirect
+	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-cli -p ocl-loader-layer -p ocl-loader-preload
 	@rm -rf build/lib/ocl-loader
 	@mkdir -p build/bin build/lib/ocl-loader
 	@ln -sf ocl-loader build/bin/cllayerinfo
 	@install -m 644 "$(RELEASE)/libocl_redirect.so" "$(RELEASE)/libocl_inspect.so" build/lib/ocl-loader
-	@CC="$(CC)" LDFLAGS="$(LDFLAGS)" link/private-folder build/lib/ocl-loader
+	@CC="$(CC)" LDFLAGS="$(LDFLAGS)" tool/preload/private-folder build/lib/ocl-loader
 	@install "$(RELEASE)/ocl-loader" $@
 
 install: all
@@ -99,10 +99,10 @@ lint:
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked --test system --bench peers -- -D warnings
-	$(CARGO) clippy --locked --release -p ocl-loader -p ocl-loader-redirect -p sample-driver -- -D warnings
+	$(CARGO) clippy --locked --release -p ocl-loader -p ocl-loader-preload -p sample-driver -- -D warnings
 	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	@scripts/lint-windows
-	shellcheck --external-sources $$(grep -rlsx '#!/bin/sh' .ci debian/tests link packaging scripts)
+	shellcheck --external-sources $$(grep -rlsx '#!/bin/sh' .ci debian/tests link packaging scripts tool)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,style,portability tests/clients
 	flake8 --max-line-length=100 tests/clients
 	mypy --strict --ignore-missing-imports --cache-dir=/dev/null tests/clients/*.py

@@ -61,7 +61,7 @@ pub fn link_arguments(folder: &str) -> Result<Vec<String>, Box<dyn Error>> {
         "-Wl,-soname,libOpenCL.so.1",
         // Our own references to our exports must not bind to another loader's.
         "-Wl,-Bsymbolic-functions",
-        // See crates/system/src/unix/runtime.rs.
+        // See crates/os/src/unix/runtime.rs.
         "-Wl,--wrap=_Unwind_Resume",
         "-Wl,-z,defs",
     ];

@@ -5,7 +5,7 @@ use crate::terminators::routing::{self, Route};
 use crate::terminators::{Exports, careful};
 use crate::{startup, teardown};
 use ocl_loader_api::*;
-use ocl_loader_system::{Once, at_unload, export};
+use ocl_loader_os::{Once, at_unload, export};
 
 static GATES: CurrentGates = CurrentGates::new(&BEFORE_START);
 

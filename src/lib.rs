@@ -20,4 +20,4 @@ mod terminators;
 
 mod state;
 
-ocl_loader_system::runtime!();
+ocl_loader_os::runtime!();

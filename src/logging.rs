@@ -4,8 +4,8 @@
 
 use log::Level;
 use ocl_loader_discovery::Printable;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::write_stderr;
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::write_stderr;
 
 struct Stderr;
 

@@ -9,7 +9,7 @@ use crate::state::platforms;
 use crate::teardown;
 use crate::terminators::{self, Exports, device_filter};
 use ocl_loader_discovery::{Discovered, discover_drivers, discover_layers};
-use ocl_loader_system::Settings;
+use ocl_loader_os::Settings;
 
 pub fn run<E: Exports>() -> &'static Gates {
     let settings = Settings::from_environment();

@@ -6,8 +6,8 @@
 use crate::state::gates::{CurrentGates, Gates};
 use ocl_loader_discovery::layers::Stoppable;
 use ocl_loader_discovery::{keep, keep_all};
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Resident, Settings, Variable, is_exiting, watch_for_exit};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Resident, Settings, Variable, is_exiting, watch_for_exit};
 use once_cell::race::OnceRef;
 
 struct Duties {

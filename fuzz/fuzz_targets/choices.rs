@@ -7,7 +7,7 @@ use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::devices::Device;
 use ocl_loader_discovery::selector::Listed;
 use ocl_loader_discovery::stored::parse_line;
-use ocl_loader_system::{Record, Variable, lines};
+use ocl_loader_os::{Record, Variable, lines};
 use std::collections::BTreeSet;
 
 const DRIVERS: [&str; 2] = ["x", "y"];

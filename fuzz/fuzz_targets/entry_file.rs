@@ -3,9 +3,9 @@
 #![no_main]
 
 use ocl_loader_discovery::Printable;
-use ocl_loader_host::paths::os_str;
-use ocl_loader_host::shell;
-use ocl_loader_system::unix::entry_file::parse;
+use ocl_loader_os::unix::entry_file::parse;
+use ocl_loader_process::paths::os_str;
+use ocl_loader_terminal::shell;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let Some(name) = parse(text) else { return };

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use ocl_loader_system::unix::library_file::{is_dynamic, is_truncated};
+use ocl_loader_os::unix::library_file::{is_dynamic, is_truncated};
 
 libfuzzer_sys::fuzz_target!(|input: (u64, &[u8])| {
     let (size, head) = input;

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use ocl_loader_host::unix::linker::{message, trace::Trace};
+use ocl_loader_process::unix::linker::{message, trace::Trace};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Some(message) = message::parse(text) {

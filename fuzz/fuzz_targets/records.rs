@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use ocl_loader_calls::record::{Header, Words};
-use ocl_loader_calls::signature::SIGNATURES;
-use ocl_loader_cli::describe::{Arguments, Describer};
 use ocl_loader_discovery::Printable;
+use ocl_loader_model::record::{Header, Words};
+use ocl_loader_model::signature::SIGNATURES;
+use ocl_loader_report::describe::{Arguments, Describer};
 
 libfuzzer_sys::fuzz_target!(|input: (bool, Vec<[u8; 8]>)| {
     let (mut describer, mut records, mut line) =

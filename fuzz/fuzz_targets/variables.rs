@@ -3,7 +3,7 @@
 #![no_main]
 
 use ocl_loader_discovery::selection::matches;
-use ocl_loader_system::{Settings, Variable};
+use ocl_loader_os::{Settings, Variable};
 
 libfuzzer_sys::fuzz_target!(|input: (&str, &[u8])| {
     let (name, value) = input;

@@ -3,13 +3,13 @@
 
 #![no_main]
 
-use ocl_loader_system::prelude;
+use ocl_loader_os::prelude;
 
 #[allow(dead_code, unused_imports)]
-#[path = "../../crates/system/src/windows/paths.rs"]
+#[path = "../../crates/os/src/windows/paths.rs"]
 mod paths;
 #[allow(dead_code, unused_imports)]
-#[path = "../../crates/system/src/windows/wide.rs"]
+#[path = "../../crates/os/src/windows/wide.rs"]
 mod wide;
 
 const DRIVER_ENDING: &str = ".dll";

@@ -8,7 +8,7 @@ use crate::state::platforms;
 use ocl_loader_api::*;
 use ocl_loader_discovery::visible::{self, Visible};
 use ocl_loader_discovery::{devices, keep, keep_all};
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::prelude::*;
 use once_cell::race::OnceRef;
 
 struct Filter {

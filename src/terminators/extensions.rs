@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use core::ptr::null_mut;
 use ocl_loader_api::*;
 use ocl_loader_discovery::dispatch_of;
-use ocl_loader_system::is_offered_by_name;
+use ocl_loader_os::is_offered_by_name;
 
 enum Lookup<'a> {
     Answered(*mut c_void),

@@ -2,7 +2,7 @@
 
 use crate::state::{care, platforms};
 use ocl_loader_api::*;
-use ocl_loader_system::HAS_DIRECT3D;
+use ocl_loader_os::HAS_DIRECT3D;
 
 /// The loader's entry points, for the few terminators that must name them.
 pub trait Exports {

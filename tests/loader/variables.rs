@@ -56,7 +56,7 @@ fn a_folder_may_have_a_colon_in_its_name() {
 
 #[test]
 fn junk_in_any_variable_is_survived() {
-    let names = Vec::from_iter(ocl_loader_system::Variable::ALL.iter().map(|known| known.name()));
+    let names = Vec::from_iter(ocl_loader_os::Variable::ALL.iter().map(|known| known.name()));
     let mut bed = scattered();
     for junk in [
         b"\xFF\xFE:\x80,*".to_vec(),

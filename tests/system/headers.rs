@@ -99,7 +99,7 @@ fn compile(source: String) {
 
 #[test]
 fn enumerations_and_flags_have_the_same_values() {
-    use ocl_loader_calls::constants::*;
+    use ocl_loader_model::constants::*;
     let flags = [
         DEVICE_TYPES,
         QUEUE_FLAGS,
@@ -118,14 +118,14 @@ fn enumerations_and_flags_have_the_same_values() {
 /// The compiler takes all enumerations for one type, so this compares their names.
 #[test]
 fn parameters_name_the_same_enumerations() {
-    use ocl_loader_calls::meaning::{Item, Meaning::*};
+    use ocl_loader_model::meaning::{Item, Meaning::*};
     let headers = ["cl", "cl_gl", "cl_egl", "cl_ext"]
         .map(|name| std::fs::read_to_string(format!("/usr/include/CL/{name}.h")).unwrap())
         .concat();
     let is_named =
         |name: &&str| matches!(Item::of_type(name).meaning, Enumerator | Flags(_) | Properties);
     let mut compared = 0;
-    for signature in &*ocl_loader_calls::signature::SIGNATURES {
+    for signature in &*ocl_loader_model::signature::SIGNATURES {
         let Some((_, rest)) = headers.split_once(&format!("\n{}(", signature.name)) else {
             continue;
         };

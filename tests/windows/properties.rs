@@ -1,9 +1,9 @@
 //! Seeded property tests of what is parsed or quoted only on Windows.
 
 use ocl_loader_discovery::Printable;
-use ocl_loader_host::shell;
-use ocl_loader_system::windows::wide;
-use ocl_loader_system::{is_same_program, split_paths};
+use ocl_loader_os::windows::wide;
+use ocl_loader_os::{is_same_program, split_paths};
+use ocl_loader_terminal::shell;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

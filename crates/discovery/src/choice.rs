@@ -6,8 +6,8 @@ use crate::entry::Entry;
 use crate::selection::names_driver;
 use crate::selector::{self, Listed, Position, Selector, Target};
 use core::fmt;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Settings, Variable, fold_case};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Settings, Variable, fold_case};
 
 pub struct Choice {
     pub selectors: Vec<Selector>,

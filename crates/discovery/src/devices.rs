@@ -4,7 +4,7 @@ use crate::platform::Platform;
 use crate::query::{query_count, query_list, query_text, query_value};
 use crate::routes::dispatch_of;
 use ocl_loader_api::*;
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::prelude::*;
 
 #[derive(Clone)]
 pub struct Device {

@@ -4,8 +4,8 @@ use crate::query::query_list;
 use crate::verdict::Verdict;
 use core::ffi::CStr;
 use ocl_loader_api::*;
-use ocl_loader_system::Library;
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::Library;
+use ocl_loader_os::prelude::*;
 
 pub(crate) struct Driver<'a> {
     pub library: &'a Library,

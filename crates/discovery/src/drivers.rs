@@ -9,8 +9,8 @@ use crate::platform::{Candidate, Platform};
 use crate::verdict::{Stage, Verdict};
 use core::mem::take;
 use ocl_loader_api::*;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Library, Resident, Settings, Variable, sorted_by};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Library, Resident, Settings, Variable, sorted_by};
 
 pub struct Drivers<'a> {
     pub entries: &'a [Entry],

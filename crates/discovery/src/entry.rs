@@ -3,8 +3,8 @@
 #![forbid(unsafe_code)]
 
 use crate::verdict::Verdict;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Omission, Record, Variable};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Omission, Record, Variable};
 
 #[derive(Clone)]
 pub struct Entry {

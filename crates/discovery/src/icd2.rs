@@ -5,8 +5,8 @@ use crate::keep::keep;
 use crate::routes::Bounded;
 use crate::verdict::PlatformFault;
 use ocl_loader_api::*;
-use ocl_loader_system::is_readable;
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::is_readable;
+use ocl_loader_os::prelude::*;
 
 type GetFunctionAddress = unsafe extern "system" fn(cl_platform_id, *const c_char) -> *mut c_void;
 type SetDispatchData = unsafe extern "system" fn(cl_platform_id, *const c_void) -> cl_int;

@@ -3,7 +3,7 @@
 use core::cell::UnsafeCell;
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::prelude::*;
 
 const ARENA_WORDS: usize = 32 * 1024;
 

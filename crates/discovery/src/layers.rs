@@ -6,8 +6,8 @@ use crate::opening::{self, Event};
 use crate::query::{query_text, query_value};
 use crate::verdict::Verdict;
 use ocl_loader_api::*;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Library, Resident, Settings, Variable};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Library, Resident, Settings, Variable};
 
 type Init =
     unsafe extern "system" fn(cl_uint, *const FullTable, *mut cl_uint, *mut RawTable) -> cl_int;

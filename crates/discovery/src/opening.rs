@@ -5,8 +5,8 @@
 use crate::entry::Entry;
 use crate::platform::Platform;
 use crate::verdict::{Stage, Verdict};
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Library, Resident, Settings};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Library, Resident, Settings};
 
 /// Progress of start-up. Each event comes with the index of the entry that it is about.
 pub enum Event<'a> {

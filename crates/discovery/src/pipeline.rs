@@ -11,8 +11,8 @@ use crate::report::{self, Reporter};
 use crate::stored::choice_in_effect;
 use crate::visible::{self, Visible};
 use ocl_loader_api::FullTable;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Resident, Settings};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Resident, Settings};
 
 pub struct Discovered {
     /// As programs see them.

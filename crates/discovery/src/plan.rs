@@ -4,10 +4,8 @@
 
 use crate::entry::Entry;
 use crate::selection;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{
-    Record, Searched, Settings, Variable, registered_drivers, registered_layers,
-};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Record, Searched, Settings, Variable, registered_drivers, registered_layers};
 
 /// The entries in loading order, and the places that were searched for them.
 pub struct Plan {

@@ -10,7 +10,7 @@ use crate::verdict::PlatformFault;
 use core::ffi::CStr;
 use core::num::NonZeroUsize;
 use ocl_loader_api::*;
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::prelude::*;
 use once_cell::race::OnceNonZeroUsize;
 
 pub struct Platform {

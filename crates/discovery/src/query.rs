@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use ocl_loader_api::*;
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::prelude::*;
 
 const TEXT_LIMIT: usize = 1 << 20;
 const LIST_LIMIT: cl_uint = 4096;

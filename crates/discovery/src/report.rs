@@ -8,8 +8,8 @@ use crate::platform::Platform;
 use crate::text::say;
 use crate::verdict::Verdict;
 use log::{Level, LevelFilter};
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{Omission, Settings, Variable, stderr_is_terminal};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{Omission, Settings, Variable, stderr_is_terminal};
 
 /// Logs what happens to a plan's entries, and remembers why none may be left.
 pub struct Reporter<'a> {

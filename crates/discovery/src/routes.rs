@@ -2,7 +2,7 @@
 
 use crate::keep::keep;
 use ocl_loader_api::*;
-use ocl_loader_system::{CodeFinder, Library, PAGE, is_readable};
+use ocl_loader_os::{CodeFinder, Library, PAGE, is_readable};
 
 /// Ordered from the slot that needs least care to the one that needs most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

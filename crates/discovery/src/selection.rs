@@ -4,8 +4,8 @@
 
 use crate::entry::Entry;
 use crate::text::find;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{DRIVER_ENDING, Settings, Variable, fold_case, sorted_by};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{DRIVER_ENDING, Settings, Variable, fold_case, sorted_by};
 
 /// Marks the entries that are left out, and puts the rest in the order of the selection,
 /// the pinned ones first.

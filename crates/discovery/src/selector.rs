@@ -6,8 +6,8 @@ use crate::devices::Device;
 use crate::selection::names_driver;
 use crate::text::contains;
 use ocl_loader_api::*;
-use ocl_loader_system::fold_case;
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::fold_case;
+use ocl_loader_os::prelude::*;
 
 /// The words for kinds of device.
 pub const KINDS: [(&str, cl_device_type); 4] = [

@@ -6,9 +6,9 @@ use crate::choice::Choice;
 use crate::entry::Entry;
 use crate::text::say;
 use log::Level;
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{ChoiceFiles, Settings, file_name, lines};
-use ocl_loader_system::{is_same_program, program_paths, stored_choices};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{ChoiceFiles, Settings, file_name, lines};
+use ocl_loader_os::{is_same_program, program_paths, stored_choices};
 
 pub const EVERY_PROGRAM: &[u8] = b"*";
 

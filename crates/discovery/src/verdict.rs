@@ -4,8 +4,8 @@
 
 use core::fmt;
 use ocl_loader_api::{ErrorCode, cl_uint};
-use ocl_loader_system::prelude::*;
-use ocl_loader_system::{LoadError, Omission, Variable};
+use ocl_loader_os::prelude::*;
+use ocl_loader_os::{LoadError, Omission, Variable};
 
 /// The one outcome of an entry.
 #[derive(Debug)]

@@ -14,8 +14,8 @@ use crate::verdict::{Stage, Verdict};
 use core::fmt::Write;
 use log::Level;
 use ocl_loader_api::*;
-use ocl_loader_system::fold_case;
-use ocl_loader_system::prelude::*;
+use ocl_loader_os::fold_case;
+use ocl_loader_os::prelude::*;
 
 /// A device that a choice keeps.
 pub struct Visible {

@@ -5,7 +5,7 @@ use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::devices::Device;
 use ocl_loader_discovery::selector::{Listed, Position};
 use ocl_loader_discovery::{Entry, Printable, selection, stored};
-use ocl_loader_system::{Record, Variable};
+use ocl_loader_os::{Record, Variable};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -1,0 +1,197 @@
+//! The command line.
+
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueHint};
+use ocl_loader_process::{HAS_ENTRY_FILES, MANUAL};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const EXAMPLES: &str = "\
+Examples:
+  ocl-loader doctor                        Why is my GPU missing?
+  ocl-loader doctor -- python3 train.py    clinfo works, so why not my program?
+  ocl-loader run --devices gpu -- clpeak   Show one program only the GPUs
+  ocl-loader choose --for darktable gpu:1  Always give it the second GPU
+  ocl-loader check -- ./program            What does it do wrong?
+  ocl-loader profile -- ./program          Where does its time go?
+
+The variables that the library reads are described in";
+
+/// Diagnoses and chooses OpenCL drivers, and looks inside programs
+#[derive(Parser)]
+#[command(name = "ocl-loader", version, after_help = format!("{EXAMPLES} {MANUAL}."))]
+pub struct Arguments {
+    /// How long a driver may take over one step before it counts as hanging
+    #[arg(long, global = true, display_order = 99, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub timeout: Duration,
+
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List platforms and devices as programs see them
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check every driver, or one program, and say how to fix what is wrong
+    ///
+    /// Exits with 0 if programs get a device and nothing is broken, and otherwise with 1.
+    Doctor(DoctorOptions),
+    /// Store a choice of devices, or show the stored ones
+    Choose(ChooseOptions),
+    #[command(flatten)]
+    Entry(EntryCommand),
+    /// Run a program on this loader, whichever loader it would use otherwise
+    Run(RunOptions),
+    /// Run a program, and report its failed calls, uses after release and leaks
+    ///
+    /// Exits with the program's status if that is not 0, and otherwise with 1 if there was an error.
+    Check(InspectOptions),
+    /// Run a program, and write a line for each of its OpenCL calls
+    Trace(TraceOptions),
+    /// Run a program, and show where its time went
+    Profile(ProfileOptions),
+    /// List the layers, in the order in which a call meets them
+    Layers {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum EntryCommand {
+    /// Check a driver's or a layer's library, and register it for you
+    #[command(hide = !HAS_ENTRY_FILES)]
+    Add {
+        /// A path, or a name such as libnvidia-opencl.so.1
+        #[arg(value_hint = ValueHint::FilePath)]
+        library: PathBuf,
+        /// Its name [default: taken from the library]
+        #[arg(long)]
+        name: Option<OsString>,
+        /// Register it for every user and every loader (needs root)
+        #[arg(long)]
+        system: bool,
+    },
+    /// Unregister a driver or layer, keeping its file as NAME.icd.removed
+    #[command(hide = !HAS_ENTRY_FILES)]
+    Remove(Registered),
+    /// Turn a driver or layer off for you
+    #[command(hide = !HAS_ENTRY_FILES)]
+    Disable(Registered),
+    /// Turn a disabled driver or layer on again
+    #[command(hide = !HAS_ENTRY_FILES)]
+    Enable(Registered),
+}
+
+#[derive(Args)]
+pub struct Registered {
+    /// The name, as `doctor` shows it
+    pub name: OsString,
+    /// For every user and every loader (needs root)
+    #[arg(long)]
+    pub system: bool,
+}
+
+#[derive(Args)]
+pub struct DoctorOptions {
+    /// Do not build and run a tiny kernel on each device
+    #[arg(long, overrides_with = "run_kernel")]
+    pub no_kernel: bool,
+    /// Build and run that kernel, which is the default
+    #[arg(long)]
+    pub run_kernel: bool,
+    /// Fail unless each of these items matches a device that programs get
+    #[arg(long, value_name = "DEVICE,...", conflicts_with = "command")]
+    pub require: Option<OsString>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// A program to run as it is, and to report on
+    #[arg(last = true, value_name = "PROGRAM", value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("change").args(["devices", "clear"])))]
+pub struct ChooseOptions {
+    /// The devices, as for `run --devices`
+    #[arg(value_name = "DEVICE,...")]
+    pub devices: Option<OsString>,
+    /// For one program, by its file name or its path [default: for all programs]
+    #[arg(long = "for", value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
+    pub program: Option<OsString>,
+    /// For every user (needs root, or an elevated prompt)
+    #[arg(long, requires = "change")]
+    pub system: bool,
+    /// Take the choice away
+    #[arg(long)]
+    pub clear: bool,
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    /// Load only these drivers, in this order: names, where * is a wildcard
+    #[arg(long, value_name = "NAME,...")]
+    pub drivers: Option<OsString>,
+    /// Show only these devices: gpu, 0, gpu:1, nvidia:0, part of a name, or what `list` shows; ! excludes
+    #[arg(long, value_name = "DEVICE,...")]
+    pub devices: Option<OsString>,
+    /// Add a layer on top of the others; may be repeated
+    #[arg(long, value_name = "LIBRARY", value_hint = ValueHint::FilePath)]
+    pub layer: Vec<PathBuf>,
+    /// Try the drivers first, and leave out those that crash, hang or clash
+    #[arg(long)]
+    pub skip_broken: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct InspectOptions {
+    /// Write to this file [default: standard error]
+    #[arg(long, short, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
+    /// Write JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Leave the program on the loader that it would use anyway
+    #[arg(long, conflicts_with_all = ["drivers", "devices", "skip_broken"])]
+    pub own_loader: bool,
+    #[command(flatten)]
+    pub run: RunOptions,
+}
+
+#[derive(Args)]
+pub struct TraceOptions {
+    /// Show only the functions whose names contain one of these; * is a wildcard, and ! excludes
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Show only the calls that fail
+    #[arg(long)]
+    pub failed: bool,
+    #[command(flatten)]
+    pub inspect: InspectOptions,
+}
+
+#[derive(Args)]
+pub struct ProfileOptions {
+    /// Also write every call and command to this file, for Perfetto
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub timeline: Option<PathBuf>,
+    #[command(flatten)]
+    pub inspect: InspectOptions,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}

@@ -1,0 +1,79 @@
+//! Drivers that work alone but not together.
+
+use crate::findings::Finding;
+use crate::findings::fixes::needing_our_loader;
+use anyhow::Result;
+use ocl_loader_os::Variable;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_probe::{Id, Item, Prober, Trial};
+use ocl_loader_terminal::shell;
+
+/// Whether less of the driver works in `trial` than in `before`.
+pub fn does_worse(trial: &Trial, before: &Trial, id: Id) -> bool {
+    let merit = |trial: &Trial| {
+        (trial.platforms_of(id).count(), trial.devices_of(id).count(), trial.works(id))
+    };
+    trial.death.is_some()
+        || (trial.verdict_of(id) != Some(Verdict::Duplicate) && merit(trial) < merit(before))
+}
+
+pub struct Clash<'a> {
+    pub setup: &'a Setup,
+    pub prober: Prober,
+    /// In loading order.
+    pub drivers: Vec<Item>,
+    pub together: &'a Trial,
+    pub id: Id,
+    pub alone: &'a Trial,
+}
+
+impl Clash<'_> {
+    /// `symptom` is what became of the driver among the others.
+    pub fn explain(&self, symptom: Finding) -> Result<Finding> {
+        let rival = self.rival()?.map_or("the other drivers", |rival| &rival.name);
+        let mut finding = Finding::problem(
+            Verdict::Clash,
+            format_args!("works alone, but not together with {rival}"),
+        );
+        finding = finding.detail(format_args!("together: {}", symptom.message));
+        finding.details.extend(symptom.details);
+        let pattern = self.setup.pattern(self.id);
+        Ok(if self.works_if_first()? {
+            let rest = self.setup.settings.word(Variable::Select).unwrap_or("*");
+            let first = shell::export(Variable::Select.name(), format!("{pattern},{rest}"));
+            needing_our_loader(
+                self.setup,
+                finding.detail("all drivers work if this one is loaded first"),
+                first,
+            )
+        } else {
+            let run = format!("{}={}", shell::tool("run --drivers"), shell::quote(pattern));
+            finding
+                .detail(format_args!("turn one off, or choose for each program: {run} -- PROGRAM"))
+        })
+    }
+
+    fn rival(&self) -> Result<Option<&Item>> {
+        for other in self.drivers.iter().filter(|other| other.id != self.id) {
+            let pair = self.drivers.iter().filter(|item| [self.id, other.id].contains(&item.id));
+            if does_worse(
+                &self.prober.drivers(&Vec::from_iter(pair.cloned()))?,
+                self.alone,
+                self.id,
+            ) {
+                return Ok(Some(other));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A driver that brings a newer copy of a shared library needs only to come first.
+    fn works_if_first(&self) -> Result<bool> {
+        let mut reordered = self.drivers.clone();
+        reordered.sort_by_key(|item| item.id != self.id);
+        let trial = self.prober.drivers(&reordered)?;
+        Ok(!does_worse(&trial, self.alone, self.id)
+            && self.drivers.iter().all(|other| !does_worse(&trial, self.together, other.id)))
+    }
+}

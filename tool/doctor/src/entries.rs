@@ -1,0 +1,207 @@
+//! A finding for each driver and layer: probed alone, then all together, then the layers on top.
+
+use super::clash::{Clash, does_worse};
+use crate::findings::fixes::Fixes;
+use crate::findings::{Finding, Status, judge};
+use crate::knowledge;
+use crate::native::{Case, Coverage};
+use anyhow::Result;
+use ocl_loader_discovery::Verdict as Concluded;
+use ocl_loader_os::Omission;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::survey::Survey;
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_probe::view::View;
+use ocl_loader_probe::{Id, Item, Outcome, Prober, Trial};
+use ocl_loader_terminal::shell;
+use std::collections::BTreeMap;
+
+/// Above this, the first start may have measured the disk and not the driver.
+const SUSPICIOUS_MILLISECONDS: f64 = 100.0;
+
+pub struct Examination<'a> {
+    setup: &'a Setup,
+    prober: &'a Prober,
+    /// Without kernels.
+    alone: BTreeMap<Id, Trial>,
+    pub survey: Survey,
+    pub coverage: Coverage,
+}
+
+fn time_alone(item: &Item, prober: &Prober) -> Result<Trial> {
+    let mut trial = prober.alone(item)?;
+    if trial.death.is_none()
+        && trial
+            .start
+            .as_ref()
+            .is_some_and(|start| start.cost.milliseconds > SUSPICIOUS_MILLISECONDS)
+    {
+        trial.start = prober.alone(item)?.start.or(trial.start);
+    }
+    Ok(trial)
+}
+
+impl<'a> Examination<'a> {
+    pub fn run(setup: &'a Setup, prober: &'a Prober) -> Result<Self> {
+        let (drivers, quick) = (setup.items(&setup.drivers), prober.with_kernel(false));
+        let alone = drivers.iter().map(|item| Ok((item.id, time_alone(item, &quick)?)));
+        let alone: BTreeMap<Id, Trial> = alone.collect::<Result<_>>()?;
+        // One that crashes alone may be a wrapper, which needs the others. A hang is too dear to repeat.
+        let hang_of = |item: &Item| {
+            Some((
+                item.id,
+                alone[&item.id].death.clone().filter(|death| death.verdict == Verdict::Hang)?,
+            ))
+        };
+        let lively = Vec::from_iter(drivers.iter().filter(|item| hang_of(item).is_none()).cloned());
+        let mut survey = Survey::of_drivers(&lively, prober)?.with_layers(setup, prober)?;
+        survey.deaths.extend(drivers.iter().filter_map(hang_of));
+
+        let shown = |item: &'_ Item| {
+            Vec::from_iter(
+                [&survey.trial, &alone[&item.id]]
+                    .into_iter()
+                    .max_by_key(|trial| trial.devices_of(item.id).count())
+                    .into_iter()
+                    .flat_map(|trial| trial.devices_of(item.id)),
+            )
+        };
+        let coverage =
+            Coverage::of(&Vec::from_iter(drivers.iter().map(|item| (item.library(), shown(item)))));
+        Ok(Self { setup, prober, alone, survey, coverage })
+    }
+
+    /// One for each entry.
+    pub fn findings(&self) -> Result<Vec<Finding>> {
+        let view = View::new(self.setup, &self.survey.trial);
+        let findings = (0..self.setup.entries.len())
+            .map(|id| self.judge(Fixes { setup: self.setup, id }, &view));
+        let mut findings = findings.collect::<Result<Vec<_>>>()?;
+        for id in 0..findings.len() {
+            let (fixes, mut finding) =
+                (Fixes { setup: self.setup, id }, std::mem::take(&mut findings[id]));
+            if finding.verdict == Verdict::OtherArchitecture && self.has_native_twin(id, &findings)
+            {
+                finding = finding.with_status(Status::Note).fix(None);
+            }
+            // It gives the device up, so it is never offered for a driver that only lacks one.
+            if finding.is_problem() && finding.fix.is_none() && !finding.is_waiting() {
+                finding = fixes.turn_off(finding.detail("the last resort is to do without it"));
+            }
+            findings[id] = fixes.label(finding);
+        }
+        Ok(findings)
+    }
+
+    /// It is normal for a driver to be registered once for each architecture.
+    fn has_native_twin(&self, id: Id, findings: &[Finding]) -> bool {
+        let family = |id| self.setup.library(id).map(|library| knowledge::family(&library));
+        let is_native =
+            |other: &Id| *other != id && findings[*other].verdict != Verdict::OtherArchitecture;
+        self.setup.drivers.clone().filter(is_native).any(|other| family(other) == family(id))
+    }
+
+    fn judge(&self, fixes: Fixes, view: &View) -> Result<Finding> {
+        let id = fixes.id;
+        let item = match (self.setup.entries[id].to_open(), self.setup.item(id)) {
+            (Ok(_), Some(item)) => item,
+            (result, _) => {
+                return Ok(judge_unopened(
+                    fixes,
+                    &result.err().unwrap_or(Concluded::Omitted(Omission::TurnedOff)),
+                ));
+            }
+        };
+        let finding = match (self.alone.get(&id), self.survey.deaths.get(&id)) {
+            (Some(alone), _) => self.judge_driver(fixes, &item, alone, view)?,
+            (None, Some(death)) => death.into(),
+            (None, None) => judge::library(&self.survey.trial, &item, &|file, text| {
+                fixes.explain_load_error(file, text)
+            }),
+        };
+        let is_not_found = matches!(finding.verdict, Verdict::DeadPath | Verdict::NotOnSearchPath);
+        Ok(if is_not_found { fixes.explain_not_found(finding) } else { finding })
+    }
+
+    fn judge_driver(
+        &self,
+        fixes: Fixes,
+        item: &Item,
+        alone: &Trial,
+        view: &View,
+    ) -> Result<Finding> {
+        let (id, together, death) = (item.id, &self.survey.trial, self.survey.deaths.get(&item.id));
+        let judge_in = |trial: &Trial| {
+            judge::driver(trial, item, &|file, text| fixes.explain_load_error(file, text))
+        };
+        let symptom = death.map_or_else(|| judge_in(together), Finding::from);
+        let is_kernels_fault = symptom.verdict == Verdict::KernelFailed
+            || death.is_some_and(|death| death.is_after_listing);
+        let prober = self.prober.with_kernel(is_kernels_fault && self.prober.run_kernel);
+        let with_kernel = prober.run_kernel.then(|| prober.alone(item)).transpose()?;
+        let trial = with_kernel.as_ref().unwrap_or(alone);
+
+        let mut finding =
+            if trial.death.is_none() && (death.is_some() || does_worse(together, trial, id)) {
+                let is_rival = |other: &Item| self.alone[&other.id].death.is_none();
+                let drivers =
+                    self.setup.items(&self.setup.drivers).into_iter().filter(is_rival).collect();
+                Clash { setup: self.setup, prober, drivers, together, id, alone: trial }
+                    .explain(symptom)?
+            } else if together.works(id) || symptom.verdict == Verdict::Duplicate {
+                symptom
+            } else {
+                Case { item, trial, prober, coverage: &self.coverage }.explain(judge_in(trial))?
+            };
+        finding.devices = match together.devices_of(id).next() {
+            Some(_) => together.devices_of(id).map(|device| view.show(device)).collect(),
+            None => finding
+                .devices
+                .into_iter()
+                .map(|device| ocl_loader_probe::view::Shown { index: None, ..device })
+                .collect(),
+        };
+        let was_started = finding.verdict != Verdict::Duplicate
+            && alone.verdict_of(id) != Some(Verdict::LoadFailed);
+        if let Some(start) = alone.start.as_ref().filter(|_| was_started && alone.death.is_none()) {
+            finding.cost = Some(start.cost);
+            if !start.signals.is_empty() {
+                finding = finding.detail(format_args!(
+                    "it takes over the program's signals as it starts: {}",
+                    start.signals.join(" ")
+                ));
+            }
+        }
+        Ok(finding)
+    }
+
+    /// Platforms that programs cannot tell apart.
+    pub fn same_platforms(&self) -> Vec<Finding> {
+        let mut owners = BTreeMap::<_, Vec<_>>::new();
+        for platform in
+            self.survey.trial.platforms.iter().filter(|platform| !platform.devices.is_empty())
+        {
+            let devices = Vec::from_iter(platform.devices.iter().map(|device| &device.name));
+            let names = owners.entry((&platform.name, devices)).or_default();
+            names.extend(platform.entry.map(|id| self.setup.name(id).to_string_lossy()));
+            names.dedup();
+        }
+        let describe = |((platform, _), names): ((&String, _), Vec<_>)| {
+            let message = format!(
+                "{} give the same platform, {platform}, so programs see its devices twice",
+                names.join(" and ")
+            );
+            Finding::note(Verdict::SamePlatform, message)
+        };
+        owners.into_iter().filter(|(_, names)| names.len() > 1).map(describe).collect()
+    }
+}
+
+fn judge_unopened(fixes: Fixes, verdict: &Concluded) -> Finding {
+    let finding = Finding::from(&Outcome::from(verdict));
+    match verdict {
+        Concluded::Omitted(omission) => fixes.explain_omission(omission, finding),
+        Concluded::Deselected(variable) => finding.fix(shell::unset(variable.name())),
+        _ => finding,
+    }
+}

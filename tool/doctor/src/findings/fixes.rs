@@ -1,0 +1,56 @@
+//! What can be done about an entry. Each system adds the fixes that change its files or keys.
+
+use super::Finding;
+use ocl_loader_os::{Origin, Variable};
+use ocl_loader_probe::Id;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_process::environment;
+use ocl_loader_process::paths::std_path;
+use ocl_loader_terminal::shell;
+
+/// For a fix that other loaders would ignore.
+pub fn needing_our_loader(setup: &Setup, finding: Finding, command: String) -> Finding {
+    match shell::with_our_loader(Some(&command)).filter(|_| setup.has_other_loader()) {
+        Some(both) => {
+            finding.detail("the fix needs ocl-loader, and gives it to this shell").fix(both)
+        }
+        None => finding.fix(command),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Fixes<'a> {
+    pub setup: &'a Setup,
+    pub id: Id,
+}
+
+impl Fixes<'_> {
+    /// For this shell only.
+    pub fn turn_off_by_variable(&self, finding: Finding) -> Finding {
+        let setup = self.setup;
+        if setup.drivers.contains(&self.id) {
+            let disable = shell::export(Variable::Disable.name(), setup.disabling([self.id]));
+            return needing_our_loader(setup, finding, disable);
+        }
+        let layers = setup.settings.paths(Variable::Layers);
+        let others =
+            layers.iter().map(|path| std_path(path)).filter(|path| *path != setup.place(self.id));
+        finding.fix(shell::export(Variable::Layers.name(), environment::list(others)))
+    }
+
+    /// Says which entry the finding is about.
+    pub fn label(&self, finding: Finding) -> Finding {
+        let record = self.setup.record(self.id);
+        let file = match record.origin {
+            Origin::Stored => record.place.to_string_lossy().into(),
+            Origin::Variable(variable) => variable.name().into(),
+        };
+        let library = record.library.as_ref().map(|library| library.to_string_lossy().into());
+        Finding {
+            name: Some(self.setup.name(self.id).to_string_lossy().into()),
+            file: Some(file),
+            library,
+            ..finding
+        }
+    }
+}

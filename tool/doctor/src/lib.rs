@@ -1,0 +1,133 @@
+//! `ocl-loader doctor`, for the machine or for one program.
+
+mod choices;
+mod clash;
+mod entries;
+mod findings;
+pub mod knowledge;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod native;
+mod other_loader;
+mod program;
+mod report;
+
+#[cfg(unix)]
+pub use native::{copies, examine_library};
+
+use crate::knowledge::{DRIVERS, RUSTICL_VARIABLE};
+use anyhow::Result;
+use entries::Examination;
+use ocl_loader_discovery::choice::Choice;
+use ocl_loader_os::Variable;
+use ocl_loader_probe::Prober;
+use ocl_loader_probe::setup::{self, Setup};
+use ocl_loader_probe::survey::beside_other_loader;
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_probe::view::{View, count_devices};
+use ocl_loader_terminal::output;
+use report::{Report, Summary};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+fn variables_in_effect() -> BTreeMap<&'static str, String> {
+    let ours = Variable::ALL
+        .iter()
+        .filter(|variable| !setup::is_general(**variable))
+        .map(|variable| variable.name());
+    let filters = || DRIVERS.iter().flat_map(|driver| driver.filters).copied();
+    let names = ours
+        .chain(filters())
+        .chain(native::SEARCH_VARIABLES.iter().copied())
+        .chain([RUSTICL_VARIABLE]);
+    let values = names.filter_map(|name| Some((name, std::env::var_os(name)?)));
+    // An empty filter may hide every device.
+    let in_effect =
+        values.filter(|(name, value)| !value.is_empty() || filters().any(|filter| filter == *name));
+    in_effect.map(|(name, value)| (name, value.to_string_lossy().into())).collect()
+}
+
+fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) -> Result<Report> {
+    let ((examination, mut drivers), other) = beside_other_loader(setup, prober, || {
+        let examination = Examination::run(setup, prober)?;
+        let findings = examination.findings()?;
+        Ok((examination, findings))
+    })?;
+    let (survey, layers) = (&examination.survey, drivers.split_off(setup.layers.start));
+    drivers.extend(native::unregistered(setup, &survey.trial, prober)?);
+    let view = View::new(setup, &survey.trial);
+    let seen = view.seen();
+    let got = other.as_ref().map_or(&seen, |other| &other.platforms);
+
+    let mut general = native::places(setup, got, prober)?;
+    general.extend(native::no_entries(setup).filter(|_| count_devices(got) == 0));
+    // What ends a program on our loader ends it on any.
+    if let Some(other) = other.as_ref().filter(|_| survey.deaths.is_empty()) {
+        general.extend(other_loader::compare(setup, &survey.trial, &seen, other, prober)?);
+    }
+    general.extend(examination.coverage.findings(&drivers));
+    general.extend(examination.same_platforms());
+    general.extend(choices::examine(setup, &survey.trial, &view, &seen));
+    general.extend(
+        required
+            .into_iter()
+            .flat_map(|required| choices::require(required, &survey.trial, &view, got)),
+    );
+
+    let loader = other_loader::in_effect(setup);
+    let problems = general
+        .iter()
+        .chain(&drivers)
+        .chain(&layers)
+        .chain([&loader])
+        .filter(|finding| finding.is_problem())
+        .count();
+    let has_gpu = got.iter().flat_map(|platform| &platform.devices).any(|device| device.is_gpu());
+    general.extend(native::sandboxes(|around| match around.shares_bus {
+        true => problems > 0 && !has_gpu,
+        false => problems > 0 || !has_gpu,
+    }));
+    let summary = Summary {
+        healthy: count_devices(got) > 0 && problems == 0,
+        devices: count_devices(got),
+        problems,
+        unregistered: drivers
+            .iter()
+            .filter(|finding| finding.verdict == Verdict::Unregistered && finding.fix.is_some())
+            .count(),
+        fatal: !survey.deaths.is_empty()
+            || other.as_ref().is_some_and(|other| other.death.is_some()),
+    };
+    Ok(Report {
+        loader,
+        variables: variables_in_effect(),
+        setup: general,
+        drivers,
+        layers,
+        platforms: view.to_json(&seen),
+        summary,
+    })
+}
+
+pub struct Options {
+    pub run_kernel: bool,
+    /// Items that must each match a device.
+    pub require: Option<OsString>,
+    pub json: bool,
+    /// A program to report on, with its arguments. If empty, the report is on the machine.
+    pub command: Vec<OsString>,
+}
+
+pub fn examine(options: Options, prober: &Prober) -> Result<i32> {
+    if !options.command.is_empty() {
+        return program::examine(&options.command, options.json, prober);
+    }
+    let setup = Setup::for_programs(prober)?;
+    let required = options.require.as_deref().map(|list| setup.parse_choice(list)).transpose()?;
+    let mut prober = prober.with_kernel(options.run_kernel);
+    // A kernel from a cache would hide a compiler that has stopped working.
+    prober.kernel_variables.extend(DRIVERS.iter().filter_map(|driver| driver.fresh_build));
+    let report = examine_machine(&setup, required.as_ref(), &prober)?;
+    if options.json { output::json(&report) } else { report.page().print() }?;
+    Ok((!report.summary.healthy).into())
+}

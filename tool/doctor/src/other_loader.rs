@@ -1,0 +1,130 @@
+//! The loader that programs get, and what they meet on one that is not ours.
+
+use crate::findings::fixes::Fixes;
+use crate::findings::loader::describe;
+use crate::findings::{Finding, Status};
+use crate::native::{has_tried, shadowed, why_lacking};
+use anyhow::Result;
+use ocl_loader_os::Omission;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_probe::view::lacking;
+use ocl_loader_probe::{Loader, Platform, Prober, Trial};
+use ocl_loader_process::LOADER;
+use ocl_loader_terminal::output::count;
+use ocl_loader_terminal::shell::use_our_loader;
+
+pub fn in_effect(setup: &Setup) -> Finding {
+    let Some(loader) = &setup.loader else {
+        let finding =
+            Finding::problem(Verdict::NoLoader, format_args!("programs find no usable {LOADER}"));
+        return finding
+            .detail("install a loader; the rest of this report is as ocl-loader sees it")
+            .fix(use_our_loader());
+    };
+    let mut finding = describe(loader, true);
+    let shadowed = shadowed(loader.file()).into_iter();
+    finding.details.extend(shadowed.map(|copy| format!("it shadows {}", copy.display())));
+    finding
+}
+
+/// `seen` is what `ours` gives after the layers and the choice.
+pub fn compare(
+    setup: &Setup,
+    ours: &Trial,
+    seen: &[Platform],
+    other: &Trial,
+    prober: &Prober,
+) -> Result<Vec<Finding>> {
+    let Some(loader) = &setup.loader else { return Ok(Vec::new()) };
+    let mut findings =
+        if loader.is_ours() { Vec::new() } else { unread_settings(setup, other, loader, prober)? };
+    let has_failed_with_ours = ours.kernels.iter().any(|(_, run)| run.error.is_some());
+    let failed_kernel = other.kernels.iter().find_map(|(_, run)| {
+        Some(format!("cannot run a kernel on {}: {}", run.device, run.error.as_ref()?))
+    });
+    let failure =
+        other.death.as_ref().filter(|death| !(death.is_after_listing && has_failed_with_ours));
+    let failure =
+        failure.map(|death| death.text.clone()).or(failed_kernel.filter(|_| !has_failed_with_ours));
+    if let Some(failure) = failure {
+        let finding = Finding::problem(
+            Verdict::LoaderFails,
+            format_args!("on the loader that programs get, a program {failure}"),
+        );
+        let cure = findings
+            .iter()
+            .find(|finding| finding.is_problem())
+            .map_or_else(use_our_loader, |culprit| culprit.fix.clone());
+        findings.insert(
+            0,
+            finding.with_printed(&other.printed).detail("on ocl-loader it does not").fix(cure),
+        );
+        return Ok(findings);
+    }
+
+    // Layers may rename or hide devices, and another loader may or may not have those.
+    let is_as_seen = setup.choice().is_none() && lacking(seen, &other.platforms).is_empty();
+    let lost = lacking(
+        if is_as_seen || loader.is_ours() { seen } else { &ours.platforms },
+        &other.platforms,
+    );
+    for devices in lost.chunk_by(|a, b| a.0.entry == b.0.entry) {
+        let Some(id) = devices[0].0.entry else { continue };
+        let (fixes, name) = (Fixes { setup, id }, setup.name(id).to_string_lossy());
+        let symptom = Finding::problem(
+            Verdict::NotSeen,
+            format_args!(
+                "the loader that programs get lacks {} of {name}",
+                count(devices.len(), "device")
+            ),
+        );
+        let finding = why_lacking(fixes, other, loader, symptom);
+        findings.push(Finding { name: None, ..fixes.label(finding) });
+    }
+    Ok(findings)
+}
+
+/// What the user has turned off or chosen, and that loader knows nothing of.
+fn unread_settings(
+    setup: &Setup,
+    other: &Trial,
+    loader: &Loader,
+    prober: &Prober,
+) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for id in setup.drivers.clone().filter(|id| has_tried(setup, *id, other, loader)) {
+        let how = match (&setup.record(id).omission, setup.entries[id].deselected_by) {
+            (Some(Omission::Masked { .. }), _) => "your `disable`",
+            (Some(Omission::Overridden { .. }), _) if other.death.is_some() => {
+                "the file that overrides it"
+            }
+            (None, Some(variable)) => variable.name(),
+            _ => continue,
+        };
+        let death = setup
+            .item(id)
+            .filter(|_| other.death.is_some())
+            .map(|item| prober.alone(&item))
+            .transpose()?
+            .and_then(|trial| trial.death);
+        let message = format!(
+            "the loader that programs get still loads {}, since it does not read {how}",
+            setup.name(id).to_string_lossy()
+        );
+        let mut finding =
+            Finding::new(Status::problem_if(death.is_some()), Verdict::StillLoaded, message);
+        finding.details.extend(death.map(|death| format!("that driver {}", death.text)));
+        findings.push(Fixes { setup, id }.turn_off(finding));
+    }
+    if let Some(choice) = setup.choice() {
+        findings.push(
+            Finding::note(
+                Verdict::StillLoaded,
+                format_args!("the loader that programs get ignores {choice}"),
+            )
+            .fix(use_our_loader()),
+        );
+    }
+    Ok(findings)
+}

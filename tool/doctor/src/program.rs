@@ -1,0 +1,115 @@
+//! `ocl-loader doctor -- PROGRAM`: what one program meets, on its own loader.
+
+use super::report::put_finding;
+use crate::findings::{Finding, ProcessReport, Status, Watched};
+use crate::native;
+use anyhow::Result;
+use ocl_loader_probe::Prober;
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_process::launch::{self, describe_program_end};
+use ocl_loader_terminal::output::{self, BAD, BOLD, GOOD, PLAIN, Page, count};
+use ocl_loader_terminal::shell;
+use serde::Serialize;
+use std::ffi::OsString;
+use std::process::ExitStatus;
+
+#[derive(Serialize)]
+struct Report {
+    processes: Vec<ProcessReport>,
+    /// About the run as a whole.
+    program: Vec<Finding>,
+    summary: Summary,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    healthy: bool,
+    problems: usize,
+}
+
+impl Report {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        for process in &self.processes {
+            page.line(PLAIN, "").line(BOLD, format_args!("Process {}", process.program));
+            [&process.loader]
+                .into_iter()
+                .chain(&process.drivers)
+                .for_each(|finding| put_finding(&mut page, finding));
+        }
+        page.line(BOLD, "Program");
+        self.program.iter().for_each(|finding| put_finding(&mut page, finding));
+        match self.summary.problems {
+            0 => page
+                .line(PLAIN, "")
+                .line(GOOD, "Summary: the program loads every driver that works on this machine."),
+            problems => page
+                .line(PLAIN, "")
+                .line(BAD, format_args!("Summary: {}.", count(problems, "problem"))),
+        };
+        page
+    }
+}
+
+fn judge_run(
+    status: ExitStatus,
+    reports: &[ProcessReport],
+    mut findings: Vec<Finding>,
+) -> Vec<Finding> {
+    let has_device = reports
+        .iter()
+        .flat_map(|report| &report.drivers)
+        .any(|finding| finding.status == Status::Ok);
+    let has_problem = reports.iter().flat_map(|report| &report.drivers).any(Finding::is_problem);
+    if reports.is_empty() && findings.is_empty() {
+        let finding =
+            Finding::problem(Verdict::NoLoader, "no process of it asked for an OpenCL loader");
+        findings.push(finding.detail(native::UNSEEN_CHILDREN));
+    } else if !has_device && !has_problem && findings.is_empty() {
+        findings.push(
+            Finding::problem(Verdict::NoDevice, "it loaded no driver that has a device")
+                .fix(shell::tool("doctor")),
+        );
+    }
+    let ending = describe_program_end(status);
+    findings.push(match status.success() {
+        true => Finding::new(Status::Ok, Verdict::ProgramEnded, format_args!("it {ending}")),
+        false if has_problem || !findings.is_empty() => {
+            Finding::note(Verdict::ProgramFailed, format_args!("it {ending}"))
+        }
+        false => Finding::problem(
+            Verdict::ProgramFailed,
+            format_args!("it {ending}, though its drivers load"),
+        ),
+    });
+    findings
+}
+
+pub fn examine(words: &[OsString], json: bool, prober: &Prober) -> Result<i32> {
+    let mut command = launch::command(words);
+    if json {
+        command.stdout(std::io::stderr());
+    }
+    let typed = Vec::from_iter(words.iter().map(shell::quote)).join(" ");
+    let Watched { status, processes: reports, obstacles } =
+        match native::watch(&mut command, &typed, prober)? {
+            Ok(watched) => watched,
+            Err(error) => return Ok(output::failure_to_start(&command, &error)),
+        };
+    let mut program = judge_run(status, &reports, obstacles);
+
+    let problems = reports
+        .iter()
+        .flat_map(|report| &report.drivers)
+        .chain(&program)
+        .filter(|finding| finding.is_problem())
+        .count();
+    program.extend(native::sandboxes(|around| problems > 0 && !around.shares_bus));
+    let report = Report {
+        processes: reports,
+        program,
+        summary: Summary { healthy: problems == 0, problems },
+    };
+    if json { output::json(&report) } else { report.page().print() }?;
+    Ok((problems > 0).into())
+}

@@ -1,0 +1,289 @@
+//! Why a driver fails or has no device, from what it says and from what cures it.
+
+use super::access::group_with_access;
+use super::copies::copies_near;
+use super::gpus::Coverage;
+use super::hardware::{self, CARDS, Presence};
+use crate::findings::filters;
+use crate::findings::{Finding, Status};
+use crate::knowledge::{self, DRIVERS, Driver, Needs, RUSTICL_CPU, RUSTICL_VARIABLE};
+use anyhow::Result;
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_probe::{Item, Prober, Trial};
+use ocl_loader_process::libraries;
+use ocl_loader_process::paths::Scratch;
+use ocl_loader_process::unix::linker::message::{self, Complaint};
+use ocl_loader_terminal::shell;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+const SHOWN_LIBRARIES: usize = 6;
+/// A library that is found may need another from elsewhere.
+const SEARCH_ROUNDS: usize = 4;
+
+/// One driver that has gone wrong on its own.
+pub struct Case<'a> {
+    pub item: &'a Item,
+    pub trial: &'a Trial,
+    /// With kernels only if the kernel is what failed.
+    pub prober: Prober,
+    pub coverage: &'a Coverage,
+}
+
+impl Case<'_> {
+    fn driver(&self) -> Option<&'static Driver> {
+        let by_platform = |driver: &&Driver| {
+            self.trial.platforms.iter().any(|platform| platform.name == driver.name)
+        };
+        knowledge::driver_by_library(self.item.library())
+            .or_else(|| DRIVERS.iter().find(by_platform))
+    }
+
+    pub fn explain(&self, symptom: Finding) -> Result<Finding> {
+        let mut finding = if self.trial.death.is_some() {
+            symptom
+        } else {
+            symptom.with_printed(&self.trial.printed)
+        };
+        let is_idle = finding.verdict.is_idle() && finding.devices.is_empty();
+        match (finding.verdict, self.driver()) {
+            (Verdict::NotADriver, _) => return self.explain_no_driver(finding),
+            (Verdict::Crash | Verdict::KernelFailed | Verdict::MissingDependency, _) => {}
+            (_, Some(driver)) if is_idle => {
+                if self.coverage.waits_for(driver) {
+                    finding.status = Status::Problem;
+                }
+                match self.explain_by_hardware(driver, finding) {
+                    Ok(explained) => return Ok(explained),
+                    Err(unexplained) => finding = unexplained,
+                }
+            }
+            _ if is_idle => {}
+            _ => return Ok(finding),
+        }
+
+        if let Some(driver) =
+            self.driver().filter(|_| finding.verdict != Verdict::MissingDependency)
+        {
+            if filters::blame(&mut finding, driver.filters, self.item, &self.prober)? {
+                return Ok(finding);
+            }
+            if let Some((variable, scratch)) = driver.cache_variable.zip(Scratch::new().ok()) {
+                let prober = self.prober.setting(variable, Some(scratch.0.as_os_str()));
+                if prober.alone(self.item)?.works(self.item.id) {
+                    let message =
+                        format!("{}, since it cannot use its cache folder", finding.message);
+                    let finding = finding
+                        .recast(Verdict::NoCacheFolder, message)
+                        .with_status(Status::Problem);
+                    return Ok(finding.fix(format!(
+                        "export {variable}=\"$(mktemp -d)\"  # or any folder that you may write to"
+                    )));
+                }
+            }
+        }
+        let mut finding = self.explain_by_libraries(finding)?;
+        if let Some(driver) = self.driver().filter(|_| is_idle && finding.fix.is_none()) {
+            let for_card = DRIVERS
+                .iter()
+                .filter(|other| other.name != driver.name && other.needs == driver.needs);
+            let better = for_card.filter(|other| CARDS.iter().any(|card| card.is_only_for(other)));
+            finding.details.extend(
+                better
+                    .chain([driver].into_iter().filter(|driver| driver.models.is_empty()))
+                    .filter_map(|driver| driver.advice)
+                    .map(String::from),
+            );
+        }
+        Ok(finding)
+    }
+
+    /// Some vendors ship a whole OpenCL under a loader's name.
+    fn explain_no_driver(&self, finding: Finding) -> Result<Finding> {
+        if self.prober.through(self.item.library())?.platforms.is_empty() {
+            return Ok(finding);
+        }
+        let preload = shell::prepend("LD_PRELOAD", self.item.library());
+        Ok(finding.detail(format_args!("it is a whole OpenCL without cl_khr_icd, which programs can use only directly: {preload}")))
+    }
+
+    /// Gives the finding back as an error if the hardware does not explain it.
+    #[allow(clippy::result_large_err)]
+    fn explain_by_hardware(&self, driver: &Driver, finding: Finding) -> Result<Finding, Finding> {
+        let (symptom, presence) = (finding.message.clone(), hardware::presence(driver));
+        let hardware = match driver.needs {
+            Needs::Pci(vendor) => knowledge::vendor(vendor).map_or("", |vendor| vendor.hardware),
+            Needs::Embedded(hardware) => hardware,
+            Needs::Gallium | Needs::Nothing => "GPU",
+        };
+        let wanted = hardware::rusticl_drivers();
+        let enabled = std::env::var(RUSTICL_VARIABLE).unwrap_or_default();
+        let is_enabled = |name: &str| enabled.split([',', ':']).any(|item| item == name);
+        if driver.needs == Needs::Gallium
+            && !wanted.iter().any(|name| is_enabled(name))
+            && !is_enabled(RUSTICL_CPU)
+        {
+            let finding = finding.recast(
+                Verdict::NotEnabled,
+                format_args!(
+                    "{symptom}, since {RUSTICL_VARIABLE} names no driver for this machine"
+                ),
+            );
+            return Ok(match wanted[..] {
+                [] => finding.detail(format_args!(
+                    "it has none for a GPU here; {RUSTICL_VARIABLE}={RUSTICL_CPU} would add the CPU"
+                )),
+                _ => finding.fix(shell::export(RUSTICL_VARIABLE, wanted.join(","))),
+            });
+        }
+        let file = libraries::resolve(self.item.library());
+        if let Some([library, module]) =
+            file.and_then(|file| hardware::version_mismatch(driver, &file))
+        {
+            let message = format!(
+                "{symptom}: the library is version {library}, and the kernel's module is {module}"
+            );
+            let finding =
+                finding.recast(Verdict::VersionMismatch, message).with_status(Status::Problem);
+            return Ok(finding.detail(
+                "after an update, restart the machine; in a container, use the host's libraries",
+            ));
+        }
+        match (presence, hardware::missing_file(driver), hardware::forbidden_file(driver)) {
+            (Presence::Absent, ..) if driver.needs != Needs::Gallium => {
+                let message = format!("{symptom}, and this machine shows no {hardware}");
+                Ok(finding.recast(Verdict::NoHardware, message).with_status(Status::Note))
+            }
+            (Presence::Present, Some(file), _) => {
+                let message =
+                    format!("{symptom}: the {hardware} is there, but {} is not", file.pattern);
+                let finding = finding.recast(Verdict::NoDeviceFile, message);
+                Ok(finding
+                    .detail("the kernel's module makes it; a container needs it passed in")
+                    .fix(file.made_by.map(shell::as_root)))
+            }
+            (_, _, Some(file)) if driver.needs != Needs::Nothing => {
+                let message = format!("{symptom}, and you may not open {}", file.display());
+                Ok(finding
+                    .recast(Verdict::NoAccess, message)
+                    .with_status(Status::Problem)
+                    .fix(access_to(&file)))
+            }
+            (Presence::Present, ..) => Err(Finding {
+                message: format!("{symptom}, although the {hardware} is there"),
+                ..finding
+            }),
+            _ => Err(finding),
+        }
+    }
+
+    /// Names the libraries that the driver fails to open, and tries the copies that the machine has.
+    fn explain_by_libraries(&self, mut finding: Finding) -> Result<Finding> {
+        let (prober, file) = (self.prober.tracing(), libraries::resolve(self.item.library()));
+        let mut trial = prober.alone(self.item)?;
+        let is_compiler = |name: &str| {
+            self.driver()
+                .is_some_and(|driver| driver.compilers.iter().any(|start| name.starts_with(start)))
+        };
+        if finding.verdict != Verdict::MissingDependency {
+            for failure in failed_opens(&trial, self.item).iter().take(SHOWN_LIBRARIES) {
+                let role = if is_compiler(failure) {
+                    " (a part of its compiler, to be installed with it)"
+                } else {
+                    ""
+                };
+                finding = finding.detail(format_args!("it failed to open {failure}{role}"));
+            }
+        }
+
+        let mut folders = Vec::<PathBuf>::new();
+        for _ in 0..SEARCH_ROUNDS {
+            let copies = missing_libraries(&trial, self.item).into_iter().filter_map(|name| {
+                copies_near(Path::new(&name).file_name()?, file.as_deref())
+                    .first()?
+                    .parent()
+                    .map(Into::into)
+            });
+            let Some(folder) = Vec::<PathBuf>::from_iter(copies)
+                .into_iter()
+                .find(|folder| !folders.contains(folder))
+            else {
+                break;
+            };
+            folders.push(folder);
+            let list = |rest: Option<OsString>| {
+                Vec::from_iter(folders.iter().map(Into::into).chain(rest)).join(OsStr::new(":"))
+            };
+            trial = prober
+                .setting("LD_LIBRARY_PATH", Some(&list(std::env::var_os("LD_LIBRARY_PATH"))))
+                .alone(self.item)?;
+            let loads_now = finding.verdict == Verdict::MissingDependency
+                && trial
+                    .verdict_of(self.item.id)
+                    .is_some_and(|verdict| verdict != Verdict::LoadFailed);
+            if trial.works(self.item.id) || loads_now {
+                let finding = finding.detail(format_args!(
+                    "what it lacks is in {}",
+                    Path::new(&list(None)).display()
+                ));
+                return Ok(finding
+                    .with_status(Status::Problem)
+                    .fix(shell::prepend("LD_LIBRARY_PATH", list(None))));
+            }
+        }
+        Ok(match finding.verdict {
+            Verdict::MissingDependency => {
+                finding.detail("no copy on this machine serves; install the package that has it")
+            }
+            _ => finding,
+        })
+    }
+}
+
+/// The failures of the `dlopen` calls that the driver itself made.
+fn failures(trial: &Trial, item: &Item) -> Vec<(String, String)> {
+    let trace = &trial.trace;
+    let own =
+        trace.opens().skip_while(|index| *trace.searches[*index].name != *item.library).skip(1);
+    let mut failures = Vec::from_iter(
+        own.filter_map(|index| Some((trace.searches[index].name.clone(), trace.failure(index)?))),
+    );
+    failures.dedup();
+    failures
+}
+
+fn failed_opens(trial: &Trial, item: &Item) -> Vec<String> {
+    let describe = |(name, error): (String, String)| match message::parse(&error) {
+        Some(message) if message.complaint == Complaint::Missing && message.name == name => name,
+        Some(message) if message.complaint == Complaint::Missing => {
+            format!("{name}, which needs {}", message.name)
+        }
+        _ => format!("{name}: {error}"),
+    };
+    failures(trial, item).into_iter().map(describe).collect()
+}
+
+fn missing_libraries(trial: &Trial, item: &Item) -> Vec<String> {
+    let of_driver = trial.outcomes.get(&item.id).and_then(|outcome| outcome.quoted.clone());
+    let errors =
+        of_driver.into_iter().chain(failures(trial, item).into_iter().map(|(_, error)| error));
+    let missing = |error: String| {
+        Some(
+            message::parse(&error)
+                .filter(|message| message.complaint == Complaint::Missing)?
+                .name
+                .into(),
+        )
+    };
+    errors.filter_map(missing).collect()
+}
+
+fn access_to(file: &Path) -> String {
+    match group_with_access(file) {
+        Some(group) => shell::as_root(&format!(
+            "usermod -aG {} \"$(id -un)\"  # then log in again",
+            shell::quote(group)
+        )),
+        None => shell::as_root(&format!("setfacl -m \"u:$(id -un):rw\" {}", shell::quote(file))),
+    }
+}

@@ -1,0 +1,316 @@
+//! What became of each driver in one process, against what it does elsewhere.
+
+use super::load_error;
+use super::other_loader::{attempt_for, attempts};
+use super::scene::{Scene, changes, loaders};
+use crate::findings::fixes::Fixes;
+use crate::findings::loader::describe;
+use crate::findings::{Finding, ProcessReport, Status, judge};
+use crate::knowledge::{self, SANITIZER};
+use anyhow::Result;
+use ocl_loader_os::Variable;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_probe::view::lacking;
+use ocl_loader_probe::{Item, Prober, Trial};
+use ocl_loader_process::libraries;
+use ocl_loader_process::paths::is_same_file;
+use ocl_loader_process::unix::linker::message::{self, Complaint};
+use ocl_loader_process::unix::linker::trace::Search;
+use ocl_loader_process::unix::observe::Process;
+use ocl_loader_terminal::shell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// What drivers do in a process of their own, in the doctor's environment.
+pub struct Elsewhere<'a> {
+    prober: &'a Prober,
+    /// The user's command, quoted.
+    command: &'a str,
+    trials: BTreeMap<PathBuf, Rc<Trial>>,
+}
+
+impl<'a> Elsewhere<'a> {
+    pub fn new(prober: &'a Prober, command: &'a str) -> Self {
+        Self { prober, command, trials: BTreeMap::new() }
+    }
+
+    fn trial(&mut self, library: &Path) -> Result<Rc<Trial>> {
+        if !self.trials.contains_key(library) {
+            self.trials.insert(
+                library.into(),
+                self.prober.tracing().alone(&Item::of_library(0, library))?.into(),
+            );
+        }
+        Ok(self.trials[library].clone())
+    }
+
+    /// Processes that met the same are reported once.
+    pub fn judge_all(&mut self, processes: &[Process]) -> Result<Vec<ProcessReport>> {
+        let (mut reports, mut met, mut told) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let users = processes.iter().filter(|process| process.trace.start_error.is_none());
+        let users = Vec::from_iter(users.flat_map(|process| {
+            loaders(&process.trace)
+                .into_iter()
+                .filter_map(move |search| Some((process, search, search.found.as_deref()?)))
+        }));
+        let is_any_active =
+            users.iter().any(|(process, _, file)| !attempts(&process.trace, file).is_empty());
+        for (process, search, file) in users {
+            let (trace, tried) = (&process.trace, attempts(&process.trace, file));
+            let changes = process.environment.as_ref().map(changes).unwrap_or_default();
+            let fates = Vec::from_iter(
+                tried.iter().map(|index| (&trace.searches[*index].name, trace.failure(*index))),
+            );
+            if !met.insert((&trace.program, file, fates, changes.clone())) {
+                continue;
+            }
+            let loader = self.prober.recognise(file)?;
+            let value_there = |variable: Variable| {
+                process.environment.as_ref().map_or_else(
+                    || std::env::var_os(variable.name()),
+                    |environment| environment.get(OsStr::new(variable.name())).cloned(),
+                )
+            };
+            let setups = [
+                Setup::beside(Some(loader.clone())),
+                Setup::new(Some(loader.clone()), value_there),
+            ];
+            let scene = Scene { trace, loader, setups, changes };
+            // A program may link the loader and never call it, while another does the work.
+            if tried.is_empty()
+                && is_any_active
+                && !scene.setups[1].items(&scene.setups[1].drivers).is_empty()
+            {
+                continue;
+            }
+            let mut loader = describe(&scene.loader, false).detail(search.reason());
+            if scene.loader.is_ours() {
+                loader
+                    .details
+                    .extend(scene.choice().map(|choice| format!("{choice} is in effect")));
+            }
+            let program = trace.program.clone().unwrap_or(search.by.clone());
+            let report = ProcessReport { program, loader, drivers: self.judge(&scene)? };
+            if told.insert(serde_json::to_string(&report)?) {
+                reports.push(report);
+            }
+        }
+        Ok(reports)
+    }
+
+    fn judge(&mut self, scene: &Scene) -> Result<Vec<Finding>> {
+        let [here, there] = &scene.setups;
+        let (mut findings, file) = (Vec::new(), scene.loader.file());
+        let replay = libraries::is_native(file)
+            .then(|| scene.prober(self.prober).through(file))
+            .transpose()?;
+        for index in attempts(scene.trace, file) {
+            let search = &scene.trace.searches[index];
+            let entry = there
+                .drivers
+                .clone()
+                .find(|id| attempt_for(there, *id, scene.trace, file) == Some(index));
+            let library = search
+                .found
+                .clone()
+                .or(entry.and_then(|id| there.library(id)))
+                .unwrap_or(search.name.clone().into());
+            let finding = match scene.trace.failure(index) {
+                // It is the text of a mask or of a file that this loader misreads, which comes below.
+                Some(_)
+                    if entry.is_none()
+                        && !there.drivers.is_empty()
+                        && (search.name.starts_with('#') || !self.trial(&library)?.works(0)) =>
+                {
+                    continue;
+                }
+                Some(error) => self.judge_failure(scene, &library, &error)?,
+                None if entry.is_none()
+                    && self.trial(&library)?.verdict_of(0) == Some(Verdict::NotADriver) =>
+                {
+                    continue;
+                }
+                None => self.judge_loaded(scene, &library, replay.as_ref())?,
+            };
+            findings.push(match entry {
+                Some(id) => Fixes { setup: there, id }.label(finding),
+                None => Finding {
+                    name: Some(knowledge::stem(&library)),
+                    library: Some(library.to_string_lossy().into()),
+                    ..finding
+                },
+            });
+        }
+        for item in here
+            .items(&here.drivers)
+            .iter()
+            .filter(|item| attempt_for(here, item.id, scene.trace, file).is_none())
+        {
+            if self.trial(item.library())?.works(0) {
+                findings
+                    .push(Fixes { setup: here, id: item.id }.label(scene.why_not_tried(item.id)));
+            }
+        }
+        excuse_other_architecture(&mut findings);
+        Ok(findings)
+    }
+
+    fn judge_failure(&mut self, scene: &Scene, library: &Path, error: &str) -> Result<Finding> {
+        let architecture = libraries::architecture(scene.loader.file());
+        let finding = load_error::explain(library, error, architecture.as_deref(), &|_| None);
+        let elsewhere = self.trial(library)?;
+        if !elsewhere.works(0) {
+            return Ok(finding
+                .with_status(Status::Note)
+                .detail("it gives no device in a process of its own either"));
+        }
+        let finding = finding.detail("it works in a process of its own");
+        if finding.verdict == Verdict::OtherArchitecture {
+            return Ok(finding.detail(format_args!(
+                "install the driver's {} build as well",
+                architecture.unwrap_or_default()
+            )));
+        }
+        let Some(message) = message::parse(error) else { return Ok(finding) };
+        let good_copy = |name: &OsStr| {
+            elsewhere
+                .trace
+                .searches
+                .iter()
+                .filter_map(|search| search.found.as_deref())
+                .find(|file| file.file_name() == Some(name))
+        };
+        let with =
+            |variable, value: &Path| format!("{variable}={} {}", shell::quote(value), self.command);
+        let culprit = match message.complaint {
+            Complaint::Version => Some(Path::new(message.file)),
+            // The library that lacks the symbol is one that the process has another copy of.
+            Complaint::Symbol => {
+                scene.trace.searches.iter().filter_map(|search| search.found.as_deref()).find(
+                    |file| {
+                        file.file_name()
+                            .and_then(good_copy)
+                            .is_some_and(|copy| !is_same_file(copy, file))
+                    },
+                )
+            }
+            Complaint::Missing | Complaint::Denied => {
+                let folder =
+                    Path::new(message.name).file_name().and_then(good_copy).and_then(Path::parent);
+                return Ok(finding.fix(folder.map(|folder| with("LD_LIBRARY_PATH", folder))));
+            }
+        };
+        let Some((bad, good)) = culprit.and_then(|bad| Some((bad, good_copy(bad.file_name()?)?)))
+        else {
+            return Ok(finding);
+        };
+        let source = scene.trace.source_of(bad).map(Search::reason).unwrap_or_default();
+        let finding = finding
+            .detail(format_args!("this process had loaded {} before: {source}", bad.display()));
+        Ok(finding
+            .detail(format_args!("on its own, the driver gets {}", good.display()))
+            .fix(with("LD_PRELOAD", good)))
+    }
+
+    /// The dynamic linker does not see what a driver answers, so the start is played again.
+    fn judge_loaded(
+        &mut self,
+        scene: &Scene,
+        library: &Path,
+        replay: Option<&Trial>,
+    ) -> Result<Finding> {
+        if !libraries::is_native(library) {
+            return Ok(Finding::new(
+                Status::Ok,
+                Verdict::Loaded,
+                "it loads; this tool cannot start it to see its devices",
+            ));
+        }
+        let (elsewhere, item) = (self.trial(library)?, Item::of_library(0, library));
+        let mut finding = judge::driver(&elsewhere, &item, &load_error::explain_here);
+        finding.devices.iter_mut().for_each(|device| device.index = None);
+        if !elsewhere.works(0) {
+            return Ok(if elsewhere.death.is_some() {
+                finding
+            } else {
+                finding.with_status(Status::Note)
+            });
+        }
+        // A program can set variables itself, and so have its loader find what the replay's does not.
+        let has_loaded_it = |replay: &&Trial| {
+            let mut files = replay
+                .trace
+                .searches
+                .iter()
+                .filter(|search| search.has_started)
+                .filter_map(|search| search.found.as_deref());
+            replay.death.is_none() && files.any(|file| is_same_file(file, library))
+        };
+        let there = match replay.filter(has_loaded_it) {
+            Some(replay) => replay.platforms.clone(),
+            None => scene.prober(self.prober).alone(&item)?.platforms,
+        };
+        if lacking(&elsewhere.platforms, &there).is_empty() {
+            return Ok(finding);
+        }
+
+        let finding = finding
+            .recast(
+                Verdict::NotSeen,
+                "it loads, but lacks devices that it has in a process of its own",
+            )
+            .with_status(Status::Problem);
+        let is_whole = |prober: Prober| {
+            prober
+                .alone(&item)
+                .map(|trial| lacking(&elsewhere.platforms, &trial.platforms).is_empty())
+        };
+        for (name, value) in &scene.changes {
+            if !is_whole(self.prober.setting(name, value.as_deref()))? {
+                let setting = value
+                    .as_ref()
+                    .map_or("is unset".into(), |value| format!("is {}", shell::quote(value)));
+                return Ok(finding.detail(format_args!(
+                    "that is because {} {setting} in this process",
+                    name.to_string_lossy()
+                )));
+            }
+        }
+        let (_, options, cure) = SANITIZER;
+        if scene.sanitizer().is_some()
+            && is_whole(
+                scene
+                    .prober(self.prober)
+                    .setting(options, Some(format!("{cure}:detect_leaks=0").as_ref())),
+            )?
+        {
+            return Ok(finding
+                .detail("AddressSanitizer keeps it from mapping its memory")
+                .fix(format!("{options}={cure} {}", self.command)));
+        }
+        Ok(finding.detail("this loader does not take its platform").fix(format!(
+            "{} {}",
+            shell::tool("run --"),
+            self.command
+        )))
+    }
+}
+
+/// A driver for another architecture is no loss where its twin for this one has loaded.
+fn excuse_other_architecture(findings: &mut [Finding]) {
+    let family = |finding: &Finding| {
+        finding.library.as_ref().map(|library| knowledge::family(library.as_ref()))
+    };
+    let loaded =
+        Vec::from_iter(findings.iter().filter(|finding| finding.status == Status::Ok).map(family));
+    for finding in
+        findings.iter_mut().filter(|finding| finding.verdict == Verdict::OtherArchitecture)
+    {
+        if loaded.contains(&family(finding)) {
+            finding.status = Status::Note;
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! One loader in one process of the user's program, as the dynamic linker has recorded it.
+
+use super::other_loader::{self, attempts};
+use crate::findings::fixes::Fixes;
+use crate::findings::{Finding, Status};
+use crate::knowledge::{SANITIZER, is_named_like_loader};
+use ocl_loader_os::Variable;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_probe::{Id, Loader, Prober};
+use ocl_loader_process::unix::linker::trace::{Search, Trace};
+use ocl_loader_process::unix::observe::Environment;
+use ocl_loader_process::{launch, libraries};
+use ocl_loader_terminal::shell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::Path;
+
+/// The searches that gave the process a loader. What a loader opens is a driver, whatever its name.
+pub fn loaders(trace: &Trace) -> Vec<&Search> {
+    let is_loader = |search: &&Search| {
+        search.found.as_deref().is_some_and(is_named_like_loader)
+            && !is_named_like_loader(search.by.as_ref())
+    };
+    trace.searches.iter().filter(is_loader).collect()
+}
+
+/// A sanitizer makes every `dlopen` call in its own name. This gives the loader back its share.
+pub fn see_through_interceptor(trace: &mut Trace) {
+    let Some((start, loader)) = trace.searches.iter().enumerate().find_map(|(index, search)| {
+        Some((index, search.found.clone().filter(|file| is_named_like_loader(file))?))
+    }) else {
+        return;
+    };
+    if !attempts(trace, &loader).is_empty() {
+        return;
+    }
+    let mut intercepts = BTreeMap::new();
+    for index in Vec::from_iter(trace.opens().filter(|index| *index > start)) {
+        let search = &trace.searches[index];
+        let is_intercepted = *intercepts.entry(search.by.clone()).or_insert_with(|| {
+            launch::find_program(search.by.as_ref())
+                .is_some_and(|file| libraries::exports(&file, "dlopen"))
+        });
+        let is_driver = |file: &Path| libraries::exports(file, "clGetExtensionFunctionAddress");
+        if is_intercepted && search.found.as_deref().is_none_or(is_driver) {
+            trace.searches[index].by = loader.to_string_lossy().into();
+        }
+    }
+}
+
+pub struct Scene<'a> {
+    pub trace: &'a Trace,
+    pub loader: Loader,
+    /// With the doctor's variables, and with those of the process.
+    pub setups: [Setup; 2],
+    /// The variables in which the process differs from the doctor.
+    pub changes: Vec<(OsString, Option<OsString>)>,
+}
+
+pub fn changes(environment: &Environment) -> Vec<(OsString, Option<OsString>)> {
+    let names = BTreeSet::from_iter(
+        environment.keys().cloned().chain(std::env::vars_os().map(|(name, _)| name)),
+    );
+    let differs = |name: &OsString| environment.get(name) != std::env::var_os(name).as_ref();
+    names
+        .into_iter()
+        .filter(differs)
+        .map(|name| (name.clone(), environment.get(&name).cloned()))
+        .collect()
+}
+
+impl Scene<'_> {
+    pub fn sanitizer(&self) -> Option<&Path> {
+        self.trace
+            .searches
+            .iter()
+            .find(|search| search.name.contains(SANITIZER.0))?
+            .found
+            .as_deref()
+    }
+
+    pub fn choice(&self) -> Option<ocl_loader_discovery::choice::Choice> {
+        let there = &self.setups[1];
+        let program = self
+            .trace
+            .program
+            .as_ref()
+            .map(|program| launch::program_paths(program.as_ref()))
+            .unwrap_or_default();
+        there.choice_for(&program)
+    }
+
+    /// For a probe in the likeness of this process, though with no device hidden by choice.
+    pub fn prober(&self, prober: &Prober) -> Prober {
+        let mut prober = self
+            .changes
+            .iter()
+            .fold(prober.clone(), |prober, (name, value)| prober.setting(name, value.as_deref()));
+        if let Some(sanitizer) = self.sanitizer() {
+            let mut options = self
+                .changes
+                .iter()
+                .find(|(name, _)| name == SANITIZER.1)
+                .map_or(std::env::var_os(SANITIZER.1), |(_, value)| value.clone())
+                .unwrap_or_default();
+            options.push(":detect_leaks=0");
+            prober = prober
+                .setting("LD_PRELOAD", Some(sanitizer.as_os_str()))
+                .setting(SANITIZER.1, Some(&options));
+        }
+        prober.setting(Variable::VisibleDevices.name(), Some("all".as_ref()))
+    }
+
+    /// `id` is among the doctor's entries.
+    pub fn why_not_tried(&self, id: Id) -> Finding {
+        let [here, there] = &self.setups;
+        let finding = Finding::problem(
+            Verdict::NotTried,
+            "it works on this machine, but this process never tried it",
+        );
+        let is_ours = self.loader.is_ours();
+        if is_ours && self.choice().is_some_and(|choice| !choice.needs(&here.entries[id])) {
+            return finding
+                .with_status(Status::Note)
+                .detail("the choice of devices names other drivers");
+        }
+        if there.items(&there.drivers).iter().all(|item| item.place != here.place(id)) {
+            let is_loaders =
+                |name: &OsString| Variable::ALL.iter().any(|variable| name == variable.name());
+            let settings = self.changes.iter().filter(|(name, _)| is_loaders(name));
+            let settings = settings.map(|(name, value)| {
+                format!(
+                    "{}={}",
+                    name.to_string_lossy(),
+                    shell::quote(value.as_deref().unwrap_or_default())
+                )
+            });
+            return finding.detail(format_args!(
+                "the process was started with {}",
+                Vec::from_iter(settings).join(" ")
+            ));
+        }
+        let explained = if is_ours {
+            finding
+        } else {
+            other_loader::why_not_tried(Fixes { setup: here, id }, &self.loader, finding)
+        };
+        match attempts(self.trace, self.loader.file()).is_empty() {
+            true => explained.detail("it tried no driver at all: it may have made no OpenCL call, or set a loader's variable itself"),
+            false => explained,
+        }
+    }
+}

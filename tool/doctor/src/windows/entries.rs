@@ -1,0 +1,104 @@
+//! What is wrong with one driver or layer, and the commands that change its registry value.
+
+use super::gpus::Coverage;
+use super::load_error;
+use crate::findings::fixes::Fixes;
+use crate::findings::{Finding, filters};
+use crate::knowledge::DRIVERS;
+use anyhow::Result;
+use ocl_loader_os::windows::paths::typed;
+use ocl_loader_os::windows::registry::Key;
+use ocl_loader_os::windows::sources::{LAYERS_KEY, VENDORS_KEY};
+use ocl_loader_os::{Defect, Omission};
+use ocl_loader_probe::verdict::Verdict;
+use ocl_loader_probe::{Item, Prober, Trial};
+use ocl_loader_terminal::shell;
+use std::path::Path;
+
+/// Sets a value to a number, or deletes it, in the view of the registry that this process has.
+pub fn edit_registry(key: &str, value: &str, number: Option<u32>) -> String {
+    let (value, view) = (shell::quote(value), usize::BITS);
+    shell::as_root(&match number {
+        Some(number) => format!("reg add {key} /v {value} /t REG_DWORD /d {number} /f /reg:{view}"),
+        None => format!("reg delete {key} /v {value} /f /reg:{view}"),
+    })
+}
+
+impl Fixes<'_> {
+    /// For an entry of the `Vendors` or the `Layers` key.
+    fn edit_value(&self, number: Option<u32>) -> Option<String> {
+        let record = self.setup.record(self.id);
+        let key = [VENDORS_KEY, LAYERS_KEY]
+            .into_iter()
+            .find(|key| record.place.as_bytes() == key.as_bytes())?;
+        let mut names = Key::open(key).ok()?.values().into_iter().map(|value| value.name);
+        let name = names.find(|name| Some(typed(name.as_bytes())) == record.library)?;
+        // Windows PowerShell drops the quotes inside an argument.
+        (!name.contains('"')).then(|| edit_registry(key, &name, number))
+    }
+
+    pub fn explain_load_error(&self, library: &Path, error: &str) -> Finding {
+        let finding = load_error::explain(library, error);
+        match self.edit_value(None).filter(|_| finding.verdict == Verdict::DeadPath) {
+            Some(delete) => finding
+                .detail("a driver that is gone has left its registry value behind")
+                .fix(delete),
+            None => finding,
+        }
+    }
+
+    pub fn explain_not_found(&self, finding: Finding) -> Finding {
+        match self
+            .setup
+            .record(self.id)
+            .library
+            .as_ref()
+            .is_some_and(|name| name.as_bytes().contains(&b'%'))
+        {
+            true => finding.recast(
+                Verdict::Mistyped,
+                "the name has a variable in it, which no loader expands",
+            ),
+            false => finding,
+        }
+    }
+
+    pub fn explain_omission(&self, omission: &Omission, finding: Finding) -> Finding {
+        match omission {
+            Omission::Broken(Defect::NotANumber) => {
+                Finding { verdict: Verdict::BadValue, ..finding }
+            }
+            _ => finding,
+        }
+        .fix(self.edit_value(Some(0)))
+    }
+
+    /// A layer's value has no number that turns it off.
+    pub fn turn_off(&self, finding: Finding) -> Finding {
+        match self.edit_value(self.setup.drivers.contains(&self.id).then_some(1)) {
+            Some(command) => finding.fix(command),
+            None => self.turn_off_by_variable(finding),
+        }
+    }
+}
+
+/// One driver that has gone wrong on its own.
+pub struct Case<'a> {
+    pub item: &'a Item,
+    pub trial: &'a Trial,
+    pub prober: Prober,
+    pub coverage: &'a Coverage,
+}
+
+impl Case<'_> {
+    pub fn explain(&self, mut finding: Finding) -> Result<Finding> {
+        if self.trial.death.is_none() {
+            finding = finding.with_printed(&self.trial.printed);
+        }
+        let variables = Vec::from_iter(DRIVERS.iter().flat_map(|driver| driver.filters).copied());
+        if finding.verdict.is_idle() {
+            filters::blame(&mut finding, &variables, self.item, &self.prober)?;
+        }
+        Ok(self.coverage.with_owner(self.item.library(), finding))
+    }
+}

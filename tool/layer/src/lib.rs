@@ -1,0 +1,113 @@
+//! The layer behind `ocl-loader check`, `trace` and `profile`. It works under any loader.
+//!
+//! It does little in the program: it writes records, which the tool decodes and adds up.
+
+#![allow(non_snake_case)]
+
+mod ask;
+mod call;
+mod check;
+mod commands;
+mod disguise;
+mod hooks;
+mod memory;
+mod per_process;
+mod process;
+mod profile;
+mod queues;
+mod session;
+mod trace;
+mod vendor;
+
+use ocl_loader_model::constants::*;
+use ocl_loader_model::record::Mode;
+use ocl_loader_model::signature::Signature;
+use ocl_loader_os::Handle;
+use session::{SESSION, Session};
+use std::sync::OnceLock;
+
+/// Gives the layer's own table. Outside a session it declines, and the loader goes on without it.
+fn start(next: Table) -> Option<Table> {
+    let (mode, folder) = Mode::passed()?;
+    // A second loader in the process would need a second set of hooks.
+    SESSION.set(Session { mode, folder, next }).ok()?;
+    // Our exit handler runs our code and the loader's, also if the program has closed that.
+    let ours = Function::new(start as *const c_void);
+    for function in next.0.into_iter().chain([ours]).flatten() {
+        Handle::containing(function.address()).map(Handle::stay);
+    }
+    process::start();
+    Some(Table::from_fn(|slot| {
+        let is_wanted = mode != Mode::Profile || profile::needs(Signature::of(slot));
+        next[slot].and_then(|function| if is_wanted { hooks::hook(slot) } else { Some(function) })
+    }))
+}
+
+/// # Safety
+/// As the specification of layers says.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn clInitLayer(
+    count: cl_uint,
+    next: *const Option<Function>,
+    count_ret: *mut cl_uint,
+    table_ret: *mut *const Table,
+) -> cl_int {
+    // SAFETY: the caller's promise.
+    unsafe { start_with_raw_table(count, next, count_ret, table_ret) }
+}
+
+/// The exports share this, since a call from one to the other could be bound to another layer's.
+unsafe fn start_with_raw_table(
+    count: cl_uint,
+    next: *const Option<Function>,
+    count_ret: *mut cl_uint,
+    table_ret: *mut *const Table,
+) -> cl_int {
+    if next.is_null() || count_ret.is_null() || table_ret.is_null() {
+        return CL_INVALID_VALUE;
+    }
+    let count = Slot::COUNT.min(count as usize);
+    // SAFETY: the loader's table has that many slots.
+    let next = unsafe { std::slice::from_raw_parts(next, count) };
+    static OURS: OnceLock<Table> = OnceLock::new();
+    let Some(table) = start(Table::from_fn(|slot| *next.get(slot as usize)?)) else {
+        return CL_INVALID_OPERATION;
+    };
+    // SAFETY: neither is NULL, so both are writable.
+    unsafe { (*count_ret, *table_ret) = (count as cl_uint, OURS.get_or_init(|| table)) };
+    CL_SUCCESS
+}
+
+/// Newer loaders look only for this one. No property concerns us.
+///
+/// # Safety
+/// As the specification of layers says.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn clInitLayerWithProperties(
+    count: cl_uint,
+    next: *const Option<Function>,
+    count_ret: *mut cl_uint,
+    table_ret: *mut *const Table,
+    _properties: *const cl_properties,
+) -> cl_int {
+    // SAFETY: the caller's promise.
+    unsafe { start_with_raw_table(count, next, count_ret, table_ret) }
+}
+
+/// # Safety
+/// As for any `clGet*Info` function.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn clGetLayerInfo(
+    query: cl_uint,
+    room: usize,
+    value: *mut c_void,
+    size_ret: *mut usize,
+) -> cl_int {
+    let answer: &[u8] = match query {
+        CL_LAYER_API_VERSION => &CL_LAYER_API_VERSION_100.to_ne_bytes(),
+        CL_LAYER_NAME => b"ocl-loader inspection\0",
+        _ => return CL_INVALID_VALUE,
+    };
+    // SAFETY: the caller's promise.
+    unsafe { answer_info(answer, room, value, size_ret) }
+}

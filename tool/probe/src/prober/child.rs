@@ -1,0 +1,172 @@
+//! The process that runs other people's code, and says before each step whose it is.
+
+use super::inventory::Row;
+use super::journal::Journal;
+use super::kernel;
+use super::loader::OpenLoader;
+use super::messages::*;
+use anyhow::{Context, Result};
+use ocl_loader_discovery::{Drivers, Entry, Event, Stage, layers};
+use ocl_loader_os::{Record, Settings, Variable};
+use ocl_loader_process::captive;
+use ocl_loader_process::installation;
+use ocl_loader_process::paths::loader_path;
+use std::ffi::OsStr;
+use std::time::Instant;
+
+/// The way back to the tool.
+struct Channel(Journal);
+
+impl Channel {
+    fn send(&self, message: Message) {
+        self.0.write(&message);
+    }
+
+    fn begin(&self, culprit: Option<Id>, stage: impl ToString) {
+        self.send(Message::Begins(culprit, stage.to_string()));
+    }
+
+    fn report(&self, item: &Item, event: Event) {
+        match event {
+            Event::Begins(stage) => self.begin(Some(item.id), stage),
+            Event::Concluded(verdict) => self.send(Message::Concluded(item.id, verdict.into())),
+            Event::Found(_) => {}
+        }
+    }
+}
+
+pub fn serve() -> Result<()> {
+    // SAFETY: no other thread runs yet.
+    let mut journal = Journal::open(&unsafe { captive::enter() }?)?;
+    let request = journal.take().pop().context("there is no request")?;
+    let channel = Channel(journal);
+    set_variable(Variable::Log.name(), "off");
+
+    match request {
+        Request::Start { drivers, layers, run_kernel } => {
+            start(&drivers, &layers, run_kernel, &channel)?
+        }
+        Request::Identify(loader) => {
+            show_only(&[]);
+            hide_layers();
+            let loader = OpenLoader::open(loader.as_ref())?;
+            // Sent twice, in case asking is fatal.
+            channel.send(Message::Loader(Loader { file: loader.file(), identity: None }));
+            channel
+                .send(Message::Loader(Loader { file: loader.file(), identity: loader.identity() }));
+        }
+        Request::Use { loader, run_kernel } => {
+            channel.begin(None, "opening the loader");
+            let loader = OpenLoader::open(loader.as_ref())?;
+            channel.begin(None, "listing platforms and devices");
+            let rows = Row::all_through(&loader, &[]);
+            channel.send(Message::Platforms(described(&rows)));
+            rows.iter().filter(|_| run_kernel).for_each(|row| run_kernels(row, &channel));
+        }
+    }
+    channel.begin(None, "the program exits");
+    channel.send(Message::Done);
+    Ok(())
+}
+
+fn set_variable(name: &str, value: impl AsRef<OsStr>) {
+    // SAFETY: before a driver runs there is no other thread. Later calls replace a value, which
+    // leaves the list and the old string in place for a driver's thread that is reading them.
+    unsafe { std::env::set_var(name, value) }
+}
+
+fn show_only(drivers: &[&OsStr]) {
+    captive::showing_only(drivers).into_iter().for_each(|(name, value)| set_variable(name, value));
+}
+
+fn hide_layers() {
+    let (name, value) = captive::hiding_layers();
+    set_variable(name, value);
+    set_variable(Variable::Layers.name(), "");
+}
+
+fn entries(items: &[Item]) -> Vec<Entry> {
+    let entry = |item: &Item| {
+        let record = Record::of_library(loader_path(&item.library), Variable::Vendors);
+        let record =
+            Record { place: loader_path(&item.place), is_pinned: item.is_pinned, ..record };
+        Entry { rank: item.rank, ..record.into() }
+    };
+    items.iter().map(entry).collect()
+}
+
+fn described(rows: &[Row]) -> Vec<Platform> {
+    rows.iter().map(|row| row.described.clone()).collect()
+}
+
+fn start(drivers: &[Item], layers: &[Item], run_kernel: bool, channel: &Channel) -> Result<()> {
+    let settings = Settings::from_environment();
+    hide_layers();
+    // As in a program, drivers meet a loader that is already there.
+    let loader = installation::loader().and_then(|path| OpenLoader::open(&path));
+    let below_layers = if layers.is_empty() { None } else { Some(loader?.table()) };
+    if let Some(base) = below_layers {
+        channel.begin(None, "starting the drivers");
+        Row::all_through(base, &[]);
+    }
+
+    let rows = start_drivers(drivers, &settings, channel);
+    if let Some(base) = below_layers {
+        let observe = &mut |index, event: Event| channel.report(&layers[index], event);
+        let top = layers::start_layers(&entries(layers), &settings, base, observe).top;
+        channel.begin(None, "listing devices");
+        channel.send(Message::Layered(described(&Row::all_through(top, &rows))));
+    }
+    channel.send(Message::Platforms(described(&rows)));
+    rows.iter().filter(|_| run_kernel).for_each(|row| run_kernels(row, channel));
+    Ok(())
+}
+
+fn start_drivers(items: &[Item], settings: &Settings, channel: &Channel) -> Vec<Row<'static>> {
+    // A driver that calls the loader must be told of the drivers before it, and of no other.
+    show_only(&[]);
+    set_variable(Variable::VisibleDevices.name(), "");
+    let mut earlier = Vec::new();
+
+    let (began, memory_before) = (Instant::now(), captive::resident_bytes());
+    let entries = entries(items);
+    let mut drivers = Drivers::new(&entries, settings);
+    drivers.start(&|_| true, &mut |index, event| {
+        if let Event::Found(_) = event {
+            earlier.push(&*items[index].library);
+            show_only(&earlier);
+        }
+        channel.report(&items[index], event);
+    });
+    let rows = drivers.platforms.iter().enumerate().map(|(index, platform)| {
+        channel.begin(Some(items[platform.entry].id), Stage::ListingDevices);
+        Row::of_driver(index, items[platform.entry].id, platform)
+    });
+    let rows = Vec::from_iter(rows);
+
+    let round = |number: f64| (number * 10.0).round() / 10.0;
+    let growth = captive::resident_bytes()
+        .zip(memory_before)
+        .map(|(after, before)| (after - before).max(0.0) / 1e6);
+    let cost = Cost {
+        milliseconds: round(began.elapsed().as_secs_f64() * 1e3),
+        megabytes: growth.map(round),
+    };
+    channel.send(Message::Started(Start { cost, signals: captive::handled_signals() }));
+    rows
+}
+
+fn run_kernels(row: &Row, channel: &Channel) {
+    let entry = row.described.entry;
+    for (id, Device { name, .. }) in row.devices.iter().zip(&row.described.devices) {
+        channel.begin(entry, format_args!("running a kernel on {name}"));
+        // SAFETY: the row's own handles.
+        if let Some(result) = unsafe { kernel::run(row.via, row.platform, *id) } {
+            let (error, log) = result.err().map(|failure| (failure.error, failure.log)).unzip();
+            channel.send(Message::Kernel(
+                entry,
+                KernelRun { device: name.clone(), error, log: log.flatten() },
+            ));
+        }
+    }
+}

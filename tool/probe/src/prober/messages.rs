@@ -1,0 +1,177 @@
+//! What the tool and a probing child tell each other, as lines of JSON.
+
+use crate::verdict::Verdict;
+use ocl_loader_api::cl_device_type;
+use ocl_loader_discovery::selector::KINDS;
+use ocl_loader_os::LoadError;
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::path::Path;
+
+/// The index of an entry among all drivers and layers.
+pub type Id = usize;
+
+pub(super) const OUR_NAME: &str = "ocl-loader";
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Start these entries one by one, with a verdict on each.
+    Start { drivers: Vec<Item>, layers: Vec<Item>, run_kernel: bool },
+    /// Open this loader and ask for its name, with no driver in sight.
+    Identify(OsString),
+    /// Use this loader as any program does.
+    Use { loader: OsString, run_kernel: bool },
+}
+
+/// An entry to open.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Item {
+    pub id: Id,
+    pub name: String,
+    pub place: OsString,
+    pub library: OsString,
+    pub is_pinned: bool,
+    pub rank: usize,
+}
+
+impl Item {
+    pub fn of_library(id: Id, library: &Path) -> Self {
+        let name = library.file_name().unwrap_or_default().to_string_lossy().into();
+        Self { id, name, place: library.into(), library: library.into(), is_pinned: false, rank: 0 }
+    }
+
+    pub fn library(&self) -> &Path {
+        self.library.as_ref()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    /// Whose code runs next, if that is known, and what for.
+    Begins(Option<Id>, String),
+    Concluded(Id, Outcome),
+    Platforms(Vec<Platform>),
+    /// What the layers make of those.
+    Layered(Vec<Platform>),
+    Started(Start),
+    Kernel(Option<Id>, KernelRun),
+    Loader(Loader),
+    /// Nothing is left but the exit handlers.
+    Done,
+}
+
+/// The library's verdict on an entry, in a form that can be sent.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub text: String,
+    pub is_fault: bool,
+    /// The dynamic linker's message, or the layer's name.
+    pub quoted: Option<String>,
+}
+
+impl From<&ocl_loader_discovery::Verdict> for Outcome {
+    fn from(verdict: &ocl_loader_discovery::Verdict) -> Self {
+        use ocl_loader_discovery::Verdict::{LayerLoaded, LoadFailed};
+        let quoted = match verdict {
+            LayerLoaded { name } => name.clone(),
+            LoadFailed(LoadError::Refused(message)) => Some(message.clone()),
+            _ => None,
+        };
+        Self {
+            verdict: verdict.into(),
+            text: verdict.to_string(),
+            is_fault: verdict.is_fault(),
+            quoted,
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Platform {
+    /// Its place without a choice of devices. A layer may make up a platform that has none.
+    pub index: Option<usize>,
+    pub entry: Option<Id>,
+    pub name: String,
+    pub version: String,
+    pub devices: Vec<Device>,
+    /// What the driver answered in place of its devices.
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Device {
+    /// Its platform's place and its own, without a choice of devices.
+    pub position: Option<(usize, usize)>,
+    pub kind: cl_device_type,
+    pub name: String,
+    pub vendor: Option<String>,
+    pub vendor_id: Option<u32>,
+    pub uuid: Option<[u8; 16]>,
+    pub pci: Option<[u32; 4]>,
+    /// In bytes.
+    pub memory: Option<u64>,
+}
+
+impl Device {
+    pub fn kind_name(&self) -> &'static str {
+        KINDS.iter().find(|(_, bit)| self.kind & bit != 0).map_or("other", |(word, _)| word)
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.kind & ocl_loader_api::CL_DEVICE_TYPE_GPU != 0
+    }
+
+    /// As the kernel writes it.
+    pub fn pci_address(&self) -> Option<String> {
+        self.pci.map(|[domain, bus, slot, function]| {
+            format!("{domain:04x}:{bus:02x}:{slot:02x}.{function:x}")
+        })
+    }
+}
+
+/// What starting the drivers and listing their devices did to the process.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Start {
+    pub cost: Cost,
+    /// The signals that got a handler.
+    pub signals: Vec<String>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Cost {
+    pub milliseconds: f64,
+    /// Growth of the resident set, where the system reports it.
+    pub megabytes: Option<f64>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KernelRun {
+    pub device: String,
+    pub error: Option<String>,
+    /// Of a build that failed.
+    pub log: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Loader {
+    pub file: OsString,
+    /// Name and version, from `cl_loader_info`.
+    pub identity: Option<[String; 2]>,
+}
+
+impl Loader {
+    pub fn file(&self) -> &Path {
+        self.file.as_ref()
+    }
+
+    pub fn is_ours(&self) -> bool {
+        self.identity.as_ref().is_some_and(|[name, _]| name == OUR_NAME)
+    }
+
+    pub fn name(&self) -> String {
+        self.identity
+            .as_ref()
+            .map_or("one that gives no name".into(), |identity| identity.join(" "))
+    }
+}

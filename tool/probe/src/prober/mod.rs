@@ -1,0 +1,171 @@
+//! Runs drivers in a child process, and survives whatever they do.
+
+pub mod child;
+mod inventory;
+mod journal;
+mod kernel;
+mod loader;
+mod messages;
+mod trial;
+mod watch;
+
+pub use messages::*;
+pub use trial::{Death, Trial};
+
+use crate::verdict::Verdict;
+use anyhow::Result;
+use ocl_loader_os::Variable;
+use ocl_loader_process::captive::TRACING;
+use ocl_loader_process::launch::describe_end;
+use ocl_loader_process::libraries;
+use ocl_loader_terminal::output::Progress;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+use watch::Watch;
+
+pub const CHILD_ARGUMENT: &str = "--probe";
+const SLOW: Duration = Duration::from_millis(300);
+
+#[derive(Clone)]
+pub struct Prober {
+    /// For each step.
+    timeout: Duration,
+    pub run_kernel: bool,
+    /// Changes to our own environment. `None` takes a variable away.
+    variables: Vec<(OsString, Option<OsString>)>,
+    /// Set only in a probe that runs a kernel.
+    pub kernel_variables: Vec<(&'static str, &'static str)>,
+}
+
+impl Prober {
+    pub fn new(timeout: Duration) -> Self {
+        Self { timeout, run_kernel: false, variables: Vec::new(), kernel_variables: Vec::new() }
+    }
+
+    pub fn with_kernel(&self, run_kernel: bool) -> Self {
+        Self { run_kernel, ..self.clone() }
+    }
+
+    pub fn setting(&self, name: impl AsRef<OsStr>, value: Option<&OsStr>) -> Self {
+        let mut changed = self.clone();
+        changed.variables.push((name.as_ref().into(), value.map(Into::into)));
+        changed
+    }
+
+    /// Fills in [`Trial::trace`].
+    pub fn tracing(&self) -> Self {
+        TRACING
+            .iter()
+            .fold(self.clone(), |prober, (name, value)| prober.setting(name, value.map(OsStr::new)))
+    }
+
+    pub fn drivers(&self, drivers: &[Item]) -> Result<Trial> {
+        self.layers(drivers, &[])
+    }
+
+    pub fn alone(&self, driver: &Item) -> Result<Trial> {
+        self.drivers(std::slice::from_ref(driver))
+    }
+
+    /// The layers stand on the library itself, which starts the drivers that its settings name.
+    pub fn layers(&self, drivers: &[Item], layers: &[Item]) -> Result<Trial> {
+        let request = Request::Start {
+            drivers: drivers.into(),
+            layers: layers.into(),
+            run_kernel: self.run_kernel,
+        };
+        let name =
+            |id| drivers.iter().chain(layers).find(|item| item.id == id).map(|item| &*item.name);
+        self.follow(&request, &name)
+    }
+
+    /// What the dynamic linker gives to a program that asks for this file.
+    pub fn identify(&self, loader: &Path) -> Result<Option<Loader>> {
+        Ok(self.follow(&Request::Identify(loader.into()), &|_| None)?.loader)
+    }
+
+    /// The loader that some program has got. One for another architecture cannot be asked.
+    pub fn recognise(&self, file: &Path) -> Result<Loader> {
+        let identity = if libraries::is_native(file) {
+            self.identify(file)?.and_then(|loader| loader.identity)
+        } else {
+            let code = std::fs::read(file).unwrap_or_default();
+            let is_ours = String::from_utf8_lossy(&code).contains(Variable::Inherit.name());
+            let name = if is_ours { OUR_NAME } else { "one" };
+            libraries::architecture(file).map(|theirs| [name.into(), format!("for {theirs}")])
+        };
+        Ok(Loader { file: file.into(), identity })
+    }
+
+    /// What a program meets that uses this loader.
+    pub fn through(&self, loader: &Path) -> Result<Trial> {
+        self.tracing()
+            .follow(&Request::Use { loader: loader.into(), run_kernel: self.run_kernel }, &|_| None)
+    }
+
+    fn command(&self) -> Result<Command> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg(CHILD_ARGUMENT);
+        command.envs(self.kernel_variables.iter().copied().filter(|_| self.run_kernel));
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        Ok(command)
+    }
+
+    fn follow<'a>(&self, request: &Request, name: &dyn Fn(Id) -> Option<&'a str>) -> Result<Trial> {
+        let mut watch = Watch::spawn(self.command()?, request)?;
+        let (mut trial, mut progress) = (Trial::default(), Progress::default());
+        let (mut culprit, mut stage, mut since) =
+            (None, String::from("starting the probe"), Instant::now());
+        let (began, mut has_listed, mut done) = (since, false, false);
+        let (verdict, how) = loop {
+            let news = watch.next()?;
+            news.printed.iter().for_each(|line| trial.hear(line));
+            for message in news.messages {
+                match message {
+                    Message::Begins(id, next) => {
+                        (culprit, stage, since) = (id, next, Instant::now())
+                    }
+                    Message::Concluded(id, outcome) => _ = trial.outcomes.insert(id, outcome),
+                    Message::Platforms(platforms) => {
+                        (trial.platforms, has_listed) = (platforms, true)
+                    }
+                    Message::Layered(platforms) => trial.layered = Some(platforms),
+                    Message::Started(start) => trial.start = Some(start),
+                    Message::Kernel(id, run) => trial.kernels.push((id, run)),
+                    Message::Loader(loader) => trial.loader = Some(loader),
+                    Message::Done => done = true,
+                }
+            }
+            match news.exit {
+                Some(status) if done && status.success() => return Ok(trial),
+                Some(status) => break (Verdict::Crash, describe_end(status)),
+                None if since.elapsed() > self.timeout => {
+                    break (
+                        Verdict::Hang,
+                        format!("hangs for over {} s", self.timeout.as_secs_f64()),
+                    );
+                }
+                None if began.elapsed() > SLOW => {
+                    if let Some(name) = culprit.and_then(name) {
+                        progress.show(&format!(
+                            "Probing {name} ({} s): {stage}...",
+                            since.elapsed().as_secs()
+                        ));
+                    }
+                }
+                None => {}
+            }
+        };
+        let (text, printed) = (format!("{how} while {stage}"), trial.printed.clone());
+        trial.death =
+            Some(Death { culprit, verdict, text, is_after_listing: has_listed && !done, printed });
+        Ok(trial)
+    }
+}

@@ -1,0 +1,73 @@
+//! A running child, heard without ever blocking on it.
+
+use super::journal::Journal;
+use super::messages::{Message, Request};
+use anyhow::{Context, Result};
+use ocl_loader_process::captive::Captive;
+use std::process::{Command, ExitStatus};
+use std::thread;
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(20);
+/// Between the end of the child's output and its exit.
+const MOMENT: Duration = Duration::from_micros(200);
+/// All that a pipe holds, so that one read after the child's exit gets the rest of its words.
+const PIPE_SIZE: usize = 1 << 16;
+
+#[derive(Default)]
+pub struct News {
+    pub messages: Vec<Message>,
+    /// Lines from stdout and stderr.
+    pub printed: Vec<String>,
+    pub exit: Option<ExitStatus>,
+}
+
+pub struct Watch {
+    captive: Captive,
+    journal: Journal,
+    unfinished_line: Vec<u8>,
+}
+
+impl Watch {
+    pub fn spawn(mut command: Command, request: &Request) -> Result<Self> {
+        let (journal, shared) = Journal::create()?;
+        journal.write(request);
+        command.stdin(shared);
+        let captive = Captive::spawn(command).context("cannot start a probe")?;
+        Ok(Self { captive, journal, unfinished_line: Vec::new() })
+    }
+
+    /// Returns within a tick.
+    pub fn next(&mut self) -> Result<News> {
+        // Asked first, so that all it said has arrived. Its children may go on talking for ever.
+        let exit = self.captive.child.try_wait()?;
+        let mut piece = vec![0; PIPE_SIZE];
+        match self.captive.read(&mut piece, if exit.is_some() { Duration::ZERO } else { TICK })? {
+            0 if exit.is_none() => thread::sleep(MOMENT),
+            size => self.unfinished_line.extend(&piece[..size]),
+        }
+        let text = &mut self.unfinished_line;
+        let lines_end = text.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        let end = if exit.is_some() || text.len() - lines_end > PIPE_SIZE {
+            text.len()
+        } else {
+            lines_end
+        };
+        let printed =
+            String::from_utf8_lossy(text.drain(..end).as_slice()).lines().map(Into::into).collect();
+        Ok(News { messages: self.journal.take(), printed, exit })
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.captive.kill_all();
+        // Not `wait`: a process that is stuck in a kernel driver outlives SIGKILL.
+        let killed = Instant::now();
+        while killed.elapsed().as_millis() < 100
+            && matches!(self.captive.child.try_wait(), Ok(None))
+        {
+            thread::sleep(MOMENT);
+        }
+    }
+}

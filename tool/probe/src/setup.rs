@@ -1,0 +1,183 @@
+//! What the library would find, before anything is loaded.
+
+use crate::prober::{Id, Item, Loader, Prober};
+use anyhow::Result;
+use ocl_loader_discovery::choice::Choice;
+use ocl_loader_discovery::stored::Store;
+use ocl_loader_discovery::{Entry, Plan};
+use ocl_loader_os::{Record, Searched, Settings, Variable};
+use ocl_loader_process::installation;
+use ocl_loader_process::libraries;
+use ocl_loader_process::paths::{loader_path, os_str, std_path};
+use ocl_loader_terminal::output;
+use ocl_loader_terminal::shell;
+use std::ffi::{OsStr, OsString};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+pub struct Setup {
+    /// The one that programs get, where that was looked into and there is one.
+    pub loader: Option<Loader>,
+    pub settings: Settings,
+    pub driver_places: Vec<Searched>,
+    pub layer_places: Vec<Searched>,
+    /// The drivers, then the layers.
+    pub entries: Vec<Entry>,
+    pub drivers: Range<Id>,
+    pub layers: Range<Id>,
+}
+
+impl Setup {
+    /// With the drivers of the loader that programs get, whichever that is.
+    pub fn for_programs(prober: &Prober) -> Result<Self> {
+        let loader = libraries::loader_for_programs().map(|file| prober.identify(&file));
+        Ok(Self::beside(loader.transpose()?.flatten()))
+    }
+
+    pub fn beside(loader: Option<Loader>) -> Self {
+        Self::new(loader, |variable| std::env::var_os(variable.name()))
+    }
+
+    /// As for a program under `run`.
+    pub fn on_our_loader() -> Self {
+        Self::beside(None)
+    }
+
+    pub fn new(loader: Option<Loader>, value_of: impl Fn(Variable) -> Option<OsString>) -> Self {
+        let ours =
+            loader.as_ref().filter(|loader| loader.is_ours()).map(|loader| loader.file().into());
+        let real = |path: &Path| path.canonicalize().ok().map(loader_path);
+        let own_file = ours.or(installation::loader().ok()).and_then(|path: PathBuf| real(&path));
+        let mut settings = Settings::new(own_file, |variable| {
+            value_of(variable).map(OsString::into_encoded_bytes)
+        });
+        settings.replaced.extend(
+            loader
+                .iter()
+                .filter(|loader| !loader.is_ours())
+                .filter_map(|loader| real(loader.file())),
+        );
+
+        let (drivers, layers) = (Plan::for_drivers(&settings), Plan::for_layers(&settings));
+        let first_layer = drivers.entries.len();
+        let entries = Vec::from_iter(drivers.entries.into_iter().chain(layers.entries));
+        let (driver_places, layer_places) = (drivers.searched, layers.searched);
+        let (drivers, layers) = (0..first_layer, first_layer..entries.len());
+        Self { loader, settings, driver_places, layer_places, entries, drivers, layers }
+    }
+
+    /// Whether programs get a loader that is not ours.
+    pub fn has_other_loader(&self) -> bool {
+        self.loader.as_ref().is_some_and(|loader| !loader.is_ours())
+    }
+
+    /// `deed` is what only our loader does.
+    pub fn warn_unless_ours(&self, deed: &str) {
+        if !self.loader.as_ref().is_some_and(Loader::is_ours) {
+            let run = shell::tool("run -- PROGRAM");
+            output::warning(format_args!(
+                "only ocl-loader {deed}, and programs get another loader; start them with `{run}`"
+            ));
+        }
+    }
+
+    pub fn driver_entries(&self) -> &[Entry] {
+        &self.entries[self.drivers.clone()]
+    }
+
+    pub fn record(&self, id: Id) -> &Record {
+        &self.entries[id].record
+    }
+
+    pub fn name(&self, id: Id) -> &OsStr {
+        os_str(&self.record(id).name)
+    }
+
+    pub fn place(&self, id: Id) -> &Path {
+        std_path(&self.record(id).place)
+    }
+
+    /// The entry's library. `$ORIGIN` is the folder of the loader, as it is in a program.
+    pub fn library(&self, id: Id) -> Option<PathBuf> {
+        let library = std_path(self.record(id).library.as_ref()?);
+        let loader = self.loader.as_ref().map(Loader::file).or(self
+            .settings
+            .loader
+            .as_deref()
+            .map(std_path));
+        let rest = library.strip_prefix("$ORIGIN").or(library.strip_prefix("${ORIGIN}")).ok();
+        Some(
+            loader
+                .and_then(Path::parent)
+                .zip(rest)
+                .map_or(library.into(), |(folder, rest)| folder.join(rest)),
+        )
+    }
+
+    /// The entry for a probe, whether or not the library would open it.
+    pub fn item(&self, id: Id) -> Option<Item> {
+        let (entry, name) = (&self.entries[id], self.name(id).to_string_lossy().into());
+        let (place, is_pinned) = (self.place(id).into(), entry.record.is_pinned);
+        Some(Item {
+            name,
+            place,
+            is_pinned,
+            rank: entry.rank,
+            ..Item::of_library(id, &self.library(id)?)
+        })
+    }
+
+    /// Those of the entries that the library would open.
+    pub fn items(&self, ids: &Range<Id>) -> Vec<Item> {
+        ids.clone()
+            .filter(|id| self.entries[*id].to_open().is_ok())
+            .filter_map(|id| self.item(id))
+            .collect()
+    }
+
+    pub fn store(&self) -> Store {
+        Store::read(&self.settings, self.driver_entries())
+    }
+
+    /// The choice of devices for a program that has none of its own.
+    pub fn choice(&self) -> Option<Choice> {
+        self.choice_for(&[])
+    }
+
+    /// The choice in effect for the program with these paths.
+    pub fn choice_for(&self, program: &[ocl_loader_os::PathBuf]) -> Option<Choice> {
+        Choice::of_variable(&self.settings, self.driver_entries())
+            .or_else(|| self.store().take_for(program))
+    }
+
+    /// A list of devices that the user has typed.
+    pub fn parse_choice(&self, list: &OsStr) -> Result<Choice> {
+        let choice = Choice::new(list.as_encoded_bytes(), None, self.driver_entries());
+        let choice = choice.ok_or(anyhow::anyhow!("the list of devices is empty"))?;
+        match choice.malformed() {
+            Some(item) => anyhow::bail!(
+                "'{item}' is malformed; the forms are uuid:HEX and pci:[DOMAIN:]BUS:SLOT.FUNCTION"
+            ),
+            None => Ok(choice),
+        }
+    }
+
+    /// The value of `OCL_ICD_DRIVERS_DISABLE` that also leaves out these drivers.
+    pub fn disabling(&self, ids: impl IntoIterator<Item = Id>) -> OsString {
+        let already = self.settings.get(Variable::Disable).map(os_str).map(OsString::from);
+        let names = ids.into_iter().map(|id| self.pattern(id).into());
+        Vec::from_iter(already.into_iter().chain(names)).join(OsStr::new(","))
+    }
+
+    /// A driver's name as an item of a list, in which some characters have a meaning.
+    pub fn pattern(&self, id: Id) -> String {
+        let name =
+            self.name(id).to_string_lossy().replace([',', '(', ')', '!', ':', '=', '#'], "*");
+        if name == name.trim_ascii() { name } else { format!("*{}*", name.trim_ascii()) }
+    }
+}
+
+/// Whether the variable is there for other reasons than OpenCL.
+pub fn is_general(variable: Variable) -> bool {
+    matches!(variable, Variable::Home | Variable::ConfigHome)
+}

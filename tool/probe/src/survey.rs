@@ -1,0 +1,112 @@
+//! What is left for programs, once all that takes the process down is taken out.
+
+use crate::prober::{Death, Id, Item, Loader, Prober, Trial};
+use crate::setup::Setup;
+use crate::verdict::Verdict;
+use anyhow::{Result, ensure};
+use ocl_loader_os::Variable;
+use ocl_loader_process::installation;
+use ocl_loader_process::paths::is_same_file;
+use ocl_loader_terminal::output;
+use ocl_loader_terminal::shell;
+use std::collections::BTreeMap;
+
+pub struct Survey {
+    /// Of the survivors together.
+    pub trial: Trial,
+    pub deaths: BTreeMap<Id, Death>,
+}
+
+type Probe<'a> = &'a dyn Fn(&[Item]) -> Result<Trial>;
+
+/// Probes the items together, and again without the culprit for as long as the child dies.
+fn settle(items: &[Item], probe: Probe) -> Result<Survey> {
+    let (mut deaths, mut crashed) = (BTreeMap::new(), Vec::new());
+    let left = |deaths: &BTreeMap<Id, Death>| {
+        Vec::from_iter(items.iter().filter(|item| !deaths.contains_key(&item.id)).cloned())
+    };
+    let mut trial = probe(items)?;
+    while let Some(death) = trial.death.take() {
+        let culprit = blame(&death, &left(&deaths), probe)?;
+        crashed.extend((death.verdict == Verdict::Crash).then_some(culprit));
+        deaths.insert(culprit, death);
+        trial = probe(&left(&deaths))?;
+    }
+    // Memory that one driver corrupts can bring down an innocent one first.
+    for suspect in crashed.into_iter().rev().skip(1) {
+        let mut fewer = deaths.clone();
+        fewer.remove(&suspect);
+        let retrial = probe(&left(&fewer))?;
+        if retrial.death.is_none() {
+            (trial, deaths) = (retrial, fewer);
+        }
+    }
+    Ok(Survey { trial, deaths })
+}
+
+fn blame(death: &Death, items: &[Item], probe: Probe) -> Result<Id> {
+    if let Some(item) = items.iter().find(|item| Some(item.id) == death.culprit) {
+        return Ok(item.id);
+    }
+    ensure!(!items.is_empty(), "the probe {}: {}", death.text, death.printed.join("; "));
+    // It died at exit, say. The culprit ends the shortest run of items that is enough for that.
+    let survives = |last: &usize| probe(&items[..=*last]).is_ok_and(|trial| trial.death.is_none());
+    Ok(items[Vec::from_iter(0..items.len() - 1).partition_point(survives)].id)
+}
+
+impl Survey {
+    pub fn of(setup: &Setup, prober: &Prober) -> Result<Self> {
+        Self::of_drivers(&setup.items(&setup.drivers), prober)?.with_layers(setup, prober)
+    }
+
+    pub fn of_drivers(drivers: &[Item], prober: &Prober) -> Result<Self> {
+        settle(drivers, &|drivers| prober.drivers(drivers))
+    }
+
+    pub fn with_layers(mut self, setup: &Setup, prober: &Prober) -> Result<Self> {
+        let layers = setup.items(&setup.layers);
+        if layers.is_empty() {
+            return Ok(self);
+        }
+        let (drivers, broken): (Vec<_>, Vec<_>) = setup
+            .items(&setup.drivers)
+            .into_iter()
+            .partition(|item| self.trial.outcomes.contains_key(&item.id));
+        let disabling = setup.disabling(broken.iter().map(|item| item.id));
+        let prober = prober.with_kernel(false).setting(Variable::Disable.name(), Some(&disabling));
+        let prober = prober.setting(Variable::Inherit.name(), Some("1".as_ref()));
+        let mut layered = settle(&layers, &|layers| prober.layers(&drivers, layers))?;
+        self.trial.layered = layered.trial.layered;
+        self.trial.outcomes.append(&mut layered.trial.outcomes.split_off(&setup.layers.start));
+        self.deaths.append(&mut layered.deaths);
+        Ok(self)
+    }
+
+    pub fn warn_of_deaths(&self, setup: &Setup) {
+        for (id, death) in &self.deaths {
+            let (name, doctor) = (setup.name(*id).to_string_lossy(), shell::tool("doctor"));
+            output::warning(format_args!(
+                "{name} {}, and takes every OpenCL program with it; run `{doctor}`",
+                death.text
+            ));
+        }
+    }
+}
+
+/// Does `work`, and meanwhile tries the loader that programs get, unless that is the tool's own.
+pub fn beside_other_loader<T>(
+    setup: &Setup,
+    prober: &Prober,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<(T, Option<Trial>)> {
+    let is_own = |loader: &&Loader| {
+        installation::loader().is_ok_and(|own| is_same_file(&own, loader.file()))
+    };
+    let other = setup.loader.as_ref().filter(|loader| !is_own(loader));
+    let prober = prober.with_kernel(prober.run_kernel && setup.has_other_loader());
+    std::thread::scope(|scope| {
+        let trial = other.map(|loader| scope.spawn(|| prober.through(loader.file())));
+        let result = work()?;
+        Ok((result, trial.and_then(|trial| trial.join().ok()).transpose()?))
+    })
+}

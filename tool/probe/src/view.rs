@@ -1,0 +1,236 @@
+//! The devices as users name them: which of them a choice picks, and the selector of each.
+
+use crate::prober::{Device, Platform, Trial};
+use crate::setup::Setup;
+use ocl_loader_api::cl_device_id;
+use ocl_loader_discovery::choice::{Choice, Picked};
+use ocl_loader_discovery::devices;
+use ocl_loader_discovery::selector::{Listed, Position, Selector};
+use ocl_loader_os::{DRIVER_ENDING, fold_case};
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::fmt;
+
+pub struct View<'a> {
+    setup: &'a Setup,
+    trial: &'a Trial,
+    listed: Vec<Listed>,
+}
+
+/// A device as the tool shows it.
+#[derive(Clone, Serialize)]
+pub struct Shown {
+    /// `P:D`.
+    pub index: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    pub name: String,
+    /// The item that names it most lastingly.
+    pub selector: Option<String>,
+    pub uuid: Option<String>,
+    pub pci: Option<String>,
+    pub vendor: Option<String>,
+    pub memory: Option<u64>,
+}
+
+impl fmt::Display for Shown {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.index.iter().try_for_each(|index| write!(out, "{index}  "))?;
+        write!(out, "{}  {}", self.kind, self.name)
+    }
+}
+
+fn uuid_text(uuid: [u8; 16]) -> String {
+    let digits = format!("{:032x}", u128::from_be_bytes(uuid));
+    [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-")
+}
+
+impl<'a> View<'a> {
+    pub fn new(setup: &'a Setup, trial: &'a Trial) -> Self {
+        let list = |platform: &Platform| Listed {
+            driver: platform.entry.map(|id| fold_case(&setup.record(id).name)).unwrap_or_default(),
+            name: fold_case(platform.name.as_bytes()),
+            devices: Vec::from_iter(platform.devices.iter().cloned().map(
+                |Device { kind, name, uuid, pci, .. }| devices::Device {
+                    id: cl_device_id::NULL,
+                    kind,
+                    name,
+                    uuid,
+                    pci,
+                },
+            )),
+        };
+        Self { setup, trial, listed: trial.platforms.iter().map(list).collect() }
+    }
+
+    pub fn pick(&self, choice: &Choice) -> Picked {
+        choice.pick(&self.listed)
+    }
+
+    pub fn matches(&self, selector: &Selector) -> Vec<Position> {
+        selector.matches(&self.listed)
+    }
+
+    pub fn platform(&self, (platform, _): Position) -> &'a Platform {
+        &self.trial.platforms[platform]
+    }
+
+    pub fn device(&self, position: Position) -> &'a Device {
+        &self.platform(position).devices[position.1]
+    }
+
+    /// What our loader tells a program, after the choice in effect and the layers.
+    pub fn seen(&self) -> Vec<Platform> {
+        if let Some(layered) = &self.trial.layered {
+            return layered.clone();
+        }
+        let Some(positions) = self.setup.choice().and_then(|choice| self.pick(&choice).devices)
+        else {
+            return self.trial.platforms.clone();
+        };
+        let mut seen: Vec<Platform> = Vec::new();
+        for position in positions {
+            let device = self.device(position).clone();
+            match seen.iter_mut().find(|platform| platform.index == Some(position.0)) {
+                Some(platform) => platform.devices.push(device),
+                None => {
+                    seen.push(Platform { devices: vec![device], ..self.platform(position).clone() })
+                }
+            }
+        }
+        seen
+    }
+
+    /// The first that names this device alone: its UUID, its PCI address, or its place in its driver.
+    pub fn stable_selector(&self, position: Position) -> String {
+        let device = self.device(position);
+        let is_unique = |is_alike: &dyn Fn(&Device) -> bool| {
+            self.trial.devices().filter(|other| is_alike(other)).count() == 1
+        };
+        if let Some(uuid) = device.uuid.filter(|_| is_unique(&|other| other.uuid == device.uuid)) {
+            return format!("uuid:{}", uuid_text(uuid));
+        }
+        if let Some(address) =
+            device.pci_address().filter(|_| is_unique(&|other| other.pci == device.pci))
+        {
+            return format!("pci:{address}");
+        }
+        let by_driver = self.platform(position).entry.and_then(|id| {
+            let nth =
+                self.trial.devices_of(id).position(|other| other.position == Some(position))?;
+            // The ending tells a driver that is called `gpu` or `0` from those words.
+            let mut forms = ["", DRIVER_ENDING]
+                .map(|ending| format!("{}{ending}:{nth}", self.setup.pattern(id)))
+                .into_iter();
+            forms.find(|form| {
+                let choice = Choice::new(form.as_bytes(), None, &self.setup.entries[id..=id]);
+                choice.is_some_and(|choice| {
+                    choice.selectors[0].driver().is_some()
+                        && self.matches(&choice.selectors[0]) == [position]
+                })
+            })
+        });
+        by_driver.unwrap_or_else(|| format!("{}:{}", position.0, position.1))
+    }
+
+    /// The list with each index replaced by a stable selector, where `replaces` agrees.
+    pub fn stabilise(
+        &self,
+        choice: &Choice,
+        replaces: impl Fn(Position) -> Option<String>,
+    ) -> String {
+        let spell = |selector: &Selector| {
+            let stable = self
+                .matches(selector)
+                .first()
+                .filter(|_| selector.shifts())
+                .and_then(|position| replaces(*position));
+            format!(
+                "{}{}",
+                if selector.excludes { "!" } else { "" },
+                stable.unwrap_or(selector.text.clone())
+            )
+        };
+        Vec::from_iter(choice.selectors.iter().map(spell)).join(",")
+    }
+
+    pub fn show(&self, device: &Device) -> Shown {
+        Shown {
+            selector: device.position.map(|position| self.stable_selector(position)),
+            ..Shown::from(device)
+        }
+    }
+
+    /// Every device on one line, for a message.
+    pub fn everything(&self) -> String {
+        let devices = Vec::from_iter(
+            self.trial.devices().map(|device| Shown::from(device).to_string().replace("  ", " ")),
+        );
+        if devices.is_empty() { "none".into() } else { devices.join("; ") }
+    }
+
+    pub fn nothing_matches(&self, items: &str) -> String {
+        format!("nothing matches {items}; the devices are: {}", self.everything())
+    }
+
+    pub fn to_json(&self, platforms: &[Platform]) -> Value {
+        let describe = |platform: &Platform| {
+            let record = platform.entry.map(|id| self.setup.record(id));
+            json!({
+                "index": platform.index,
+                "name": platform.name,
+                "version": platform.version,
+                "driver": record.map(|record| String::from_utf8_lossy(&record.name)),
+                "file": record.map(|record| record.place.to_string_lossy()),
+                "library": record.and_then(|record| record.library.as_ref()).map(|path| path.to_string_lossy()),
+                "devices": Vec::from_iter(platform.devices.iter().map(|device| self.show(device))),
+            })
+        };
+        platforms.iter().map(describe).collect()
+    }
+}
+
+impl From<&Device> for Shown {
+    fn from(device: &Device) -> Self {
+        Self {
+            index: device.position.map(|(platform, device)| format!("{platform}:{device}")),
+            kind: device.kind_name(),
+            name: device.name.clone(),
+            selector: None,
+            uuid: device.uuid.map(uuid_text),
+            pci: device.pci_address(),
+            vendor: device.vendor.clone(),
+            memory: device.memory,
+        }
+    }
+}
+
+pub fn count_devices(platforms: &[Platform]) -> usize {
+    platforms.iter().map(|platform| platform.devices.len()).sum()
+}
+
+/// The devices of `ours` that `theirs`, from another process, has no like of.
+pub fn lacking<'a>(ours: &'a [Platform], theirs: &[Platform]) -> Vec<(&'a Platform, &'a Device)> {
+    let pairs = |platforms: &'a [Platform]| {
+        platforms
+            .iter()
+            .flat_map(|platform| platform.devices.iter().map(move |device| (platform, device)))
+    };
+    let key = |platform: &Platform, device: &Device| {
+        (platform.name.clone(), platform.version.clone(), device.name.clone())
+    };
+    let mut left = std::collections::BTreeMap::<_, usize>::new();
+    for platform in theirs {
+        platform
+            .devices
+            .iter()
+            .for_each(|device| *left.entry(key(platform, device)).or_default() += 1);
+    }
+    let take = |(platform, device): &(&Platform, &Device)| {
+        left.get_mut(&key(platform, device))
+            .filter(|count| **count > 0)
+            .map(|count| *count -= 1)
+            .is_none()
+    };
+    pairs(ours).filter(take).collect()
+}

@@ -1,0 +1,57 @@
+//! The library's paths and the standard library's.
+
+pub use crate::native::os_str;
+use ocl_loader_os as library;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+pub fn std_path(path: &library::Path) -> &Path {
+    Path::new(os_str(path.as_bytes()))
+}
+
+pub fn loader_path(path: impl AsRef<OsStr>) -> library::PathBuf {
+    path.as_ref().as_encoded_bytes().into()
+}
+
+/// Whether the system would search for this name.
+pub fn is_bare(path: &Path) -> bool {
+    library::is_bare_name(&loader_path(path))
+}
+
+pub fn with_ending(path: &Path, ending: impl AsRef<OsStr>) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+/// Also true of a link that leads nowhere.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// A private folder that is removed when this is dropped.
+pub struct Scratch(pub PathBuf);
+
+impl Scratch {
+    pub fn new() -> anyhow::Result<Self> {
+        Self::inside(&std::env::temp_dir())
+    }
+
+    pub(crate) fn inside(parent: &Path) -> anyhow::Result<Self> {
+        let parent = std::path::absolute(parent)?;
+        let made = crate::native::make_private_folder(&parent).map(Self);
+        made.map_err(|error| {
+            anyhow::anyhow!("cannot make a folder in {}: {error}", parent.display())
+        })
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(&self.0);
+    }
+}

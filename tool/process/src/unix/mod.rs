@@ -1,0 +1,30 @@
+//! Linux and FreeBSD. The modules that Windows lacks serve the tool's own `unix` folder.
+
+pub mod captive;
+pub mod descendants;
+pub mod inside;
+pub mod launch;
+pub mod libraries;
+pub mod linker;
+pub mod observe;
+pub mod redirection;
+pub mod sharing;
+pub mod system_files;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+pub const HAS_ENTRY_FILES: bool = true;
+pub const MANUAL: &str = "libOpenCL(7)";
+pub const LOADER: &str = "libOpenCL.so.1";
+pub(crate) const INSPECTION_LAYER: &str = "libocl_inspect.so";
+pub(crate) const LIST_SEPARATOR: &str = ":";
+
+pub fn os_str(bytes: &[u8]) -> &OsStr {
+    OsStr::from_bytes(bytes)
+}
+
+pub(crate) fn make_private_folder(parent: &Path) -> nix::Result<PathBuf> {
+    nix::unistd::mkdtemp(&parent.join("ocl-loader-XXXXXX"))
+}

@@ -1,0 +1,76 @@
+//! What the layer needs inside the user's program, and the tool to read its stacks.
+
+use super::wide;
+use crate::paths::std_path;
+use ocl_loader_os::Handle;
+use ocl_loader_os::windows::wide::decode;
+use std::path::{Path, PathBuf};
+use std::ptr::{null, null_mut};
+use windows_sys::Win32::System::Diagnostics::Debug::*;
+
+/// How the names of the files start that lie above and below the program's own frames.
+pub const LOADERS: &str = "opencl.dll";
+pub const RUNTIMES: &[&str] = &["kernel32.dll", "ntdll.dll"];
+
+/// # Safety
+/// There is no `fork`, so it asks nothing.
+pub unsafe fn in_forked_child(_: extern "C" fn()) {}
+
+/// Whether the process is ending, and its other threads have been stopped wherever they were.
+#[inline]
+pub fn is_last_thread() -> bool {
+    ocl_loader_os::is_exiting()
+}
+
+/// The file that is mapped at this address, and where it starts.
+pub fn mapped_file(address: usize) -> Option<(PathBuf, usize)> {
+    let module = Handle::containing(address)?;
+    Some((std_path(&module.path()?).into(), module.base()))
+}
+
+/// The function, the source file and the line, from a PDB file.
+pub fn look_up_source(file: &Path, offset: u64) -> Option<(String, String, u32)> {
+    const BASE: u64 = 0x1000_0000;
+    /// The name runs on past the structure's end.
+    #[repr(C)]
+    struct Symbol(SYMBOL_INFOW, [u16; 1024]);
+
+    let (name, folder) = (wide(file), wide(file.parent()?));
+    // It stands for a process, and may be any number that is not in use.
+    let session = name.as_ptr().cast_mut().cast();
+    let head = SYMBOL_INFOW {
+        SizeOfStruct: size_of::<SYMBOL_INFOW>() as u32,
+        MaxNameLen: 1024,
+        ..Default::default()
+    };
+    let mut symbol = Symbol(head, [0; 1024]);
+    let mut line = IMAGEHLP_LINEW64 {
+        SizeOfStruct: size_of::<IMAGEHLP_LINEW64>() as u32,
+        ..Default::default()
+    };
+    // SAFETY: one thread calls dbghelp, with structures of the stated sizes. Its text is copied
+    // before the session ends.
+    unsafe {
+        SymSetOptions(SYMOPT_LOAD_LINES | SYMOPT_UNDNAME | SYMOPT_FAIL_CRITICAL_ERRORS);
+        (SymInitializeW(session, folder.as_ptr(), 0) != 0).then_some(())?;
+        let is_known =
+            SymLoadModuleExW(session, null_mut(), name.as_ptr(), null(), BASE, 0, null(), 0) != 0
+                && SymFromAddrW(session, BASE + offset, &mut 0, (&raw mut symbol).cast()) != 0
+                && SymGetLineFromAddrW64(session, BASE + offset, &mut 0, &mut line) != 0;
+        let function = (&raw const symbol).byte_add(std::mem::offset_of!(SYMBOL_INFOW, Name));
+        let function = decode(std::slice::from_raw_parts(function.cast(), 1024));
+        let found = is_known.then(|| (function, text_at(line.FileName), line.LineNumber));
+        SymCleanup(session);
+        found
+    }
+}
+
+/// # Safety
+/// The text ends with a NUL.
+unsafe fn text_at(start: *const u16) -> String {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let length = windows_sys::Win32::Globalization::lstrlenW(start);
+        decode(std::slice::from_raw_parts(start, length as usize))
+    }
+}

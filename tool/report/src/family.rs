@@ -1,0 +1,68 @@
+//! How long the tool waits for the program and its descendants.
+
+use ocl_loader_process::descendants::Descendants;
+use ocl_loader_terminal::output;
+use std::process::{Command, ExitStatus};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// How long a child that outlives the program has for its first call. It may be a daemon.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct Family {
+    descendants: Descendants,
+    news: Receiver<ExitStatus>,
+    end: Option<(ExitStatus, Instant)>,
+    is_extinct: bool,
+    is_interrupted: bool,
+    has_warned: bool,
+}
+
+impl Family {
+    pub fn start(command: &mut Command) -> std::io::Result<Self> {
+        let (sender, news) = mpsc::channel();
+        Ok(Self {
+            descendants: Descendants::start(command, sender)?,
+            news,
+            end: None,
+            is_extinct: false,
+            is_interrupted: false,
+            has_warned: false,
+        })
+    }
+
+    /// Returns early if the program or its last descendant ends.
+    pub fn pause(&mut self, pause: Duration) {
+        match self.news.recv_timeout(pause) {
+            Ok(status) => self.end = Some((status, Instant::now())),
+            Err(RecvTimeoutError::Disconnected) if self.is_extinct => std::thread::sleep(pause),
+            Err(RecvTimeoutError::Disconnected) => {
+                self.is_extinct = true;
+                self.end.get_or_insert((ExitStatus::default(), Instant::now()));
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        self.is_interrupted |= self.descendants.take_interruption(self.end.is_none());
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.end.is_some()
+    }
+
+    /// The program's status, if there is no more to wait for. `is_recording` says that some process is.
+    pub fn last_status(&mut self, is_recording: bool) -> Option<ExitStatus> {
+        let (status, time) = self.end?;
+        let is_late = time.elapsed() > GRACE && !self.is_extinct;
+        if is_late && !std::mem::replace(&mut self.has_warned, true) {
+            output::warning(match is_recording {
+                true => {
+                    "the program has ended, but a child of it still uses OpenCL; Ctrl-C stops waiting"
+                }
+                false => {
+                    "the program has left a child running, whose calls from now on are not seen"
+                }
+            });
+        }
+        (self.is_interrupted || (!is_recording && (self.is_extinct || is_late))).then_some(status)
+    }
+}

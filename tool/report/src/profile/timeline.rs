@@ -1,0 +1,129 @@
+//! Writes calls and commands in the Trace Event Format, which Perfetto and Chrome open.
+
+use crate::sink::{Append, Sink, quoted};
+use ocl_loader_model::record::Command;
+
+/// Rows for queues are threads too, with numbers that no real one has.
+const FIRST_ROW: u32 = 1 << 30;
+const MOST_ROWS: usize = 64;
+
+/// The host's clock minus a device's.
+///
+/// Not every driver can say. But a command is queued during the call that enqueues it, which bounds
+/// the difference. It is moved only as far as those bounds demand, and so also follows drift.
+#[derive(Default)]
+pub struct Offset(Option<i64>);
+
+impl Offset {
+    #[inline]
+    fn update(&mut self, command: &Command) -> i64 {
+        let ([_, begin, returned], [queued, start, _]) = (command.call, command.times);
+        let queued = if queued == 0 { start } else { queued.min(start) };
+        let [least, most] = [begin, returned].map(|host| host.wrapping_sub(queued) as i64);
+        *self.0.insert(self.0.unwrap_or(least).min(most).max(least))
+    }
+}
+
+/// Commands that overlap need a row each.
+pub struct Row {
+    number: u32,
+    /// When its last command ended, on the device's clock and on the host's.
+    end: (u64, u64),
+}
+
+pub struct Timeline {
+    sink: Sink,
+    origin: u64,
+    rows: u32,
+    flows: u64,
+}
+
+/// A command with what is known of its queue.
+pub struct Placed<'a> {
+    pub process: u32,
+    /// Quoted.
+    pub name: &'a str,
+    pub category: &'a str,
+    pub device: &'a str,
+    pub offset: &'a mut Offset,
+    pub rows: &'a mut Vec<Row>,
+}
+
+impl Timeline {
+    pub fn new(mut sink: Sink, origin: u64) -> Self {
+        sink.buffer.text("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+        sink.buffer.text(
+            "{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,\"args\":{\"sort_index\":0}}",
+        );
+        Self { sink, origin, rows: 0, flows: 0 }
+    }
+
+    /// Writes an event as far as its time.
+    #[inline]
+    fn event(&mut self, phase: &str, process: u32, thread: u32, time: u64) -> &mut Vec<u8> {
+        self.sink.flush_if_full();
+        let out =
+            self.sink.buffer.text(",\n{\"ph\":\"").text(phase).text("\",\"pid\":").number(process);
+        out.text(",\"tid\":")
+            .number(thread)
+            .text(",\"ts\":")
+            .fixed::<3>(time.saturating_sub(self.origin))
+    }
+
+    pub fn name(&mut self, what: &str, process: u32, thread: u32, name: &str) {
+        let out = self.event("M", process, thread, 0).text(",\"name\":\"").text(what);
+        out.text("_name\",\"args\":{\"name\":").text(&quoted(name)).text("}}");
+    }
+
+    #[inline]
+    pub fn call(&mut self, process: u32, thread: u32, function: &str, begin: u64, end: u64) {
+        let out = self
+            .event("X", process, thread, begin)
+            .text(",\"dur\":")
+            .fixed::<3>(end.saturating_sub(begin));
+        out.text(",\"name\":\"").text(function).text("\"}");
+    }
+
+    #[inline]
+    pub fn command(
+        &mut self,
+        command: &Command,
+        Placed { process, name, category, device, offset, rows }: Placed,
+    ) {
+        let ([thread, begin, _], [_, start, end]) = (command.call, command.times);
+        let free = rows.iter().position(|row| row.end.0 <= start);
+        let index = free.or((rows.len() == MOST_ROWS).then_some(0)).unwrap_or_else(|| {
+            self.rows += 1;
+            self.name(
+                "thread",
+                process,
+                FIRST_ROW + self.rows,
+                &format!("queue {} on {device}", command.queue),
+            );
+            rows.push(Row { number: FIRST_ROW + self.rows, end: (0, 0) });
+            rows.len() - 1
+        });
+        let (row, duration) = (&mut rows[index], end - start);
+        // A change of the offset must not make neighbours overlap.
+        let start = start.wrapping_add_signed(offset.update(command)).max(row.end.1);
+        row.end = (end, start.saturating_add(duration));
+
+        let out =
+            self.event("X", process, row.number, start).text(",\"dur\":").fixed::<3>(duration);
+        out.text(",\"name\":").text(name).text(",\"cat\":\"").text(category).text("\"");
+        if command.bytes > 0 {
+            out.text(",\"args\":{\"bytes\":").number(command.bytes).text("}");
+        }
+        out.text("}");
+        self.flows += 1;
+        let flow = self.flows;
+        let link = ",\"name\":\"enqueue\",\"cat\":\"flow\",\"id\":";
+        self.event("s", process, thread as u32, begin).text(link).number(flow).text("}");
+        self.event("f", process, row.number, start).text(link).number(flow).text(",\"bp\":\"e\"}");
+    }
+
+    pub fn finish(mut self) {
+        self.sink.buffer.text("\n]}\n");
+        self.sink.flush();
+    }
+}

@@ -1,0 +1,31 @@
+//! Seeded property tests of a profile's sums.
+
+use ocl_loader_report::figures;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 500,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_device_is_busy_while_any_command_runs(commands in proptest::collection::vec((0..99_u64, 0..9_u64), 0..30)) {
+        let mut busy = figures::Busy::default();
+        commands.iter().for_each(|(start, length)| busy.add(*start, start + length));
+        let is_busy = |time: &u64| commands.iter().any(|(start, length)| (*start..start + length).contains(time));
+        prop_assert_eq!(busy.total, (0..120).filter(is_busy).count() as u64);
+    }
+
+    #[test]
+    fn a_median_is_close(mut times in proptest::collection::vec(0..1_u64 << 40, 1..99)) {
+        let mut durations = figures::Durations::default();
+        times.iter().for_each(|time| durations.add(*time, 0));
+        times.sort();
+        let median = times[(times.len() - 1) / 2];
+        prop_assert!(durations.median().abs_diff(median) <= median / 500);
+    }
+}

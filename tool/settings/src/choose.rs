@@ -1,0 +1,222 @@
+//! `ocl-loader choose`.
+
+use crate::editor::Editor;
+use anyhow::{Context, Result, ensure};
+use ocl_loader_discovery::choice::Choice;
+use ocl_loader_discovery::stored::{EVERY_PROGRAM, parse_line};
+use ocl_loader_os::{SIZE_LIMIT, Variable, choice_folder, is_same_program, lines, read_text};
+use ocl_loader_probe::Prober;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::survey::Survey;
+use ocl_loader_probe::view::{Shown, View};
+use ocl_loader_process::MANUAL;
+use ocl_loader_process::launch;
+use ocl_loader_process::paths::{is_bare, loader_path, os_str, std_path};
+use ocl_loader_terminal::output::{self, BOLD, DIM, PLAIN, Page, say};
+use ocl_loader_terminal::shell;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// The first file by name wins, so this comes before those that packages ship.
+const FILE_NAME: &str = "00-choose.conf";
+const HEADING: &str = "# PROGRAM = DEVICES, where the program * is the default. See";
+
+pub struct Options {
+    /// `None` shows the stored choices, unless `clear` is set.
+    pub devices: Option<OsString>,
+    /// `None` stands for all programs.
+    pub program: Option<OsString>,
+    pub system: bool,
+    pub clear: bool,
+}
+
+pub fn execute(options: Options, prober: &Prober) -> Result<()> {
+    let program = options.program.as_deref().map(program_key).transpose()?;
+    let key = program.as_deref().unwrap_or(EVERY_PROGRAM);
+    if options.clear {
+        return clear(key, options.system);
+    }
+    let setup = Setup::for_programs(prober)?;
+    let survey = Survey::of(&setup, prober)?;
+    survey.warn_of_deaths(&setup);
+    let view = View::new(&setup, &survey.trial);
+    match &options.devices {
+        Some(list) => store(key, list, options.system, &setup, &view)?,
+        None => show(program.as_deref(), &setup, &view)?,
+    }
+    if setup.settings.is_set(Variable::VisibleDevices) {
+        output::warning(format_args!(
+            "{} is set, and wins over what is stored",
+            Variable::VisibleDevices.name()
+        ));
+    }
+    setup.warn_unless_ours("applies stored choices");
+    Ok(())
+}
+
+/// A file name as it is, and a path in the form that the library compares.
+fn program_key(program: &OsStr) -> Result<Vec<u8>> {
+    let path = Path::new(program);
+    let full = launch::comparable_path(path).filter(|_| !is_bare(path));
+    ensure!(
+        is_bare(path) || full.is_some() || path.is_absolute(),
+        "there is no folder for {}",
+        path.display()
+    );
+    Ok(full.map_or(program.as_encoded_bytes().into(), |full| full.as_bytes().into()))
+}
+
+fn for_whom(key: &[u8]) -> String {
+    if key == EVERY_PROGRAM { "all programs".into() } else { shell::quote(os_str(key)) }
+}
+
+fn describe(page: &mut Page, choice: &Choice, view: &View) {
+    let picked = view.pick(choice);
+    if picked.fell_back {
+        page.line(PLAIN, "   picks nothing today, so only its exclusions hold");
+    }
+    for position in picked.devices.into_iter().flatten() {
+        page.line(PLAIN, format_args!("   {}", Shown::from(view.device(position))));
+    }
+}
+
+fn show(program: Option<&[u8]>, setup: &Setup, view: &View) -> Result<()> {
+    let (mut page, store) = (Page::default(), setup.store());
+    store.faults.iter().for_each(output::warning);
+    let shown = match program {
+        None => Vec::from_iter(
+            store.choices.into_iter().map(|stored| (for_whom(&stored.program), stored.choice)),
+        ),
+        Some(key) => Vec::from_iter(
+            store
+                .take_for(&launch::program_paths(os_str(key)))
+                .map(|choice| (for_whom(key), choice)),
+        ),
+    };
+    for (whom, choice) in &shown {
+        page.put(BOLD, format_args!("{whom}: {}", choice.list));
+        describe(
+            page.line(DIM, format_args!("  ({})", choice.place.as_deref().unwrap_or_default())),
+            choice,
+            view,
+        );
+    }
+    if shown.is_empty() {
+        page.line(PLAIN, "No choice is stored.");
+    }
+    Ok(page.print()?)
+}
+
+fn store(key: &[u8], list: &OsStr, system: bool, setup: &Setup, view: &View) -> Result<()> {
+    let typed = setup.parse_choice(list)?;
+    let picked = view.pick(&typed);
+    let astray = typed.selectors.iter().filter(|selector| view.matches(selector).is_empty());
+    // An exclusion may be for a device that comes and goes, but an index cannot be kept for later.
+    let (failed, idle): (Vec<_>, Vec<_>) =
+        astray.partition(|selector| !selector.excludes || selector.shifts());
+    let failed = Vec::from_iter(failed.iter().map(|selector| &*selector.text)).join(", ");
+    ensure!(failed.is_empty(), view.nothing_matches(&failed));
+    ensure!(
+        picked.devices.is_some_and(|devices| !devices.is_empty()),
+        "that leaves no device of: {}",
+        view.everything()
+    );
+    for selector in idle {
+        output::warning(format_args!("!{} excludes nothing today", selector.text));
+    }
+
+    let list = view.stabilise(&typed, |position| Some(view.stable_selector(position)));
+    let line = [key, b" = ", list.as_bytes()].concat();
+    let is_read_back = Vec::from_iter(lines(&line).map(|(_, line)| parse_line(line)))
+        == [Ok((key, list.as_bytes()))];
+    ensure!(is_read_back, "a line of the file cannot hold {}", shell::quote(os_str(&line)));
+    let (file, _) = rewrite(key, Some(&line), system)?;
+
+    let mut page = Page::default();
+    describe(
+        page.line(
+            PLAIN,
+            format_args!("Stored {list} for {} in {}. It picks:", for_whom(key), file.display()),
+        ),
+        &typed,
+        view,
+    );
+    page.print()?;
+    let winner = setup
+        .store()
+        .take_for(&launch::program_paths(os_str(key)))
+        .filter(|winner| winner.list != list);
+    if let Some(winner) = winner {
+        output::warning(format_args!("{winner} comes before it"));
+    }
+    if key != EVERY_PROGRAM
+        && launch::find_program(os_str(key).as_ref()).is_none_or(|file| !file.exists())
+    {
+        output::warning(format_args!(
+            "no program {} was found; the choice holds for any that is called so",
+            for_whom(key)
+        ));
+    }
+    Ok(())
+}
+
+fn clear(key: &[u8], system: bool) -> Result<()> {
+    let (_, was_there) = rewrite(key, None, system)?;
+    let others = Setup::on_our_loader()
+        .store()
+        .choices
+        .into_iter()
+        .filter(|stored| is_same_program(&stored.program, key));
+    say(format_args!(
+        "{} for {}.",
+        if was_there { "Cleared the choice" } else { "This tool had stored no choice" },
+        for_whom(key)
+    ))?;
+    others.for_each(|stored| output::warning(format_args!("{} still holds", stored.choice)));
+    Ok(())
+}
+
+/// Replaces the program's lines with `new`, and keeps all else. Gives the file, and whether it had one.
+fn rewrite(key: &[u8], new: Option<&[u8]>, system: bool) -> Result<(PathBuf, bool)> {
+    let settings = Setup::on_our_loader().settings;
+    let lack = match system {
+        true => "this build has no system folder",
+        false => "no variable gives the absolute path of your folder for settings",
+    };
+    let look = || choice_folder(&settings, system).context(lack);
+    let folder = std_path(&look()?.path).to_owned();
+    let editor = Editor::open(&folder, !system)?;
+    ensure!(!look()?.is_at_fault(), "{}", look()?);
+
+    // People link their settings into place.
+    let file = folder.join(FILE_NAME);
+    let (real, old) = match file.canonicalize() {
+        Ok(real) => {
+            let text = read_text(&loader_path(&real)).map_err(|defect| anyhow::anyhow!("{defect}"));
+            (real, text.with_context(|| file.display().to_string())?)
+        }
+        Err(_) => (file.clone(), format!("{HEADING} {MANUAL}.\n").into()),
+    };
+    let is_for_program = |line: &&[u8]| {
+        lines(line).any(|(_, line)| {
+            parse_line(line).is_ok_and(|(program, _)| is_same_program(program, key))
+        })
+    };
+    let (dropped, kept): (Vec<_>, Vec<_>) =
+        old.split_inclusive(|byte| *byte == b'\n').partition(is_for_program);
+    let mut text = kept.concat();
+    if let Some(new) = new {
+        text.extend(text.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
+        text.extend([new, b"\n"].concat());
+    }
+    ensure!(
+        text.len() <= SIZE_LIMIT,
+        "{} would be larger than {} KiB",
+        file.display(),
+        SIZE_LIMIT / 1024
+    );
+    if text != old {
+        editor.write(&real, &text)?;
+    }
+    Ok((file, !dropped.is_empty()))
+}
