@@ -4,7 +4,7 @@ use super::clash::{Clash, does_worse};
 use crate::findings::fixes::Fixes;
 use crate::findings::{Finding, Status, judge};
 use crate::knowledge;
-use crate::native::{Case, Coverage};
+use crate::system::{Case, Coverage, Native, System};
 use anyhow::Result;
 use ocl_loader_discovery::Verdict as Concluded;
 use ocl_loader_os::Omission;
@@ -66,8 +66,9 @@ impl<'a> Examination<'a> {
                     .flat_map(|trial| trial.devices_of(item.id)),
             )
         };
-        let coverage =
-            Coverage::of(&Vec::from_iter(drivers.iter().map(|item| (item.library(), shown(item)))));
+        let coverage = Native::coverage(&Vec::from_iter(
+            drivers.iter().map(|item| (item.library(), shown(item))),
+        ));
         Ok(Self { setup, prober, alone, survey, coverage })
     }
 
@@ -86,7 +87,8 @@ impl<'a> Examination<'a> {
             }
             // It gives the device up, so it is never offered for a driver that only lacks one.
             if finding.is_problem() && finding.fix.is_none() && !finding.is_waiting() {
-                finding = fixes.turn_off(finding.detail("the last resort is to do without it"));
+                finding =
+                    Native::turn_off(fixes, finding.detail("the last resort is to do without it"));
             }
             findings[id] = fixes.label(finding);
         }
@@ -116,11 +118,11 @@ impl<'a> Examination<'a> {
             (Some(alone), _) => self.judge_driver(fixes, &item, alone, view)?,
             (None, Some(death)) => death.into(),
             (None, None) => judge::library(&self.survey.trial, &item, &|file, text| {
-                fixes.explain_load_error(file, text)
+                Native::explain_load_error(fixes, file, text)
             }),
         };
         let is_not_found = matches!(finding.verdict, Verdict::DeadPath | Verdict::NotOnSearchPath);
-        Ok(if is_not_found { fixes.explain_not_found(finding) } else { finding })
+        Ok(if is_not_found { Native::explain_not_found(fixes, finding) } else { finding })
     }
 
     fn judge_driver(
@@ -132,7 +134,7 @@ impl<'a> Examination<'a> {
     ) -> Result<Finding> {
         let (id, together, death) = (item.id, &self.survey.trial, self.survey.deaths.get(&item.id));
         let judge_in = |trial: &Trial| {
-            judge::driver(trial, item, &|file, text| fixes.explain_load_error(file, text))
+            judge::driver(trial, item, &|file, text| Native::explain_load_error(fixes, file, text))
         };
         let symptom = death.map_or_else(|| judge_in(together), Finding::from);
         let is_kernels_fault = symptom.verdict == Verdict::KernelFailed
@@ -151,7 +153,8 @@ impl<'a> Examination<'a> {
             } else if together.works(id) || symptom.verdict == Verdict::Duplicate {
                 symptom
             } else {
-                Case { item, trial, prober, coverage: &self.coverage }.explain(judge_in(trial))?
+                let case = Case { item, trial, prober, coverage: &self.coverage };
+                Native::explain_failure(&case, judge_in(trial))?
             };
         finding.devices = match together.devices_of(id).next() {
             Some(_) => together.devices_of(id).map(|device| view.show(device)).collect(),
@@ -200,7 +203,7 @@ impl<'a> Examination<'a> {
 fn judge_unopened(fixes: Fixes, verdict: &Concluded) -> Finding {
     let finding = Finding::from(&Outcome::from(verdict));
     match verdict {
-        Concluded::Omitted(omission) => fixes.explain_omission(omission, finding),
+        Concluded::Omitted(omission) => Native::explain_omission(fixes, omission, finding),
         Concluded::Deselected(variable) => finding.fix(shell::unset(variable.name())),
         _ => finding,
     }

@@ -1,21 +1,42 @@
-//! `ocl-loader doctor`, for the machine or for one program.
+//! `ocl-loader doctor`: finds out why an OpenCL device is missing, and what cures that.
+//!
+//! The doctor never loads a driver itself. It starts probes (the crate `ocl-loader-probe`), which
+//! are child processes that may crash or hang, and compares what they saw. Its result is a list of
+//! findings, each with a verdict, evidence and, where one is known, a shell command as the fix.
+//! It changes nothing on the machine.
+//!
+//! For example, a driver has no device and `CUDA_VISIBLE_DEVICES` is set. The doctor probes the
+//! driver again without the variable, and blames it only if the device then appears.
+//!
+//! [`examine`] is the way in. From there:
+//!
+//! - `entries` judges each driver and layer, and `clash` the drivers that only fail together;
+//! - `other_loader` compares our loader with the one that programs get;
+//! - `choices` reports the devices that the user's choice hides;
+//! - `program` is `doctor -- PROGRAM`, which watches one program in place of the machine;
+//! - `findings` has the types of the result, and `report` prints it;
+//! - [`knowledge`] has the facts about vendors and sandboxes, as tables;
+//! - `system` states what `unix` and `windows` each supply.
 
 mod choices;
 mod clash;
 mod entries;
 mod findings;
 pub mod knowledge;
-#[cfg_attr(unix, path = "unix/mod.rs")]
-#[cfg_attr(windows, path = "windows/mod.rs")]
-mod native;
 mod other_loader;
 mod program;
 mod report;
+mod system;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 #[cfg(unix)]
-pub use native::{copies, examine_library};
+pub use unix::{copies, examine_library};
 
 use crate::knowledge::{DRIVERS, RUSTICL_VARIABLE};
+use crate::system::{Native, System};
 use anyhow::Result;
 use entries::Examination;
 use ocl_loader_discovery::choice::Choice;
@@ -38,7 +59,7 @@ fn variables_in_effect() -> BTreeMap<&'static str, String> {
     let filters = || DRIVERS.iter().flat_map(|driver| driver.filters).copied();
     let names = ours
         .chain(filters())
-        .chain(native::SEARCH_VARIABLES.iter().copied())
+        .chain(Native::SEARCH_VARIABLES.iter().copied())
         .chain([RUSTICL_VARIABLE]);
     let values = names.filter_map(|name| Some((name, std::env::var_os(name)?)));
     // An empty filter may hide every device.
@@ -54,18 +75,18 @@ fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) ->
         Ok((examination, findings))
     })?;
     let (survey, layers) = (&examination.survey, drivers.split_off(setup.layers.start));
-    drivers.extend(native::unregistered(setup, &survey.trial, prober)?);
+    drivers.extend(Native::unregistered(setup, &survey.trial, prober)?);
     let view = View::new(setup, &survey.trial);
     let seen = view.seen();
     let got = other.as_ref().map_or(&seen, |other| &other.platforms);
 
-    let mut general = native::places(setup, got, prober)?;
-    general.extend(native::no_entries(setup).filter(|_| count_devices(got) == 0));
+    let mut general = Native::places(setup, got, prober)?;
+    general.extend(Native::no_entries(setup).filter(|_| count_devices(got) == 0));
     // What ends a program on our loader ends it on any.
     if let Some(other) = other.as_ref().filter(|_| survey.deaths.is_empty()) {
         general.extend(other_loader::compare(setup, &survey.trial, &seen, other, prober)?);
     }
-    general.extend(examination.coverage.findings(&drivers));
+    general.extend(Native::unused_gpus(&examination.coverage, &drivers));
     general.extend(examination.same_platforms());
     general.extend(choices::examine(setup, &survey.trial, &view, &seen));
     general.extend(
@@ -83,7 +104,7 @@ fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) ->
         .filter(|finding| finding.is_problem())
         .count();
     let has_gpu = got.iter().flat_map(|platform| &platform.devices).any(|device| device.is_gpu());
-    general.extend(native::sandboxes(|around| match around.shares_bus {
+    general.extend(Native::sandboxes(|around| match around.shares_bus {
         true => problems > 0 && !has_gpu,
         false => problems > 0 || !has_gpu,
     }));

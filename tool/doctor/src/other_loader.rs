@@ -3,7 +3,7 @@
 use crate::findings::fixes::Fixes;
 use crate::findings::loader::describe;
 use crate::findings::{Finding, Status};
-use crate::native::{has_tried, shadowed, why_lacking};
+use crate::system::{Native, System};
 use anyhow::Result;
 use ocl_loader_os::Omission;
 use ocl_loader_probe::setup::Setup;
@@ -23,7 +23,7 @@ pub fn in_effect(setup: &Setup) -> Finding {
             .fix(use_our_loader());
     };
     let mut finding = describe(loader, true);
-    let shadowed = shadowed(loader.file()).into_iter();
+    let shadowed = Native::shadowed(loader.file()).into_iter();
     finding.details.extend(shadowed.map(|copy| format!("it shadows {}", copy.display())));
     finding
 }
@@ -79,7 +79,7 @@ pub fn compare(
                 count(devices.len(), "device")
             ),
         );
-        let finding = why_lacking(fixes, other, loader, symptom);
+        let finding = Native::why_lacking(fixes, other, loader, symptom);
         findings.push(Finding { name: None, ..fixes.label(finding) });
     }
     Ok(findings)
@@ -93,7 +93,7 @@ fn unread_settings(
     prober: &Prober,
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for id in setup.drivers.clone().filter(|id| has_tried(setup, *id, other, loader)) {
+    for id in setup.drivers.clone().filter(|id| Native::has_tried(setup, *id, other, loader)) {
         let how = match (&setup.record(id).omission, setup.entries[id].deselected_by) {
             (Some(Omission::Masked { .. }), _) => "your `disable`",
             (Some(Omission::Overridden { .. }), _) if other.death.is_some() => {
@@ -115,7 +115,7 @@ fn unread_settings(
         let mut finding =
             Finding::new(Status::problem_if(death.is_some()), Verdict::StillLoaded, message);
         finding.details.extend(death.map(|death| format!("that driver {}", death.text)));
-        findings.push(Fixes { setup, id }.turn_off(finding));
+        findings.push(Native::turn_off(Fixes { setup, id }, finding));
     }
     if let Some(choice) = setup.choice() {
         findings.push(

@@ -2,7 +2,7 @@
 
 use super::report::put_finding;
 use crate::findings::{Finding, ProcessReport, Status, Watched};
-use crate::native;
+use crate::system::{Native, System};
 use anyhow::Result;
 use ocl_loader_probe::Prober;
 use ocl_loader_probe::verdict::Verdict;
@@ -64,7 +64,7 @@ fn judge_run(
     if reports.is_empty() && findings.is_empty() {
         let finding =
             Finding::problem(Verdict::NoLoader, "no process of it asked for an OpenCL loader");
-        findings.push(finding.detail(native::UNSEEN_CHILDREN));
+        findings.push(finding.detail(Native::UNSEEN_CHILDREN));
     } else if !has_device && !has_problem && findings.is_empty() {
         findings.push(
             Finding::problem(Verdict::NoDevice, "it loaded no driver that has a device")
@@ -92,7 +92,7 @@ pub fn examine(words: &[OsString], json: bool, prober: &Prober) -> Result<i32> {
     }
     let typed = Vec::from_iter(words.iter().map(shell::quote)).join(" ");
     let Watched { status, processes: reports, obstacles } =
-        match native::watch(&mut command, &typed, prober)? {
+        match Native::watch(&mut command, &typed, prober)? {
             Ok(watched) => watched,
             Err(error) => return Ok(output::failure_to_start(&command, &error)),
         };
@@ -104,7 +104,7 @@ pub fn examine(words: &[OsString], json: bool, prober: &Prober) -> Result<i32> {
         .chain(&program)
         .filter(|finding| finding.is_problem())
         .count();
-    program.extend(native::sandboxes(|around| problems > 0 && !around.shares_bus));
+    program.extend(Native::sandboxes(|around| problems > 0 && !around.shares_bus));
     let report = Report {
         processes: reports,
         program,

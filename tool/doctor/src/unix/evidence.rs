@@ -2,14 +2,14 @@
 
 use super::access::group_with_access;
 use super::copies::copies_near;
-use super::gpus::Coverage;
 use super::hardware::{self, CARDS, Presence};
 use crate::findings::filters;
 use crate::findings::{Finding, Status};
 use crate::knowledge::{self, DRIVERS, Driver, Needs, RUSTICL_CPU, RUSTICL_VARIABLE};
+use crate::system::Case;
 use anyhow::Result;
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::{Item, Prober, Trial};
+use ocl_loader_probe::{Item, Trial};
 use ocl_loader_process::libraries;
 use ocl_loader_process::paths::Scratch;
 use ocl_loader_process::unix::linker::message::{self, Complaint};
@@ -21,15 +21,6 @@ const SHOWN_LIBRARIES: usize = 6;
 /// A library that is found may need another from elsewhere.
 const SEARCH_ROUNDS: usize = 4;
 
-/// One driver that has gone wrong on its own.
-pub struct Case<'a> {
-    pub item: &'a Item,
-    pub trial: &'a Trial,
-    /// With kernels only if the kernel is what failed.
-    pub prober: Prober,
-    pub coverage: &'a Coverage,
-}
-
 impl Case<'_> {
     fn driver(&self) -> Option<&'static Driver> {
         let by_platform = |driver: &&Driver| {
@@ -39,7 +30,7 @@ impl Case<'_> {
             .or_else(|| DRIVERS.iter().find(by_platform))
     }
 
-    pub fn explain(&self, symptom: Finding) -> Result<Finding> {
+    pub(super) fn explain(&self, symptom: Finding) -> Result<Finding> {
         let mut finding = if self.trial.death.is_some() {
             symptom
         } else {

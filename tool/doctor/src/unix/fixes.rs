@@ -76,7 +76,7 @@ impl Fixes<'_> {
         }
     }
 
-    pub fn turn_off(&self, finding: Finding) -> Finding {
+    pub(super) fn turn_off(&self, finding: Finding) -> Finding {
         let (setup, place) = (self.setup, self.setup.place(self.id));
         let is_driver = setup.drivers.contains(&self.id);
         match (self.command("disable"), setup.record(self.id).origin) {
@@ -89,11 +89,11 @@ impl Fixes<'_> {
         }
     }
 
-    pub fn explain_load_error(&self, library: &Path, text: &str) -> Finding {
+    pub(super) fn explain_load_error(&self, library: &Path, text: &str) -> Finding {
         load_error::explain(library, text, OUR_ARCHITECTURE.as_deref(), &|copy| self.point_to(copy))
     }
 
-    pub fn explain_omission(&self, omission: &Omission, finding: Finding) -> Finding {
+    pub(super) fn explain_omission(&self, omission: &Omission, finding: Finding) -> Finding {
         match omission {
             Omission::TurnedOff => finding.fix(self.enable()),
             Omission::Broken(Defect::Unreadable(Error::DENIED)) => {

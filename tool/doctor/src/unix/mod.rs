@@ -1,4 +1,4 @@
-//! The doctor's causes and cures on Unix. Windows' module of this name has the same items.
+//! The doctor's causes and cures on Unix.
 
 mod access;
 mod copies;
@@ -16,14 +16,86 @@ mod surroundings;
 mod typos;
 
 pub use copies::copies;
-pub use evidence::Case;
-pub use gpus::Coverage;
-pub use other_loader::{has_tried, shadowed, why_lacking};
-pub use program::watch;
 pub use surroundings::examine_library;
-pub use surroundings::{no_entries, places, sandboxes, unregistered};
 
-/// Those that change which libraries a program gets.
-pub const SEARCH_VARIABLES: &[&str] = &["LD_LIBRARY_PATH", "LD_PRELOAD"];
-pub const UNSEEN_CHILDREN: &str =
-    "a child that is given a clean environment, or runs in a sandbox, is not seen";
+use crate::findings::fixes::Fixes;
+use crate::findings::{Finding, Watched};
+use crate::knowledge::Surroundings;
+use crate::system::{Case, System};
+use anyhow::Result;
+use ocl_loader_os::Omission;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::{Device, Id, Loader, Platform, Prober, Trial};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub struct Unix;
+
+impl System for Unix {
+    const SEARCH_VARIABLES: &[&str] = &["LD_LIBRARY_PATH", "LD_PRELOAD"];
+    const UNSEEN_CHILDREN: &str =
+        "a child that is given a clean environment, or runs in a sandbox, is not seen";
+
+    type Coverage = gpus::Coverage;
+
+    fn coverage(drivers: &[(&Path, Vec<&Device>)]) -> Self::Coverage {
+        gpus::Coverage::of(drivers)
+    }
+
+    fn unused_gpus(coverage: &Self::Coverage, drivers: &[Finding]) -> Vec<Finding> {
+        coverage.findings(drivers)
+    }
+
+    fn places(setup: &Setup, _: &[Platform], _: &Prober) -> Result<Vec<Finding>> {
+        Ok(surroundings::places(setup))
+    }
+
+    fn no_entries(setup: &Setup) -> Option<Finding> {
+        surroundings::no_entries(setup)
+    }
+
+    fn unregistered(setup: &Setup, registered: &Trial, prober: &Prober) -> Result<Vec<Finding>> {
+        surroundings::unregistered(setup, registered, prober)
+    }
+
+    fn sandboxes(is_relevant: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {
+        surroundings::sandboxes(is_relevant)
+    }
+
+    fn explain_failure(case: &Case, symptom: Finding) -> Result<Finding> {
+        case.explain(symptom)
+    }
+
+    fn explain_load_error(fixes: Fixes, library: &Path, error: &str) -> Finding {
+        fixes.explain_load_error(library, error)
+    }
+
+    fn explain_not_found(fixes: Fixes, symptom: Finding) -> Finding {
+        fixes.explain_not_found(symptom)
+    }
+
+    fn explain_omission(fixes: Fixes, omission: &Omission, symptom: Finding) -> Finding {
+        fixes.explain_omission(omission, symptom)
+    }
+
+    fn turn_off(fixes: Fixes, finding: Finding) -> Finding {
+        fixes.turn_off(finding)
+    }
+
+    fn shadowed(loader: &Path) -> Vec<PathBuf> {
+        other_loader::shadowed(loader)
+    }
+
+    fn has_tried(setup: &Setup, id: Id, other: &Trial, loader: &Loader) -> bool {
+        other_loader::has_tried(setup, id, other, loader)
+    }
+
+    fn why_lacking(fixes: Fixes, other: &Trial, loader: &Loader, symptom: Finding) -> Finding {
+        other_loader::why_lacking(fixes, other, loader, symptom)
+    }
+
+    fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {
+        program::watch(command, typed, prober)
+    }
+}

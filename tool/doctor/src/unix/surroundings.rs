@@ -1,7 +1,6 @@
 //! Findings about the folders, the sandbox, and drivers that nobody registered.
 
 use super::copies::copies;
-use super::evidence::Case;
 use super::gpus::Coverage;
 use super::machine;
 use super::{fixes, load_error, typos};
@@ -9,12 +8,13 @@ use crate::findings::fixes::Fixes;
 use crate::findings::judge;
 use crate::findings::{Finding, Status};
 use crate::knowledge::{self, DRIVERS, Needs, Surroundings};
+use crate::system::Case;
 use anyhow::Result;
 use ocl_loader_os::unix::folders::{Folder, Problem, Role};
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::vendor_folders::disabled_library;
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::{Item, Platform, Prober, Trial};
+use ocl_loader_probe::{Item, Prober, Trial};
 use ocl_loader_process::paths::std_path;
 use ocl_loader_terminal::shell;
 use std::path::Path;
@@ -31,10 +31,10 @@ pub fn examine_library(library: &Path, prober: &Prober) -> Result<Finding> {
 }
 
 /// What is wrong with the folders, and with files in them that are no entries.
-pub fn places(setup: &Setup, _: &[Platform], _: &Prober) -> Result<Vec<Finding>> {
+pub fn places(setup: &Setup) -> Vec<Finding> {
     let folders = setup.driver_places.iter().chain(&setup.layer_places).filter_map(folder);
     let lines = setup.drivers.clone().flat_map(|id| typos::later_lines(Fixes { setup, id }));
-    Ok(folders.chain(typos::misnamed(setup)).chain(lines).collect())
+    folders.chain(typos::misnamed(setup)).chain(lines).collect()
 }
 
 fn folder(folder: &Folder) -> Option<Finding> {

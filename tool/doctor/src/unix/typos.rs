@@ -59,7 +59,7 @@ fn correct(line: &str) -> (Vec<&'static str>, String) {
 }
 
 impl Fixes<'_> {
-    pub fn explain_not_found(&self, finding: Finding) -> Finding {
+    pub(super) fn explain_not_found(&self, finding: Finding) -> Finding {
         mistake(*self).unwrap_or(finding)
     }
 }

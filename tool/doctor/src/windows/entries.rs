@@ -1,17 +1,16 @@
 //! What is wrong with one driver or layer, and the commands that change its registry value.
 
-use super::gpus::Coverage;
 use super::load_error;
 use crate::findings::fixes::Fixes;
 use crate::findings::{Finding, filters};
 use crate::knowledge::DRIVERS;
+use crate::system::Case;
 use anyhow::Result;
 use ocl_loader_os::windows::paths::typed;
 use ocl_loader_os::windows::registry::Key;
 use ocl_loader_os::windows::sources::{LAYERS_KEY, VENDORS_KEY};
 use ocl_loader_os::{Defect, Omission};
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::{Item, Prober, Trial};
 use ocl_loader_terminal::shell;
 use std::path::Path;
 
@@ -37,7 +36,7 @@ impl Fixes<'_> {
         (!name.contains('"')).then(|| edit_registry(key, &name, number))
     }
 
-    pub fn explain_load_error(&self, library: &Path, error: &str) -> Finding {
+    pub(super) fn explain_load_error(&self, library: &Path, error: &str) -> Finding {
         let finding = load_error::explain(library, error);
         match self.edit_value(None).filter(|_| finding.verdict == Verdict::DeadPath) {
             Some(delete) => finding
@@ -47,7 +46,7 @@ impl Fixes<'_> {
         }
     }
 
-    pub fn explain_not_found(&self, finding: Finding) -> Finding {
+    pub(super) fn explain_not_found(&self, finding: Finding) -> Finding {
         match self
             .setup
             .record(self.id)
@@ -63,7 +62,7 @@ impl Fixes<'_> {
         }
     }
 
-    pub fn explain_omission(&self, omission: &Omission, finding: Finding) -> Finding {
+    pub(super) fn explain_omission(&self, omission: &Omission, finding: Finding) -> Finding {
         match omission {
             Omission::Broken(Defect::NotANumber) => {
                 Finding { verdict: Verdict::BadValue, ..finding }
@@ -74,7 +73,7 @@ impl Fixes<'_> {
     }
 
     /// A layer's value has no number that turns it off.
-    pub fn turn_off(&self, finding: Finding) -> Finding {
+    pub(super) fn turn_off(&self, finding: Finding) -> Finding {
         match self.edit_value(self.setup.drivers.contains(&self.id).then_some(1)) {
             Some(command) => finding.fix(command),
             None => self.turn_off_by_variable(finding),
@@ -82,16 +81,8 @@ impl Fixes<'_> {
     }
 }
 
-/// One driver that has gone wrong on its own.
-pub struct Case<'a> {
-    pub item: &'a Item,
-    pub trial: &'a Trial,
-    pub prober: Prober,
-    pub coverage: &'a Coverage,
-}
-
 impl Case<'_> {
-    pub fn explain(&self, mut finding: Finding) -> Result<Finding> {
+    pub(super) fn explain(&self, mut finding: Finding) -> Result<Finding> {
         if self.trial.death.is_none() {
             finding = finding.with_printed(&self.trial.printed);
         }

@@ -1,4 +1,4 @@
-//! The doctor's causes and cures on Windows. Unix's module of this name has the same items.
+//! The doctor's causes and cures on Windows.
 
 mod entries;
 mod gpus;
@@ -8,13 +8,87 @@ mod loaders;
 mod places;
 mod program;
 
-pub use entries::Case;
-pub use gpus::Coverage;
-pub use loaders::{has_tried, shadowed, why_lacking};
-pub use places::{no_entries, places, sandboxes, unregistered};
-pub use program::watch;
+use crate::findings::fixes::Fixes;
+use crate::findings::{Finding, Watched};
+use crate::knowledge::Surroundings;
+use crate::system::{Case, System};
+use anyhow::Result;
+use ocl_loader_os::Omission;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::{Device, Id, Loader, Platform, Prober, Trial};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-/// `PATH` is always set, and too long to show.
-pub const SEARCH_VARIABLES: &[&str] = &[];
-pub const UNSEEN_CHILDREN: &str =
-    "a child is seen only until the program ends, and not if it is elevated on the way";
+pub struct Windows;
+
+impl System for Windows {
+    /// `PATH` is always set, and too long to show.
+    const SEARCH_VARIABLES: &[&str] = &[];
+    const UNSEEN_CHILDREN: &str =
+        "a child is seen only until the program ends, and not if it is elevated on the way";
+
+    type Coverage = gpus::Coverage;
+
+    fn coverage(drivers: &[(&Path, Vec<&Device>)]) -> Self::Coverage {
+        gpus::Coverage::of(drivers)
+    }
+
+    fn unused_gpus(coverage: &Self::Coverage, drivers: &[Finding]) -> Vec<Finding> {
+        coverage.findings(drivers)
+    }
+
+    fn places(setup: &Setup, got: &[Platform], prober: &Prober) -> Result<Vec<Finding>> {
+        places::places(setup, got, prober)
+    }
+
+    fn no_entries(setup: &Setup) -> Option<Finding> {
+        places::no_entries(setup)
+    }
+
+    /// A driver that is installed is registered too, by the same installer.
+    fn unregistered(_: &Setup, _: &Trial, _: &Prober) -> Result<Vec<Finding>> {
+        Ok(Vec::new())
+    }
+
+    /// The table has no sandbox for Windows.
+    fn sandboxes(_: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    fn explain_failure(case: &Case, symptom: Finding) -> Result<Finding> {
+        case.explain(symptom)
+    }
+
+    fn explain_load_error(fixes: Fixes, library: &Path, error: &str) -> Finding {
+        fixes.explain_load_error(library, error)
+    }
+
+    fn explain_not_found(fixes: Fixes, symptom: Finding) -> Finding {
+        fixes.explain_not_found(symptom)
+    }
+
+    fn explain_omission(fixes: Fixes, omission: &Omission, symptom: Finding) -> Finding {
+        fixes.explain_omission(omission, symptom)
+    }
+
+    fn turn_off(fixes: Fixes, finding: Finding) -> Finding {
+        fixes.turn_off(finding)
+    }
+
+    fn shadowed(loader: &Path) -> Vec<PathBuf> {
+        loaders::shadowed(loader)
+    }
+
+    fn has_tried(setup: &Setup, id: Id, other: &Trial, loader: &Loader) -> bool {
+        loaders::has_tried(setup, id, other, loader)
+    }
+
+    fn why_lacking(fixes: Fixes, other: &Trial, loader: &Loader, symptom: Finding) -> Finding {
+        loaders::why_lacking(fixes, other, loader, symptom)
+    }
+
+    fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {
+        program::watch(command, typed, prober)
+    }
+}

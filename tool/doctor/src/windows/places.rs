@@ -3,14 +3,13 @@
 use super::entries::edit_registry;
 use super::loaders;
 use crate::findings::Finding;
-use crate::knowledge::Surroundings;
 use anyhow::Result;
 use ocl_loader_os::windows::Problem;
 use ocl_loader_os::windows::sources::VENDORS_KEY;
 use ocl_loader_os::{Searched, Variable, split_paths};
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::{Platform, Prober, Trial};
+use ocl_loader_probe::{Platform, Prober};
 use ocl_loader_terminal::shell;
 
 fn at_fault(setup: &Setup, place: &Searched) -> Finding {
@@ -59,14 +58,4 @@ pub fn no_entries(setup: &Setup) -> Option<Finding> {
     let advice =
         "install your GPU vendor's display driver, or Microsoft's OpenCL Compatibility Pack";
     setup.drivers.is_empty().then(|| finding.detail(advice))
-}
-
-/// A driver that is installed is registered too, by the same installer.
-pub fn unregistered(_: &Setup, _: &Trial, _: &Prober) -> Result<Vec<Finding>> {
-    Ok(Vec::new())
-}
-
-/// All that the tool knows of are Unix's.
-pub fn sandboxes(_: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {
-    Vec::new()
 }
