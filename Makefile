@@ -70,7 +70,8 @@ build/lib/libOpenCL.a: build/lib/libOpenCL.so.1
 	@CC="$(CC)" AR="$(AR)" OBJCOPY="$(OBJCOPY)" link/static-library "$(RELEASE)/libOpenCL.a" $< $@
 
 build/bin/ocl-loader: build/lib/libOpenCL.so.1
-	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-cli -p ocl-loader-layer -p ocl-loader-preload
+	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-preload
+	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-cli -p ocl-loader-layer
 	@rm -rf build/lib/ocl-loader
 	@mkdir -p build/bin build/lib/ocl-loader
 	@ln -sf ocl-loader build/bin/cllayerinfo
@@ -90,8 +91,8 @@ demo: build/bin/ocl-loader
 test: all
 	@scripts/install-packages $(TEST_PACKAGES)
 	@scripts/fetch-peers debian
-	$(CARGO) test --locked
-	$(CARGO) test --locked --test system
+	$(CARGO) test --locked --workspace
+	$(CARGO) test --locked --workspace --test system
 
 lint:
 	@scripts/install-packages $(LINT_PACKAGES)

@@ -22,13 +22,16 @@ fn run(command: &mut Command) -> Result<()> {
 /// Lays the libraries out as `make` does, and returns their private folder.
 fn build_libraries(workspace: &Path, out: &Path) -> Result<PathBuf> {
     let target = env::var("TARGET")?;
-    run(Command::new(env::var("CARGO")?)
-        .current_dir(workspace)
-        // It would override the workspace's own flags.
-        .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        .args(["build", "--release", "--locked", "--target", &target])
-        .args(["-pocl-loader", "-pocl-loader-layer", "-pocl-loader-preload", "--target-dir"])
-        .arg(out))?;
+    // Apart, or the layer's crates would bring `std` into the others.
+    for packages in [&["-pocl-loader", "-pocl-loader-preload"][..], &["-pocl-loader-layer"]] {
+        run(Command::new(env::var("CARGO")?)
+            .current_dir(workspace)
+            // It would override the workspace's own flags.
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
+            .args(["build", "--release", "--locked", "--target", &target, "--target-dir"])
+            .arg(out)
+            .args(packages))?;
+    }
 
     let (release, private) = (out.join(target).join("release"), out.join("lib/ocl-loader"));
     fs::create_dir_all(&private)?;

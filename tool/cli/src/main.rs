@@ -26,7 +26,7 @@ use std::ffi::{OsString, c_char, c_int};
 
 /// Gives the exit status.
 fn execute(mut words: Vec<OsString>) -> Result<i32> {
-    launch::survive_closed_pipes();
+    launch::take_over_signals();
     if let Some(program) = words.first() {
         shell::OWN_NAME.get_or_init(|| program.clone());
         if std::path::Path::new(program).file_stem() == Some("cllayerinfo".as_ref()) {

@@ -8,6 +8,7 @@ pub mod installation;
 pub mod launch;
 pub mod libraries;
 pub mod paths;
+pub mod scratch;
 #[cfg(unix)]
 pub mod unix;
 #[cfg(windows)]

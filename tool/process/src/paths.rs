@@ -32,26 +32,3 @@ pub fn exists(path: &Path) -> bool {
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
-
-/// A private folder that is removed when this is dropped.
-pub struct Scratch(pub PathBuf);
-
-impl Scratch {
-    pub fn new() -> anyhow::Result<Self> {
-        Self::inside(&std::env::temp_dir())
-    }
-
-    pub(crate) fn inside(parent: &Path) -> anyhow::Result<Self> {
-        let parent = std::path::absolute(parent)?;
-        let made = crate::native::make_private_folder(&parent).map(Self);
-        made.map_err(|error| {
-            anyhow::anyhow!("cannot make a folder in {}: {error}", parent.display())
-        })
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.0);
-    }
-}

@@ -42,7 +42,7 @@ impl Family {
             }
             Err(RecvTimeoutError::Timeout) => {}
         }
-        self.is_interrupted |= self.descendants.take_interruption(self.end.is_none());
+        self.is_interrupted |= self.descendants.was_asked_to_stop();
     }
 
     pub fn has_ended(&self) -> bool {

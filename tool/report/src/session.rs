@@ -6,7 +6,7 @@ use ocl_loader_model::meaning::Kind;
 use ocl_loader_model::record::{Header, Mode, Note, Tag, Words};
 use ocl_loader_model::ring::{Inbox, Reader};
 use ocl_loader_model::signature::{SIGNATURES, Signature};
-use ocl_loader_process::paths::Scratch;
+use ocl_loader_process::scratch::Scratch;
 use ocl_loader_process::{launch, sharing};
 use ocl_loader_terminal::output;
 use std::collections::{BTreeMap, BTreeSet};

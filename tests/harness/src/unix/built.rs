@@ -31,7 +31,7 @@ static RELOCATED: LazyLock<PathBuf> = LazyLock::new(|| {
         ("OCL_LOADER_CHOICE_DIRS", "choices"),
         ("OCL_LOADER_MACHINE_ROOT", "machine"),
     ];
-    cargo_build("relocated", &[], &folders)
+    cargo_build("relocated", &["--workspace"], &folders)
 });
 
 pub fn relocated_loader() -> PathBuf {

@@ -11,7 +11,7 @@ use anyhow::Result;
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::{Item, Trial};
 use ocl_loader_process::libraries;
-use ocl_loader_process::paths::Scratch;
+use ocl_loader_process::scratch::Scratch;
 use ocl_loader_process::unix::linker::message::{self, Complaint};
 use ocl_loader_terminal::shell;
 use std::ffi::{OsStr, OsString};

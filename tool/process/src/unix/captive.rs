@@ -2,6 +2,7 @@
 
 use super::linker::trace;
 pub use super::linker::trace::Trace;
+use super::signals::handler_of;
 use crate::environment::list;
 use nix::fcntl::OFlag;
 use nix::libc;
@@ -89,11 +90,7 @@ pub fn resident_bytes() -> Option<f64> {
 }
 
 pub fn handled_signals() -> Vec<String> {
-    // SAFETY: this only reads the disposition, into a structure for which zeros are valid.
-    let has_handler = |signal: &Signal| unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(*signal as libc::c_int, std::ptr::null(), &mut action);
-        ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction)
-    };
+    let has_handler =
+        |signal: &Signal| ![libc::SIG_DFL, libc::SIG_IGN].contains(&handler_of(*signal));
     Signal::iterator().filter(has_handler).map(|signal| signal.to_string()).collect()
 }

@@ -1,71 +1,50 @@
 //! A program with all that it starts. A signal ends them but not the tool.
 
-use super::launch;
+use super::signals::Forwarding;
 use nix::libc;
-use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, kill, sigaction};
-use nix::unistd::{Pid, getpgrp, tcgetpgrp};
-use std::ffi::c_int;
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
-use std::sync::atomic::AtomicI32;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-static CAUGHT: AtomicI32 = AtomicI32::new(0);
-
-fn catch_signals() {
-    extern "C" fn remember(signal: c_int) {
-        CAUGHT.store(signal, Relaxed);
+/// Waits for any child, and gives its number and status. `None` when no child is left.
+fn wait_for_any() -> Option<(u32, ExitStatus)> {
+    loop {
+        let mut status = 0;
+        // SAFETY: a place for the status.
+        match unsafe { libc::wait(&mut status) } {
+            -1 if io::Error::last_os_error().kind() == io::ErrorKind::Interrupted => {}
+            child => return Some((child.try_into().ok()?, ExitStatus::from_raw(status))),
+        }
     }
-    let action =
-        SigAction::new(SigHandler::Handler(remember), SaFlags::SA_RESTART, SigSet::empty());
-    for signal in [Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTERM, Signal::SIGHUP] {
-        // SAFETY: the handler only stores a number.
-        let _ = unsafe { sigaction(signal, &action) };
-    }
-    launch::ignore(Signal::SIGXFSZ);
 }
 
-/// Whether the program has had this signal too, since a key sends it to the whole foreground.
-fn is_from_keyboard(signal: Signal) -> bool {
-    let is_in_front = |terminal| tcgetpgrp(terminal) == Ok(getpgrp());
-    matches!(signal, Signal::SIGINT | Signal::SIGQUIT)
-        && std::fs::File::open("/dev/tty").is_ok_and(is_in_front)
-}
-
-/// `None` when no child is left.
-fn reap() -> Option<(Pid, ExitStatus)> {
-    let mut status = 0;
-    // SAFETY: a place for the status.
-    let child = unsafe { libc::wait(&mut status) };
-    (child > 0).then(|| (Pid::from_raw(child), ExitStatus::from_raw(status)))
-}
-
-pub struct Descendants {
-    program: Pid,
-}
+pub struct Descendants(Arc<Forwarding>);
 
 impl Descendants {
     /// `news` gets the program's status, and is closed when the last descendant has ended.
-    pub fn start(command: &mut Command, news: Sender<ExitStatus>) -> std::io::Result<Self> {
+    /// The tool must have no other child from now on, since every child is waited for.
+    pub fn start(command: &mut Command, news: Sender<ExitStatus>) -> io::Result<Self> {
         // Orphans become our children.
         #[cfg(target_os = "linux")]
         nix::sys::prctl::set_child_subreaper(true)?;
-        let program = Pid::from_raw(command.spawn()?.id() as i32);
-        catch_signals();
+        let (program, forwarding) = Forwarding::spawn(command)?;
+        let (program, forwarding) = (program.id(), Arc::new(forwarding));
+        let shared = Arc::downgrade(&forwarding);
         std::thread::spawn(move || {
-            let own = std::iter::from_fn(reap).filter(|(child, _)| *child == program);
-            own.for_each(|(_, status)| _ = news.send(status));
+            let mut ended = std::iter::from_fn(wait_for_any);
+            if let Some((_, status)) = ended.find(|(child, _)| *child == program) {
+                shared.upgrade().inspect(|forwarding| forwarding.program_has_ended());
+                let _ = news.send(status);
+            }
+            ended.for_each(drop);
         });
-        Ok(Self { program })
+        Ok(Self(forwarding))
     }
 
-    /// Whether the user has asked to stop. A program that `is_running` is told too.
-    pub fn take_interruption(&self, is_running: bool) -> bool {
-        let Ok(signal) = Signal::try_from(CAUGHT.swap(0, Relaxed)) else { return false };
-        if is_running && !is_from_keyboard(signal) {
-            let _ = kill(self.program, signal);
-        }
-        true
+    /// Whether the user has asked to stop. The program has been told too.
+    pub fn was_asked_to_stop(&self) -> bool {
+        self.0.was_asked_to_stop()
     }
 }

@@ -1,21 +1,15 @@
 //! Programs: finding them, starting them, and how they end.
 
-use crate::paths::{loader_path, os_str};
-use nix::sys::signal::{SigHandler, Signal, signal};
+use crate::paths::{is_bare, loader_path, os_str};
+use nix::sys::signal::Signal;
 use ocl_loader_os::unix::choices::with_real_folder;
 use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus};
-use std::sync::OnceLock;
+use std::process::{Command, ExitStatus};
 
-static INHERITED_SIGPIPE: OnceLock<SigHandler> = OnceLock::new();
-
-pub(super) fn ignore(which: Signal) -> SigHandler {
-    // SAFETY: no handler is installed, and the tool has none for this to return.
-    unsafe { signal(which, SigHandler::SigIgn) }.unwrap_or(SigHandler::SigDfl)
-}
+pub use super::signals::take_over_signals;
 
 /// The tool's command line.
 ///
@@ -27,28 +21,11 @@ pub unsafe fn arguments(count: c_int, words: *const *const c_char) -> Vec<OsStri
     (0..count as usize).map(word).collect()
 }
 
-/// So that a reader that has gone is an error that we can pass over.
-pub fn survive_closed_pipes() {
-    INHERITED_SIGPIPE.get_or_init(|| ignore(Signal::SIGPIPE));
-}
-
 /// `words` has the program and its arguments.
 pub fn command(words: &[OsString]) -> Command {
     let mut command = Command::new(&words[0]);
-    let sigpipe = INHERITED_SIGPIPE.get().copied().unwrap_or(SigHandler::SigDfl);
-    // SAFETY: `signal` may be called after `fork`, and installs no handler here.
-    unsafe {
-        command.args(&words[1..]).pre_exec(move || Ok(signal(Signal::SIGPIPE, sigpipe).map(drop)?))
-    };
+    super::signals::restore_in(command.args(&words[1..]));
     command
-}
-
-/// From now on, the keys that end a program end only the child, which is then reported on.
-pub(super) fn spawn_in_front(command: &mut Command) -> io::Result<Child> {
-    let child = command.spawn()?;
-    ignore(Signal::SIGINT);
-    ignore(Signal::SIGQUIT);
-    Ok(child)
 }
 
 /// Runs the program in the tool's place, so that its status and signals are its own.
@@ -58,12 +35,7 @@ pub fn hand_over(command: &mut Command) -> io::Result<i32> {
 
 /// The file that a shell would run for this word.
 pub fn find_program(word: &Path) -> Option<PathBuf> {
-    if word.components().count() > 1 {
-        return Some(word.into());
-    }
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(word))
-        .find(|path| path.is_file())
+    if is_bare(word) { which::which(word).ok() } else { Some(word.into()) }
 }
 
 /// A path in the form that the library compares.

@@ -9,11 +9,11 @@ pub mod linker;
 pub mod observe;
 pub mod redirection;
 pub mod sharing;
+pub mod signals;
 pub mod system_files;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
 
 pub const HAS_ENTRY_FILES: bool = true;
 pub const MANUAL: &str = "libOpenCL(7)";
@@ -23,8 +23,4 @@ pub(crate) const LIST_SEPARATOR: &str = ":";
 
 pub fn os_str(bytes: &[u8]) -> &OsStr {
     OsStr::from_bytes(bytes)
-}
-
-pub(crate) fn make_private_folder(parent: &Path) -> nix::Result<PathBuf> {
-    nix::unistd::mkdtemp(&parent.join("ocl-loader-XXXXXX"))
 }

@@ -1,8 +1,8 @@
 //! Runs a program as it is, and collects what the dynamic linker says of each of its processes.
 
-use super::launch;
 use super::linker::trace::{self, OUTPUT_VARIABLE, Trace};
-use crate::paths::Scratch;
+use super::signals::Forwarding;
+use crate::scratch::Scratch;
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -23,12 +23,13 @@ pub fn run(command: &mut Command) -> Result<std::io::Result<(ExitStatus, Vec<Pro
     let scratch = Scratch::new()?;
     command.env(trace::VARIABLE.0, trace::VARIABLE.1).env(OUTPUT_VARIABLE, scratch.0.join("trace"));
     let watcher = Watcher::new(&scratch.0);
-    let mut child = match launch::spawn_in_front(command) {
-        Ok(child) => child,
+    let (mut child, forwarding) = match Forwarding::spawn(command) {
+        Ok(started) => started,
         Err(error) => return Ok(Err(error)),
     };
     let mut environments = watcher.map(|watcher| watcher.collect(&mut child)).unwrap_or_default();
     let status = child.wait()?;
+    drop(forwarding);
 
     let mut files = Vec::from_iter(
         scratch

@@ -1,6 +1,6 @@
 //! Memory and locks that processes share. The kernel drops a lock when its holder dies.
 
-use crate::paths::Scratch;
+use crate::scratch::Scratch;
 use memmap2::MmapRaw;
 use nix::errno::Errno;
 use nix::fcntl::{Flock, FlockArg, posix_fallocate};

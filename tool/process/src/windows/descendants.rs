@@ -27,7 +27,7 @@ impl Descendants {
     }
 
     /// Whether the user has asked to stop. The console has told the program too.
-    pub fn take_interruption(&self, _is_running: bool) -> bool {
-        INTERRUPTED.swap(false, Relaxed)
+    pub fn was_asked_to_stop(&self) -> bool {
+        INTERRUPTED.load(Relaxed)
     }
 }

@@ -24,8 +24,8 @@ pub unsafe fn arguments(_: c_int, _: *const *const c_char) -> Vec<OsString> {
     std::env::args_os().collect()
 }
 
-/// A reader that has gone is a mere error here.
-pub fn survive_closed_pipes() {}
+/// Windows has no signals to take over.
+pub fn take_over_signals() {}
 
 /// `words` has the program and its arguments.
 pub fn command(words: &[OsString]) -> Command {

@@ -15,7 +15,6 @@ mod wine;
 pub(crate) use ocl_loader_os::windows::sources::INSPECTION_LAYER;
 use std::ffi::OsStr;
 use std::io;
-use std::path::{Path, PathBuf};
 
 pub const HAS_ENTRY_FILES: bool = false;
 pub const MANUAL: &str = "the manual's page on configuration";
@@ -35,16 +34,4 @@ fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
 /// For the functions that return 0 on failure.
 fn check(result: i32) -> io::Result<()> {
     if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
-}
-
-fn unused_name(parent: &Path) -> PathBuf {
-    static SERIAL: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-    let serial = SERIAL.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-    parent.join(format!("ocl-loader-{}-{}-{serial}", std::process::id(), sharing::now()))
-}
-
-/// Each user has a temporary folder of their own.
-pub(crate) fn make_private_folder(parent: &Path) -> io::Result<PathBuf> {
-    let folder = unused_name(parent);
-    std::fs::create_dir(&folder).map(|()| folder)
 }

@@ -1,7 +1,7 @@
 //! Memory and locks that processes share. The system drops a lock when its holder dies.
 
-use super::{check, unused_name};
-use crate::paths::Scratch;
+use super::check;
+use crate::scratch::Scratch;
 use memmap2::MmapRaw;
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -46,7 +46,7 @@ fn self_deleting() -> OpenOptions {
 }
 
 pub fn nameless_file() -> io::Result<File> {
-    self_deleting().create_new(true).open(unused_name(&std::env::temp_dir()))
+    tempfile::tempfile()
 }
 
 /// A file in the folder, which nobody else may open, and which goes with its holder.

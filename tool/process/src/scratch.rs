@@ -1,0 +1,48 @@
+//! Temporary folders, which are removed also when a signal ends the tool.
+
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use tempfile::TempDir;
+
+static FOLDERS: Mutex<Vec<TempDir>> = Mutex::new(Vec::new());
+
+fn folders() -> MutexGuard<'static, Vec<TempDir>> {
+    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a tool that is about to end without running its destructors.
+pub fn remove_all() {
+    folders().clear();
+}
+
+/// A folder that only this user can enter. It is removed when this is dropped.
+pub struct Scratch(pub PathBuf);
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        Self::inside(&std::env::temp_dir())
+    }
+
+    pub fn inside(parent: &Path) -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        {
+            crate::unix::signals::listen()?;
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        }
+        let mut folders = folders();
+        let folder = builder.prefix("ocl-loader-").tempdir_in(parent);
+        let folder =
+            folder.with_context(|| format!("cannot make a folder in {}", parent.display()))?;
+        let path = folder.path().into();
+        folders.push(folder);
+        Ok(Self(path))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        folders().retain(|folder| folder.path() != self.0);
+    }
+}
