@@ -79,6 +79,14 @@ fn threads_and_a_forked_child_are_told_apart() {
 }
 
 #[test]
+fn a_program_that_makes_stderr_non_blocking_is_traced_to_its_end() {
+    let bed =
+        with_app("fcntl(2, F_SETFL, O_NONBLOCK); for (int i = 0; i < 5000; i++) set_arguments()");
+    let line = "ocl-loader trace -- ./app 2>&1 | (sleep 2; grep -c clSetKernelArg)";
+    assert_eq!(bed.execute(bed.command("sh").args(["-c", line])).ok().lines(), "10000");
+}
+
+#[test]
 fn every_line_of_a_real_program_is_json() {
     let text = inspect(&pocl_bed(), "trace --json -- clinfo").1;
     text.lines().for_each(|line| _ = serde_json::from_str::<Value>(line).expect(line));

@@ -20,4 +20,4 @@ use unix as native;
 use windows as native;
 
 pub use native::{HAS_ENTRY_FILES, LOADER, MANUAL};
-pub use native::{captive, descendants, inside, redirection, sharing};
+pub use native::{captive, descendants, inside, redirection, sharing, streams};

@@ -29,6 +29,9 @@ pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+/// Whether both lead to one file or folder, by symbolic or hard links.
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+    let is_same_name = a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b));
+    // Only regular files are opened for that, since opening a pipe can block.
+    is_same_name || (a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false))
 }

@@ -231,6 +231,10 @@ impl Checker {
 impl Observer for Checker {
     type State = Knowledge;
 
+    fn begin(&mut self) {
+        self.sink.begin();
+    }
+
     fn record(
         &mut self,
         process: &mut Process<Knowledge>,
@@ -289,9 +293,10 @@ impl Observer for Checker {
 }
 
 pub fn check(options: Options) -> Result<i32> {
+    let sink = Sink::open(options.output.as_deref(), &options.command)?;
     let session = Session::prepare(options.command, Mode::Check)?;
     let mut checker = Checker {
-        sink: Sink::open(options.output.as_deref())?,
+        sink,
         is_json: options.json,
         symbols: Symbols::default(),
         errors: Vec::new(),

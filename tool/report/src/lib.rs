@@ -4,6 +4,7 @@
 mod check;
 pub mod describe;
 mod family;
+mod output_file;
 mod profile;
 mod session;
 mod sink;

@@ -37,6 +37,8 @@ pub struct Record<'a> {
 pub trait Observer {
     type State: Default;
 
+    /// The program has started.
+    fn begin(&mut self);
     fn record(&mut self, process: &mut Process<Self::State>, record: Record) -> Option<()>;
     fn note(
         &mut self,
@@ -116,6 +118,7 @@ impl Session {
     pub fn run<O: Observer>(mut self, observer: &mut O) -> Result<Outcome, i32> {
         let mut family = Family::start(&mut self.command)
             .map_err(|error| output::failure_to_start(&self.command, &error))?;
+        observer.begin();
         let mut outcome =
             Outcome { status: ExitStatus::default(), processes: 0, unseen: BTreeMap::new() };
         let (mut streams, mut words) = (Vec::<Stream<O::State>>::new(), Vec::new());

@@ -1,34 +1,38 @@
 //! Where a report goes. If that fails, the user is told once, and the program runs on.
 
+use crate::output_file::OutputFile;
+use anyhow::Result;
 use anyhow::{Context, Result};
+use ocl_loader_process::streams::write_all;
 use ocl_loader_terminal::output::{self, Page};
-use std::fs::File;
-use std::io::Write;
+use std::io;
 use std::path::Path;
+use std::process::Command;
 
 const FLUSH_AT: usize = 1 << 16;
 
 pub struct Sink {
     pub buffer: Vec<u8>,
-    /// `None` after a failure.
-    out: Option<Box<dyn Write>>,
-    name: String,
-    has_colour: bool,
+    /// `None` is standard error.
+    file: Option<OutputFile>,
+    has_failed: bool,
 }
 
 impl Sink {
-    pub fn open(path: Option<&Path>) -> Result<Self> {
-        let (out, name): (Box<dyn Write>, _) = match path {
-            Some(path) => {
-                let file = File::create(path)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
-                (Box::new(file), path.display().to_string())
-            }
-            None => (Box::new(std::io::stderr()), "standard error".into()),
-        };
-        let has_colour = path.is_none()
-            && anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
-        Ok(Self { buffer: Vec::new(), out: Some(out), name, has_colour })
+    /// `command` is the program, whose own files are refused.
+    pub fn open(path: Option<&Path>, command: &Command) -> Result<Self> {
+        let file = path.map(|path| OutputFile::open(path, command)).transpose()?;
+        Ok(Self { buffer: Vec::new(), file, has_failed: false })
+    }
+
+    pub fn collides_with(&self, other: &Self) -> bool {
+        self.file.as_ref().zip(other.file.as_ref()).is_some_and(|(a, b)| a.collides_with(b))
+    }
+
+    /// Replaces what the file held. To be called once the program has started.
+    pub fn begin(&mut self) {
+        let emptied = self.file.as_mut().map_or(Ok(()), OutputFile::begin);
+        self.note_failure(emptied);
     }
 
     /// For after each whole line, so that the program's own output never lands inside one.
@@ -40,18 +44,28 @@ impl Sink {
     }
 
     pub fn flush(&mut self) {
-        if let Some(Err(error)) = self.out.as_mut().map(|out| out.write_all(&self.buffer)) {
-            self.out = None;
-            output::error(format_args!(
-                "cannot write {}: {error}; the program runs on, and the rest is lost",
-                self.name
-            ));
-        }
+        let written = match &mut self.file {
+            _ if self.has_failed => Ok(()),
+            Some(output) => write_all(&mut output.file, &self.buffer),
+            None => write_all(&mut io::stderr(), &self.buffer),
+        };
+        self.note_failure(written);
         self.buffer.clear();
     }
 
+    fn note_failure(&mut self, result: io::Result<()>) {
+        let Err(error) = result else { return };
+        self.has_failed = true;
+        let name = self.file.as_ref().map_or("standard error".as_ref(), |output| &*output.path);
+        output::error(format_args!(
+            "cannot write {}: {error}; the program runs on, and the rest is lost",
+            name.display()
+        ));
+    }
+
     pub fn page(&mut self, page: &Page) {
-        self.buffer.extend(page.text(self.has_colour).bytes());
+        let has_colour = self.file.is_none() && output::has_colour(io::stderr());
+        self.buffer.extend(page.text(has_colour).bytes());
         self.flush();
     }
 

@@ -145,6 +145,10 @@ impl Tracer {
 impl Observer for Tracer {
     type State = Calls;
 
+    fn begin(&mut self) {
+        self.sink.begin();
+    }
+
     #[inline]
     fn record(&mut self, process: &mut Process<Calls>, record: Record) -> Option<()> {
         if record.tag == Tag::Begin {
@@ -179,8 +183,8 @@ impl Observer for Tracer {
 
 pub fn trace(options: Options, only: &[String], only_failures: bool) -> Result<i32> {
     let (is_shown, is_json) = (shown_functions(only)?, options.json);
+    let sink = Sink::open(options.output.as_deref(), &options.command)?;
     let session = Session::prepare(options.command, Mode::Trace)?;
-    let sink = Sink::open(options.output.as_deref())?;
     let mut tracer =
         Tracer { sink, is_json, only_failures, is_shown, origin: now(), spare_lines: Vec::new() };
     let outcome = match session.run(&mut tracer) {

@@ -1,7 +1,9 @@
 //! All that the tool prints. Text from files and drivers stays text.
 
+use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use anstyle::{AnsiColor, Style};
 use ocl_loader_discovery::Printable;
+use ocl_loader_process::streams::write_all;
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -30,7 +32,7 @@ impl Page {
     }
 
     pub fn text(&self, has_colour: bool) -> String {
-        if has_colour { self.0.clone() } else { anstream::adapter::strip_str(&self.0).to_string() }
+        styled(&self.0, has_colour)
     }
 
     pub fn print(&self) -> io::Result<()> {
@@ -38,10 +40,18 @@ impl Page {
     }
 }
 
+/// Whether styles are wanted on this stream. On Windows, this turns them on in the console.
+pub fn has_colour(stream: impl RawStream) -> bool {
+    AutoStream::auto(stream).current_choice() == ColorChoice::AlwaysAnsi
+}
+
+fn styled(text: &str, has_colour: bool) -> String {
+    if has_colour { text.into() } else { anstream::adapter::strip_str(text).to_string() }
+}
+
 /// Drops the colours where they are not wanted. A reader that has gone is no error.
 pub fn print(text: &str) -> io::Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match write_all(&mut io::stdout(), styled(text, has_colour(io::stdout())).as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
@@ -75,7 +85,7 @@ pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
 fn tell(style: Style, label: &str, text: impl Display) {
     let mut page = Page::default();
     page.put(PLAIN, "ocl-loader: ").put(style, label).line(PLAIN, text);
-    let _ = anstream::stderr().write_all(page.0.as_bytes());
+    let _ = write_all(&mut io::stderr(), page.text(has_colour(io::stderr())).as_bytes());
 }
 
 pub fn warning(text: impl Display) {

@@ -10,6 +10,7 @@ pub mod observe;
 pub mod redirection;
 pub mod sharing;
 pub mod signals;
+pub mod streams;
 pub mod system_files;
 
 use std::ffi::OsStr;

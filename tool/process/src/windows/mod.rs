@@ -10,6 +10,7 @@ pub mod observe;
 pub mod redirection;
 mod remote;
 pub mod sharing;
+pub mod streams;
 mod wine;
 
 pub(crate) use ocl_loader_os::windows::sources::INSPECTION_LAYER;

@@ -54,6 +54,7 @@ struct Activity {
 }
 
 struct Profiler {
+    sink: Sink,
     totals: Totals,
     timeline: Option<Timeline>,
     /// By slot, and quoted.
@@ -113,6 +114,11 @@ impl Profiler {
 
 impl Observer for Profiler {
     type State = Activity;
+
+    fn begin(&mut self) {
+        self.sink.begin();
+        self.timeline.iter_mut().for_each(|timeline| timeline.sink.begin());
+    }
 
     #[inline]
     fn record(
@@ -188,28 +194,31 @@ impl Observer for Profiler {
 }
 
 pub fn profile(inspect: Options, timeline: Option<std::path::PathBuf>) -> Result<i32> {
+    let sink = Sink::open(inspect.output.as_deref(), &inspect.command)?;
+    let timeline = timeline.map(|path| Sink::open(Some(&path), &inspect.command)).transpose()?;
     ensure!(
-        timeline.is_none() || timeline != inspect.output,
+        !timeline.as_ref().is_some_and(|timeline| timeline.collides_with(&sink)),
         "the table and the timeline need a file each"
     );
     let session = Session::prepare(
         inspect.command,
         if timeline.is_some() { Mode::Timeline } else { Mode::Profile },
     )?;
-    let (mut sink, origin) = (Sink::open(inspect.output.as_deref())?, now());
-    let timeline = timeline.map(|path| Sink::open(Some(&path))).transpose()?;
+    let origin = now();
     let mut profiler = Profiler {
+        sink,
         totals: Totals::default(),
         timeline: timeline.map(|sink| Timeline::new(sink, origin)),
         command_names: Slot::all().map(|slot| quoted(command_name(slot))).collect(),
     };
     let outcome = session.run(&mut profiler);
     let elapsed = now() - origin;
-    profiler.timeline.into_iter().for_each(Timeline::finish);
     let outcome = match outcome {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),
     };
+    profiler.timeline.into_iter().for_each(Timeline::finish);
+    let mut sink = profiler.sink;
     let report = report::Report::new(&profiler.totals, &outcome, elapsed);
     if inspect.json {
         sink.json(&report)

@@ -32,7 +32,7 @@ pub struct Row {
 }
 
 pub struct Timeline {
-    sink: Sink,
+    pub sink: Sink,
     origin: u64,
     rows: u32,
     flows: u64,

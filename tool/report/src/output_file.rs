@@ -1,0 +1,99 @@
+//! The files that `-o` and `--timeline` name.
+//!
+//! A slip on the command line must cost no data. So a file is checked and opened first, and emptied
+//! only once the program has started.
+
+use anyhow::{Context, Result, bail, ensure};
+use ocl_loader_process::launch::find_program;
+use ocl_loader_process::paths::{is_same_file, os_str};
+use ocl_loader_process::streams::{holds_data, inherited_for, is_marked_executable};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub struct OutputFile {
+    pub path: PathBuf,
+    pub file: File,
+    /// False for a pipe, a terminal, and a file that the shell has opened for us, as with `>>`.
+    must_be_emptied: bool,
+    /// The file that we have made, which is removed again unless the program starts.
+    made: Option<PathBuf>,
+}
+
+impl OutputFile {
+    /// Leaves the file's content as it is.
+    pub fn open(path: &Path, command: &Command) -> Result<Self> {
+        Self::open_unless_precious(path, command)
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn open_unless_precious(path: &Path, command: &Command) -> Result<Self> {
+        let before = path.metadata().ok();
+        if let Some(existing) = before.as_ref().filter(|existing| holds_data(existing)) {
+            ensure!(existing.is_file(), "it is a disk");
+            ensure!(!is_program(path), "it is a program; was a file name left out?");
+            let is_read = inherited_for(path).iter().any(|stream| !stream.is_writable);
+            ensure!(!is_read, "it is the program's input");
+        }
+        if let Some(stream) = inherited_for(path).into_iter().find(|stream| stream.is_writable) {
+            return Ok(Self {
+                path: path.into(),
+                file: stream.file,
+                must_be_emptied: false,
+                made: None,
+            });
+        }
+        let file = File::options().write(true).create(true).truncate(false).open(path)?;
+        let must_be_emptied = file.metadata().is_ok_and(|opened| opened.is_file());
+        let made = path.canonicalize().ok().filter(|_| before.is_none() && must_be_emptied);
+        let output = Self { path: path.into(), file, must_be_emptied, made };
+        // After the opening, so that a file which the program is yet to write is recognised too.
+        if must_be_emptied && files_named_by(command).any(|named| is_same_file(&named, path)) {
+            bail!("the command names that file too");
+        }
+        Ok(output)
+    }
+
+    /// Whether each would overwrite what the other writes.
+    pub fn collides_with(&self, other: &Self) -> bool {
+        self.must_be_emptied && is_same_file(&self.path, &other.path)
+    }
+
+    /// To be called once the program has started.
+    pub fn begin(&mut self) -> std::io::Result<()> {
+        self.made = None;
+        if self.must_be_emptied { self.file.set_len(0) } else { Ok(()) }
+    }
+}
+
+impl Drop for OutputFile {
+    fn drop(&mut self) {
+        self.made.iter().for_each(|made| _ = std::fs::remove_file(made));
+    }
+}
+
+/// An executable, a library or a script.
+fn is_program(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(4).read_to_end(&mut start));
+    is_marked_executable(path)
+        || [&b"\x7FELF"[..], b"MZ", b"#!"].iter().any(|magic| start.starts_with(magic))
+}
+
+/// All that may be a file in the command, also inside a word, as in `--input=a.csv`, `-ia.csv` or
+/// the script of `sh -c`.
+fn files_named_by(command: &Command) -> impl Iterator<Item = PathBuf> {
+    let program = find_program(command.get_program().as_ref());
+    let pieces = command.get_args().flat_map(pieces_of).map(|piece| os_str(piece).into());
+    program.into_iter().chain(pieces)
+}
+
+fn pieces_of(word: &OsStr) -> impl Iterator<Item = &[u8]> {
+    // Each list splits finer, since a name may hold the characters of the next.
+    const SEPARATORS: [&[u8]; 4] = [b"", b"=", b"'\"", b"'\"= \t\n,:;@<>|&()`"];
+    let word = word.as_encoded_bytes();
+    let pieces = SEPARATORS.into_iter().flat_map(|ends| word.split(|byte| ends.contains(byte)));
+    pieces.flat_map(|piece| [Some(piece), piece.get(2..).filter(|_| piece[0] == b'-')]).flatten()
+}
