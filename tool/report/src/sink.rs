@@ -2,7 +2,6 @@
 
 use crate::output_file::OutputFile;
 use anyhow::Result;
-use anyhow::{Context, Result};
 use ocl_loader_process::streams::write_all;
 use ocl_loader_terminal::output::{self, Page};
 use std::io;
