@@ -29,7 +29,7 @@ fn a_slip_is_refused_and_changes_nothing() {
         ("check -o marked true", "it is a program"),
         ("check -o report -- ./absent", "cannot run"),
         ("check -o new -- ./absent", "cannot run"),
-        ("profile -o dangling --timeline report -- ./absent", "cannot run"),
+        ("profile -o dangling --timeline report -- ./typo", "cannot run"),
         ("trace -o report --only nothing true", "no OpenCL function"),
         ("trace -o hard -- cat soft", "the command names"),
         ("trace -o report -- true --input=./report", "the command names"),
