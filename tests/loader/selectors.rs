@@ -42,6 +42,21 @@ fn each_form_picks_its_devices() {
 }
 
 #[test]
+fn amds_own_queries_give_an_address_and_a_board_name() {
+    for (list, settings, expected) in [
+        ("pci:e2:00.0", "", "amd1"),
+        ("pci:0003:e1:00.0", "", "amd0"),
+        ("7100", "", "amd1"),
+        ("amd,!radeon rx 7000", "", "amd1"),
+        ("pci:e2:00.0,nv:0", "amd_topology=0", "nv0"),
+        ("pci:0003:c1:00.0,nv:1", "", "nv1"),
+    ] {
+        let settings = format!("gpus=2; cpus=0; amd_bus=225; {settings}");
+        assert_eq!(devices(with_choice(list).driver("amd", &settings)), expected, "{list}");
+    }
+}
+
+#[test]
 fn a_colon_in_a_name_is_part_of_it() {
     assert_eq!(devices(with_choice("gfx:1").driver("amd", "name=gfx:1")), "gfx:10");
 }

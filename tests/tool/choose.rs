@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-const FILE: &str = "home/.config/OpenCL/choices/00-choose.conf";
+pub const FILE: &str = "home/.config/OpenCL/choices/00-choose.conf";
 
 /// The bed's scenarios run as `bin/app`.
 fn with_app() -> Bed {
@@ -77,7 +77,7 @@ fn the_rest_of_an_edited_file_is_kept_and_so_is_a_link_to_it() {
     bed.tool(&["choose", "--for", "app", "other"]).ok();
     assert_eq!(
         fs::read_to_string(bed.path("dotfiles/choices")).unwrap(),
-        "# mine\r\nnot a line\r\nx = good # why\napp = other\n"
+        "# mine\r\napp = other\r\nnot a line\r\nx = good # why"
     );
 }
 
@@ -94,4 +94,21 @@ fn warns_when_programs_get_another_loader() {
     let bed = with_app();
     bed.patch(&bed.copy("lib/libOpenCL.so.1", built::our_loader()), "ocl-loader\0", "any");
     assert!(bed.tool(&["choose", "good"]).ok().stderr.contains("only ocl-loader applies"));
+}
+
+#[test]
+fn only_a_true_identity_is_stored() {
+    for (settings, list, stored) in [
+        ("gpus=1; cpus=0; uuid=1", "x:0,0", "x:0,uuid:0100abab-abab-abab-abab-abababababab"),
+        ("gpus=1; cpus=0; amd_bus=194", "0", "pci:c2:00.0"),
+        ("gpus=1; cpus=0; bus=0", "0", "x:0"),
+        ("gpus=1; cpus=0; bus=0", "!pci:00:00.0", "!x:0"),
+        ("gpus=2; cpus=0; uuid_text=mesa24.1.0", "uuid:6d65", "x:0,x:1"),
+        ("gpus=1; cpus=0; uuid_text=mesa24.1.0; bus=3", "0", "pci:0000:03:00.0"),
+        ("cpus=2; uuid=1; bus=3", "0", "x:0"),
+    ] {
+        let bed = new_bed();
+        let said = bed.driver("x", settings).tool(&["choose", list]).ok().stdout;
+        assert!(said.starts_with(&format!("Stored {stored} for")), "{settings}: {said}");
+    }
 }

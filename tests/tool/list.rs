@@ -11,7 +11,7 @@ fn shows_indices_devices_drivers_and_files() {
    0:0  gpu  big/dev0
         uuid:0100abab-abab-abab-abab-abababababab  pci:0000:02:00.0  Fakers  1.5 GiB
    0:1  cpu  big/dev1
-        uuid:0101abab-abab-abab-abab-abababababab  pci:0000:02:01.0  Fakers  1.5 GiB
+        big:1  uuid:0101abab-abab-abab-abab-abababababab  pci:0000:02:01.0  Fakers  1.5 GiB
 1  good  (driver good, system/good.icd)
    1:0  cpu  good/dev0
         good:0  Fakers  1.5 GiB
@@ -32,7 +32,7 @@ fn obeys_the_device_filter_and_the_layers_and_keeps_the_indices() {
         "index": 1, "name": "good", "version": "OpenCL 3.1 fake",
         "driver": "good", "file": "system/good.icd", "library": bed.path("good.so"),
         "devices": [{ "index": "1:0", "type": "cpu", "name": "good/dev0", "selector": "good:0",
-            "uuid": null, "pci": null, "vendor": "Fakers", "memory": 1_610_612_736 }],
+            "board": null, "uuid": null, "pci": null, "vendor": "Fakers", "memory": 1_610_612_736 }],
     }]);
     assert_eq!(platforms(&bed), expected);
     expected[0]["name"] = "renamed".into();
@@ -107,4 +107,10 @@ fn says_which_choice_is_in_effect_and_what_it_misses() {
             && outcome.stderr.contains("site.conf:2")
     );
     bed.doctor().finding("bad-choice", &["site.conf:2"]);
+}
+
+#[test]
+fn amds_board_and_address_are_shown() {
+    let listed = new_bed().driver("amd", "gpus=1; cpus=0; amd_bus=194").tool(&["list"]).ok().stdout;
+    assert!(listed.contains("amd/dev0 (Radeon RX 7000)\n        pci:c2:00.0  "), "{listed}");
 }

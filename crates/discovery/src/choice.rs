@@ -19,7 +19,7 @@ pub struct Choice {
 
 /// What a choice makes of the devices that there are.
 pub struct Picked {
-    /// In the order of the list. `None` if the choice has fallen away.
+    /// In the order of the list. `None` if it fell back and has no exclusions, so hides nothing.
     pub devices: Option<Vec<Position>>,
     /// The picking items that match nothing, with commas between them.
     pub unmatched: String,
@@ -44,10 +44,11 @@ impl Choice {
         found.map(|selector| &*selector.text)
     }
 
+    /// Whether an item can match a device's UUID, PCI address or board name.
     pub fn goes_by_hardware(&self) -> bool {
-        self.selectors
-            .iter()
-            .any(|selector| matches!(selector.target, Target::Uuid(_) | Target::Pci(_)))
+        self.selectors.iter().any(|selector| {
+            matches!(selector.target, Target::Uuid(_) | Target::Pci(_) | Target::Name)
+        })
     }
 
     /// False if the choice can pick no device of this driver, and is the same without it.

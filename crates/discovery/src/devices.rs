@@ -3,8 +3,12 @@
 use crate::platform::Platform;
 use crate::query::{query_count, query_list, query_text, query_value};
 use crate::routes::dispatch_of;
+use crate::text::contains;
 use ocl_loader_api::*;
 use ocl_loader_os::prelude::*;
+
+/// Stands for the PCI domain of a device whose driver does not tell it.
+pub const UNKNOWN_DOMAIN: u32 = u32::MAX;
 
 #[derive(Clone)]
 pub struct Device {
@@ -12,6 +16,8 @@ pub struct Device {
     /// Without the bit that marks the default device.
     pub kind: cl_device_type,
     pub name: String,
+    /// The product's name, where `name` is only the chip's, such as AMD's `gfx1100`. Else empty.
+    pub board: String,
     pub uuid: Option<[u8; 16]>,
     /// Domain, bus, slot and function.
     pub pci: Option<[u32; 4]>,
@@ -20,7 +26,9 @@ pub struct Device {
 /// How much a device is asked about itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
+    /// Its kind and name.
     Basic,
+    /// Also its UUID, PCI address and board name.
     Hardware,
 }
 
@@ -92,13 +100,36 @@ impl Device {
         };
         let kind = query_value(&ask(CL_DEVICE_TYPE)).map_or(0, cl_device_type::from_ne_bytes);
         let name = query_text(&ask(CL_DEVICE_NAME)).unwrap_or_default();
-        let identity =
-            |query| (detail == Detail::Hardware).then(|| query_value::<16>(&ask(query)).ok())?;
+        let kind = kind & !CL_DEVICE_TYPE_DEFAULT;
+        let mut device = Self { id, kind, name, board: String::new(), uuid: None, pci: None };
+        if detail == Detail::Basic {
+            return device;
+        }
         // A driver that has no UUID may answer with zeros.
-        let uuid = identity(CL_DEVICE_UUID_KHR).filter(|uuid| *uuid != [0; 16]);
+        device.uuid = query_value(&ask(CL_DEVICE_UUID_KHR)).ok().filter(|uuid| *uuid != [0; 16]);
         // SAFETY: any 16 bytes are four numbers.
-        let pci = identity(CL_DEVICE_PCI_BUS_INFO_KHR)
+        device.pci = query_value(&ask(CL_DEVICE_PCI_BUS_INFO_KHR))
+            .ok()
             .map(|bytes| unsafe { core::mem::transmute::<[u8; 16], [u32; 4]>(bytes) });
-        Self { id, kind: kind & !CL_DEVICE_TYPE_DEFAULT, name, uuid, pci }
+        // AMD's own driver answers neither of those queries, but has an extension of its own.
+        let extensions = query_text(&ask(CL_DEVICE_EXTENSIONS)).unwrap_or_default();
+        if contains(&extensions, "cl_amd_device_attribute_query") {
+            device.board = query_text(&ask(CL_DEVICE_BOARD_NAME_AMD)).unwrap_or_default();
+            if device.pci.is_none() {
+                device.pci = query_value(&ask(CL_DEVICE_TOPOLOGY_AMD)).ok().and_then(amd_address);
+            }
+        }
+        device
     }
+}
+
+/// Reads a `cl_device_topology_amd`: a type, 17 unused bytes, and the address without its domain.
+fn amd_address(topology: [u8; 24]) -> Option<[u32; 4]> {
+    let [.., bus, slot, function] = topology;
+    topology.starts_with(&CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD.to_ne_bytes()).then_some([
+        UNKNOWN_DOMAIN,
+        bus.into(),
+        slot.into(),
+        function.into(),
+    ])
 }

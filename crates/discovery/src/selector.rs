@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use crate::devices::Device;
+use crate::devices::{Device, UNKNOWN_DOMAIN};
 use crate::selection::names_driver;
 use crate::text::contains;
 use ocl_loader_api::*;
@@ -40,7 +40,7 @@ pub enum Target {
     Uuid(Vec<u8>),
     /// Domain, bus, slot and function.
     Pci([u32; 4]),
-    /// A driver's name, or part of a device's or a platform's.
+    /// A driver's name, or part of a device's, its board's or its platform's.
     Name,
     /// It starts like a UUID or a PCI address, and is none.
     Malformed,
@@ -183,11 +183,15 @@ impl Selector {
                 let digit_at = |index: usize| uuid[index / 2 % 16] >> (4 - index % 2 * 4) & 0xF;
                 digits.iter().enumerate().all(|(index, digit)| *digit == digit_at(index))
             }),
-            Target::Pci(address) => device.pci == Some(*address),
+            Target::Pci(wanted) => device.pci.is_some_and(|address| {
+                address[1..] == wanted[1..]
+                    && (address[0] == wanted[0] || address[0] == UNKNOWN_DOMAIN)
+            }),
             Target::Name => {
                 names_driver(&self.text, &platform.driver)
                     || contains(&platform.name, &self.text)
                     || contains(&fold_case(device.name.as_bytes()), &self.text)
+                    || contains(&fold_case(device.board.as_bytes()), &self.text)
             }
             Target::Malformed => false,
         }

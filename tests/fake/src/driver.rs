@@ -41,6 +41,8 @@ fn platform_name(thing: &Thing) -> String {
 
 /// `version`, `extensions`, `suffix` and `unloadable` set the answers. `padding=N` puts N bytes
 /// before the extensions. `uuid=N`, `bus=N` and `vendor_id=N` give the devices those identities.
+/// `uuid_text=TEXT` is a placeholder for a UUID. `amd_bus=N` answers AMD's own queries, and
+/// `amd_topology=N` is the type of that address.
 fn info(thing: &Thing, query: cl_uint) -> Option<Vec<u8>> {
     let text = match query {
         CL_PLATFORM_NAME => platform_name(thing),
@@ -65,6 +67,16 @@ fn info(thing: &Thing, query: cl_uint) -> Option<Vec<u8>> {
             return Some(
                 [0, number("bus", 0), thing.index as u32, 0].map(u32::to_ne_bytes).concat(),
             );
+        }
+        CL_DEVICE_UUID_KHR if has("uuid_text") => {
+            return Some(format!("{:\0<16}", config::get("uuid_text")?).into());
+        }
+        CL_DEVICE_EXTENSIONS if has("amd_bus") => "cl_amd_device_attribute_query".into(),
+        CL_DEVICE_BOARD_NAME_AMD if has("amd_bus") => format!("Radeon RX 7{}00", thing.index),
+        CL_DEVICE_TOPOLOGY_AMD if has("amd_bus") => {
+            let kind = number("amd_topology", CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD).to_ne_bytes();
+            let address = [number("amd_bus", 0) + thing.index as u8, 0, 0];
+            return Some([&kind[..], &[0; 17], &address].concat());
         }
         CL_DEVICE_VENDOR_ID if has("vendor_id") => {
             return Some(number::<u32>("vendor_id", 0).to_ne_bytes().into());

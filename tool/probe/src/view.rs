@@ -5,7 +5,7 @@ use crate::setup::Setup;
 use ocl_loader_api::cl_device_id;
 use ocl_loader_discovery::choice::{Choice, Picked};
 use ocl_loader_discovery::devices;
-use ocl_loader_discovery::selector::{Listed, Position, Selector};
+use ocl_loader_discovery::selector::{Listed, Position, Selector, Target};
 use ocl_loader_os::{DRIVER_ENDING, fold_case};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -25,7 +25,9 @@ pub struct Shown {
     #[serde(rename = "type")]
     pub kind: &'static str,
     pub name: String,
-    /// The item that names it most lastingly.
+    /// The product's name, where the driver gives that apart from `name`.
+    pub board: Option<String>,
+    /// The item of a list that names it alone, and is least likely to change its meaning.
     pub selector: Option<String>,
     pub uuid: Option<String>,
     pub pci: Option<String>,
@@ -36,13 +38,9 @@ pub struct Shown {
 impl fmt::Display for Shown {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.index.iter().try_for_each(|index| write!(out, "{index}  "))?;
-        write!(out, "{}  {}", self.kind, self.name)
+        write!(out, "{}  {}", self.kind, self.name)?;
+        self.board.iter().try_for_each(|board| write!(out, " ({board})"))
     }
-}
-
-fn uuid_text(uuid: [u8; 16]) -> String {
-    let digits = format!("{:032x}", u128::from_be_bytes(uuid));
-    [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-")
 }
 
 impl<'a> View<'a> {
@@ -51,10 +49,11 @@ impl<'a> View<'a> {
             driver: platform.entry.map(|id| fold_case(&setup.record(id).name)).unwrap_or_default(),
             name: fold_case(platform.name.as_bytes()),
             devices: Vec::from_iter(platform.devices.iter().cloned().map(
-                |Device { kind, name, uuid, pci, .. }| devices::Device {
+                |Device { kind, name, board, uuid, pci, .. }| devices::Device {
                     id: cl_device_id::NULL,
                     kind,
                     name,
+                    board,
                     uuid,
                     pci,
                 },
@@ -103,17 +102,13 @@ impl<'a> View<'a> {
 
     /// The first that names this device alone: its UUID, its PCI address, or its place in its driver.
     pub fn stable_selector(&self, position: Position) -> String {
-        let device = self.device(position);
-        let is_unique = |is_alike: &dyn Fn(&Device) -> bool| {
-            self.trial.devices().filter(|other| is_alike(other)).count() == 1
+        let names_it_alone = |item: &String| {
+            let choice = Choice::new(item.as_bytes(), None, &[]);
+            choice.is_some_and(|choice| self.matches(&choice.selectors[0]) == [position])
         };
-        if let Some(uuid) = device.uuid.filter(|_| is_unique(&|other| other.uuid == device.uuid)) {
-            return format!("uuid:{}", uuid_text(uuid));
-        }
-        if let Some(address) =
-            device.pci_address().filter(|_| is_unique(&|other| other.pci == device.pci))
-        {
-            return format!("pci:{address}");
+        let mut identities = self.device(position).identities().into_iter().flatten();
+        if let Some(identity) = identities.find(names_it_alone) {
+            return identity;
         }
         let by_driver = self.platform(position).entry.and_then(|id| {
             let nth =
@@ -133,25 +128,35 @@ impl<'a> View<'a> {
         by_driver.unwrap_or_else(|| format!("{}:{}", position.0, position.1))
     }
 
-    /// The list with each index replaced by a stable selector, where `replaces` agrees.
+    /// Whether the item may mean another device, or none, once a driver is added or updated.
+    fn is_unstable(&self, selector: &Selector) -> bool {
+        let is_placeholder = |position: &Position| {
+            let [uuid, pci] = self.device(*position).identities();
+            match selector.target {
+                Target::Uuid(_) => uuid.is_none(),
+                Target::Pci(_) => pci.is_none(),
+                _ => false,
+            }
+        };
+        selector.shifts() || self.matches(selector).iter().any(is_placeholder)
+    }
+
+    /// The list, with each index and each placeholder for an identity replaced by what `stable`
+    /// gives for its devices. An item stays as it is if that gives `None`.
     pub fn stabilise(
         &self,
         choice: &Choice,
-        replaces: impl Fn(Position) -> Option<String>,
+        stable: impl Fn(Position) -> Option<String>,
     ) -> String {
         let spell = |selector: &Selector| {
-            let stable = self
-                .matches(selector)
-                .first()
-                .filter(|_| selector.shifts())
-                .and_then(|position| replaces(*position));
-            format!(
-                "{}{}",
-                if selector.excludes { "!" } else { "" },
-                stable.unwrap_or(selector.text.clone())
-            )
+            let items =
+                Option::<Vec<_>>::from_iter(self.matches(selector).into_iter().map(&stable))
+                    .filter(|items| !items.is_empty() && self.is_unstable(selector))
+                    .unwrap_or(vec![selector.text.clone()]);
+            let sign = if selector.excludes { "!" } else { "" };
+            items.into_iter().map(move |item| format!("{sign}{item}"))
         };
-        Vec::from_iter(choice.selectors.iter().map(spell)).join(",")
+        Vec::from_iter(choice.selectors.iter().flat_map(spell)).join(",")
     }
 
     pub fn show(&self, device: &Device) -> Shown {
@@ -196,8 +201,10 @@ impl From<&Device> for Shown {
             index: device.position.map(|(platform, device)| format!("{platform}:{device}")),
             kind: device.kind_name(),
             name: device.name.clone(),
+            board: Some(device.board.clone())
+                .filter(|board| !board.is_empty() && *board != device.name),
             selector: None,
-            uuid: device.uuid.map(uuid_text),
+            uuid: device.uuid_text(),
             pci: device.pci_address(),
             vendor: device.vendor.clone(),
             memory: device.memory,
@@ -209,7 +216,8 @@ pub fn count_devices(platforms: &[Platform]) -> usize {
     platforms.iter().map(|platform| platform.devices.len()).sum()
 }
 
-/// The devices of `ours` that `theirs`, from another process, has no like of.
+/// The devices of `ours` that are missing from `theirs`. Those come from another process, so
+/// they are compared by name.
 pub fn lacking<'a>(ours: &'a [Platform], theirs: &[Platform]) -> Vec<(&'a Platform, &'a Device)> {
     let pairs = |platforms: &'a [Platform]| {
         platforms

@@ -127,12 +127,13 @@ unsafe fn describe_device(functions: &Functions, id: cl_device_id) -> messages::
         let ask = |query| {
             move |room, value, size| functions.clGetDeviceInfo(id, query, room, value, size)
         };
-        let Device { kind, name, uuid, pci, .. } =
+        let Device { kind, name, board, uuid, pci, .. } =
             Device::describe(id, Detail::Hardware, functions);
         messages::Device {
             position: None,
             kind,
             name,
+            board,
             uuid,
             pci,
             vendor: query_text(&ask(CL_DEVICE_VENDOR)).ok(),

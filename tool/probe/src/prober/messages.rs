@@ -2,6 +2,7 @@
 
 use crate::verdict::Verdict;
 use ocl_loader_api::cl_device_type;
+use ocl_loader_discovery::devices::UNKNOWN_DOMAIN;
 use ocl_loader_discovery::selector::KINDS;
 use ocl_loader_os::LoadError;
 use serde::{Deserialize, Serialize};
@@ -105,8 +106,11 @@ pub struct Device {
     pub position: Option<(usize, usize)>,
     pub kind: cl_device_type,
     pub name: String,
+    /// The product's name, or empty if the driver gives none apart from `name`.
+    pub board: String,
     pub vendor: Option<String>,
     pub vendor_id: Option<u32>,
+    /// As the driver gave it, like `pci`. Either may be a placeholder.
     pub uuid: Option<[u8; 16]>,
     pub pci: Option<[u32; 4]>,
     /// In bytes.
@@ -122,11 +126,38 @@ impl Device {
         self.kind & ocl_loader_api::CL_DEVICE_TYPE_GPU != 0
     }
 
-    /// As the kernel writes it.
+    /// The address as the kernel writes it, but without the domain if the driver tells none.
+    ///
+    /// Zeros are a placeholder, as PoCL gives for a CPU: that address is the host bridge's.
     pub fn pci_address(&self) -> Option<String> {
-        self.pci.map(|[domain, bus, slot, function]| {
-            format!("{domain:04x}:{bus:02x}:{slot:02x}.{function:x}")
-        })
+        let [domain, bus, slot, function] = self.pci?;
+        match (domain, bus | slot | function) {
+            (0 | UNKNOWN_DOMAIN, 0) => None,
+            (UNKNOWN_DOMAIN, _) => Some(format!("{bus:02x}:{slot:02x}.{function:x}")),
+            _ => Some(format!("{domain:04x}:{bus:02x}:{slot:02x}.{function:x}")),
+        }
+    }
+
+    /// The UUID in its usual form.
+    ///
+    /// Text or one repeated byte is a placeholder. llvmpipe gives "mesa" and Mesa's version.
+    pub fn uuid_text(&self) -> Option<String> {
+        let uuid = self.uuid?;
+        let mut after_text = uuid.iter().skip_while(|byte| matches!(byte, b' '..=b'~'));
+        if after_text.all(|byte| *byte == 0) || uuid == [uuid[0]; 16] {
+            return None;
+        }
+        let digits = format!("{:032x}", u128::from_be_bytes(uuid));
+        Some([0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-"))
+    }
+
+    /// The selectors by UUID and by PCI address, where those will outlast an update of the driver.
+    ///
+    /// A CPU device has neither: it is software, and whatever it gives was made up by its driver.
+    pub fn identities(&self) -> [Option<String>; 2] {
+        let is_hardware = self.kind & ocl_loader_api::CL_DEVICE_TYPE_CPU == 0;
+        [("uuid", self.uuid_text()), ("pci", self.pci_address())]
+            .map(|(word, text)| Some(format!("{word}:{}", text.filter(|_| is_hardware)?)))
     }
 }
 
