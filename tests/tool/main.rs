@@ -4,6 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod choose;
+mod choose_safety;
 mod doctor_drivers;
 mod doctor_evidence;
 mod doctor_files;

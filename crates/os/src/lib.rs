@@ -49,7 +49,7 @@ pub use choice_files::{CHOICE_ENDING, ChoiceFile, ChoiceFiles};
 pub use compare::{fold_case, sorted_by};
 pub use record::{LoadError, Omission, Origin, Record, Register};
 pub use settings::Settings;
-pub use text::{SIZE_LIMIT, lines};
+pub use text::{SIZE_LIMIT, line_content, lines, raw_lines, without_byte_order_mark};
 pub use variable::{INSPECTION_VARIABLE, Variable};
 
 /// Every real page size is a multiple of this.

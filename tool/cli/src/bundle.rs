@@ -16,7 +16,7 @@ pub fn unpack(bundle: &[(&[&str], &[u8])]) -> Result<()> {
         let write = || {
             let editor = Editor::open(&private, true)?;
             // Another command may have done it while we waited.
-            if is_current() { Ok(()) } else { editor.write_linked(&files, content) }
+            if is_current() { Ok(()) } else { editor.install(&files, content) }
         };
         if !is_current() {
             write().context("the tool cannot unpack its libraries; run it once as its owner")?;

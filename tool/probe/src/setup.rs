@@ -15,6 +15,10 @@ use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+/// The file of choices that `choose` writes. The first file by name wins, so this comes before
+/// those that packages ship.
+pub const CHOOSE_FILE: &str = "00-choose.conf";
+
 pub struct Setup {
     /// The one that programs get, where that was looked into and there is one.
     pub loader: Option<Loader>,
@@ -71,12 +75,12 @@ impl Setup {
         self.loader.as_ref().is_some_and(|loader| !loader.is_ours())
     }
 
-    /// `deed` is what only our loader does.
-    pub fn warn_unless_ours(&self, deed: &str) {
+    /// Warns that programs get another loader. `feature` completes the words "only ocl-loader".
+    pub fn warn_unless_ours(&self, feature: &str) {
         if !self.loader.as_ref().is_some_and(Loader::is_ours) {
             let run = shell::tool("run -- PROGRAM");
             output::warning(format_args!(
-                "only ocl-loader {deed}, and programs get another loader; start them with `{run}`"
+                "only ocl-loader {feature}, and programs get another loader; start them with `{run}`"
             ));
         }
     }

@@ -1,25 +1,20 @@
 //! `ocl-loader choose`.
 
-use crate::editor::Editor;
-use anyhow::{Context, Result, ensure};
+use crate::choice_file::{self, Change};
+use anyhow::{Result, ensure};
 use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::stored::{EVERY_PROGRAM, parse_line};
-use ocl_loader_os::{SIZE_LIMIT, Variable, choice_folder, is_same_program, lines, read_text};
+use ocl_loader_os::{Variable, is_same_program, lines};
 use ocl_loader_probe::Prober;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::survey::Survey;
 use ocl_loader_probe::view::{Shown, View};
-use ocl_loader_process::MANUAL;
 use ocl_loader_process::launch;
-use ocl_loader_process::paths::{is_bare, loader_path, os_str, std_path};
+use ocl_loader_process::paths::{is_bare, os_str};
 use ocl_loader_terminal::output::{self, BOLD, DIM, PLAIN, Page, say};
 use ocl_loader_terminal::shell;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
-
-/// The first file by name wins, so this comes before those that packages ship.
-const FILE_NAME: &str = "00-choose.conf";
-const HEADING: &str = "# PROGRAM = DEVICES, where the program * is the default. See";
+use std::path::Path;
 
 pub struct Options {
     /// `None` shows the stored choices, unless `clear` is set.
@@ -110,10 +105,10 @@ fn show(program: Option<&[u8]>, setup: &Setup, view: &View) -> Result<()> {
 fn store(key: &[u8], list: &OsStr, system: bool, setup: &Setup, view: &View) -> Result<()> {
     let typed = setup.parse_choice(list)?;
     let picked = view.pick(&typed);
-    let astray = typed.selectors.iter().filter(|selector| view.matches(selector).is_empty());
+    let unmatched = typed.selectors.iter().filter(|selector| view.matches(selector).is_empty());
     // An exclusion may be for a device that comes and goes, but an index cannot be kept for later.
-    let (failed, idle): (Vec<_>, Vec<_>) =
-        astray.partition(|selector| !selector.excludes || selector.shifts());
+    let (failed, without_effect): (Vec<_>, Vec<_>) =
+        unmatched.partition(|selector| !selector.excludes || selector.shifts());
     let failed = Vec::from_iter(failed.iter().map(|selector| &*selector.text)).join(", ");
     ensure!(failed.is_empty(), view.nothing_matches(&failed));
     ensure!(
@@ -121,7 +116,7 @@ fn store(key: &[u8], list: &OsStr, system: bool, setup: &Setup, view: &View) -> 
         "that leaves no device of: {}",
         view.everything()
     );
-    for selector in idle {
+    for selector in without_effect {
         output::warning(format_args!("!{} excludes nothing today", selector.text));
     }
 
@@ -130,18 +125,23 @@ fn store(key: &[u8], list: &OsStr, system: bool, setup: &Setup, view: &View) -> 
     let is_read_back = Vec::from_iter(lines(&line).map(|(_, line)| parse_line(line)))
         == [Ok((key, list.as_bytes()))];
     ensure!(is_read_back, "a line of the file cannot hold {}", shell::quote(os_str(&line)));
-    let (file, _) = rewrite(key, Some(&line), system)?;
+    let change = choice_file::set(key, Some(&line), system)?;
 
     let mut page = Page::default();
     describe(
         page.line(
             PLAIN,
-            format_args!("Stored {list} for {} in {}. It picks:", for_whom(key), file.display()),
+            format_args!(
+                "Stored {list} for {} in {}. It picks:",
+                for_whom(key),
+                change.file.display()
+            ),
         ),
         &typed,
         view,
     );
     page.print()?;
+    show_removed(&change)?;
     let winner = setup
         .store()
         .take_for(&launch::program_paths(os_str(key)))
@@ -161,7 +161,8 @@ fn store(key: &[u8], list: &OsStr, system: bool, setup: &Setup, view: &View) -> 
 }
 
 fn clear(key: &[u8], system: bool) -> Result<()> {
-    let (_, was_there) = rewrite(key, None, system)?;
+    let change = choice_file::set(key, None, system)?;
+    let was_there = !change.removed.is_empty();
     let others = Setup::on_our_loader()
         .store()
         .choices
@@ -172,51 +173,14 @@ fn clear(key: &[u8], system: bool) -> Result<()> {
         if was_there { "Cleared the choice" } else { "This tool had stored no choice" },
         for_whom(key)
     ))?;
+    show_removed(&change)?;
     others.for_each(|stored| output::warning(format_args!("{} still holds", stored.choice)));
     Ok(())
 }
 
-/// Replaces the program's lines with `new`, and keeps all else. Gives the file, and whether it had one.
-fn rewrite(key: &[u8], new: Option<&[u8]>, system: bool) -> Result<(PathBuf, bool)> {
-    let settings = Setup::on_our_loader().settings;
-    let lack = match system {
-        true => "this build has no system folder",
-        false => "no variable gives the absolute path of your folder for settings",
-    };
-    let look = || choice_folder(&settings, system).context(lack);
-    let folder = std_path(&look()?.path).to_owned();
-    let editor = Editor::open(&folder, !system)?;
-    ensure!(!look()?.is_at_fault(), "{}", look()?);
-
-    // People link their settings into place.
-    let file = folder.join(FILE_NAME);
-    let (real, old) = match file.canonicalize() {
-        Ok(real) => {
-            let text = read_text(&loader_path(&real)).map_err(|defect| anyhow::anyhow!("{defect}"));
-            (real, text.with_context(|| file.display().to_string())?)
-        }
-        Err(_) => (file.clone(), format!("{HEADING} {MANUAL}.\n").into()),
-    };
-    let is_for_program = |line: &&[u8]| {
-        lines(line).any(|(_, line)| {
-            parse_line(line).is_ok_and(|(program, _)| is_same_program(program, key))
-        })
-    };
-    let (dropped, kept): (Vec<_>, Vec<_>) =
-        old.split_inclusive(|byte| *byte == b'\n').partition(is_for_program);
-    let mut text = kept.concat();
-    if let Some(new) = new {
-        text.extend(text.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
-        text.extend([new, b"\n"].concat());
-    }
-    ensure!(
-        text.len() <= SIZE_LIMIT,
-        "{} would be larger than {} KiB",
-        file.display(),
-        SIZE_LIMIT / 1024
-    );
-    if text != old {
-        editor.write(&real, &text)?;
-    }
-    Ok((file, !dropped.is_empty()))
+/// The old lines may hold the user's comments, so they are shown once more.
+fn show_removed(change: &Change) -> Result<()> {
+    let mut page = Page::default();
+    change.removed.iter().for_each(|line| _ = page.line(DIM, format_args!("It was: {line}")));
+    Ok(page.print()?)
 }

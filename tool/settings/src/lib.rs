@@ -3,6 +3,7 @@
 //! These files are the user's, and may hold the user's own comments. Every change goes through an
 //! [`editor::Editor`], which locks the folder, replaces a file in one step, and deletes no content.
 
+mod choice_file;
 pub mod choose;
 pub mod editor;
 #[cfg(unix)]

@@ -64,7 +64,7 @@ pub fn add(library: &Path, name: Option<OsString>, system: bool, prober: &Prober
         "{} exists; choose another --name, or remove that entry first",
         file.display()
     );
-    editor.write(&file, &line)?;
+    editor.create(&file, &line)?;
     drop(editor);
 
     say(format_args!("Added {}: {} -> {}", shell::quote(name), file.display(), library.display()))?;

@@ -51,7 +51,7 @@ pub struct EntryFolder {
 }
 
 impl EntryFolder {
-    /// For a look. Changes start from [`Self::edit`].
+    /// Reads the folder without locking it. Changes start from [`Self::edit`].
     pub fn read(kind: Kind, is_system: bool) -> Result<Self> {
         let setup =
             if is_system { Setup::new(None, |_| None) } else { Setup::of_default_folders() };
@@ -63,7 +63,7 @@ impl EntryFolder {
         Self::read(self.kind, self.is_system)
     }
 
-    /// The same as it stands once no other command can change it.
+    /// Locks the folder, and reads it again, since another command may have changed it.
     pub fn edit(&self) -> Result<(Self, Editor)> {
         let editor = Editor::open(&self.folder, !self.is_system)?;
         let entries = self.reread()?;
@@ -71,7 +71,8 @@ impl EntryFolder {
         Ok((entries, editor))
     }
 
-    /// Of the kind that has this name, and that name as its file spells it.
+    /// Locks the folder of drivers or of layers, whichever has this name. Also gives the name as
+    /// its file spells it.
     pub fn edit_named(name: &OsStr, is_system: bool) -> Result<(Self, Editor, OsString)> {
         let [drivers, layers] = [Kind::Driver, Kind::Layer].map(|kind| Self::read(kind, is_system));
         let layers = layers.ok().filter(|layers| layers.spelling(name).is_some());
@@ -109,7 +110,8 @@ impl EntryFolder {
         exact.or_else(|| self.ids().find(|id| self.setup.name(*id).eq_ignore_ascii_case(stem)))
     }
 
-    /// A `disable` that was cut off leaves the stash alone, with no entry.
+    /// The name as its file spells it. After a `disable` that was killed, that may be the
+    /// `.disabled` file alone.
     fn spelling(&self, name: &OsStr) -> Option<OsString> {
         let stem = self.kind.without_ending(name);
         let is_stashed = !stem.as_bytes().contains(&b'/') && exists(&stash_of(&self.file(stem)));

@@ -56,7 +56,7 @@ pub fn disable(name: &OsStr, is_system: bool, prober: &Prober) -> Result<()> {
         }
         editor.rename(&file, &stash)?;
     }
-    editor.write(&file, MASK)?;
+    editor.create(&file, MASK)?;
     drop(editor);
     say(format_args!(
         "Disabled {}. To undo: {}",

@@ -9,7 +9,7 @@ use std::path::Path;
 
 /// Root acts in a user's home as that user, until this is dropped.
 pub(crate) struct Rights {
-    are_anothers: bool,
+    has_switched_user: bool,
     earlier_mask: Mode,
 }
 
@@ -19,7 +19,7 @@ impl Rights {
         let earlier_mask = umask(Mode::S_IWGRP | Mode::S_IWOTH);
         let nearest = folder.ancestors().find_map(|folder| folder.metadata().ok());
         let owner = nearest.filter(|found| is_users && geteuid().is_root() && found.uid() != 0);
-        let rights = Self { are_anothers: owner.is_some(), earlier_mask };
+        let rights = Self { has_switched_user: owner.is_some(), earlier_mask };
         if let Some(owner) = owner {
             setegid(Gid::from_raw(owner.gid()))?;
             seteuid(Uid::from_raw(owner.uid()))?;
@@ -31,7 +31,7 @@ impl Rights {
 impl Drop for Rights {
     fn drop(&mut self) {
         umask(self.earlier_mask);
-        if self.are_anothers {
+        if self.has_switched_user {
             let _ = seteuid(getuid()).and_then(|()| setegid(getgid()));
         }
     }
@@ -41,4 +41,8 @@ impl Drop for Rights {
 pub(crate) fn inherit(new: &File, old: &Metadata) -> std::io::Result<()> {
     let _ = fchown(new, Some(old.uid()), Some(old.gid()));
     new.set_permissions(old.permissions())
+}
+
+pub(crate) fn has_hard_links(file: &Metadata) -> bool {
+    file.nlink() > 1
 }

@@ -14,3 +14,8 @@ impl Rights {
 pub fn inherit(_: &File, _: &Metadata) -> std::io::Result<()> {
     Ok(())
 }
+
+/// The standard library does not tell that on Windows.
+pub fn has_hard_links(_: &Metadata) -> bool {
+    false
+}
