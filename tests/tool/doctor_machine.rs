@@ -3,7 +3,7 @@
 use crate::doctor_evidence::with_library;
 use crate::prelude::*;
 
-fn with_idle(library: &str) -> Bed {
+pub fn with_idle(library: &str) -> Bed {
     with_library(library, "cpus=0")
 }
 
@@ -12,14 +12,14 @@ fn plug_in(bed: &Bed, vendor: &str) {
 }
 
 /// Gives the card's folder.
-fn plug_in_at(bed: &Bed, bus: u8, vendor: &str, class: &str) -> String {
+pub fn plug_in_at(bed: &Bed, bus: u8, vendor: &str, class: &str) -> String {
     let folder = format!("machine/sys/bus/pci/devices/0000:{bus:02x}:00.0");
     bed.write(format!("{folder}/class"), format!("{class}\n"));
     bed.write(format!("{folder}/vendor"), format!("{vendor}\n"));
     folder
 }
 
-fn make_nodes(bed: &Bed, names: &[&str]) {
+pub fn make_nodes(bed: &Bed, names: &[&str]) {
     names.iter().for_each(|name| _ = bed.write(format!("machine/dev/{name}"), ""));
 }
 
@@ -63,9 +63,8 @@ fn hardware_that_the_driver_does_not_show() {
         &["unset CUDA_VISIBLE_DEVICES"],
     );
     bed.fake("idle", "cpus=0");
-    assert!(
-        assert_problem(&bed, "no-device", &["although the NVIDIA GPU is there"])["fix"].is_null()
-    );
+    let finding = assert_problem(&bed, "no-device", &["although the NVIDIA GPU is there"]);
+    assert!(!finding.to_string().contains("CUDA_VISIBLE_DEVICES"));
 }
 
 #[test]

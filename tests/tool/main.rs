@@ -5,9 +5,11 @@
 
 mod choose;
 mod choose_safety;
+mod doctor_causes;
 mod doctor_drivers;
 mod doctor_evidence;
 mod doctor_files;
+mod doctor_fixes;
 mod doctor_machine;
 mod list;
 mod output;

@@ -1,14 +1,18 @@
 //! Findings about the choice of devices, and about the devices that the user requires.
 
 use crate::findings::{Finding, Status};
+use crate::system::{Native, System};
 use ocl_loader_discovery::choice::Choice;
-use ocl_loader_os::Variable;
-use ocl_loader_probe::setup::Setup;
+use ocl_loader_discovery::stored::EVERY_PROGRAM;
+use ocl_loader_os::{Variable, choice_folder};
+use ocl_loader_probe::setup::{CHOOSE_FILE, Setup};
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::{View, count_devices, lacking};
 use ocl_loader_probe::{Platform, Trial};
+use ocl_loader_process::paths::{exists, std_path};
 use ocl_loader_terminal::output::count;
 use ocl_loader_terminal::shell;
+use std::path::Path;
 
 pub fn examine(setup: &Setup, trial: &Trial, view: &View, seen: &[Platform]) -> Vec<Finding> {
     let mut findings = Vec::from_iter(
@@ -31,11 +35,7 @@ pub fn examine(setup: &Setup, trial: &Trial, view: &View, seen: &[Platform]) -> 
         if !picked.unmatched.is_empty() {
             finding = finding.detail(view.nothing_matches(&picked.unmatched));
         }
-        let undo = if choice.place.is_some() {
-            shell::tool("choose --clear")
-        } else {
-            shell::unset(Variable::VisibleDevices.name())
-        };
+        let undo = show_all_devices(setup, &choice);
         findings.push(finding.fix((left < all).then_some(undo)));
     }
     if !seen.is_empty() && setup.settings.default_platform().is_none_or(|index| index >= seen.len())
@@ -47,6 +47,33 @@ pub fn examine(setup: &Setup, trial: &Trial, view: &View, seen: &[Platform]) -> 
         );
     }
     findings
+}
+
+/// The command that undoes the choice in effect, and lets no other choice take its place.
+fn show_all_devices(setup: &Setup, choice: &Choice) -> String {
+    let variable = Variable::VisibleDevices.name();
+    let stored = setup.store().choices;
+    let defaults = stored.iter().filter(|stored| stored.program == EVERY_PROGRAM).count();
+    // The place is the file and a line number.
+    let file = choice.place.as_deref().and_then(|place| Some(Path::new(place.rsplit_once(':')?.0)));
+    let users = choice_folder(&setup.settings, false).filter(|folder| !folder.is_at_fault());
+    let own = users.map(|folder| std_path(&folder.path).join(CHOOSE_FILE));
+    match (file, own.filter(|own| can_be_written(own))) {
+        (None, _) if defaults == 0 => shell::unset(variable),
+        (Some(file), Some(own)) if file == own && defaults == 1 => shell::tool("choose --clear"),
+        // The user's files win over the system's, and among the user's the first by name wins.
+        (Some(file), Some(own)) if file.parent() != own.parent() || *file >= *own => {
+            shell::tool("choose all")
+        }
+        _ => shell::export(variable, "all"),
+    }
+}
+
+/// Whether `choose` would change this file, or could make it.
+fn can_be_written(file: &Path) -> bool {
+    let is_open = |found: std::fs::Metadata| found.is_file() && !found.permissions().readonly();
+    file.ancestors().find(|path| exists(path)).is_some_and(Native::may_write)
+        && (!exists(file) || file.metadata().is_ok_and(is_open))
 }
 
 /// `got` is what programs get, on whichever loader.

@@ -16,13 +16,13 @@ use ocl_loader_probe::{Id, Item, Outcome, Prober, Trial};
 use ocl_loader_terminal::shell;
 use std::collections::BTreeMap;
 
-/// Above this, the first start may have measured the disk and not the driver.
+/// A slower start is timed again, since the first may have measured the disk and not the driver.
 const SUSPICIOUS_MILLISECONDS: f64 = 100.0;
 
 pub struct Examination<'a> {
     setup: &'a Setup,
     prober: &'a Prober,
-    /// Without kernels.
+    /// The probe of each driver on its own, with no kernel run.
     alone: BTreeMap<Id, Trial>,
     pub survey: Survey,
     pub coverage: Coverage,
@@ -46,15 +46,17 @@ impl<'a> Examination<'a> {
         let (drivers, quick) = (setup.items(&setup.drivers), prober.with_kernel(false));
         let alone = drivers.iter().map(|item| Ok((item.id, time_alone(item, &quick)?)));
         let alone: BTreeMap<Id, Trial> = alone.collect::<Result<_>>()?;
-        // One that crashes alone may be a wrapper, which needs the others. A hang is too dear to repeat.
+        // A driver that crashes alone may be a wrapper that needs the others, so it is tried with
+        // them too. One that hangs is left out, as it would cost another timeout.
         let hang_of = |item: &Item| {
             Some((
                 item.id,
                 alone[&item.id].death.clone().filter(|death| death.verdict == Verdict::Hang)?,
             ))
         };
-        let lively = Vec::from_iter(drivers.iter().filter(|item| hang_of(item).is_none()).cloned());
-        let mut survey = Survey::of_drivers(&lively, prober)?.with_layers(setup, prober)?;
+        let responsive =
+            Vec::from_iter(drivers.iter().filter(|item| hang_of(item).is_none()).cloned());
+        let mut survey = Survey::of_drivers(&responsive, prober)?.with_layers(setup, prober)?;
         survey.deaths.extend(drivers.iter().filter_map(hang_of));
 
         let shown = |item: &'_ Item| {
@@ -72,7 +74,7 @@ impl<'a> Examination<'a> {
         Ok(Self { setup, prober, alone, survey, coverage })
     }
 
-    /// One for each entry.
+    /// One finding for each entry, the drivers first.
     pub fn findings(&self) -> Result<Vec<Finding>> {
         let view = View::new(self.setup, &self.survey.trial);
         let findings = (0..self.setup.entries.len())
@@ -85,7 +87,7 @@ impl<'a> Examination<'a> {
             {
                 finding = finding.with_status(Status::Note).fix(None);
             }
-            // It gives the device up, so it is never offered for a driver that only lacks one.
+            // Turning a driver off gives up its devices, so that is not offered for one that is sound.
             if finding.is_problem() && finding.fix.is_none() && !finding.is_waiting() {
                 finding =
                     Native::turn_off(fixes, finding.detail("the last resort is to do without it"));

@@ -39,6 +39,7 @@ use crate::knowledge::{DRIVERS, RUSTICL_VARIABLE};
 use crate::system::{Native, System};
 use anyhow::Result;
 use entries::Examination;
+use findings::Finding;
 use ocl_loader_discovery::choice::Choice;
 use ocl_loader_os::Variable;
 use ocl_loader_probe::Prober;
@@ -68,6 +69,15 @@ fn variables_in_effect() -> BTreeMap<&'static str, String> {
     in_effect.map(|(name, value)| (name, value.to_string_lossy().into())).collect()
 }
 
+/// For a machine on which nothing is broken, and yet programs get no device.
+fn nothing_usable(drivers: &[Finding]) -> Finding {
+    let finding = Finding::problem(Verdict::NothingUsable, "programs get no device");
+    match drivers.iter().find_map(|driver| driver.name.as_ref().zip(driver.fix.clone())) {
+        Some((name, fix)) => finding.detail(format_args!("see the note on {name}")).fix(fix),
+        None => Native::install_advice(finding.detail("the notes say why each driver gives none")),
+    }
+}
+
 fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) -> Result<Report> {
     let ((examination, mut drivers), other) = beside_other_loader(setup, prober, || {
         let examination = Examination::run(setup, prober)?;
@@ -82,7 +92,7 @@ fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) ->
 
     let mut general = Native::places(setup, got, prober)?;
     general.extend(Native::no_entries(setup).filter(|_| count_devices(got) == 0));
-    // What ends a program on our loader ends it on any.
+    // A driver that crashes or hangs does so on any loader, so a comparison would add nothing.
     if let Some(other) = other.as_ref().filter(|_| survey.deaths.is_empty()) {
         general.extend(other_loader::compare(setup, &survey.trial, &seen, other, prober)?);
     }
@@ -96,13 +106,17 @@ fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) ->
     );
 
     let loader = other_loader::in_effect(setup);
-    let problems = general
+    let mut problems = general
         .iter()
         .chain(&drivers)
         .chain(&layers)
         .chain([&loader])
         .filter(|finding| finding.is_problem())
         .count();
+    if problems == 0 && count_devices(got) == 0 {
+        general.push(nothing_usable(&drivers));
+        problems += 1;
+    }
     let has_gpu = got.iter().flat_map(|platform| &platform.devices).any(|device| device.is_gpu());
     general.extend(Native::sandboxes(|around| match around.shares_bus {
         true => problems > 0 && !has_gpu,

@@ -93,9 +93,6 @@ impl Report {
             |number, noun| if number == 0 { format!("no {noun}s") } else { count(number, noun) };
         let mut summary =
             format!("Summary: {}, {}.", some(devices, "device"), some(problems, "problem"));
-        if devices == 0 && problems == 0 {
-            summary += " The notes say why.";
-        }
         if fatal {
             summary += " OpenCL programs crash or hang until that is fixed.";
         }

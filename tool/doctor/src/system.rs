@@ -55,6 +55,10 @@ pub trait System {
     fn no_entries(setup: &Setup) -> Option<Finding>;
     /// Reports well-known drivers that are installed but not registered.
     fn unregistered(setup: &Setup, registered: &Trial, prober: &Prober) -> Result<Vec<Finding>>;
+    /// Adds how to get a driver, for a machine that has none with a device.
+    fn install_advice(finding: Finding) -> Finding;
+    /// Whether this user may change an existing file or folder.
+    fn may_write(path: &Path) -> bool;
     /// Notes each relevant sandbox or container that the doctor runs in.
     fn sandboxes(is_relevant: impl Fn(&Surroundings) -> bool) -> Vec<Finding>;
 

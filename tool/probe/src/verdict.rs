@@ -63,6 +63,8 @@ pub enum Verdict {
     NotEnabled,
     VersionMismatch,
     NoCacheFolder,
+    KernelModule,
+    Unsupported,
 
     // The machine.
     Unregistered,
@@ -70,6 +72,7 @@ pub enum Verdict {
     UnusedGpu,
     DeviceProblem,
     Surroundings,
+    NothingUsable,
 
     // Choices.
     DevicesHidden,

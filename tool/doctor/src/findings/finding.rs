@@ -53,7 +53,7 @@ impl Finding {
         Self { fix: command.into(), ..self }
     }
 
-    /// Another verdict on the same thing, which keeps the evidence.
+    /// Replaces the verdict and the message, and keeps the details.
     pub fn recast(self, verdict: Verdict, message: impl ToString) -> Self {
         Self { verdict, message: message.to_string(), ..self }
     }
@@ -84,6 +84,9 @@ impl Finding {
                 | NotEnabled
                 | VersionMismatch
                 | NoCacheFolder
+                | KernelModule
+                | DeviceProblem
+                | Unsupported
                 | DevicesHidden
         )
     }
@@ -112,7 +115,7 @@ impl From<&Death> for Finding {
     }
 }
 
-/// What one process has met.
+/// The loader and the drivers that one process got.
 #[derive(Serialize)]
 pub struct ProcessReport {
     pub program: String,

@@ -8,7 +8,7 @@ use ocl_loader_process::environment;
 use ocl_loader_process::paths::std_path;
 use ocl_loader_terminal::shell;
 
-/// For a fix that other loaders would ignore.
+/// Offers a command that only our loader obeys, with the switch to our loader where that is needed.
 pub fn needing_our_loader(setup: &Setup, finding: Finding, command: String) -> Finding {
     match shell::with_our_loader(Some(&command)).filter(|_| setup.has_other_loader()) {
         Some(both) => {
@@ -18,6 +18,7 @@ pub fn needing_our_loader(setup: &Setup, finding: Finding, command: String) -> F
     }
 }
 
+/// The entry that a fix is for.
 #[derive(Clone, Copy)]
 pub struct Fixes<'a> {
     pub setup: &'a Setup,
@@ -25,7 +26,7 @@ pub struct Fixes<'a> {
 }
 
 impl Fixes<'_> {
-    /// For this shell only.
+    /// Turns the entry off for the programs of this shell only.
     pub fn turn_off_by_variable(&self, finding: Finding) -> Finding {
         let setup = self.setup;
         if setup.drivers.contains(&self.id) {

@@ -9,7 +9,7 @@ use std::path::Path;
 
 const LOG_LINES: usize = 8;
 
-/// Takes a library, and what the system has said of it.
+/// Finds the cause, given a library and the system's error from loading it.
 type ExplainLoadError<'a> = &'a dyn Fn(&Path, &str) -> Finding;
 
 pub fn other_architecture(theirs: &str, ours: &str) -> Finding {
@@ -28,7 +28,7 @@ pub fn library(trial: &Trial, item: &Item, explain: ExplainLoadError) -> Finding
     }
 }
 
-/// The same for a driver, down to its devices and kernels.
+/// Like [`library`], and also judges the driver's devices and kernels.
 pub fn driver(trial: &Trial, item: &Item, explain: ExplainLoadError) -> Finding {
     let (id, mut finding) = (item.id, library(trial, item, explain));
     let names =

@@ -33,7 +33,7 @@ pub fn copies(name: &OsStr) -> Vec<PathBuf> {
     copies
 }
 
-/// The same, with those first that are installed near `neighbour`.
+/// Like [`copies`], with those first that are installed near `neighbour`.
 pub fn copies_near(name: &OsStr, neighbour: Option<&Path>) -> Vec<PathBuf> {
     let folders = neighbour.into_iter().flat_map(|file| file.ancestors().skip(1).take(2));
     folders

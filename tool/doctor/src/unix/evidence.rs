@@ -1,11 +1,16 @@
 //! Why a driver fails or has no device, from what it says and from what cures it.
 
 use super::access::group_with_access;
+use super::causes;
 use super::copies::copies_near;
 use super::hardware::{self, CARDS, Presence};
+use super::machine::{has, surroundings};
+use super::rights::{fix_on_host, manages_devices};
 use crate::findings::filters;
 use crate::findings::{Finding, Status};
-use crate::knowledge::{self, DRIVERS, Driver, Needs, RUSTICL_CPU, RUSTICL_VARIABLE};
+use crate::knowledge::{
+    self, Cause, DRIVERS, Driver, Needs, RUSTICL_CPU, RUSTICL_VARIABLE, Workaround,
+};
 use crate::system::Case;
 use anyhow::Result;
 use ocl_loader_probe::verdict::Verdict;
@@ -15,10 +20,11 @@ use ocl_loader_process::scratch::Scratch;
 use ocl_loader_process::unix::linker::message::{self, Complaint};
 use ocl_loader_terminal::shell;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 const SHOWN_LIBRARIES: usize = 6;
-/// A library that is found may need another from elsewhere.
+/// How many folders are added in turn, since a library that is found may need a further one.
 const SEARCH_ROUNDS: usize = 4;
 
 impl Case<'_> {
@@ -75,6 +81,17 @@ impl Case<'_> {
         }
         let mut finding = self.explain_by_libraries(finding)?;
         if let Some(driver) = self.driver().filter(|_| is_idle && finding.fix.is_none()) {
+            if let Some(workaround) = self.workaround(driver)? {
+                let settings =
+                    workaround.variables.iter().map(|(name, value)| shell::export(name, value));
+                let message = format!("{}; it shows a device with a variable set", finding.message);
+                let finding =
+                    finding.recast(Verdict::NotEnabled, message).detail(workaround.reason);
+                return Ok(finding.fix(Vec::from_iter(settings).join(" && ")));
+            }
+            if let Some(cause) = self.cause(driver) {
+                return Ok(causes::explain(cause, finding));
+            }
             let for_card = DRIVERS
                 .iter()
                 .filter(|other| other.name != driver.name && other.needs == driver.needs);
@@ -87,6 +104,29 @@ impl Case<'_> {
             );
         }
         Ok(finding)
+    }
+
+    /// The first of the driver's workarounds with which it works.
+    fn workaround(&self, driver: &Driver) -> Result<Option<&'static Workaround>> {
+        for workaround in driver.workarounds {
+            let prober =
+                workaround.variables.iter().fold(self.prober.clone(), |prober, (name, value)| {
+                    prober.setting(name, Some(value.as_ref()))
+                });
+            if workaround.gfx_family.is_none_or(hardware::has_gfx_family)
+                && prober.alone(self.item)?.works(self.item.id)
+            {
+                return Ok(Some(workaround));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A cause in the firmware or the kernel. There is none if another driver shows the GPU.
+    fn cause(&self, driver: &Driver) -> Option<&'static Cause> {
+        causes::of_driver(driver, &self.trial.printed).filter(|_| {
+            self.coverage.waits_for(driver) || hardware::presence(driver) == Presence::Absent
+        })
     }
 
     /// Some vendors ship a whole OpenCL under a loader's name.
@@ -127,6 +167,16 @@ impl Case<'_> {
                 _ => finding.fix(shell::export(RUSTICL_VARIABLE, wanted.join(","))),
             });
         }
+        let gpu_file = surroundings().find_map(|around| around.gpu_file);
+        if let Some(file) = gpu_file.filter(|file| driver.works_on_wsl && !has(file)) {
+            let message = format!("{symptom}: WSL's GPUs are behind {file}, which is not here");
+            let finding =
+                finding.recast(Verdict::NoDeviceFile, message).with_status(Status::Problem);
+            return Ok(finding.detail(format_args!(
+                "start a container with --device {file} -v /usr/lib/wsl:/usr/lib/wsl; \
+                 WSL itself needs version 2, and the GPU's driver in Windows"
+            )));
+        }
         let file = libraries::resolve(self.item.library());
         if let Some([library, module]) =
             file.and_then(|file| hardware::version_mismatch(driver, &file))
@@ -143,22 +193,32 @@ impl Case<'_> {
         match (presence, hardware::missing_file(driver), hardware::forbidden_file(driver)) {
             (Presence::Absent, ..) if driver.needs != Needs::Gallium => {
                 let message = format!("{symptom}, and this machine shows no {hardware}");
-                Ok(finding.recast(Verdict::NoHardware, message).with_status(Status::Note))
+                let finding =
+                    finding.recast(Verdict::NoHardware, message).with_status(Status::Note);
+                Ok(self
+                    .cause(driver)
+                    .into_iter()
+                    .fold(finding, |finding, cause| causes::explain(cause, finding)))
             }
             (Presence::Present, Some(file), _) => {
                 let message =
                     format!("{symptom}: the {hardware} is there, but {} is not", file.pattern);
-                let finding = finding.recast(Verdict::NoDeviceFile, message);
-                Ok(finding
-                    .detail("the kernel's module makes it; a container needs it passed in")
-                    .fix(file.made_by.map(shell::as_root)))
+                let finding = finding
+                    .recast(Verdict::NoDeviceFile, message)
+                    .detail("the kernel's module makes it; a container needs it passed in");
+                // Only a cause that is certain says more than the missing file does.
+                Ok(match self.cause(driver).filter(|cause| cause.verdict.is_some()) {
+                    Some(cause) => Finding {
+                        verdict: Verdict::NoDeviceFile,
+                        ..causes::explain(cause, finding)
+                    },
+                    None => fix_on_host(finding, file.made_by),
+                })
             }
             (_, _, Some(file)) if driver.needs != Needs::Nothing => {
                 let message = format!("{symptom}, and you may not open {}", file.display());
-                Ok(finding
-                    .recast(Verdict::NoAccess, message)
-                    .with_status(Status::Problem)
-                    .fix(access_to(&file)))
+                let finding = finding.recast(Verdict::NoAccess, message);
+                Ok(grant_access(&file, finding.with_status(Status::Problem)))
             }
             (Presence::Present, ..) => Err(Finding {
                 message: format!("{symptom}, although the {hardware} is there"),
@@ -269,12 +329,18 @@ fn missing_libraries(trial: &Trial, item: &Item) -> Vec<String> {
     errors.filter_map(missing).collect()
 }
 
-fn access_to(file: &Path) -> String {
-    match group_with_access(file) {
-        Some(group) => shell::as_root(&format!(
-            "usermod -aG {} \"$(id -un)\"  # then log in again",
-            shell::quote(group)
-        )),
-        None => shell::as_root(&format!("setfacl -m \"u:$(id -un):rw\" {}", shell::quote(file))),
+fn grant_access(file: &Path, finding: Finding) -> Finding {
+    if !manages_devices() {
+        // A container's own groups mean nothing to the host's device file, so only the number helps.
+        let group = file.metadata().map(|file| file.gid()).unwrap_or_default();
+        return finding.detail(format_args!(
+            "that is decided outside: join its group on the host, or start the container with --group-add {group}"
+        ));
     }
+    finding.fix(shell::as_root(&match group_with_access(file) {
+        Some(group) => {
+            format!("usermod -aG {} \"$(id -un)\"  # then log in again", shell::quote(group))
+        }
+        None => format!("setfacl -m \"u:$(id -un):rw\" {}", shell::quote(file)),
+    }))
 }

@@ -1,7 +1,8 @@
 //! Commands that change an entry, in a form that works for the loader that programs get.
 
-use super::access::may_write;
 use super::load_error;
+use super::other_loader::reads_system_folder;
+use super::rights::{as_root, as_root_on, with_rights_to};
 use crate::findings::Finding;
 use crate::findings::fixes::Fixes;
 use ocl_loader_os::unix::files::Error;
@@ -9,20 +10,26 @@ use ocl_loader_os::unix::folders::Role;
 use ocl_loader_os::{Defect, Omission, Origin};
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_process::libraries::OUR_ARCHITECTURE;
+use ocl_loader_process::paths::std_path;
 use ocl_loader_terminal::shell;
 use std::path::Path;
 
 /// Registers a library where programs will find it.
-pub fn add(setup: &Setup, library: &Path) -> String {
-    match setup.has_other_loader() {
-        true => shell::as_root(&shell::tool_on("add --system", library)),
-        false => shell::tool_on("add", library),
-    }
+pub fn add(setup: &Setup, library: &Path) -> Option<String> {
+    let for_user = shell::tool_on("add", library);
+    let Some(other) = setup.loader.as_ref().filter(|loader| !loader.is_ours()) else {
+        return Some(for_user);
+    };
+    let for_system = on_system_folder(setup, &shell::tool_on("add --system", library));
+    for_system
+        .filter(|_| reads_system_folder(other))
+        .or_else(|| shell::with_our_loader(Some(&for_user)))
 }
 
-/// With `sudo`, unless the user may change what is in the file's folder.
-pub fn with_rights_to(file: &Path, command: &str) -> String {
-    if may_write(file.parent().unwrap_or(file)) { command.into() } else { shell::as_root(command) }
+/// A command of this tool that changes the system's folder of drivers, if that can be changed.
+fn on_system_folder(setup: &Setup, command: &str) -> Option<String> {
+    let folder = setup.driver_places.iter().find(|folder| folder.role == Role::System);
+    folder.map_or_else(|| as_root(command), |folder| as_root_on(std_path(&folder.path), command))
 }
 
 impl Fixes<'_> {
@@ -36,7 +43,7 @@ impl Fixes<'_> {
         };
         match self.setup.role(self.id)? {
             Role::System if self.setup.has_other_loader() => {
-                Some(shell::as_root(&shell::tool_on(&format!("{verb} --system"), name)))
+                on_system_folder(self.setup, &shell::tool_on(&format!("{verb} --system"), name))
             }
             Role::User | Role::Prefix | Role::System => Some(shell::tool_on(verb, name)),
             _ => None,
@@ -47,22 +54,22 @@ impl Fixes<'_> {
     pub fn rewrite(&self, library: &Path) -> Option<String> {
         let file = self.setup.place(self.id);
         let install =
-            with_rights_to(file, &format!("install -b -m 644 /dev/stdin {}", shell::quote(file)));
+            with_rights_to(file, &format!("install -b -m 644 /dev/stdin {}", shell::quote(file)))?;
         (self.setup.record(self.id).origin == Origin::Stored)
             .then(|| format!("printf '%s\\n' {} | {install}", shell::quote(library)))
     }
 
-    /// The same without root, where a file in the user's folder can stand in front of it.
+    /// Makes the entry name this library: by a file in the user's folder that overrides it, where
+    /// the loader reads that, and else by rewriting its own file.
     fn point_to(&self, library: &Path) -> Option<String> {
         let can_override =
             self.setup.drivers.contains(&self.id) && self.setup.role(self.id) == Some(Role::System);
-        if can_override && !self.setup.has_other_loader() {
-            return Some(shell::tool_on(
-                &format!("add --name={}", shell::quote(self.setup.name(self.id))),
-                library,
-            ));
+        let add = format!("add --name={}", shell::quote(self.setup.name(self.id)));
+        let add = can_override.then(|| shell::tool_on(&add, library));
+        match self.setup.has_other_loader() {
+            true => self.rewrite(library).or_else(|| shell::with_our_loader(Some(&add?))),
+            false => add.or_else(|| self.rewrite(library)),
         }
-        self.rewrite(library)
     }
 
     fn enable(&self) -> Option<String> {
@@ -71,7 +78,7 @@ impl Fixes<'_> {
         let name = name.unwrap_or(self.setup.name(self.id));
         match self.setup.role(self.id)? {
             Role::User => Some(shell::tool_on("enable", name)),
-            Role::System => Some(shell::as_root(&shell::tool_on("enable --system", name))),
+            Role::System => on_system_folder(self.setup, &shell::tool_on("enable --system", name)),
             _ => None,
         }
     }
@@ -83,7 +90,11 @@ impl Fixes<'_> {
             (Some(disable), _) => finding.fix(disable),
             (None, Origin::Stored) if setup.has_other_loader() || !is_driver => {
                 let file = shell::quote(place);
-                finding.fix(with_rights_to(place, &format!("mv -n -- {file} {file}.disabled")))
+                match with_rights_to(place, &format!("mv -n -- {file} {file}.disabled")) {
+                    Some(rename) => finding.fix(rename),
+                    None if is_driver => self.turn_off_by_variable(finding),
+                    None => finding,
+                }
             }
             (None, _) => self.turn_off_by_variable(finding),
         }
@@ -97,8 +108,8 @@ impl Fixes<'_> {
         match omission {
             Omission::TurnedOff => finding.fix(self.enable()),
             Omission::Broken(Defect::Unreadable(Error::DENIED)) => {
-                let file = shell::quote(self.setup.place(self.id));
-                finding.fix(shell::as_root(&format!("chmod a+r -- {file}")))
+                let file = self.setup.place(self.id);
+                finding.fix(as_root_on(file, &format!("chmod a+r -- {}", shell::quote(file))))
             }
             Omission::Broken(Defect::Utf16) => finding.detail("save it again as UTF-8"),
             _ => finding,

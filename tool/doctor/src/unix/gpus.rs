@@ -1,9 +1,10 @@
 //! The GPUs that the machine has, against the devices that its drivers show.
 
+use super::causes::{self, MissingGpu};
 use super::hardware::{self, CARDS, Card, Presence};
 use super::machine::surroundings;
 use crate::findings::{Finding, Status};
-use crate::knowledge::{self, DRIVERS, Driver, Needs};
+use crate::knowledge::{self, DRIVERS, Driver, Needs, Sign};
 use ocl_loader_probe::Device;
 use ocl_loader_probe::verdict::Verdict;
 use std::path::Path;
@@ -36,16 +37,25 @@ impl Coverage {
                 .served
                 .extend(shown.iter().any(|addresses| !addresses.is_empty()).then_some(vendor.id));
 
-            // A device that gives no address on this bus may be any of the cards.
-            let is_on_bus = |address: &&Option<String>| {
-                CARDS.iter().any(|card| Some(&card.address) == address.as_ref())
+            // AMD's addresses lack the domain. One that does not fit exactly one card, like a
+            // device with no address, may be any of the cards.
+            let card_at = |address: &Option<String>| {
+                let address = address.as_deref()?;
+                let mut cards = CARDS.iter().filter(|card| card.address.ends_with(address));
+                cards.next().filter(|_| cards.next().is_none())
             };
             let unplaced = shown
                 .iter()
-                .map(|addresses| addresses.iter().filter(|address| !is_on_bus(address)).count())
+                .map(|addresses| {
+                    addresses.iter().filter(|address| card_at(address).is_none()).count()
+                })
                 .max();
             let is_shown = |card: &&Card| {
-                shown.iter().flatten().flatten().any(|address| *address == card.address)
+                shown
+                    .iter()
+                    .flatten()
+                    .filter_map(card_at)
+                    .any(|shown| shown.address == card.address)
             };
             let mut left = Vec::from_iter(
                 CARDS
@@ -74,7 +84,7 @@ impl Coverage {
     /// About the unused cards that none of the drivers' findings accounts for.
     pub fn findings(&self, drivers: &[Finding]) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for cards in self.unused.chunk_by(|a, b| a.vendor.id == b.vendor.id) {
+        for cards in self.unused.chunk_by(|a, b| a.is_like(b)) {
             let (card, vendor) = (cards[0], cards[0].vendor);
             let is_for_card = |driver: &Driver| {
                 driver.needs == Needs::Pci(vendor.id)
@@ -107,7 +117,7 @@ impl Coverage {
             let is_filtered = candidates()
                 .flat_map(|driver| driver.filters)
                 .any(|name| std::env::var_os(name).is_some());
-            let is_meant = is_turned_off
+            let is_intended = is_turned_off
                 || (is_partial && (is_filtered || surroundings().any(|around| around.shares_bus)));
             let addresses = Vec::from_iter(cards.iter().map(|card| &*card.address)).join(", ");
             let (verdict, message) = match best
@@ -127,13 +137,23 @@ impl Coverage {
                 ),
             };
             let mut finding =
-                Finding::new(Status::problem_if(vendor.is_gpu && !is_meant), verdict, message);
+                Finding::new(Status::problem_if(vendor.is_gpu && !is_intended), verdict, message);
             finding.details.extend(
                 best.filter(|driver| card.is_only_for(driver))
                     .and_then(|driver| driver.advice)
                     .map(String::from),
             );
-            findings.push(finding);
+            // Causes that concern the whole driver cannot be why it shows only some of its cards.
+            let cause = best
+                .and_then(|driver| MissingGpu { driver, card: Some(card), printed: &[] }.cause())
+                .filter(|cause| !is_intended && cause.signs.iter().any(Sign::is_about_card));
+            findings.push(match cause {
+                Some(cause) if verdict == Verdict::NoDriver => {
+                    Finding { verdict, fix: None, ..causes::explain(cause, finding) }
+                }
+                Some(cause) => causes::explain(cause, finding),
+                None => finding,
+            });
         }
         findings
     }

@@ -2,6 +2,7 @@
 
 use super::access::may_read;
 use super::copies::copies;
+use super::rights::as_root_on;
 use crate::findings::{Finding, judge};
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_process::libraries;
@@ -13,7 +14,7 @@ use std::path::Path;
 /// Gives the command that makes the entry name another file.
 pub type PointTo<'a> = &'a dyn Fn(&Path) -> Option<String>;
 
-/// For a probe's failure, with no entry to mend.
+/// Explains a failure in this tool's own architecture, of a library that no entry names.
 pub fn explain_here(library: &Path, text: &str) -> Finding {
     explain(library, text, libraries::OUR_ARCHITECTURE.as_deref(), &|_| None)
 }
@@ -83,7 +84,7 @@ pub fn explain(
 /// The file, or the first folder on the way to it, if it is closed to this user.
 fn forbidden(file: &Path) -> Option<Finding> {
     let closed = file.ancestors().find(|path| path.exists() && !may_read(path))?;
-    let fix = shell::as_root(&format!("chmod a+rX -- {}", shell::quote(closed)));
+    let fix = as_root_on(closed, &format!("chmod a+rX -- {}", shell::quote(closed)));
     Some(
         Finding::problem(
             Verdict::UnreadableLibrary,

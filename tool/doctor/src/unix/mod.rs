@@ -1,6 +1,7 @@
 //! The doctor's causes and cures on Unix.
 
 mod access;
+mod causes;
 mod copies;
 mod evidence;
 mod fixes;
@@ -11,6 +12,7 @@ mod machine;
 mod other_loader;
 mod process;
 mod program;
+mod rights;
 mod scene;
 mod surroundings;
 mod typos;
@@ -57,6 +59,14 @@ impl System for Unix {
 
     fn unregistered(setup: &Setup, registered: &Trial, prober: &Prober) -> Result<Vec<Finding>> {
         surroundings::unregistered(setup, registered, prober)
+    }
+
+    fn install_advice(finding: Finding) -> Finding {
+        surroundings::install_advice(finding)
+    }
+
+    fn may_write(path: &Path) -> bool {
+        access::may_write(path)
     }
 
     fn sandboxes(is_relevant: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {

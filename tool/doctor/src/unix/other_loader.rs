@@ -1,7 +1,8 @@
 //! Which drivers another loader has tried, and why it lacks one.
 
 use super::copies::copies;
-use super::fixes::{self, with_rights_to};
+use super::fixes;
+use super::rights::with_rights_to;
 use super::{load_error, typos};
 use crate::findings::Finding;
 use crate::findings::fixes::Fixes;
@@ -54,6 +55,12 @@ fn own_folder(loader: &[u8]) -> Option<&Path> {
         .find(|path| path.is_absolute() && path.ends_with("OpenCL/vendors"))
 }
 
+/// False for a loader with a folder of its own, such as conda's or the one of NixOS.
+pub fn reads_system_folder(loader: &Loader) -> bool {
+    let code = std::fs::read(loader.file()).unwrap_or_default();
+    own_folder(&code).is_none_or(|folder| folder.starts_with("/etc"))
+}
+
 /// The Khronos loader of mid-2019, which CUDA ships, puts nothing between folder and file.
 fn needs_final_slash(loader: &[u8], variable: Variable) -> bool {
     let has = |wanted: &str| texts(loader).any(|text| text == wanted.as_bytes());
@@ -80,7 +87,7 @@ pub fn why_not_tried(fixes: Fixes, loader: &Loader, symptom: Finding) -> Finding
             let link = format!("ln -s -- {} {}/", shell::quote(place), shell::quote(folder));
             symptom
                 .detail(format_args!("that loader reads only {}", folder.display()))
-                .fix(with_rights_to(&folder.join("any"), &link))
+                .fix(with_rights_to(&folder.join("any"), &link).or_else(use_our_loader))
         }
         (_, Some(Role::User), _) => symptom
             .detail("it was added only for you, and only ocl-loader reads your folder")
@@ -95,7 +102,7 @@ pub fn why_not_tried(fixes: Fixes, loader: &Loader, symptom: Finding) -> Finding
             };
             symptom
                 .detail(format_args!("{} {fault}, which only ocl-loader accepts", place.display()))
-                .fix(fixes.rewrite(&library))
+                .fix(fixes.rewrite(&library).or_else(use_our_loader))
         }
         (_, Some(Role::Prefix | Role::System), _)
             if their_folder.is_some_and(|folder| place.parent() != Some(folder)) =>

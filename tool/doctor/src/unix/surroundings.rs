@@ -3,6 +3,7 @@
 use super::copies::copies;
 use super::gpus::Coverage;
 use super::machine;
+use super::rights::{as_root_on, install_pocl};
 use super::{fixes, load_error, typos};
 use crate::findings::fixes::Fixes;
 use crate::findings::judge;
@@ -19,7 +20,7 @@ use ocl_loader_process::paths::std_path;
 use ocl_loader_terminal::shell;
 use std::path::Path;
 
-/// A library that no entry names.
+/// Tries a library that no entry names, as a driver.
 pub fn examine_library(library: &Path, prober: &Prober) -> Result<Finding> {
     let (item, prober) = (Item::of_library(0, library), prober.with_kernel(false));
     let trial = prober.alone(&item)?;
@@ -38,21 +39,21 @@ pub fn places(setup: &Setup) -> Vec<Finding> {
 }
 
 fn folder(folder: &Folder) -> Option<Finding> {
-    let path = shell::quote(std_path(&folder.path));
+    let (place, path) = (std_path(&folder.path), shell::quote(std_path(&folder.path)));
     let (verdict, fix) =
         match (folder.problem.as_ref().filter(|_| folder.is_at_fault())?, folder.role) {
             (Problem::Missing | Problem::Unreadable(_), Role::Named(variable)) => {
-                (Verdict::NoFolder, shell::unset(variable.name()))
+                (Verdict::NoFolder, Some(shell::unset(variable.name())))
             }
             (Problem::Missing | Problem::Unreadable(_), _) => {
-                (Verdict::UnreadableFolder, shell::as_root(&format!("chmod a+rx -- {path}")))
+                (Verdict::UnreadableFolder, as_root_on(place, &format!("chmod a+rx -- {path}")))
             }
             (Problem::WorldWritable, _) => {
-                (Verdict::UntrustedFolder, format!("chmod o-w -- {path}"))
+                (Verdict::UntrustedFolder, Some(format!("chmod o-w -- {path}")))
             }
             (Problem::ForeignOwner, _) => (
                 Verdict::UntrustedFolder,
-                shell::as_root(&format!("chown \"$(id -un)\" -- {path}")),
+                as_root_on(place, &format!("chown \"$(id -un)\" -- {path}")),
             ),
         };
     Some(Finding::problem(verdict, folder).fix(fix))
@@ -82,13 +83,14 @@ pub fn no_entries(setup: &Setup) -> Option<Finding> {
     };
     Some(match setup.replaces_folders() {
         Some(variable) => finding.fix(shell::unset(variable.name())),
-        None => finding
-            .detail("install your GPU vendor's OpenCL driver, or PoCL, which runs on any CPU")
-            .fix(
-                machine::has("/etc/debian_version")
-                    .then(|| shell::as_root("apt install pocl-opencl-icd")),
-            ),
+        None => install_advice(finding),
     })
+}
+
+pub fn install_advice(finding: Finding) -> Finding {
+    finding
+        .detail("install your GPU vendor's OpenCL driver, or PoCL, which runs on any CPU")
+        .fix(install_pocl())
 }
 
 pub fn sandboxes(is_relevant: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {

@@ -1,6 +1,7 @@
 //! `.icd` files as people type them. No loader is a shell, so each of these names no library.
 
-use super::fixes::{self, with_rights_to};
+use super::fixes;
+use super::rights::with_rights_to;
 use crate::findings::Finding;
 use crate::findings::fixes::Fixes;
 use ocl_loader_os::unix::entry_file;
@@ -91,7 +92,7 @@ pub fn later_lines(fixes: Fixes) -> Vec<Finding> {
         );
         let finding = Finding::problem(Verdict::Mistyped, message)
             .detail("each driver needs a file of its own");
-        Some(finding.fix(setup.replaces_folders().is_none().then(|| fixes::add(setup, library))))
+        Some(finding.fix(fixes::add(setup, library).filter(|_| setup.replaces_folders().is_none())))
     });
     ignored.collect()
 }

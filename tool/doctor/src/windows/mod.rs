@@ -51,6 +51,14 @@ impl System for Windows {
         Ok(Vec::new())
     }
 
+    fn install_advice(finding: Finding) -> Finding {
+        places::install_advice(finding)
+    }
+
+    fn may_write(path: &Path) -> bool {
+        path.is_dir() || std::fs::File::options().write(true).open(path).is_ok()
+    }
+
     /// The table has no sandbox for Windows.
     fn sandboxes(_: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {
         Vec::new()

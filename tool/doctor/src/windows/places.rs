@@ -55,7 +55,11 @@ pub fn places(setup: &Setup, got: &[Platform], prober: &Prober) -> Result<Vec<Fi
 pub fn no_entries(setup: &Setup) -> Option<Finding> {
     let mut finding = Finding::problem(Verdict::NoEntries, "no driver is registered");
     finding.details.extend(setup.driver_places.iter().map(ToString::to_string));
-    let advice =
-        "install your GPU vendor's display driver, or Microsoft's OpenCL Compatibility Pack";
-    setup.drivers.is_empty().then(|| finding.detail(advice))
+    setup.drivers.is_empty().then(|| install_advice(finding))
+}
+
+pub fn install_advice(finding: Finding) -> Finding {
+    finding.detail(
+        "install your GPU vendor's display driver, or Microsoft's OpenCL Compatibility Pack",
+    )
 }

@@ -1,39 +1,12 @@
-//! All that the tool knows of vendors and sandboxes, as data.
-//!
-//! To add a fact, add a row, and name where it is stated. Paths are patterns, with `*` and `[0-9]`.
+//! The well-known OpenCL drivers: where they are, and what they need.
 
+use super::{AMD, INTEL, NVIDIA, XILINX, stem};
 use std::path::Path;
 
-pub const NVIDIA: u16 = 0x10DE;
-pub const AMD: u16 = 0x1002;
-pub const INTEL: u16 = 0x8086;
-pub const XILINX: u16 = 0x10EE;
-
-pub struct Vendor {
-    pub id: u16,
-    /// What one of its devices is called.
-    pub hardware: &'static str,
-    /// The PCI classes of those devices: 0x03 is a display controller, 0x12 an accelerator.
-    pub classes: &'static [u8],
-    pub is_gpu: bool,
-}
-
-pub const VENDORS: &[Vendor] = &[
-    Vendor { id: NVIDIA, hardware: "NVIDIA GPU", classes: &[0x03], is_gpu: true },
-    // The Instinct cards have no display.
-    Vendor { id: AMD, hardware: "AMD GPU", classes: &[0x03, 0x12], is_gpu: true },
-    // Intel's accelerators are neural processors, which have no OpenCL.
-    Vendor { id: INTEL, hardware: "Intel GPU", classes: &[0x03], is_gpu: true },
-    Vendor { id: XILINX, hardware: "Xilinx FPGA", classes: &[0x12], is_gpu: false },
-];
-
-/// A PCI device with one of these is set aside for a virtual machine.
-pub const PASS_THROUGH_MODULES: &[&str] = &["vfio-pci", "pci-stub"];
-
 pub struct Driver {
-    /// Of its usual `.icd` file.
+    /// The name of its usual `.icd` file, without the ending.
     pub name: &'static str,
-    /// The first is the usual one.
+    /// The file names of its library, the usual one first.
     pub libraries: &'static [&'static str],
     /// Where it and its helpers are installed, off the dynamic linker's search path.
     pub folders: &'static [&'static str],
@@ -42,23 +15,41 @@ pub struct Driver {
     pub device_files: &'static [DeviceFile],
     /// Its own variables that can hide devices.
     pub filters: &'static [&'static str],
+    /// Settings that make it show a device that it otherwise leaves out. The doctor tries them.
+    pub workarounds: &'static [Workaround],
+    /// Whether it can reach a GPU through WSL's device file.
+    pub works_on_wsl: bool,
     /// The variable for a folder that it cannot do without.
     pub cache_variable: Option<&'static str>,
-    /// Keeps it from taking an earlier build of our kernel for a new one.
+    /// The variable and value that turn its cache of compiled kernels off.
     pub fresh_build: Option<(&'static str, &'static str)>,
-    /// Holds the version of the kernel module, with which the library's real name must end.
+    /// The file with the kernel module's version. The library's real name must end with that.
     pub module_version: Option<&'static str>,
     /// The libraries that it opens to build a kernel, by the start of their names.
     pub compilers: &'static [&'static str],
-    /// The high bytes of the PCI device ids that it is the driver for, where others are not.
+    /// The GPUs that need this driver in place of the vendor's usual one, by the high byte of
+    /// their PCI device ids.
     pub models: &'static [u8],
     /// Offered where its hardware is there and nothing else explains the lack of a device.
     pub advice: Option<&'static str>,
 }
 
+pub struct Workaround {
+    pub variables: &'static [(&'static str, &'static str)],
+    /// It is tried only if the kernel lists an AMD GPU of this family, given as its
+    /// `gfx_target_version` without the last two digits.
+    pub gfx_family: Option<u32>,
+    pub reason: &'static str,
+}
+
+const OTHER_CHIP: &str =
+    "ROCm does not support this chip, but can treat it as another of its family";
+
+/// The hardware without which a driver has no device.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Needs {
     Nothing,
+    /// A PCI device of this vendor.
     Pci(u16),
     /// Hardware inside a chip, which only its device file shows.
     Embedded(&'static str),
@@ -78,13 +69,15 @@ const fn file(pattern: &'static str, made_by: &'static str) -> DeviceFile {
 
 pub const RENDER: DeviceFile = DeviceFile { pattern: "/dev/dri/renderD*", made_by: None };
 
-const PLAIN: Driver = Driver {
+const DEFAULTS: Driver = Driver {
     name: "",
     libraries: &[],
     folders: &[],
     needs: Needs::Nothing,
     device_files: &[],
     filters: &[],
+    workarounds: &[],
+    works_on_wsl: false,
     cache_variable: None,
     fresh_build: None,
     module_version: None,
@@ -102,7 +95,14 @@ const INTEL_GPU: Driver = Driver {
     needs: Needs::Pci(INTEL),
     device_files: &[RENDER],
     filters: &["ZE_AFFINITY_MASK"],
-    ..PLAIN
+    // github.com/intel/compute-runtime/issues/710 and 716.
+    workarounds: &[Workaround {
+        variables: &[("NEOReadDebugKeys", "1"), ("OverrideGpuAddressSpace", "48")],
+        gfx_family: None,
+        reason: "releases from before spring 2024 fail on Linux 6.8 and later; a newer one needs no variable",
+    }],
+    works_on_wsl: true,
+    ..DEFAULTS
 };
 
 pub const DRIVERS: &[Driver] = &[
@@ -130,7 +130,7 @@ pub const DRIVERS: &[Driver] = &[
             "libnvidia-ptxjitcompiler.so",
             "libnvidia-gpucomp.so",
         ],
-        ..PLAIN
+        ..DEFAULTS
     },
     // ROCm's clr: rocclr/utils/flags.hpp and rocclr/device/comgrctx.cpp.
     Driver {
@@ -145,19 +145,39 @@ pub const DRIVERS: &[Driver] = &[
         ],
         needs: Needs::Pci(AMD),
         device_files: &[file("/dev/kfd", "modprobe amdgpu"), RENDER],
-        filters: &["ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"],
+        filters: &["ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "HSA_OVERRIDE_GFX_VERSION"],
+        // ROCm's issues 1864 and 3065. An override from another family would list the GPU too,
+        // and then give it code that it cannot run.
+        workarounds: &[
+            Workaround {
+                variables: &[("ROC_ENABLE_PRE_VEGA", "1")],
+                gfx_family: None,
+                reason: "ROCm leaves out GPUs older than Vega unless it is asked",
+            },
+            Workaround {
+                variables: &[("HSA_OVERRIDE_GFX_VERSION", "10.3.0")],
+                gfx_family: Some(1003),
+                reason: OTHER_CHIP,
+            },
+            Workaround {
+                variables: &[("HSA_OVERRIDE_GFX_VERSION", "11.0.0")],
+                gfx_family: Some(1100),
+                reason: OTHER_CHIP,
+            },
+        ],
+        works_on_wsl: true,
         compilers: &["libamd_comgr"],
         advice: Some(
             "ROCm supports only some of AMD's GPUs; Mesa's rusticl is a driver for others",
         ),
-        ..PLAIN
+        ..DEFAULTS
     },
     // compute-runtime: LEGACY_PLATFORMS.md, and devices_base.inl before and after release 24.35.
     Driver { name: "intel", libraries: &["libigdrcl.so"], ..INTEL_GPU },
     Driver {
         name: "intel-legacy1",
         libraries: &["libigdrcl_legacy1.so"],
-        models: &[0x0A, 0x16, 0x19, 0x1A, 0x31, 0x3E, 0x45, 0x4E, 0x59, 0x5A, 0x8A, 0x9B],
+        models: &[0x16, 0x19, 0x1A, 0x31, 0x3E, 0x45, 0x4E, 0x59, 0x5A, 0x87, 0x8A, 0x9B],
         advice: Some(
             "since release 24.35, Gen8 to Gen11 GPUs need the package intel-opencl-icd-legacy1",
         ),
@@ -169,14 +189,14 @@ pub const DRIVERS: &[Driver] = &[
         libraries: &["libMesaOpenCL.so.1"],
         needs: Needs::Pci(AMD),
         device_files: &[RENDER],
-        ..PLAIN
+        ..DEFAULTS
     },
     Driver {
         name: "rusticl",
         libraries: &["libRusticlOpenCL.so.1"],
         needs: Needs::Gallium,
         device_files: &[RENDER],
-        ..PLAIN
+        ..DEFAULTS
     },
     // Rockchip's libmali packages.
     Driver {
@@ -185,7 +205,7 @@ pub const DRIVERS: &[Driver] = &[
         folders: &["/usr/lib/*-linux-*/mali"],
         needs: Needs::Embedded("Arm Mali GPU"),
         device_files: &[DeviceFile { pattern: "/dev/mali*", made_by: None }],
-        ..PLAIN
+        ..DEFAULTS
     },
     // Qualcomm's qcom-adreno packages.
     Driver {
@@ -193,13 +213,13 @@ pub const DRIVERS: &[Driver] = &[
         libraries: &["libOpenCL_adreno.so.1"],
         needs: Needs::Embedded("Qualcomm Adreno GPU"),
         device_files: &[DeviceFile { pattern: "/dev/kgsl-3d*", made_by: None }],
-        ..PLAIN
+        ..DEFAULTS
     },
     // clvk's README. Its library has a loader's name, so only its platform's name tells.
     Driver {
         name: "clvk",
         advice: Some("clvk shows Vulkan's devices; `vulkaninfo --summary` lists those"),
-        ..PLAIN
+        ..DEFAULTS
     },
     // XRT's src/CMake.
     Driver {
@@ -208,7 +228,7 @@ pub const DRIVERS: &[Driver] = &[
         folders: &["/opt/xilinx/xrt/lib"],
         needs: Needs::Pci(XILINX),
         advice: Some("XRT needs XILINX_XRT, which /opt/xilinx/xrt/setup.sh sets"),
-        ..PLAIN
+        ..DEFAULTS
     },
     // The layout of oneAPI's installer, and of conda-forge's intel-opencl-rt.
     Driver {
@@ -222,7 +242,7 @@ pub const DRIVERS: &[Driver] = &[
             "/opt/intel/oneapi/tbb/*/lib/intel64/gcc4.8",
             "/opt/intel/oneapi/redist/lib",
         ],
-        ..PLAIN
+        ..DEFAULTS
     },
     // PoCL's doc/sphinx/source/using.rst and lib/CL/pocl_cache.c.
     Driver {
@@ -231,13 +251,13 @@ pub const DRIVERS: &[Driver] = &[
         filters: &["POCL_DEVICES"],
         cache_variable: Some("POCL_CACHE_DIR"),
         fresh_build: Some(("POCL_KERNEL_CACHE", "0")),
-        ..PLAIN
+        ..DEFAULTS
     },
     Driver {
         name: "oclgrind",
         libraries: &["liboclgrind-rt-icd.so"],
         folders: &["/usr/lib*/oclgrind"],
-        ..PLAIN
+        ..DEFAULTS
     },
 ];
 
@@ -255,133 +275,8 @@ pub const RUSTICL_DRIVERS: &[(&str, &[&str], Option<u16>)] = &[
     ("asahi", &["asahi"], None),
 ];
 
-/// Something around the process that changes what it can see.
-pub struct Surroundings {
-    pub name: &'static str,
-    /// Any one of these variables or files shows it.
-    pub variables: &'static [&'static str],
-    pub files: &'static [&'static str],
-    /// Whether the PCI bus says nothing of the real GPUs.
-    pub hides_bus: bool,
-    /// Whether the PCI bus shows GPUs that were not meant for this process.
-    pub shares_bus: bool,
-    /// Where it keeps libraries.
-    pub folders: &'static [&'static str],
-    pub advice: &'static str,
-}
-
-const AROUND: Surroundings = Surroundings {
-    name: "",
-    variables: &[],
-    files: &[],
-    hides_bus: false,
-    shares_bus: false,
-    folders: &[],
-    advice: "",
-};
-
-pub const SURROUNDINGS: &[Surroundings] = &[
-    // NVIDIA's "CUDA on WSL User Guide", and compute-runtime's WSL.md.
-    Surroundings {
-        name: "WSL",
-        variables: &["WSL_DISTRO_NAME"],
-        files: &["/dev/dxg"],
-        hides_bus: true,
-        folders: &["/usr/lib/wsl/lib"],
-        advice: "GPUs are behind /dev/dxg and the libraries in /usr/lib/wsl, and a container needs both passed in. \
-                 Intel's OpenCL driver can use them; NVIDIA's driver for Linux cannot",
-        ..AROUND
-    },
-    // flatpak-run(1).
-    Surroundings {
-        name: "a Flatpak sandbox",
-        variables: &["FLATPAK_ID"],
-        files: &["/.flatpak-info"],
-        folders: &["/usr/lib/*-linux-*/GL/*/lib"],
-        advice: "the host's drivers and folders are not here, only those of the runtime's GL extensions. \
-                 GPUs need --device=dri, and ROCm's /dev/kfd may need --device=all",
-        ..AROUND
-    },
-    // snapd's opengl interface.
-    Surroundings {
-        name: "a Snap",
-        variables: &["SNAP_INSTANCE_NAME"],
-        folders: &["/var/lib/snapd/lib/gl"],
-        advice: "a confined snap has its own libraries, and reaches GPUs only through the opengl interface: \
-                 `snap connections NAME` shows whether that is connected",
-        ..AROUND
-    },
-    // The variables that AppImage's runtime sets.
-    Surroundings {
-        name: "an AppImage",
-        variables: &["APPIMAGE"],
-        advice: "libraries that it bundles come before the system's, and a driver may need newer ones: \
-                 `ocl-loader doctor -- PROGRAM` names such a library",
-        ..AROUND
-    },
-    // Nixpkgs' ocl-icd package.
-    Surroundings {
-        name: "NixOS",
-        files: &["/etc/NIXOS"],
-        folders: &["/run/opengl-driver/lib"],
-        advice: "drivers are registered in /run/opengl-driver/etc/OpenCL/vendors, by the option \
-                 hardware.graphics.extraPackages; OCL_ICD_VENDORS can name that folder",
-        ..AROUND
-    },
-    // conda-forge's ocl-icd and ocl-icd-system packages.
-    Surroundings {
-        name: "a conda environment",
-        variables: &["CONDA_PREFIX"],
-        advice: "its programs have their own loader, which reads only $CONDA_PREFIX/etc/OpenCL/vendors; \
-                 the package ocl-icd-system adds the system's drivers",
-        ..AROUND
-    },
-    Surroundings {
-        name: "a container",
-        variables: &["KUBERNETES_SERVICE_HOST", "APPTAINER_CONTAINER", "SINGULARITY_CONTAINER"],
-        files: &["/.dockerenv", "/run/.containerenv"],
-        shares_bus: true,
-        advice: "it has only the device files and libraries that were passed in. \
-                 NVIDIA's runtime passes OpenCL's with the capability \"compute\", but no .icd file",
-        ..AROUND
-    },
-    Surroundings {
-        name: "a batch job",
-        variables: &["SLURM_JOB_ID", "PBS_JOBID"],
-        shares_bus: true,
-        advice: "it may use only the GPUs that it asked the scheduler for",
-        ..AROUND
-    },
-];
-
-/// A sanitizer's library, the variable for its options, and the option that lets GPU drivers map
-/// memory where it keeps a gap. From the AddressSanitizer wiki's list of flags.
-pub const SANITIZER: (&str, &str, &str) = ("libasan.so", "ASAN_OPTIONS", "protect_shadow_gap=0");
-
-/// The file's name without `lib` and without `.so` or `.dll` and what follows.
-pub fn stem(library: &Path) -> String {
-    let name = library.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.split_once(".so").or(name.split_once(".dll")).map_or(&*name, |(stem, _)| stem);
-    name.strip_prefix("lib").unwrap_or(name).into()
-}
-
-/// Python's wheels add a hash to the name of the one that they bundle.
-pub fn is_named_like_loader(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_ascii_lowercase();
-    stem(name.as_ref()).split('-').next() == Some("opencl")
-}
-
-/// What the builds of one library for several architectures have in common.
-pub fn family(library: &Path) -> String {
-    stem(library).replace(|letter: char| letter.is_ascii_digit(), "")
-}
-
 pub fn driver_by_library(library: &Path) -> Option<&'static Driver> {
     DRIVERS
         .iter()
         .find(|driver| driver.libraries.iter().any(|known| stem(known.as_ref()) == stem(library)))
-}
-
-pub fn vendor(id: u16) -> Option<&'static Vendor> {
-    VENDORS.iter().find(|vendor| vendor.id == id)
 }
