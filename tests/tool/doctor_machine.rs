@@ -109,6 +109,7 @@ fn a_gpu_without_a_driver_also_beside_one_that_works() {
 fn a_second_gpu_that_the_driver_does_not_show() {
     let mut bed = with_library("libigdrcl.so", "gpus=1; cpus=0; bus=3");
     plug_in_at(&bed, 3, "0x8086", "0x030000");
+    make_nodes(&bed, &["dri/renderD128"]);
     let old = plug_in_at(&bed, 0, "0x8086", "0x030000");
     bed.write(format!("{old}/device"), "0x5917\n");
     assert_problem(&bed, "unused-gpu", &["0000:00:00.0", "legacy1"]);
