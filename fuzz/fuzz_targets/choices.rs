@@ -14,6 +14,7 @@ const DRIVERS: [&str; 2] = ["x", "y"];
 
 fn platform(driver: &str) -> Listed {
     let device = |number: u8| Device {
+        board: String::new(),
         id: cl_device_id::NULL,
         kind: 2 << number,
         name: format!("{driver} ({number})"),

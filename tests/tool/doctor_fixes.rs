@@ -62,3 +62,12 @@ fn a_choice_is_undone_wherever_it_is_stored() {
     assert_cured(&bed, "devices-hidden", &["export"]);
     assert_cured(bed.set("OCL_ICD_VISIBLE_DEVICES", "gpu"), "devices-hidden", &["export"]);
 }
+
+#[test]
+fn rewriting_an_entry_keeps_an_earlier_backup() {
+    let bed = new_bed();
+    bed.write("system/x.icd", format!("'{}'\n", bed.fake("x", "").display()));
+    let backup = bed.write("system/x.icd~", "earlier");
+    assert_cured(&bed, "mistyped", &["quotes"]);
+    assert_eq!(fs::read_to_string(backup).unwrap(), "earlier");
+}

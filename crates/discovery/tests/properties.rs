@@ -24,6 +24,7 @@ fn matches_slowly(pattern: &[u8], name: &[u8]) -> bool {
 /// Two platforms, each with a GPU and a CPU.
 fn inventory() -> Vec<Listed> {
     let device = |number: u8, kind| Device {
+        board: String::new(),
         id: cl_device_id::NULL,
         kind,
         name: format!("d{number}"),

@@ -10,7 +10,7 @@ use ocl_loader_os::unix::folders::Role;
 use ocl_loader_os::{Defect, Omission, Origin};
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_process::libraries::OUR_ARCHITECTURE;
-use ocl_loader_process::paths::std_path;
+use ocl_loader_process::paths::{exists, std_path, with_ending};
 use ocl_loader_terminal::shell;
 use std::path::Path;
 
@@ -53,8 +53,12 @@ impl Fixes<'_> {
     /// Makes the entry's file name this library and nothing else. The old file is kept with a `~`.
     pub fn rewrite(&self, library: &Path) -> Option<String> {
         let file = self.setup.place(self.id);
-        let install =
-            with_rights_to(file, &format!("install -b -m 644 /dev/stdin {}", shell::quote(file)))?;
+        // A plain backup would replace an earlier one.
+        let backup = if exists(&with_ending(file, "~")) { "--backup=numbered" } else { "-b" };
+        let install = with_rights_to(
+            file,
+            &format!("install {backup} -m 644 /dev/stdin {}", shell::quote(file)),
+        )?;
         (self.setup.record(self.id).origin == Origin::Stored)
             .then(|| format!("printf '%s\\n' {} | {install}", shell::quote(library)))
     }
