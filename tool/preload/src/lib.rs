@@ -1,18 +1,31 @@
 //! A preloaded loader takes every call that is bound by name, but not the calls of a program that
 //! opens a loader for itself. `ocl-loader run` preloads this `dlopen` too, which gives those ours.
+//!
+//! The dynamic linker takes the run path and `$ORIGIN` from the return address of `dlopen`. So a
+//! call that is not ours to answer is passed on in tail position, which the compiler makes a jump.
 
 #![cfg(unix)]
 #![no_std]
 
+extern crate alloc;
 ocl_loader_os::runtime!();
 
+mod caller;
+
+use alloc::ffi::CString;
 use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ptr::NonNull;
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use ocl_loader_api::Function;
-use ocl_loader_os::{Path, file_name, is_bare_name, is_in_loader};
+use ocl_loader_os::unix::inspect_image_at;
+use ocl_loader_os::{Path, file_name, is_in_loader};
 
 type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
+/// The preloaded loader has this SONAME, so no search is made for it.
+const OUR_LOADER: &CStr = c"libOpenCL.so.1";
+
+/// The `dlopen` that the program would have called without us.
 fn next_open() -> Open {
     static NEXT: AtomicPtr<c_void> = AtomicPtr::new(core::ptr::null_mut());
     // SAFETY: the C library comes after us, and defines this name with this signature.
@@ -24,6 +37,11 @@ fn next_open() -> Open {
     }
 }
 
+fn open(name: &CStr, flags: c_int) -> Option<NonNull<c_void>> {
+    // SAFETY: a C string. It names our loader, or what the program has asked to load.
+    NonNull::new(unsafe { next_open()(name.as_ptr(), flags) })
+}
+
 /// # Safety
 /// `name` is NULL or a C string.
 #[inline(never)]
@@ -33,12 +51,13 @@ unsafe fn choose(name: *const c_char, flags: c_int) -> Open {
         (!name.is_null()).then(|| file_name(Path::new(unsafe { CStr::from_ptr(name) }.to_bytes())));
     let may_be_loader = file
         .is_some_and(|file| file.starts_with(b"libOpenCL.so") || file.starts_with(b"libOpenCL-"));
-    if may_be_loader && flags & libc::RTLD_NOLOAD == 0 { open_loader } else { next_open() }
+    if may_be_loader && flags & libc::RTLD_NOLOAD == 0 {
+        caller::open_with_caller
+    } else {
+        next_open()
+    }
 }
 
-/// It only chooses a function and jumps there. The dynamic linker takes the run path and `$ORIGIN`
-/// from the return address, so that must stay the caller's.
-///
 /// # Safety
 /// As for the C library's function.
 #[unsafe(no_mangle)]
@@ -47,19 +66,50 @@ pub unsafe extern "C" fn dlopen(name: *const c_char, flags: c_int) -> *mut c_voi
     unsafe { choose(name, flags)(name, flags) }
 }
 
-/// A loader that is named by its path is opened too, so that ours finds its drivers.
-unsafe extern "C" fn open_loader(name: *const c_char, flags: c_int) -> *mut c_void {
-    let open = next_open();
-    // SAFETY: C strings, and a handle that was just returned.
+/// `dlopen` for a name like a loader's. `caller` is an address in the calling file, or 0.
+///
+/// # Safety
+/// `name` is a C string.
+unsafe extern "C" fn open_for(name: *const c_char, flags: c_int, caller: usize) -> *mut c_void {
+    // SAFETY: the caller's promise.
     unsafe {
-        if !is_bare_name(Path::new(CStr::from_ptr(name).to_bytes())) {
-            let named = open(name, flags);
-            let function = (!named.is_null())
-                .then(|| Function::new(libc::dlsym(named, c"clGetPlatformIDs".as_ptr())));
-            if !function.flatten().is_some_and(is_in_loader) {
-                return named;
-            }
+        match open_or_replace(CStr::from_ptr(name), flags, caller) {
+            Some(handle) => handle.as_ptr(),
+            // The program gets the dynamic linker's own answer, and its words in `dlerror`.
+            None => next_open()(name, flags),
         }
-        open(c"libOpenCL.so.1".as_ptr(), flags)
     }
+}
+
+/// Another loader is opened too and stays loaded, so that ours finds its drivers.
+#[inline(never)]
+fn open_or_replace(name: &CStr, flags: c_int, caller: usize) -> Option<NonNull<c_void>> {
+    if name == OUR_LOADER || name == c"libOpenCL.so" {
+        return open(OUR_LOADER, flags);
+    }
+    let named = open(&caller::resolve(name, caller)?, flags)?;
+    let ours = is_loader(named).then(|| open(OUR_LOADER, flags)).flatten();
+    // SAFETY: takes nothing. The program's call succeeds, so no failure of ours may show.
+    unsafe { libc::dlerror() };
+    ours.or(Some(named))
+}
+
+/// False for a library that only links a loader.
+fn is_loader(handle: NonNull<c_void>) -> bool {
+    // SAFETY: a live handle and a C string.
+    let function =
+        Function::new(unsafe { libc::dlsym(handle.as_ptr(), c"clGetPlatformIDs".as_ptr()) });
+    let definer = function.filter(|function| is_in_loader(*function)).and_then(|function| {
+        let name = inspect_image_at(function.address(), |image| CString::from(image.name))?;
+        open(&name, libc::RTLD_LAZY | libc::RTLD_NOLOAD)
+    });
+    // SAFETY: the reference that was just taken.
+    definer.inspect(|definer| _ = unsafe { libc::dlclose(definer.as_ptr()) }) == Some(handle)
+}
+
+/// AddressSanitizer refuses to start after a preloaded library. `run` also says this in
+/// `ASAN_OPTIONS`, but a script may replace that variable.
+#[unsafe(no_mangle)]
+pub extern "C" fn __asan_default_options() -> *const c_char {
+    c"verify_asan_link_order=0".as_ptr()
 }

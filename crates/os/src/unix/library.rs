@@ -106,7 +106,7 @@ impl Handle {
     }
 
     /// The folders in which its dependencies are sought. musl does not tell.
-    pub(super) fn visit_search_path(&self, visit: &mut dyn FnMut(&Path)) {
+    pub fn visit_search_path(&self, visit: &mut dyn FnMut(&Path)) {
         let mut head = SearchPath { size: 0, count: 0, folders: [] };
         // SAFETY: a live handle, and a buffer of the size that the first call asks for.
         unsafe {

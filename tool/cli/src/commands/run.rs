@@ -37,7 +37,8 @@ fn leave_out_broken(command: &mut Command, prober: &Prober) -> Result<()> {
     Ok(())
 }
 
-/// A selection of drivers shifts the indices, so those that `list` shows for them are spelled out.
+/// `--devices` counts platforms as a plain `list` does, but `--drivers` makes the loader count fewer.
+/// So each index is replaced by a selector that does not depend on the count.
 fn keep_indices(
     devices: &OsStr,
     drivers: &OsStr,
@@ -74,7 +75,7 @@ pub fn add_layer(command: &mut Command, layer: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The program with these options, but still on its own loader.
+/// The command with the variables for these options. [`put_loader_first`] is yet to be called.
 pub fn prepare(options: &RunOptions, prober: &Prober) -> Result<Command> {
     let mut command = launch::command(&options.command);
     command.envs(options.drivers.iter().map(|drivers| (Variable::Select.name(), drivers)));
