@@ -70,12 +70,12 @@ build/lib/libOpenCL.a: build/lib/libOpenCL.so.1
 	@CC="$(CC)" AR="$(AR)" OBJCOPY="$(OBJCOPY)" link/static-library "$(RELEASE)/libOpenCL.a" $< $@
 
 build/bin/ocl-loader: build/lib/libOpenCL.so.1
-	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-preload
+	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-audit -p ocl-loader-preload
 	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-cli -p ocl-loader-layer
 	@rm -rf build/lib/ocl-loader
 	@mkdir -p build/bin build/lib/ocl-loader
 	@ln -sf ocl-loader build/bin/cllayerinfo
-	@install -m 644 "$(RELEASE)/libocl_redirect.so" "$(RELEASE)/libocl_inspect.so" build/lib/ocl-loader
+	@install -m 644 $(foreach name,audit inspect redirect,"$(RELEASE)/libocl_$(name).so") build/lib/ocl-loader
 	@CC="$(CC)" LDFLAGS="$(LDFLAGS)" tool/preload/private-folder build/lib/ocl-loader
 	@install "$(RELEASE)/ocl-loader" $@
 
@@ -100,7 +100,7 @@ lint:
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked --test system --bench peers -- -D warnings
-	$(CARGO) clippy --locked --release -p ocl-loader -p ocl-loader-preload -p sample-driver -- -D warnings
+	$(CARGO) clippy --locked --release -p ocl-loader -p ocl-loader-audit -p ocl-loader-preload -p sample-driver -- -D warnings
 	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	@scripts/lint-windows
 	shellcheck --external-sources $$(grep -rlsx '#!/bin/sh' .ci debian/tests link packaging scripts tool)

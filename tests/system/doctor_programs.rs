@@ -4,11 +4,11 @@ use crate::doctor_loaders::on_ocl_icd;
 use crate::prelude::*;
 use crate::tool::*;
 
-fn examine(bed: &Bed, command: &[&str]) -> Report {
+pub fn examine(bed: &Bed, command: &[&str]) -> Report {
     Report::new(bed.tool(&[&["doctor", "--json", "--"], command].concat()))
 }
 
-fn with_lister(flags: &[&str]) -> Bed {
+pub fn with_lister(flags: &[&str]) -> Bed {
     let bed = on_ocl_icd();
     build_lister(&bed, "app", &[&["-Llib", "-lOpenCL"], flags].concat());
     bed
@@ -102,8 +102,114 @@ fn our_own_loader_is_known_in_a_32_bit_program() {
         "$0" doctor -- ./app"#;
     for (text, name) in [("OCL_ICD_INHERIT_DRIVERS", "got ocl-loader"), ("", "another loader (one")]
     {
-        let tool = built::relocated_tool();
+        let tool = made_tool();
         let report = bed.execute(bed.command("sh").args(["-c", script]).arg(tool).arg(text)).stdout;
         assert!(report.contains(&format!("{name} for 32-bit x86")), "{report}");
     }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_32_bit_program_is_seen_with_its_drivers_and_its_variables() {
+    let bed = on_ocl_icd();
+    let script = r#"
+        build() { echo "$1" | cc -w -m32 -fPIC -nostdlib -Wl,--no-as-needed -xc - -xnone $2; }
+        mkdir own; libc=/lib32/libc.so.6
+        build 'void clGetExtensionFunctionAddress() {}' '-shared -o own/driver32.so'
+        build 'int dlopen(); void start() { dlopen("driver32.so", 1); dlopen(GOOD, 1); }' \
+            "-DGOOD=\"$PWD/good.so\" -shared -o own/libOpenCL.so.1 -Wl,-soname,libOpenCL.so.1 $libc"
+        build 'void start(), _exit(); void _start() { start(); _exit(0); }' \
+            "-o app own/libOpenCL.so.1 $libc -Wl,--disable-new-dtags,-rpath,$PWD/own""#;
+    bed.execute(bed.command("sh").args(["-ec", script])).ok();
+    bed.entry("chosen/good.icd", bed.path("good.so"));
+    bed.entry("chosen/small.icd", "driver32.so");
+    bed.driver("other", "");
+    let script = "LONG=$(printf %09000d 0) OCL_ICD_VENDORS=chosen ./app";
+    let mut doctor = bed.command(made_tool());
+    doctor.env("OCL_ICD_VENDORS", "system").args(["doctor", "--json", "--", "sh", "-c", script]);
+    let report = Report::new(bed.execute(&mut doctor));
+    report.finding("other-loader", &["32-bit", "RPATH from file ./app"]);
+    report.finding("loaded", &["driver32.so"]);
+    report.finding("other-architecture", &["good.so"]);
+    report.finding("not-tried", &["OCL_ICD_VENDORS=chosen"]);
+    assert!(!report.0.to_string().contains("not-watched"), "{:#}", report.0);
+}
+
+/// Compiles a library with this SONAME into the folder.
+fn build_library(bed: &Bed, folder: &str, name: &str, source: &str, flags: &[&str]) {
+    let source = bed.write(format!("{folder}/{name}.c"), source);
+    let mut cc = bed.command("cc");
+    cc.args(["-shared", "-fPIC", &format!("-Wl,--no-as-needed,-soname,{name}")]).arg(source);
+    bed.execute(cc.args(flags).arg("-o").arg(Path::new(folder).join(name))).ok();
+}
+
+/// The driver is a library with this source, which links a fake for its OpenCL functions.
+fn register_needy_driver(bed: &Bed, source: &str, flags: &[&str]) {
+    // A stand-in for the static linker, since every fake has the same SONAME.
+    build_library(bed, "stand-in", "core.so", "", &[]);
+    let flags = [&["stand-in/core.so", "-Wl,-rpath,$ORIGIN"], flags].concat();
+    build_library(bed, ".", "needy.so", source, &flags);
+    bed.fake("core", "");
+    bed.register("needy", bed.path("needy.so"));
+}
+
+/// The driver `needy` has this source, and links `new/libhelp.so`. `app` links `old/libhelp.so`.
+fn with_driver_that_needs_help(source: &str) -> Bed {
+    let bed = on_ocl_icd();
+    build_library(&bed, "old", "libhelp.so", "", &[]);
+    build_library(&bed, "new", "libhelp.so", "int level; void help(void) {}", &[]);
+    register_needy_driver(&bed, source, &["new/libhelp.so", "-Wl,-rpath,$ORIGIN/new"]);
+    build_lister(&bed, "app", &["-Llib", "-lOpenCL", "old/libhelp.so", "-Wl,-rpath,@/old"]);
+    bed
+}
+
+#[test]
+fn a_driver_that_lacks_a_symbol_in_this_program_and_a_fix_that_keeps_the_users_preload() {
+    let mut bed = with_driver_that_needs_help("extern int level; int *place = &level;");
+    let finding = examine(bed.set("LD_PRELOAD", "libm.so.6"), &["./app"])
+        .finding("missing-symbol", &["level", "old/libhelp.so", "new/libhelp.so:libm.so.6"]);
+    let cured = bed.execute(bed.command("sh").args(["-c", finding["fix"].as_str().unwrap()]));
+    assert_eq!(cured.ok().sorted(), "core good");
+}
+
+#[test]
+fn a_missing_function_counts_only_if_it_is_bound_at_once() {
+    let bed = with_driver_that_needs_help("void help(void); void later(void) { help(); }");
+    assert!(examine(&bed, &["./app"]).is_healthy());
+    let report = examine(&bed, &["env", "LD_BIND_NOW=1", "./app"]);
+    assert!(!report.is_healthy(), "{:#}", report.0);
+}
+
+#[test]
+fn a_driver_whose_dependency_this_program_does_not_find() {
+    let mut bed = with_lister(&[]);
+    build_library(&bed, "extra", "libhelp.so", "", &[]);
+    register_needy_driver(&bed, "", &["extra/libhelp.so"]);
+    bed.set("LD_LIBRARY_PATH", "@/lib:@/extra");
+    let report = examine(
+        &bed,
+        &["sh", "-c", "cd home; LD_LIBRARY_PATH=../lib OCL_ICD_VENDORS=$HOME/../system ../app"],
+    );
+    assert_eq!(report.finding("missing-dependency", &["libhelp.so"])["status"], "problem");
+}
+
+#[test]
+fn what_kept_a_program_from_starting() {
+    let bed = with_lister(&[]);
+    bed.patch(&bed.copy("old/libOpenCL.so.1", ocl_icd()), "\0OPENCL_1.0\0", "\0OPENCL_0");
+    examine(&bed, &["env", "LD_LIBRARY_PATH=old", "./app"])
+        .finding("loader-fails", &["does not start", "old/libOpenCL.so.1: version `OPENCL_1.0'"]);
+    build_library(&bed, "extra", "libhelp.so", "", &[]);
+    build_lister(&bed, "needy", &["-Llib", "-lOpenCL", "extra/libhelp.so"]);
+    examine(&bed, &["./needy"]).finding("loader-fails", &["libhelp.so: cannot open"]);
+}
+
+#[test]
+fn a_child_that_is_not_seen_is_named() {
+    let bed = with_lister(&[]);
+    let report = examine(&bed, &["sh", "-c", "./app; env -i LD_LIBRARY_PATH=lib ./app; true"]);
+    assert_eq!(report.finding("not-watched", &["./app was run"])["status"], "problem");
+    let report = examine(&bed, &["sh", "-c", "./app; env -i /bin/true"]);
+    assert!(report.finding("not-watched", &["/bin/true"])["status"] == "note");
+    assert_eq!(report.0["summary"]["complete"], false);
 }

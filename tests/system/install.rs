@@ -97,6 +97,7 @@ fn every_file_is_hardened() {
     for file in [
         "bin/ocl-loader",
         "lib/libOpenCL.so.1",
+        "lib/ocl-loader/libocl_audit.so",
         "lib/ocl-loader/libocl_inspect.so",
         "lib/ocl-loader/libocl_redirect.so",
     ] {

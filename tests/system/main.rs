@@ -5,6 +5,7 @@
 
 mod check;
 mod clients;
+mod doctor_harmless;
 mod doctor_loaders;
 mod doctor_programs;
 mod headers;
@@ -26,6 +27,11 @@ mod prelude {
     pub use harness::*;
     pub use ocl_loader_api::*;
     pub use std::path::Path;
+
+    /// The tool as `make` lays it out, with its libraries for 32-bit children.
+    pub fn made_tool() -> std::path::PathBuf {
+        built::source_root().join("build/bin/ocl-loader")
+    }
 
     /// Builds `tests/clients/platforms.c` as the bed's file `name`. In `flags`, `@` is the bed.
     pub fn build_lister(bed: &Bed, name: &str, flags: &[&str]) {

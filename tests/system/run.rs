@@ -4,10 +4,7 @@ use crate::prelude::*;
 
 fn run(bed: &Bed, words: &[&str]) -> Outcome {
     let words = words.iter().map(|word| word.replace('@', bed.root.to_str().unwrap()));
-    bed.execute(
-        bed.command(built::source_root().join("build/bin/ocl-loader")).arg("run").args(words),
-    )
-    .ok()
+    bed.execute(bed.command(made_tool()).arg("run").args(words)).ok()
 }
 
 /// No loader is on the search path.
@@ -68,6 +65,7 @@ fn any_other_dlopen_still_has_its_callers_run_path() {
 fn a_sanitized_program_runs() {
     let mut bed = with_two_drivers();
     build_lister(&bed, "app", &["-fsanitize=address", "-Llib", "-lOpenCL"]);
+    assert_eq!(run(&bed, &["env", "ASAN_OPTIONS=detect_leaks=0", "./app"]).sorted(), "a b");
     assert_eq!(
         run(bed.set("ASAN_OPTIONS", "detect_leaks=0"), &["--drivers", "b", "./app"]).lines(),
         "b"
@@ -93,4 +91,58 @@ fn a_32_bit_child_keeps_its_own_loader() {
          && {link} -o app own/libOpenCL.so.1 -Wl,-rpath,$PWD/own && /lib32/ld-linux.so.2 --list ./app"
     );
     assert!(run(&bed, &["sh", "-c", &script]).stdout.contains("/own/libOpenCL.so.1"));
+}
+
+#[test]
+fn a_loader_whose_name_depends_on_the_caller_is_found_and_replaced() {
+    let bed = with_two_drivers();
+    bed.copy("own/libOpenCL.so.1", ocl_icd());
+    bed.copy("own/libOpenCL-0f.so", ocl_icd());
+    build_lister(&bed, "app", &["-DOPEN", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/own"]);
+    let with_origin = ["$ORIGIN/own/libOpenCL.so.1", "${ORIGIN}/own/libOpenCL.so.1"];
+    for name in with_origin.into_iter().chain(["own/libOpenCL.so.1", "libOpenCL-0f.so"]) {
+        assert_eq!(run(&bed, &["--drivers", "b", "./app", name]).lines(), "b", "{name}");
+    }
+}
+
+#[test]
+fn what_is_only_named_like_a_loader_gives_the_same_file_or_error_as_without_run() {
+    let bed = with_two_drivers();
+    let source = built::source_root().join("tests/clients/opener.c");
+    let script = r#"
+        helper() { cc -shared -xc /dev/null -xnone -Wl,--no-as-needed -o "$@"; }
+        for folder in own lib64 $(cc -print-multiarch | sed 's|^|lib/|') $(uname -m) haswell xeon_phi; do
+            mkdir -p sub/$folder; helper sub/$folder/libOpenCL-helper.so
+        done
+        helper sub/own/libOpenCL-user.so -Llib -lOpenCL -Wl,-rpath,$PWD/lib
+        cc -shared -fPIC "$0" -o sub/opener.so -Wl,--enable-new-dtags,-rpath,'$ORIGIN/own'
+        cc -o app sub/opener.so -Wl,-rpath,$PWD"#;
+    bed.execute(bed.command("sh").args(["-ec", script]).arg(source)).ok();
+    let names = [
+        "$ORIGIN/own/libOpenCL-helper.so",
+        "${ORIGIN}/$LIB/libOpenCL-helper.so",
+        "sub/$PLATFORM/libOpenCL-helper.so",
+        "sub/own/libOpenCL-helper.so",
+        "libOpenCL-helper.so",
+        "libOpenCL-user.so",
+        "libOpenCL-absent.so",
+        "$ORIGIN/absent/libOpenCL.so.1",
+    ];
+    for name in names {
+        let plain = bed.execute(bed.command("./app").arg(name)).ok().stdout;
+        assert_eq!(plain.contains("No such file"), name.contains("absent"), "{plain}");
+        assert_eq!(run(&bed, &["./app", name]).stdout, plain);
+    }
+}
+
+#[test]
+fn the_users_own_variables_stay_and_a_nested_run_adds_nothing() {
+    let mut bed = with_two_drivers();
+    let own = [("LD_PRELOAD", "libm.so.6"), ("LD_LIBRARY_PATH", "/a::/b"), ("ASAN_OPTIONS", "x=1")];
+    own.iter().for_each(|(name, value)| _ = bed.set(name, value));
+    let once = run(bed.set("OCL_ICD_INHERIT_DRIVERS", "0"), &["env"]).stdout;
+    for (name, value) in own.into_iter().chain([("OCL_ICD_INHERIT_DRIVERS", "=0")]) {
+        assert!(once.lines().any(|line| line.starts_with(name) && line.contains(value)), "{once}");
+    }
+    assert_eq!(run(&bed, &[made_tool().to_str().unwrap(), "run", "env"]).stdout, once);
 }

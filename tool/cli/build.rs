@@ -23,7 +23,10 @@ fn run(command: &mut Command) -> Result<()> {
 fn build_libraries(workspace: &Path, out: &Path) -> Result<PathBuf> {
     let target = env::var("TARGET")?;
     // Apart, or the layer's crates would bring `std` into the others.
-    for packages in [&["-pocl-loader", "-pocl-loader-preload"][..], &["-pocl-loader-layer"]] {
+    for packages in [
+        &["-pocl-loader", "-pocl-loader-audit", "-pocl-loader-preload"][..],
+        &["-pocl-loader-layer"],
+    ] {
         run(Command::new(env::var("CARGO")?)
             .current_dir(workspace)
             // It would override the workspace's own flags.
@@ -41,8 +44,9 @@ fn build_libraries(workspace: &Path, out: &Path) -> Result<PathBuf> {
         place("ocl_inspect.dll", "ocl_inspect.dll")?;
     } else {
         place("libOpenCL.so", "../libOpenCL.so.1")?;
-        place("libocl_inspect.so", "libocl_inspect.so")?;
-        place("libocl_redirect.so", "libocl_redirect.so")?;
+        for library in ["libocl_audit.so", "libocl_inspect.so", "libocl_redirect.so"] {
+            place(library, library)?;
+        }
         run(Command::new(workspace.join("tool/preload/private-folder")).arg(&private))?;
     }
     Ok(private)

@@ -24,6 +24,8 @@ struct Report {
 #[derive(Serialize)]
 struct Summary {
     healthy: bool,
+    /// False if a part of the run is known to have gone unwatched.
+    complete: bool,
     problems: usize,
 }
 
@@ -40,6 +42,9 @@ impl Report {
         page.line(BOLD, "Program");
         self.program.iter().for_each(|finding| put_finding(&mut page, finding));
         match self.summary.problems {
+            0 if !self.summary.complete => page
+                .line(PLAIN, "")
+                .line(BOLD, "Summary: no problem in what was seen, but a part of the run was not."),
             0 => page
                 .line(PLAIN, "")
                 .line(GOOD, "Summary: the program loads every driver that works on this machine."),
@@ -51,6 +56,7 @@ impl Report {
     }
 }
 
+/// Adds to what the system has found: whether the run got a device at all, and how it ended.
 fn judge_run(
     status: ExitStatus,
     reports: &[ProcessReport],
@@ -61,11 +67,12 @@ fn judge_run(
         .flat_map(|report| &report.drivers)
         .any(|finding| finding.status == Status::Ok);
     let has_problem = reports.iter().flat_map(|report| &report.drivers).any(Finding::is_problem);
-    if reports.is_empty() && findings.is_empty() {
+    let is_explained = |findings: &[Finding]| findings.iter().any(Finding::is_problem);
+    if reports.is_empty() && !is_explained(&findings) {
         let finding =
             Finding::problem(Verdict::NoLoader, "no process of it asked for an OpenCL loader");
         findings.push(finding.detail(Native::UNSEEN_CHILDREN));
-    } else if !has_device && !has_problem && findings.is_empty() {
+    } else if !has_device && !has_problem && !is_explained(&findings) {
         findings.push(
             Finding::problem(Verdict::NoDevice, "it loaded no driver that has a device")
                 .fix(shell::tool("doctor")),
@@ -74,7 +81,7 @@ fn judge_run(
     let ending = describe_program_end(status);
     findings.push(match status.success() {
         true => Finding::new(Status::Ok, Verdict::ProgramEnded, format_args!("it {ending}")),
-        false if has_problem || !findings.is_empty() => {
+        false if has_problem || is_explained(&findings) => {
             Finding::note(Verdict::ProgramFailed, format_args!("it {ending}"))
         }
         false => Finding::problem(
@@ -104,11 +111,12 @@ pub fn examine(words: &[OsString], json: bool, prober: &Prober) -> Result<i32> {
         .chain(&program)
         .filter(|finding| finding.is_problem())
         .count();
+    let complete = program.iter().all(|finding| finding.verdict != Verdict::NotWatched);
     program.extend(Native::sandboxes(|around| problems > 0 && !around.shares_bus));
     let report = Report {
         processes: reports,
         program,
-        summary: Summary { healthy: problems == 0, problems },
+        summary: Summary { healthy: problems == 0, complete, problems },
     };
     if json { output::json(&report) } else { report.page().print() }?;
     Ok((problems > 0).into())

@@ -92,6 +92,7 @@ pub enum Verdict {
 
     // One program.
     NotTried,
+    NotWatched,
     ProgramEnded,
     ProgramFailed,
 }

@@ -17,13 +17,12 @@ fn read(lines: &[impl AsRef<str>]) -> Trace {
 #[test]
 fn a_failed_look_up_is_no_failure_to_load() {
     let trace = read(&[
-        "transferring control: app",
         "file=/d.so [0];  dynamically loaded by /l.so [0]",
         "file=/d.so [0];  generating link map",
         "calling init: /d.so",
         "/d.so: error: symbol lookup error: undefined symbol: clFoo (fatal)",
     ]);
-    assert_eq!((trace.failure(0), trace.start_error), (None, None));
+    assert_eq!(trace.failure(0), None);
 }
 
 proptest! {

@@ -8,14 +8,15 @@ mod fixes;
 mod gpus;
 mod hardware;
 mod load_error;
+mod loader_in_process;
 mod machine;
 mod other_loader;
 mod process;
 mod program;
 mod rights;
-mod scene;
 mod surroundings;
 mod typos;
+mod unwatched;
 
 pub use copies::copies;
 pub use surroundings::examine_library;

@@ -1,8 +1,8 @@
-//! What became of each driver in one process, against what it does elsewhere.
+//! What became of each driver in one process, compared with what it does in a process of its own.
 
 use super::load_error;
+use super::loader_in_process::{LoaderInProcess, changes, loaders};
 use super::other_loader::{attempt_for, attempts};
-use super::scene::{Scene, changes, loaders};
 use crate::findings::fixes::Fixes;
 use crate::findings::loader::describe;
 use crate::findings::{Finding, ProcessReport, Status, judge};
@@ -13,6 +13,7 @@ use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::lacking;
 use ocl_loader_probe::{Item, Prober, Trial};
+use ocl_loader_process::environment::list;
 use ocl_loader_process::libraries;
 use ocl_loader_process::paths::is_same_file;
 use ocl_loader_process::unix::linker::message::{self, Complaint};
@@ -24,15 +25,15 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-/// What drivers do in a process of their own, in the doctor's environment.
-pub struct Elsewhere<'a> {
+pub struct ProcessJudge<'a> {
     prober: &'a Prober,
     /// The user's command, quoted.
     command: &'a str,
+    /// What each driver does in a process of its own, in the doctor's environment.
     trials: BTreeMap<PathBuf, Rc<Trial>>,
 }
 
-impl<'a> Elsewhere<'a> {
+impl<'a> ProcessJudge<'a> {
     pub fn new(prober: &'a Prober, command: &'a str) -> Self {
         Self { prober, command, trials: BTreeMap::new() }
     }
@@ -47,9 +48,10 @@ impl<'a> Elsewhere<'a> {
         Ok(self.trials[library].clone())
     }
 
-    /// Processes that met the same are reported once.
+    /// Processes with the same program, loader, variables and failures are reported once.
     pub fn judge_all(&mut self, processes: &[Process]) -> Result<Vec<ProcessReport>> {
-        let (mut reports, mut met, mut told) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let (mut reports, mut judged, mut reported) =
+            (Vec::new(), BTreeSet::new(), BTreeSet::new());
         let users = processes.iter().filter(|process| process.trace.start_error.is_none());
         let users = Vec::from_iter(users.flat_map(|process| {
             loaders(&process.trace)
@@ -60,83 +62,88 @@ impl<'a> Elsewhere<'a> {
             users.iter().any(|(process, _, file)| !attempts(&process.trace, file).is_empty());
         for (process, search, file) in users {
             let (trace, tried) = (&process.trace, attempts(&process.trace, file));
-            let changes = process.environment.as_ref().map(changes).unwrap_or_default();
+            let changes = changes(&process.environment);
             let fates = Vec::from_iter(
                 tried.iter().map(|index| (&trace.searches[*index].name, trace.failure(*index))),
             );
-            if !met.insert((&trace.program, file, fates, changes.clone())) {
+            if !judged.insert((&trace.program, file, fates, changes.clone())) {
                 continue;
             }
             let loader = self.prober.recognise(file)?;
-            let value_there = |variable: Variable| {
-                process.environment.as_ref().map_or_else(
-                    || std::env::var_os(variable.name()),
-                    |environment| environment.get(OsStr::new(variable.name())).cloned(),
-                )
-            };
-            let setups = [
-                Setup::beside(Some(loader.clone())),
-                Setup::new(Some(loader.clone()), value_there),
-            ];
-            let scene = Scene { trace, loader, setups, changes };
+            let value =
+                |variable: Variable| process.environment.get(OsStr::new(variable.name())).cloned();
+            let doctors_setup = Setup::beside(Some(loader.clone()));
+            let setup = Setup::new(Some(loader.clone()), value);
+            let process = LoaderInProcess { trace, loader, doctors_setup, setup, changes };
             // A program may link the loader and never call it, while another does the work.
             if tried.is_empty()
                 && is_any_active
-                && !scene.setups[1].items(&scene.setups[1].drivers).is_empty()
+                && !process.setup.items(&process.setup.drivers).is_empty()
             {
                 continue;
             }
-            let mut loader = describe(&scene.loader, false).detail(search.reason());
-            if scene.loader.is_ours() {
+            let mut loader = describe(&process.loader, false).detail(search.reason());
+            if process.loader.is_ours() {
                 loader
                     .details
-                    .extend(scene.choice().map(|choice| format!("{choice} is in effect")));
+                    .extend(process.choice().map(|choice| format!("{choice} is in effect")));
             }
             let program = trace.program.clone().unwrap_or(search.by.clone());
-            let report = ProcessReport { program, loader, drivers: self.judge(&scene)? };
-            if told.insert(serde_json::to_string(&report)?) {
+            let report = ProcessReport { program, loader, drivers: self.judge(&process)? };
+            if reported.insert(serde_json::to_string(&report)?) {
                 reports.push(report);
             }
         }
         Ok(reports)
     }
 
-    fn judge(&mut self, scene: &Scene) -> Result<Vec<Finding>> {
-        let [here, there] = &scene.setups;
-        let (mut findings, file) = (Vec::new(), scene.loader.file());
+    fn judge(&mut self, process: &LoaderInProcess) -> Result<Vec<Finding>> {
+        let (doctors_setup, setup) = (&process.doctors_setup, &process.setup);
+        let (mut findings, file) = (Vec::new(), process.loader.file());
         let replay = libraries::is_native(file)
-            .then(|| scene.prober(self.prober).through(file))
+            .then(|| process.prober(self.prober).through(file))
             .transpose()?;
-        for index in attempts(scene.trace, file) {
-            let search = &scene.trace.searches[index];
-            let entry = there
+        for index in attempts(process.trace, file) {
+            let search = &process.trace.searches[index];
+            let entry = setup
                 .drivers
                 .clone()
-                .find(|id| attempt_for(there, *id, scene.trace, file) == Some(index));
+                .find(|id| attempt_for(setup, *id, process.trace, file) == Some(index));
             let library = search
                 .found
                 .clone()
-                .or(entry.and_then(|id| there.library(id)))
+                .or(entry.and_then(|id| setup.library(id)))
                 .unwrap_or(search.name.clone().into());
-            let finding = match scene.trace.failure(index) {
-                // It is the text of a mask or of a file that this loader misreads, which comes below.
+            let finding = match process.trace.failure(index) {
+                // This loader took a mask's text, or a misread file, for a library's name. The loop
+                // below reports the driver that it lost that way.
                 Some(_)
                     if entry.is_none()
-                        && !there.drivers.is_empty()
+                        && !setup.drivers.is_empty()
                         && (search.name.starts_with('#') || !self.trial(&library)?.works(0)) =>
                 {
                     continue;
                 }
-                Some(error) => self.judge_failure(scene, &library, &error)?,
+                Some(error) => self.judge_failure(process, &library, &error)?,
                 None if entry.is_none()
                     && self.trial(&library)?.verdict_of(0) == Some(Verdict::NotADriver) =>
                 {
                     continue;
                 }
-                None => self.judge_loaded(scene, &library, replay.as_ref())?,
+                None => {
+                    let finding = self.judge_loaded(process, &library, replay.as_ref())?;
+                    // A loader keeps a driver that has devices, unless a choice hides them.
+                    let should_stay = finding.status == Status::Ok
+                        && process.choice().is_none()
+                        && libraries::is_native(&library);
+                    match search.possible_error.as_ref().filter(|_| should_stay) {
+                        Some(error) => self.judge_failure(process, &library, error)?,
+                        None => finding,
+                    }
+                }
             };
             findings.push(match entry {
-                Some(id) => Fixes { setup: there, id }.label(finding),
+                Some(id) => Fixes { setup, id }.label(finding),
                 None => Finding {
                     name: Some(knowledge::stem(&library)),
                     library: Some(library.to_string_lossy().into()),
@@ -144,25 +151,32 @@ impl<'a> Elsewhere<'a> {
                 },
             });
         }
-        for item in here
-            .items(&here.drivers)
+        for item in doctors_setup
+            .items(&doctors_setup.drivers)
             .iter()
-            .filter(|item| attempt_for(here, item.id, scene.trace, file).is_none())
+            .filter(|item| attempt_for(doctors_setup, item.id, process.trace, file).is_none())
         {
             if self.trial(item.library())?.works(0) {
-                findings
-                    .push(Fixes { setup: here, id: item.id }.label(scene.why_not_tried(item.id)));
+                findings.push(
+                    Fixes { setup: doctors_setup, id: item.id }
+                        .label(process.why_not_tried(item.id)),
+                );
             }
         }
         excuse_other_architecture(&mut findings);
         Ok(findings)
     }
 
-    fn judge_failure(&mut self, scene: &Scene, library: &Path, error: &str) -> Result<Finding> {
-        let architecture = libraries::architecture(scene.loader.file());
+    fn judge_failure(
+        &mut self,
+        process: &LoaderInProcess,
+        library: &Path,
+        error: &str,
+    ) -> Result<Finding> {
+        let architecture = libraries::architecture(process.loader.file());
         let finding = load_error::explain(library, error, architecture.as_deref(), &|_| None);
-        let elsewhere = self.trial(library)?;
-        if !elsewhere.works(0) {
+        let alone = self.trial(library)?;
+        if !alone.works(0) {
             return Ok(finding
                 .with_status(Status::Note)
                 .detail("it gives no device in a process of its own either"));
@@ -176,20 +190,18 @@ impl<'a> Elsewhere<'a> {
         }
         let Some(message) = message::parse(error) else { return Ok(finding) };
         let good_copy = |name: &OsStr| {
-            elsewhere
+            alone
                 .trace
                 .searches
                 .iter()
                 .filter_map(|search| search.found.as_deref())
                 .find(|file| file.file_name() == Some(name))
         };
-        let with =
-            |variable, value: &Path| format!("{variable}={} {}", shell::quote(value), self.command);
         let culprit = match message.complaint {
             Complaint::Version => Some(Path::new(message.file)),
             // The library that lacks the symbol is one that the process has another copy of.
             Complaint::Symbol => {
-                scene.trace.searches.iter().filter_map(|search| search.found.as_deref()).find(
+                process.trace.searches.iter().filter_map(|search| search.found.as_deref()).find(
                     |file| {
                         file.file_name()
                             .and_then(good_copy)
@@ -200,25 +212,34 @@ impl<'a> Elsewhere<'a> {
             Complaint::Missing | Complaint::Denied => {
                 let folder =
                     Path::new(message.name).file_name().and_then(good_copy).and_then(Path::parent);
-                return Ok(finding.fix(folder.map(|folder| with("LD_LIBRARY_PATH", folder))));
+                return Ok(finding
+                    .fix(folder.map(|folder| self.command_with("LD_LIBRARY_PATH", [folder]))));
             }
         };
         let Some((bad, good)) = culprit.and_then(|bad| Some((bad, good_copy(bad.file_name()?)?)))
         else {
             return Ok(finding);
         };
-        let source = scene.trace.source_of(bad).map(Search::reason).unwrap_or_default();
+        let source = process.trace.source_of(bad).map(Search::reason).unwrap_or_default();
         let finding = finding
             .detail(format_args!("this process had loaded {} before: {source}", bad.display()));
         Ok(finding
             .detail(format_args!("on its own, the driver gets {}", good.display()))
-            .fix(with("LD_PRELOAD", good)))
+            // AddressSanitizer insists on being the first library.
+            .fix(self.command_with("LD_PRELOAD", process.sanitizer().into_iter().chain([good]))))
     }
 
-    /// The dynamic linker does not see what a driver answers, so the start is played again.
+    /// The user's command, with these items before those that the user has in this variable.
+    fn command_with(&self, variable: &str, items: impl IntoIterator<Item: AsRef<OsStr>>) -> String {
+        let items = items.into_iter().map(|item| item.as_ref().to_owned());
+        let value = list(items.chain(std::env::var_os(variable)));
+        format!("{variable}={} {}", shell::quote(value), self.command)
+    }
+
+    /// The dynamic linker does not see what a driver answers, so a probe repeats the start-up.
     fn judge_loaded(
         &mut self,
-        scene: &Scene,
+        process: &LoaderInProcess,
         library: &Path,
         replay: Option<&Trial>,
     ) -> Result<Finding> {
@@ -229,11 +250,11 @@ impl<'a> Elsewhere<'a> {
                 "it loads; this tool cannot start it to see its devices",
             ));
         }
-        let (elsewhere, item) = (self.trial(library)?, Item::of_library(0, library));
-        let mut finding = judge::driver(&elsewhere, &item, &load_error::explain_here);
+        let (alone, item) = (self.trial(library)?, Item::of_library(0, library));
+        let mut finding = judge::driver(&alone, &item, &load_error::explain_here);
         finding.devices.iter_mut().for_each(|device| device.index = None);
-        if !elsewhere.works(0) {
-            return Ok(if elsewhere.death.is_some() {
+        if !alone.works(0) {
+            return Ok(if alone.death.is_some() {
                 finding
             } else {
                 finding.with_status(Status::Note)
@@ -249,11 +270,11 @@ impl<'a> Elsewhere<'a> {
                 .filter_map(|search| search.found.as_deref());
             replay.death.is_none() && files.any(|file| is_same_file(file, library))
         };
-        let there = match replay.filter(has_loaded_it) {
+        let in_process = match replay.filter(has_loaded_it) {
             Some(replay) => replay.platforms.clone(),
-            None => scene.prober(self.prober).alone(&item)?.platforms,
+            None => process.prober(self.prober).alone(&item)?.platforms,
         };
-        if lacking(&elsewhere.platforms, &there).is_empty() {
+        if lacking(&alone.platforms, &in_process).is_empty() {
             return Ok(finding);
         }
 
@@ -263,13 +284,11 @@ impl<'a> Elsewhere<'a> {
                 "it loads, but lacks devices that it has in a process of its own",
             )
             .with_status(Status::Problem);
-        let is_whole = |prober: Prober| {
-            prober
-                .alone(&item)
-                .map(|trial| lacking(&elsewhere.platforms, &trial.platforms).is_empty())
+        let has_all_devices = |prober: Prober| {
+            prober.alone(&item).map(|trial| lacking(&alone.platforms, &trial.platforms).is_empty())
         };
-        for (name, value) in &scene.changes {
-            if !is_whole(self.prober.setting(name, value.as_deref()))? {
+        for (name, value) in &process.changes {
+            if !has_all_devices(self.prober.setting(name, value.as_deref()))? {
                 let setting = value
                     .as_ref()
                     .map_or("is unset".into(), |value| format!("is {}", shell::quote(value)));
@@ -280,16 +299,16 @@ impl<'a> Elsewhere<'a> {
             }
         }
         let (_, options, cure) = SANITIZER;
-        if scene.sanitizer().is_some()
-            && is_whole(
-                scene
+        if process.sanitizer().is_some()
+            && has_all_devices(
+                process
                     .prober(self.prober)
                     .setting(options, Some(format!("{cure}:detect_leaks=0").as_ref())),
             )?
         {
             return Ok(finding
                 .detail("AddressSanitizer keeps it from mapping its memory")
-                .fix(format!("{options}={cure} {}", self.command)));
+                .fix(self.command_with(options, [cure])));
         }
         Ok(finding.detail("this loader does not take its platform").fix(format!(
             "{} {}",
@@ -299,7 +318,7 @@ impl<'a> Elsewhere<'a> {
     }
 }
 
-/// A driver for another architecture is no loss where its twin for this one has loaded.
+/// A driver for another architecture is no loss if the same driver for this one has loaded.
 fn excuse_other_architecture(findings: &mut [Finding]) {
     let family = |finding: &Finding| {
         finding.library.as_ref().map(|library| knowledge::family(library.as_ref()))

@@ -1,7 +1,8 @@
 //! Runs a program, and says why any of its processes got no loader.
 
-use super::process::Elsewhere;
-use super::scene;
+use super::loader_in_process::{loaders, see_through_interceptor};
+use super::process::ProcessJudge;
+use super::unwatched;
 use crate::findings::{Finding, Watched};
 use crate::knowledge::is_named_like_loader;
 use anyhow::Result;
@@ -16,40 +17,35 @@ use std::process::Command;
 /// Why a process that asked for a loader has none.
 fn no_loader(trace: &Trace, command: &str) -> Option<Finding> {
     let sought = trace.searches.iter().find(|search| is_named_like_loader(search.name.as_ref()))?;
-    let finding = match (&trace.start_error, &sought.found) {
-        (Some(error), _) => Finding::problem(
-            Verdict::LoaderFails,
-            format_args!("{} does not start: {error}", sought.by),
-        ),
-        (None, None) => Finding::problem(
+    let (asker, name) = (&sought.by, &sought.name);
+    let failure = sought.root.and_then(|root| trace.failure(root));
+    let (verdict, message) = match (&sought.found, &trace.start_error, failure) {
+        (None, ..) if !sought.has_started => (
             Verdict::NoLoader,
-            format_args!(
-                "{} asks for {}, and the dynamic linker finds none",
-                sought.by, sought.name
-            ),
+            format!("{asker} asks for {name}, and the dynamic linker finds none"),
         ),
-        (None, Some(_)) => return None,
+        (_, Some(error), _) => (Verdict::LoaderFails, format!("{asker} does not start: {error}")),
+        (_, _, Some(error)) => {
+            (Verdict::LoaderFails, format!("{asker} asks for {name}, but loading fails: {error}"))
+        }
+        _ => return None,
     };
-    Some(finding.fix(format!("{} {command}", shell::tool("run --"))))
+    Some(Finding::problem(verdict, message).fix(format!("{} {command}", shell::tool("run --"))))
 }
 
 /// `typed` is the command as a fix would have it. The inner error is that of its start.
 pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {
-    let (status, mut processes) = match observe::run(command)? {
+    let mut observed = match observe::run(command, is_named_like_loader)? {
         Ok(observed) => observed,
         Err(error) => return Ok(Err(error)),
     };
-    processes.iter_mut().for_each(|each| scene::see_through_interceptor(&mut each.trace));
-    let traces = processes.iter().map(|process| &process.trace);
+    observed.processes.iter_mut().for_each(|process| see_through_interceptor(&mut process.trace));
+    let traces = observed.processes.iter().map(|process| &process.trace);
     let without_loader =
-        traces.filter(|trace| trace.start_error.is_some() || scene::loaders(trace).is_empty());
+        traces.filter(|trace| trace.start_error.is_some() || loaders(trace).is_empty());
     let mut obstacles = Vec::from_iter(without_loader.filter_map(|trace| no_loader(trace, typed)));
     obstacles.dedup_by(|a, b| a.message == b.message);
-    if processes.is_empty() {
-        let message = "the dynamic linker said nothing, so nothing is known of this program";
-        let cause = "that is so for one that is static, set-id or not built on glibc";
-        obstacles.push(Finding::problem(Verdict::NoLoader, message).detail(cause));
-    }
-    let processes = Elsewhere::new(prober, typed).judge_all(&processes)?;
-    Ok(Ok(Watched { status, processes, obstacles }))
+    obstacles.extend(unwatched::findings(&observed));
+    let processes = ProcessJudge::new(prober, typed).judge_all(&observed.processes)?;
+    Ok(Ok(Watched { status: observed.status, processes, obstacles }))
 }

@@ -1,6 +1,6 @@
-//! A child that runs other people's code: its keeper's side, and its own.
+//! The child process in which a probe runs drivers: how the tool holds it, and how it sets itself up.
 
-use super::linker::trace;
+use super::linker::debug_output::{OUTPUT_VARIABLE, VARIABLE};
 pub use super::linker::trace::Trace;
 use super::signals::handler_of;
 use crate::environment::list;
@@ -21,9 +21,9 @@ use std::time::Duration;
 
 /// The changes to a child's variables that have it print a [`Trace`].
 pub const TRACING: &[(&str, Option<&str>)] =
-    &[(trace::VARIABLE.0, Some(trace::VARIABLE.1)), (trace::OUTPUT_VARIABLE, None)];
+    &[(VARIABLE.0, Some(VARIABLE.1)), (OUTPUT_VARIABLE, None)];
 
-/// Names a folder, and one that no loader can read.
+/// The final slash makes every loader take it for a folder, and it can never be one.
 const NO_FOLDER: &str = "/dev/null/";
 
 pub struct Captive {
@@ -53,7 +53,8 @@ impl Captive {
     }
 }
 
-/// Readies this process to be such a child, and takes its stdin away for its own use.
+/// Makes this process die with the tool and leave no core dump. Returns its stdin, which the tool
+/// shares with it, and gives the drivers `/dev/null` in its place.
 ///
 /// # Safety
 /// No other thread runs.
@@ -64,7 +65,7 @@ pub unsafe fn enter() -> io::Result<File> {
     let input = io::stdin().as_fd().try_clone_to_owned()?;
     nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
     // SAFETY: the caller's promise. The programs that a driver starts are not to be traced.
-    unsafe { std::env::remove_var(trace::VARIABLE.0) };
+    unsafe { std::env::remove_var(VARIABLE.0) };
     Ok(input.into())
 }
 
@@ -78,7 +79,7 @@ pub fn showing_only(drivers: &[&OsStr]) -> Vec<(&'static str, OsString)> {
     ]
 }
 
-/// The variable with which it finds no registered layer.
+/// The variable with which a loader finds no registered layer.
 pub fn hiding_layers() -> (&'static str, &'static str) {
     (Variable::LayerPath.name(), NO_FOLDER)
 }

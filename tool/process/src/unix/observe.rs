@@ -1,126 +1,168 @@
-//! Runs a program as it is, and collects what the dynamic linker says of each of its processes.
+//! Runs a program with the audit library, and collects what that sends from each of its processes.
 
-use super::linker::trace::{self, OUTPUT_VARIABLE, Trace};
+use super::linker::reconstruction::{LA_SER_ORIG, Reconstructor};
+pub use super::linker::recording::Environment;
+use super::linker::recording::{Recorder, Recording};
+use super::linker::trace::Trace;
+use super::linker::wire::{LIBRARY, PIPE_VARIABLE, kind};
+use super::redirection::for_each_architecture;
 use super::signals::Forwarding;
+use crate::environment::{ensure_listable, list, value};
+use crate::installation;
+use crate::paths::os_str;
 use crate::scratch::Scratch;
-use anyhow::Result;
-use std::collections::BTreeMap;
+use anyhow::{Context, Result};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::stat::Mode;
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::io::{BufRead, BufReader};
-use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 
-pub type Environment = BTreeMap<OsString, OsString>;
+const AUDIT_VARIABLE: &str = "LD_AUDIT";
 
 pub struct Process {
     pub trace: Trace,
-    /// As it started. A process that is gone within a moment may leave this unknown.
-    pub environment: Option<Environment>,
+    /// As it started, but for what the doctor has added.
+    pub environment: Environment,
+}
+
+pub struct Observed {
+    pub status: ExitStatus,
+    /// Those that searched for a library of interest.
+    pub processes: Vec<Process>,
+    /// Whether any process at all has sent a message.
+    pub has_heard_any: bool,
+    pub has_lost_messages: bool,
+    /// Programs that were run and sent nothing, as they were named to `exec`.
+    pub silent: BTreeSet<PathBuf>,
+    /// The files of the programs that were not seen to run another.
+    pub leaves: BTreeSet<PathBuf>,
+    /// The files of those that still ran when the program ended.
+    pub still_running: BTreeSet<PathBuf>,
 }
 
 /// The inner error is that of a program which cannot be started.
-pub fn run(command: &mut Command) -> Result<std::io::Result<(ExitStatus, Vec<Process>)>> {
+pub fn run(
+    command: &mut Command,
+    is_of_interest: fn(&Path) -> bool,
+) -> Result<io::Result<Observed>> {
+    let library = installation::library(LIBRARY)?;
+    ensure_listable(&library)?;
     let scratch = Scratch::new()?;
-    command.env(trace::VARIABLE.0, trace::VARIABLE.1).env(OUTPUT_VARIABLE, scratch.0.join("trace"));
-    let watcher = Watcher::new(&scratch.0);
+    // A child may outlive the folder, and whoever then makes one of that name cannot guess this.
+    let path = scratch.0.join(format!("{:016x}", RandomState::new().hash_one(0)));
+    let pipe = Pipe::create(&path).context("cannot make a named pipe")?;
+    let others = without_ours(&value(command, AUDIT_VARIABLE).unwrap_or_default());
+    command.env(AUDIT_VARIABLE, list([others, for_each_architecture(&library).into()]));
+    command.env(PIPE_VARIABLE, path);
+
+    let (stop, keep_going) = nix::unistd::pipe2(nix::fcntl::OFlag::O_CLOEXEC)?;
+    let listener = std::thread::spawn(move || pipe.record_until(stop));
     let (mut child, forwarding) = match Forwarding::spawn(command) {
         Ok(started) => started,
         Err(error) => return Ok(Err(error)),
     };
-    let mut environments = watcher.map(|watcher| watcher.collect(&mut child)).unwrap_or_default();
     let status = child.wait()?;
-    drop(forwarding);
+    drop((forwarding, keep_going));
+    let (recorder, has_overflowed) = listener.join().expect("the listener does not panic")?;
+    drop(scratch);
 
-    let mut files = Vec::from_iter(
-        scratch
-            .0
-            .read_dir()?
-            .flatten()
-            .filter_map(|file| Some((process_of(&file.file_name())?, file.path()))),
-    );
-    files.sort();
-    let mut processes = Vec::new();
-    for (id, file) in files {
-        let mut trace = Trace::default();
-        for line in BufReader::new(std::fs::File::open(file)?).split(b'\n') {
-            trace.take_line(&String::from_utf8_lossy(&line?));
+    let recordings = &recorder.recordings;
+    let asks = |recording: &&Recording| {
+        recording.events.iter().any(|event| {
+            (event.header.kind, event.header.detail) == (kind::SEARCH, LA_SER_ORIG)
+                && is_of_interest(os_str(&event.text).as_ref())
+        })
+    };
+    let mut reconstructor = Reconstructor::default();
+    let processes =
+        recordings.iter().filter(|one| asks(one) && !one.was_restarted()).map(|recording| {
+            Process {
+                trace: reconstructor.trace(recording),
+                environment: as_without_doctor(recording.environment()),
+            }
+        });
+    let file =
+        |recording: &Recording| Some(os_str(recording.texts(kind::EXECUTABLE).next()?).into());
+    let running = |recording: &Recording| {
+        let now = std::fs::read_link(format!("/proc/{}/exe", recording.process)).ok();
+        file(recording).filter(|file| Some(file) == now.as_ref())
+    };
+    Ok(Ok(Observed {
+        status,
+        still_running: recordings.iter().filter_map(running).collect(),
+        processes: processes.collect(),
+        has_heard_any: !recordings.is_empty(),
+        has_lost_messages: has_overflowed
+            || recorder.is_garbled
+            || recordings.iter().any(|recording| recording.has_gap),
+        silent: recorder.silent_programs().map(Into::into).collect(),
+        leaves: recordings.iter().filter(|one| !one.has_run_another).filter_map(file).collect(),
+    }))
+}
+
+/// The user's own audit libraries in a value of `LD_AUDIT`.
+fn without_ours(libraries: &OsStr) -> OsString {
+    list(std::env::split_paths(libraries).filter(|library| !library.ends_with(LIBRARY)))
+}
+
+fn as_without_doctor(mut environment: Environment) -> Environment {
+    environment.remove(OsStr::new(PIPE_VARIABLE));
+    let others = environment.remove(OsStr::new(AUDIT_VARIABLE)).map(|all| without_ours(&all));
+    environment
+        .extend(others.filter(|list| !list.is_empty()).map(|list| (AUDIT_VARIABLE.into(), list)));
+    environment
+}
+
+struct Pipe {
+    file: File,
+    capacity: usize,
+}
+
+impl Pipe {
+    fn create(path: &Path) -> io::Result<Self> {
+        nix::unistd::mkfifo(path, Mode::S_IRUSR | Mode::S_IWUSR)?;
+        // Open for writing too, or it would be at its end whenever no message is under way.
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .custom_flags(nix::libc::O_NONBLOCK)
+            .open(path)?;
+        // The larger it is, the longer the doctor may be kept from running. Any user may have 1 MiB.
+        #[cfg(target_os = "linux")]
+        if let Ok(size) = nix::fcntl::fcntl(&file, nix::fcntl::FcntlArg::F_SETPIPE_SZ(1 << 20)) {
+            return Ok(Self { file, capacity: size as usize });
         }
-        processes.push(Process { trace, environment: environments.remove(&id) });
-    }
-    Ok(Ok((status, processes)))
-}
-
-/// The dynamic linker ends each file's name with the number of its process.
-fn process_of(file: &OsStr) -> Option<u32> {
-    Path::new(file).extension()?.to_str()?.parse().ok()
-}
-
-#[cfg(target_os = "linux")]
-fn environment_of(process: u32) -> Option<Environment> {
-    use std::os::unix::ffi::OsStrExt;
-    let bytes =
-        std::fs::read(format!("/proc/{process}/environ")).ok().filter(|bytes| !bytes.is_empty())?;
-    let pairs = bytes
-        .split(|byte| *byte == 0)
-        .filter_map(|pair| Some(pair.split_at(pair.iter().position(|byte| *byte == b'=')?)));
-    let pairs = pairs.map(|(name, value)| {
-        (OsStr::from_bytes(name).to_owned(), OsStr::from_bytes(&value[1..]).to_owned())
-    });
-    Some(pairs.filter(|(name, _)| name != trace::VARIABLE.0 && name != OUTPUT_VARIABLE).collect())
-}
-
-/// Hears of each program that starts, as its dynamic linker opens a file in the folder.
-#[cfg(target_os = "linux")]
-struct Watcher(nix::sys::inotify::Inotify);
-
-#[cfg(target_os = "linux")]
-impl Watcher {
-    fn new(folder: &Path) -> Option<Self> {
-        use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
-        let inotify = Inotify::init(InitFlags::IN_CLOEXEC | InitFlags::IN_NONBLOCK).ok()?;
-        inotify.add_watch(folder, AddWatchFlags::IN_OPEN).ok().map(|_| Self(inotify))
+        Ok(Self { file, capacity: 1 << 16 })
     }
 
-    fn collect(self, child: &mut Child) -> BTreeMap<u32, Environment> {
-        use nix::poll::{PollFd, PollFlags, poll};
-        use std::os::fd::AsFd;
-        let mut environments = BTreeMap::new();
+    /// Reads until the other end of `stop` is closed. Also says whether the pipe may have been full,
+    /// in which case a process has dropped a message rather than wait.
+    fn record_until(mut self, stop: OwnedFd) -> io::Result<(Recorder, bool)> {
+        let (mut recorder, mut has_overflowed) = (Recorder::default(), false);
+        let mut buffer = vec![0; self.capacity];
         loop {
-            let is_running = matches!(child.try_wait(), Ok(None));
-            let _ = poll(
-                &mut [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)],
-                u8::from(is_running) * 10,
-            );
-            for process in self
-                .0
-                .read_events()
-                .into_iter()
-                .flatten()
-                .filter_map(|event| process_of(&event.name?))
-            {
-                // What is known of an earlier program in the same process no longer holds.
-                environments.remove(&process);
-                environments
-                    .extend(environment_of(process).map(|environment| (process, environment)));
+            let mut both =
+                [stop.as_fd(), self.file.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+            let is_last = poll(&mut both, PollTimeout::NONE).is_ok() && both[0].any() == Some(true);
+            match self.file.read(&mut buffer) {
+                Ok(size) => {
+                    // No message is split between two pages, so a full pipe may be half empty.
+                    has_overflowed |= size >= self.capacity / 2;
+                    recorder.take(&buffer[..size]);
+                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                Err(error) => return Err(error),
             }
-            if !is_running {
-                return environments;
+            if is_last {
+                return Ok((recorder, has_overflowed));
             }
         }
-    }
-}
-
-/// Only glibc leaves a trace.
-#[cfg(not(target_os = "linux"))]
-enum Watcher {}
-
-#[cfg(not(target_os = "linux"))]
-impl Watcher {
-    fn new(_: &Path) -> Option<Self> {
-        None
-    }
-
-    fn collect(self, _: &mut Child) -> BTreeMap<u32, Environment> {
-        match self {}
     }
 }

@@ -1,7 +1,7 @@
 //! Gives a program our loader, whichever it would use otherwise.
 
 use super::libraries::is_static;
-use crate::environment::{append, ensure_listable, prepend};
+use crate::environment::{append, ensure_listable, prepend, value};
 use crate::{installation, launch, libraries};
 use anyhow::Result;
 use ocl_loader_os::Variable;
@@ -13,22 +13,28 @@ use std::process::Command;
 /// Leads a `dlopen` of another loader to ours.
 const REDIRECTOR: &str = "libocl_redirect.so";
 
-/// The library as an item of `LD_PRELOAD`.
-fn to_preload(library: &Path) -> PathBuf {
+/// The path by which glibc gives a 32-bit child the 32-bit library of this name, if there is one.
+/// That child's dynamic linker would print an error for ours. See `tool/preload/private-folder`.
+pub(super) fn for_each_architecture(library: &Path) -> PathBuf {
     let (folder, name) =
-        (library.parent().unwrap_or(library), library.file_name().unwrap_or_default());
-    if library.as_os_str().as_bytes().contains(&b' ') {
-        // That list is split at blanks, and the search path is not.
-        name.into()
-    } else if cfg!(target_env = "gnu") && folder.join("preload/i686").join(name).exists() {
-        // A 32-bit child then gets an empty library, where it would complain of ours.
-        folder.join("preload/$PLATFORM").join(name)
+        (library.with_file_name("preload"), library.file_name().unwrap_or_default());
+    if cfg!(target_env = "gnu") && folder.join("i686").join(name).exists() {
+        folder.join("$PLATFORM").join(name)
     } else {
         library.into()
     }
 }
 
-/// Gives the reason if it cannot work for this program.
+/// The library as an item of `LD_PRELOAD`.
+fn to_preload(library: &Path) -> PathBuf {
+    // That list is split at blanks, so such a library is found through `LD_LIBRARY_PATH`.
+    match library.file_name().filter(|_| library.as_os_str().as_bytes().contains(&b' ')) {
+        Some(name) => name.into(),
+        None => for_each_architecture(library),
+    }
+}
+
+/// Returns a warning if this program is one that keeps its own loader.
 pub fn put_loader_first(command: &mut Command) -> Result<Option<String>> {
     let loader = installation::loader()?;
     ensure_listable(&loader)?;
@@ -36,9 +42,12 @@ pub fn put_loader_first(command: &mut Command) -> Result<Option<String>> {
         append(command, "LD_PRELOAD", to_preload(library));
     }
     prepend(command, "LD_LIBRARY_PATH", loader.parent().unwrap_or(&loader));
-    // AddressSanitizer insists on coming first, though neither library has a function of its.
+    // AddressSanitizer insists on being the first library, though ours need none of its functions.
+    // The redirector has this option as a default too, but a program's own defaults replace those.
     prepend(command, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    command.env(Variable::Inherit.name(), "1");
+    if value(command, Variable::Inherit.name()).is_none_or(|value| value.is_empty()) {
+        command.env(Variable::Inherit.name(), "1");
+    }
     Ok(why_out_of_reach(command.get_program().as_ref()))
 }
 

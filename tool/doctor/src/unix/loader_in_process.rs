@@ -8,6 +8,7 @@ use ocl_loader_os::Variable;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::{Id, Loader, Prober};
+use ocl_loader_process::environment::list;
 use ocl_loader_process::unix::linker::trace::{Search, Trace};
 use ocl_loader_process::unix::observe::Environment;
 use ocl_loader_process::{launch, libraries};
@@ -21,11 +22,13 @@ pub fn loaders(trace: &Trace) -> Vec<&Search> {
     let is_loader = |search: &&Search| {
         search.found.as_deref().is_some_and(is_named_like_loader)
             && !is_named_like_loader(search.by.as_ref())
+            && search.has_started
     };
     trace.searches.iter().filter(is_loader).collect()
 }
 
-/// A sanitizer makes every `dlopen` call in its own name. This gives the loader back its share.
+/// A sanitizer wraps `dlopen`, so the dynamic linker takes it for the caller of each one. This marks
+/// the calls that were for drivers as the loader's.
 pub fn see_through_interceptor(trace: &mut Trace) {
     let Some((start, loader)) = trace.searches.iter().enumerate().find_map(|(index, search)| {
         Some((index, search.found.clone().filter(|file| is_named_like_loader(file))?))
@@ -49,15 +52,18 @@ pub fn see_through_interceptor(trace: &mut Trace) {
     }
 }
 
-pub struct Scene<'a> {
+pub struct LoaderInProcess<'a> {
     pub trace: &'a Trace,
     pub loader: Loader,
-    /// With the doctor's variables, and with those of the process.
-    pub setups: [Setup; 2],
+    /// The drivers and settings that the doctor's own variables give.
+    pub doctors_setup: Setup,
+    /// Those that the variables of the process give.
+    pub setup: Setup,
     /// The variables in which the process differs from the doctor.
     pub changes: Vec<(OsString, Option<OsString>)>,
 }
 
+/// The variables that are set otherwise than in the doctor. `None` is a variable that is unset.
 pub fn changes(environment: &Environment) -> Vec<(OsString, Option<OsString>)> {
     let names = BTreeSet::from_iter(
         environment.keys().cloned().chain(std::env::vars_os().map(|(name, _)| name)),
@@ -70,7 +76,14 @@ pub fn changes(environment: &Environment) -> Vec<(OsString, Option<OsString>)> {
         .collect()
 }
 
-impl Scene<'_> {
+impl LoaderInProcess<'_> {
+    /// Its value in the process. Empty if it is unset.
+    pub fn variable(&self, name: &str) -> OsString {
+        let change = self.changes.iter().find(|(changed, _)| changed == name);
+        change.map_or(std::env::var_os(name), |(_, value)| value.clone()).unwrap_or_default()
+    }
+
+    /// The file of AddressSanitizer, if the process has it.
     pub fn sanitizer(&self) -> Option<&Path> {
         self.trace
             .searches
@@ -80,52 +93,52 @@ impl Scene<'_> {
             .as_deref()
     }
 
+    /// The choice of devices that holds for this process.
     pub fn choice(&self) -> Option<ocl_loader_discovery::choice::Choice> {
-        let there = &self.setups[1];
         let program = self
             .trace
             .program
             .as_ref()
             .map(|program| launch::program_paths(program.as_ref()))
             .unwrap_or_default();
-        there.choice_for(&program)
+        self.setup.choice_for(&program)
     }
 
-    /// For a probe in the likeness of this process, though with no device hidden by choice.
+    /// Starts probes with this process's variables and sanitizer, but with no device hidden by choice.
     pub fn prober(&self, prober: &Prober) -> Prober {
         let mut prober = self
             .changes
             .iter()
             .fold(prober.clone(), |prober, (name, value)| prober.setting(name, value.as_deref()));
         if let Some(sanitizer) = self.sanitizer() {
-            let mut options = self
-                .changes
-                .iter()
-                .find(|(name, _)| name == SANITIZER.1)
-                .map_or(std::env::var_os(SANITIZER.1), |(_, value)| value.clone())
-                .unwrap_or_default();
-            options.push(":detect_leaks=0");
-            prober = prober
-                .setting("LD_PRELOAD", Some(sanitizer.as_os_str()))
-                .setting(SANITIZER.1, Some(&options));
+            let options = list([self.variable(SANITIZER.1), "detect_leaks=0".into()]);
+            let preload = list([sanitizer.into(), self.variable("LD_PRELOAD")]);
+            prober =
+                prober.setting("LD_PRELOAD", Some(&preload)).setting(SANITIZER.1, Some(&options));
         }
         prober.setting(Variable::VisibleDevices.name(), Some("all".as_ref()))
     }
 
-    /// `id` is among the doctor's entries.
+    /// For a driver that works, and that this loader never opened. `id` is in `doctors_setup`.
     pub fn why_not_tried(&self, id: Id) -> Finding {
-        let [here, there] = &self.setups;
         let finding = Finding::problem(
             Verdict::NotTried,
             "it works on this machine, but this process never tried it",
         );
         let is_ours = self.loader.is_ours();
-        if is_ours && self.choice().is_some_and(|choice| !choice.needs(&here.entries[id])) {
+        if is_ours
+            && self.choice().is_some_and(|choice| !choice.needs(&self.doctors_setup.entries[id]))
+        {
             return finding
                 .with_status(Status::Note)
                 .detail("the choice of devices names other drivers");
         }
-        if there.items(&there.drivers).iter().all(|item| item.place != here.place(id)) {
+        if self
+            .setup
+            .items(&self.setup.drivers)
+            .iter()
+            .all(|item| item.place != self.doctors_setup.place(id))
+        {
             let is_loaders =
                 |name: &OsString| Variable::ALL.iter().any(|variable| name == variable.name());
             let settings = self.changes.iter().filter(|(name, _)| is_loaders(name));
@@ -144,7 +157,11 @@ impl Scene<'_> {
         let explained = if is_ours {
             finding
         } else {
-            other_loader::why_not_tried(Fixes { setup: here, id }, &self.loader, finding)
+            other_loader::why_not_tried(
+                Fixes { setup: &self.doctors_setup, id },
+                &self.loader,
+                finding,
+            )
         };
         match attempts(self.trace, self.loader.file()).is_empty() {
             true => explained.detail("it tried no driver at all: it may have made no OpenCL call, or set a loader's variable itself"),
