@@ -94,16 +94,6 @@ fn a_variable_that_elevation_cancels() {
     );
 }
 
-/// It reads a key that does not exist.
-fn old_loader(bed: &Bed, name: &str) {
-    bed.patch(
-        &bed.copy(name, built::our_loader()),
-        r"SOFTWARE\Khronos\OpenCL\Vendors",
-        r"SOFTWARE\Chronos",
-    );
-    bed.patch(&bed.path(name), "ocl-loader\0", "old");
-}
-
 #[test]
 fn a_loader_that_shadows_the_systems() {
     let mut bed = new_bed();
@@ -144,4 +134,76 @@ fn a_gpu_that_no_driver_shows() {
     ] {
         only_problem(&with_displays(devices), "", verdict, words);
     }
+}
+
+/// `imports-helper.exe` in `app`, with its DLL in a private assembly.
+fn with_private_assembly() -> Bed {
+    let bed = new_bed();
+    let processor = if usize::BITS == 64 { "amd64" } else { "x86" };
+    let identity = format!(
+        r#"<assemblyIdentity type="win32" name="Parts" version="1.0.0.0" processorArchitecture="{processor}"/>"#
+    );
+    let manifest = |body: String| {
+        format!(
+            r#"<assembly xmlns="urn:schemas-microsoft-com:asm.v1" manifestVersion="1.0">{body}</assembly>"#
+        )
+    };
+    let dependency =
+        format!("<dependency><dependentAssembly>{identity}</dependentAssembly></dependency>");
+    bed.write("app/imports-helper.exe.manifest", manifest(dependency));
+    bed.write("app/Parts/Parts.manifest", manifest(identity + r#"<file name="helper.dll"/>"#));
+    bed.copy("app/Parts/helper.dll", built::release("helper.dll"));
+    bed.copy("app/imports-helper.exe", built::release("imports-helper.exe"));
+    bed
+}
+
+#[test]
+fn a_program_that_fails_by_itself_lacks_no_dll() {
+    let (bed, program) =
+        (with_private_assembly(), r" -- app\imports-helper helper list OpenCL.dll exit 1");
+    only_problem(&bed, program, "program-failed", "status 1, though its drivers load");
+    assert!(tool(&bed, &format!("doctor{program}")).stdout.contains("good, 1 device"));
+}
+
+#[test]
+fn a_missing_dll_is_named_in_a_child_too() {
+    let bed = with_private_assembly();
+    bed.patch(&bed.path("app/imports-helper.exe"), "msvcrt.dll", "needed.dll");
+    let program = r" -- app\steps run app\imports-helper.exe";
+    only_problem(&bed, program, "missing-dependency", "needs needed.dll");
+}
+
+/// Two folders on `PATH` have `helper.dll`, and the first one's crashes.
+fn with_stale_helper() -> Bed {
+    let mut bed = new_bed();
+    bed.copy("old/helper.dll", built::release("stale-helper.dll"));
+    bed.copy("new/helper.dll", built::release("helper.dll"));
+    bed.set("PATH", r"@\old;@\new");
+    bed
+}
+
+#[test]
+fn a_programs_crash_names_the_module_and_its_folder() {
+    let program = r" -- app\steps list OpenCL.dll helper";
+    let problem = only_problem(&with_stale_helper(), program, "crash", r"old, which is on PATH");
+    assert!(problem["message"].as_str().unwrap().ends_with(r"\old\helper.dll"), "{problem}");
+}
+
+#[test]
+fn a_drivers_crash_is_traced_to_a_stale_dll_on_the_path() {
+    for (moment, verdict) in [("on_start", "crash"), ("on_load", "load-failed")] {
+        let mut bed = with_stale_helper();
+        bed.driver("needy", &format!("{moment}=call-helper"));
+        let problem = only_problem(&bed, "", verdict, r"\\old\\helper.dll");
+        let (fix, old) = (problem["fix"].as_str().unwrap(), bed.path("old"));
+        assert!(fix.starts_with("$env:PATH") && fix.contains(old.to_str().unwrap()), "{fix}");
+        assert_eq!(examine(bed.set("PATH", r"@\new"), ""), (0, vec![]));
+    }
+}
+
+#[test]
+fn what_was_not_watched_is_not_called_healthy() {
+    let bed = new_bed();
+    let program = r" -- app\steps be-debugger list OpenCL.dll";
+    only_problem(&bed, program, "no-loader", "not watched to its end, since it is a debugger");
 }

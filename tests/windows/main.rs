@@ -5,8 +5,10 @@
 
 mod doctor;
 mod elevation;
+mod endings;
 mod file;
 mod properties;
+mod redirection;
 mod registry;
 mod routes;
 mod tool;
@@ -55,6 +57,13 @@ mod prelude {
         let at = bytes.windows(6).position(|window| window == ours).unwrap();
         bytes[at..at + 6].copy_from_slice(theirs);
         bed.write(name, bytes)
+    }
+
+    /// A loader that is not ours, and finds no driver: it reads a key that does not exist.
+    pub fn old_loader(bed: &Bed, name: &str) {
+        let loader = bed.copy(name, built::our_loader());
+        bed.patch(&loader, r"SOFTWARE\Khronos\OpenCL\Vendors", r"SOFTWARE\Chronos");
+        bed.patch(&loader, "ocl-loader\0", "old");
     }
 
     /// A fake that imports `needed.dll` in place of the C runtime.

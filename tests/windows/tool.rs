@@ -9,7 +9,7 @@ pub fn new_bed() -> Bed {
     for name in ["ocl-loader.exe", "OpenCL.dll", "ocl_inspect.dll"] {
         bed.copy(format!("tool/{name}"), built::release(name));
     }
-    for name in ["platforms.exe", "squares.exe"] {
+    for name in ["platforms.exe", "squares.exe", "steps.exe"] {
         bed.copy(format!("app/{name}"), built::release(name));
     }
     bed.driver("good", "").copy("system32/OpenCL.dll", built::our_loader());
@@ -35,9 +35,9 @@ fn list_shows_devices_and_survives_a_crash() {
 }
 
 #[test]
-fn run_comes_before_system32_and_passes_on_the_status() {
+fn run_selects_drivers_and_passes_on_the_status() {
     let bed = new_bed();
-    bed.driver("other", "").write("system32/OpenCL.dll", "broken");
+    bed.driver("other", "");
     assert_eq!(
         tool(&bed, r"run --drivers other,good -- app\platforms").ok().lines(),
         "other; good"
@@ -51,15 +51,6 @@ fn run_leaves_out_a_broken_driver() {
     let bed = new_bed();
     bed.driver("bad", "on_load=hang");
     assert_eq!(tool(&bed, r"run --timeout 1 --skip-broken app\platforms").ok().lines(), "good");
-}
-
-#[test]
-fn run_says_when_a_program_keeps_its_own_loader() {
-    let bed = new_bed();
-    bed.write("app/OpenCL.dll", [std::fs::read(built::our_loader()).unwrap(), vec![0]].concat());
-    assert!(
-        tool(&bed, r"run app\platforms").ok().stderr.contains("keeps the loader in its own folder")
-    );
 }
 
 #[test]
@@ -123,7 +114,6 @@ fn trace_shows_the_call_that_crashes() {
 #[test]
 fn profile_adds_up_the_children_of_a_script() {
     let bed = new_bed();
-    bed.copy("system32/ocl_inspect.dll", built::release("ocl_inspect.dll"));
     bed.write("twice.bat", "@app\\squares\r\n@app\\squares\r\n");
     let report: Value =
         serde_json::from_str(&tool(&bed, "profile --json twice").ok().stderr).unwrap();

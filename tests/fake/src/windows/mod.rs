@@ -71,6 +71,10 @@ pub unsafe fn map(size: usize, usable: usize, is_code: bool) -> *mut c_void {
 pub unsafe fn perform(action: &str, _call_loader: fn()) {
     match action {
         "dlopen" => assert!(opens(c"version.dll")),
+        "call-helper" => {
+            assert!(opens(c"helper.dll"));
+            export(c"helper.dll", c"help").unwrap().cast::<extern "C" fn() -> i32>()();
+        }
         "abort-if-dialogs-show" => assert_ne!(GetThreadErrorMode() & SEM_FAILCRITICALERRORS, 0),
         _ => panic!("unknown action {action}"),
     }

@@ -6,7 +6,7 @@ use crate::{Bed, Outcome};
 use std::fs::File;
 use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use windows_sys::Win32::System::Threading::WaitForSingleObject;
 
 impl Bed {
@@ -18,7 +18,7 @@ impl Bed {
         }
     }
 
-    /// There are no others here.
+    /// Windows has no folders of `.icd` files, so every bed is like this.
     pub fn with_default_folders() -> Self {
         Self::default()
     }
@@ -40,6 +40,15 @@ impl Bed {
         Outcome { hangs, ..Output { status: child.wait().unwrap(), stdout, stderr }.into() }
     }
 
+    /// Starts the command, and kills it once `wait` has returned.
+    pub fn kill_when(&self, command: &mut Command, wait: impl FnOnce()) {
+        let _machine = machine::occupy(self);
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        wait();
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+
     pub fn copy(&self, name: impl AsRef<Path>, source: impl AsRef<Path>) -> PathBuf {
         self.write(name, std::fs::read(self.path(source)).unwrap())
     }
@@ -48,8 +57,8 @@ impl Bed {
         self.copy(name, target)
     }
 
-    /// The table of names is the last place that has it, and must stay sorted.
-    pub(crate) fn hide_export(&self, library: &Path, export: &str) {
+    /// Lowers the last letter of an export's name, which keeps the table of names sorted.
+    pub fn hide_export(&self, library: &Path, export: &str) {
         let (mut bytes, name) = (std::fs::read(library).unwrap(), format!("\0{export}\0"));
         let at = bytes.windows(name.len()).rposition(|window| window == name.as_bytes()).unwrap();
         bytes[at + export.len()] -= 1;

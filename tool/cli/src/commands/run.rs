@@ -17,8 +17,7 @@ use std::path::Path;
 use std::process::Command;
 
 pub fn put_loader_first(command: &mut Command) -> Result<()> {
-    redirection::put_loader_first(command)?.into_iter().for_each(output::warning);
-    Ok(())
+    redirection::put_loader_first(command, output::warning)
 }
 
 fn leave_out_broken(command: &mut Command, prober: &Prober) -> Result<()> {

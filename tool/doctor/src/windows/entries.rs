@@ -1,6 +1,6 @@
 //! What is wrong with one driver or layer, and the commands that change its registry value.
 
-use super::load_error;
+use super::{load_error, stale_dlls};
 use crate::findings::fixes::Fixes;
 use crate::findings::{Finding, filters};
 use crate::knowledge::DRIVERS;
@@ -86,9 +86,20 @@ impl Case<'_> {
         if self.trial.death.is_none() {
             finding = finding.with_printed(&self.trial.printed);
         }
+        if finding.verdict == Verdict::LoadFailed {
+            // Windows catches a crash in a DLL's start-up code, and only fails the load.
+            let exception = self.trial.trace.0.last_exception.as_ref();
+            finding.details.extend(exception.and_then(|exception| {
+                let (code, module) = (exception.code, exception.module()?.display());
+                Some(format!("the exception {code:#010X} was raised in {module}"))
+            }));
+        }
         let variables = Vec::from_iter(DRIVERS.iter().flat_map(|driver| driver.filters).copied());
         if finding.verdict.is_idle() {
             filters::blame(&mut finding, &variables, self.item, &self.prober)?;
+        }
+        if finding.fix.is_none() {
+            finding = stale_dlls::blame(self, finding)?;
         }
         Ok(self.coverage.with_owner(self.item.library(), finding))
     }

@@ -1,10 +1,11 @@
 //! What a DLL or a program needs and cannot get. Windows' own error does not name it.
 
-use object::Object;
-use ocl_loader_process::libraries::{architecture, map, on_search_path, system_folder};
-use std::collections::{BTreeMap, BTreeSet};
+use ocl_loader_process::libraries::{architecture, on_search_path, system_folder};
+use ocl_loader_process::paths::with_ending;
+use ocl_loader_process::windows::pe::{Import, Module};
 use std::path::{Path, PathBuf};
 
+/// An import that Windows cannot satisfy.
 pub struct Lack {
     /// The file that has the import.
     pub by: PathBuf,
@@ -20,54 +21,70 @@ pub enum Cause {
     Function(PathBuf, String),
 }
 
-/// The functions that it imports, by their libraries.
-fn imports(file: &Path) -> Option<BTreeMap<String, Vec<String>>> {
-    let (bytes, mut imports) = (map(file)?, BTreeMap::<_, Vec<_>>::new());
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    for import in object::File::parse(&*bytes).ok()?.imports().ok()? {
-        imports.entry(text(import.library())).or_default().push(text(import.name()));
-    }
-    Some(imports)
+/// Whether Windows maps this name to one of its own files.
+fn is_api_set(library: &str) -> bool {
+    ["api-", "ext-"].iter().any(|start| library.to_ascii_lowercase().starts_with(start))
 }
 
-fn missing_export(file: &Path, wanted: Vec<String>) -> Option<String> {
-    let bytes = map(file)?;
-    // Unlike the list of exports, this has those that are forwarded to another DLL.
-    let table = match object::File::parse(&*bytes).ok()? {
-        object::File::Pe32(file) => file.export_table(),
-        object::File::Pe64(file) => file.export_table(),
-        _ => return None,
+/// The folders beside a file that hold a private assembly. Each has a manifest of its own name.
+fn private_assemblies(file: &Path) -> Vec<PathBuf> {
+    let entries = file.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
+    let is_assembly = |entry: &std::fs::DirEntry| {
+        with_ending(&entry.path().join(entry.file_name()), ".manifest").is_file()
     };
-    let table = table.ok()??;
-    let names = table.name_iter().filter_map(|(name, _)| table.name_from_pointer(name).ok());
-    let names = BTreeSet::from_iter(names);
-    wanted.into_iter().find(|name| !names.contains(name.as_bytes()))
+    entries.flatten().filter(is_assembly).map(|entry| entry.path()).collect()
 }
 
-/// The first, among its own imports and theirs.
-pub fn first_lack(root: &Path) -> Option<Lack> {
-    let (ours, mut files, mut next) = (architecture(root), vec![root.to_owned()], 0);
+/// The first among the imports of `root` and of its DLLs.
+///
+/// `loaded` has the DLLs that a process is known to have got. Those need no search, which could
+/// not follow a manifest into Windows' store of assemblies.
+pub fn first_lack(root: &Path, loaded: &[PathBuf]) -> Option<Lack> {
+    let windows = system_folder().parent()?.to_owned();
+    let mut own_folders = private_assemblies(root);
+    own_folders.extend(root.parent().map(Into::into));
+    let copies = |library: &str| {
+        let has_name = |file: &&PathBuf| {
+            file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(library))
+        };
+        let own = own_folders.iter().map(|folder| folder.join(library));
+        let known = loaded.iter().filter(has_name).cloned().chain(own);
+        // A 32-bit program has that folder for its System32.
+        let wow64 = windows.join("SysWOW64").join(library);
+        let copies = known.chain(on_search_path(library.as_ref())).chain([wow64]);
+        Vec::from_iter(copies.filter(|file| file.is_file()))
+    };
+    let is_windows_own = |file: &Path| {
+        let folder = file.parent().and_then(Path::parent).unwrap_or(file);
+        folder.as_os_str().eq_ignore_ascii_case(&windows)
+    };
+
+    let (wanted, mut files, mut next) = (architecture(root), vec![root.to_owned()], 0);
     while let Some(by) = files.get(next).cloned() {
         next += 1;
-        for (library, functions) in imports(&by).unwrap_or_default() {
-            // Windows maps these names to its own files.
-            if ["api-", "ext-"].iter().any(|start| library.to_ascii_lowercase().starts_with(start))
-            {
+        let imports = Module::read(&by).map(|module| module.imports).unwrap_or_default();
+        for Import { library, functions, .. } in imports {
+            if is_api_set(&library) {
                 continue;
             }
-            let beside = Some(root.with_file_name(&library)).filter(|file| file.is_file());
-            let copies = Vec::from_iter(beside.into_iter().chain(on_search_path(library.as_ref())));
-            let Some(file) = copies.iter().find(|copy| architecture(copy) == ours).cloned() else {
+            let copies = copies(&library);
+            let Some(file) = copies.iter().find(|copy| architecture(copy) == wanted).cloned()
+            else {
                 let cause = copies.into_iter().next().map_or(Cause::Missing, Cause::Foreign);
                 return Some(Lack { by, library, cause });
             };
             if let Some(function) = missing_export(&file, functions) {
                 return Some(Lack { by, library, cause: Cause::Function(file, function) });
             }
-            if !files.contains(&file) && !file.starts_with(system_folder()) {
+            if !files.contains(&file) && !is_windows_own(&file) {
                 files.push(file);
             }
         }
     }
     None
+}
+
+fn missing_export(file: &Path, wanted: Vec<String>) -> Option<String> {
+    let exported = Module::read(file)?.exports.names;
+    wanted.into_iter().find(|name| !exported.contains_key(name))
 }

@@ -5,11 +5,11 @@ use crate::findings::{Finding, judge};
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_process::libraries::{self, OUR_ARCHITECTURE};
 use ocl_loader_process::paths::is_bare;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// What the file, or a DLL that it needs, cannot get.
-pub fn lack(file: &Path) -> Option<Finding> {
-    let Lack { by, library, cause } = first_lack(file)?;
+/// What the file, or a DLL that it needs, cannot get. `loaded` has the DLLs that it did get.
+pub fn lack(file: &Path, loaded: &[PathBuf]) -> Option<Finding> {
+    let Lack { by, library, cause } = first_lack(file, loaded)?;
     let who = if by == file { "it".into() } else { format!("its dependency {}", by.display()) };
     Some(match cause {
         Cause::Missing => {
@@ -63,7 +63,7 @@ pub fn explain(library: &Path, error: &str) -> Finding {
         (None, _) => Finding::problem(Verdict::BadLibrary, "the file is not a whole DLL"),
         (Some(theirs), Some(ours)) if theirs != ours => judge::other_architecture(&theirs, ours)
             .detail("32-bit programs have their own keys, under SOFTWARE\\WOW6432Node"),
-        _ => lack(&file).unwrap_or_else(|| {
+        _ => lack(&file, &[]).unwrap_or_else(|| {
             Finding::problem(Verdict::LoadFailed, format_args!("failed to load: {error}"))
         }),
     }

@@ -7,6 +7,7 @@ mod load_error;
 mod loaders;
 mod places;
 mod program;
+mod stale_dlls;
 
 use crate::findings::fixes::Fixes;
 use crate::findings::{Finding, Watched};
@@ -26,7 +27,7 @@ impl System for Windows {
     /// `PATH` is always set, and too long to show.
     const SEARCH_VARIABLES: &[&str] = &[];
     const UNSEEN_CHILDREN: &str =
-        "a child is seen only until the program ends, and not if it is elevated on the way";
+        "a child is not seen if it is elevated on the way, or if a service starts it";
 
     type Coverage = gpus::Coverage;
 

@@ -1,9 +1,8 @@
 //! What became of each driver in the processes of one program.
 
-use super::{load_error, loaders};
+use super::{load_error, loaders, stale_dlls};
 use crate::findings::fixes::Fixes;
 use crate::findings::{Finding, ProcessReport, Status, Watched, judge, loader};
-use crate::knowledge::is_named_like_loader;
 use anyhow::Result;
 use ocl_loader_os::Variable;
 use ocl_loader_probe::setup::Setup;
@@ -11,25 +10,25 @@ use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::lacking;
 use ocl_loader_probe::{Item, Loader, Prober, Trial};
 use ocl_loader_process::paths::is_same_file;
-use ocl_loader_process::windows::observe;
-use ocl_loader_process::{LOADER, installation, launch, libraries};
+use ocl_loader_process::windows::debugger::Process;
+use ocl_loader_process::{LOADER, launch, libraries};
 use ocl_loader_terminal::shell;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::process::Command;
 
-/// One loader in one process.
-struct Scene<'a> {
-    process: &'a observe::Process,
+/// What the drivers of one process are judged against.
+struct Evidence<'a> {
+    process: &'a Process,
     setup: Setup,
-    /// Of a probe on the same loader.
+    /// What a probe gets on the same loader.
     replay: Trial,
     /// The fix for a loader that fails a driver.
     other_loader: Option<String>,
 }
 
-impl Scene<'_> {
+impl Evidence<'_> {
     fn judge(&self, item: &Item, alone: &Trial) -> Finding {
         let mut finding = judge::driver(alone, item, &load_error::explain);
         finding.devices.iter_mut().for_each(|device| device.index = None);
@@ -43,6 +42,13 @@ impl Scene<'_> {
             (false, true) if choice.is_some_and(|choice| !choice.needs(&self.setup.entries[item.id])) => {
                 Finding::note(Verdict::NotTried, "the choice of devices names other drivers")
             }
+            (false, true) if self.process.crash_site().is_some() => {
+                Finding::note(Verdict::NotTried, "the process crashed before it had loaded this")
+            }
+            (false, true) if self.process.unwatched.is_some() => {
+                Finding::problem(Verdict::NotTried, "it is not known whether this process loads it")
+                    .detail(unwatched(self.process).unwrap_or_default())
+            }
             (false, true) => Finding::problem(Verdict::NotTried, "it works on this machine, but this process never loaded it")
                 .detail("its loader misses the driver, or it made no OpenCL call, or it had loaded another copy of a DLL that the driver needs")
                 .fix(self.other_loader.clone()),
@@ -52,26 +58,24 @@ impl Scene<'_> {
     }
 }
 
-fn way_to_our_loader(its: &Loader, process: &observe::Process, typed: &str) -> Option<String> {
+/// The command with which the program gets our loader in place of `its`.
+fn way_to_our_loader(its: &Loader, process: &Process, typed: &str) -> Option<String> {
     let file = Some(its.file()).filter(|_| !its.is_ours())?;
-    let (aside, is_renamed) =
-        (loaders::set_aside(file), !file.file_name()?.eq_ignore_ascii_case(LOADER));
-    Some(if is_renamed {
-        let ours = installation::loader().ok()?;
-        format!("{aside}; Copy-Item -LiteralPath {} {}", shell::quote(ours), shell::quote(file))
-    } else if file.parent() == process.program.parent() && !loaders::shadowed(file).is_empty() {
-        aside
-    } else {
-        format!("{} {typed}", shell::tool("run --"))
+    let is_own_copy =
+        file.parent() == process.program.parent() && file.file_name()?.eq_ignore_ascii_case(LOADER);
+    Some(match is_own_copy && !loaders::shadowed(file).is_empty() {
+        true => loaders::set_aside(file),
+        false => format!("{} {typed}", shell::tool("run --")),
     })
 }
 
-fn examine(
-    process: &observe::Process,
-    file: &Path,
-    typed: &str,
-    prober: &Prober,
-) -> Result<ProcessReport> {
+fn unwatched(process: &Process) -> Option<String> {
+    let (program, reason) = (process.program.display(), process.unwatched?);
+    Some(format!("{program} was not watched to its end, since {reason}"))
+}
+
+/// `file` is the process's loader.
+fn examine(process: &Process, file: &Path, typed: &str, prober: &Prober) -> Result<ProcessReport> {
     let (its, shadowed) = (prober.recognise(file)?, loaders::shadowed(file));
     let (program, mut loader) =
         (process.program.to_string_lossy().into(), loader::describe(&its, false));
@@ -90,34 +94,62 @@ fn examine(
     let replay =
         prober.setting(Variable::VisibleDevices.name(), Some("all".as_ref())).through(file)?;
     let other_loader = way_to_our_loader(&its, process, typed);
-    let scene = Scene { process, setup: Setup::beside(Some(its)), replay, other_loader };
+    let evidence = Evidence { process, setup: Setup::beside(Some(its)), replay, other_loader };
     let mut drivers = Vec::new();
-    for item in scene.setup.items(&scene.setup.drivers) {
+    for item in evidence.setup.items(&evidence.setup.drivers) {
         drivers.push(
-            Fixes { setup: &scene.setup, id: item.id }
-                .label(scene.judge(&item, &prober.alone(&item)?)),
+            Fixes { setup: &evidence.setup, id: item.id }
+                .label(evidence.judge(&item, &prober.alone(&item)?)),
         );
     }
     Ok(ProcessReport { program, loader, drivers })
 }
 
+/// The import that Windows could not satisfy, if that is how the process ended.
+fn missing_import(process: &Process) -> Option<Finding> {
+    process.status.filter(|status| launch::lacks_import(*status))?;
+    let finding = load_error::lack(&process.program, &process.libraries)?;
+    Some(finding.detail(format_args!("so {} does not start", process.program.display())))
+}
+
+fn crash(process: &Process) -> Option<Finding> {
+    let (site, how) = (process.crash_site()?, launch::crash(process.status?)?);
+    let message = format!("{} {how} in {}", process.program.display(), site.display());
+    let mut finding = Finding::problem(Verdict::Crash, message);
+    for (entry, names) in stale_dlls::suppliers(&process.libraries, &process.program) {
+        finding = finding.detail(format_args!("it got {names} from {entry}, which is on PATH"));
+    }
+    Some(finding)
+}
+
+/// A process that may have gone on to use OpenCL after the debugger had left it.
+fn unseen(process: &Process) -> Option<Finding> {
+    let message = unwatched(process).filter(|_| process.loader.is_none())?;
+    Some(Finding::problem(Verdict::NoLoader, message))
+}
+
 /// `typed` is the command as a fix would have it. The inner error is that of its start.
 pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {
-    let (status, processes) = match observe::run(command) {
+    let (status, processes) = match launch::observe(command) {
         Ok(observed) => observed,
         Err(error) => return Ok(Err(error)),
     };
-    let (mut reports, mut met) = (Vec::new(), BTreeSet::new());
-    for process in
-        processes.iter().filter(|process| met.insert((&process.program, &process.libraries)))
-    {
-        if let Some(file) = process.libraries.iter().find(|file| is_named_like_loader(file)) {
+    let (mut reports, mut obstacles, mut met) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for process in &processes {
+        let code = process.status.map(launch::exit_code);
+        if !met.insert((&process.program, &process.libraries, code)) {
+            continue;
+        }
+        let missing = missing_import(process);
+        if let Some(file) = process.loader.as_ref().filter(|_| missing.is_none()) {
             reports.push(examine(process, file, typed, prober)?);
         }
+        obstacles.extend(missing.or_else(|| crash(process)).or_else(|| unseen(process)));
     }
-    let lack = load_error::lack(command.get_program().as_ref()).filter(|_| !status.success());
-    if lack.is_some() {
-        reports.clear();
+    // A program that has got a device and ended well has coped with what befell its other processes.
+    let mut drivers = reports.iter().flat_map(|report| &report.drivers);
+    if status.success() && drivers.any(|driver| driver.status == Status::Ok) {
+        obstacles.iter_mut().for_each(|obstacle| obstacle.status = Status::Note);
     }
-    Ok(Ok(Watched { status, processes: reports, obstacles: Vec::from_iter(lack) }))
+    Ok(Ok(Watched { status, processes: reports, obstacles }))
 }

@@ -143,9 +143,13 @@ impl Prober {
                     Message::Done => done = true,
                 }
             }
+            let crash_site = news.exit.and_then(|_| watch.captive.finish(&mut trial.trace));
             match news.exit {
                 Some(status) if done && status.success() => return Ok(trial),
-                Some(status) => break (Verdict::Crash, describe_end(status)),
+                Some(status) => {
+                    let place = crash_site.map(|file| format!(" in {}", file.display()));
+                    break (Verdict::Crash, describe_end(status) + &place.unwrap_or_default());
+                }
                 None if since.elapsed() > self.timeout => {
                     break (
                         Verdict::Hang,

@@ -19,7 +19,7 @@ pub struct Trial {
     pub loader: Option<Loader>,
     /// The last distinct lines.
     pub printed: Vec<String>,
-    /// Empty unless it was asked for, and the C library is glibc.
+    /// The libraries that it loaded. On Unix, empty unless it was asked for and the C library is glibc.
     pub trace: Trace,
     pub death: Option<Death>,
 }

@@ -23,7 +23,7 @@ pub struct News {
 }
 
 pub struct Watch {
-    captive: Captive,
+    pub captive: Captive,
     journal: Journal,
     unfinished_line: Vec<u8>,
 }

@@ -48,6 +48,11 @@ impl Captive {
         }
     }
 
+    /// The library that the child crashed in. A signal's number is all that a parent learns here.
+    pub fn finish(&mut self, _: &mut Trace) -> Option<std::path::PathBuf> {
+        None
+    }
+
     pub fn kill_all(&mut self) {
         let _ = killpg(Pid::from_raw(self.child.id() as i32), Signal::SIGKILL);
     }

@@ -35,7 +35,7 @@ fn to_preload(library: &Path) -> PathBuf {
 }
 
 /// Returns a warning if this program is one that keeps its own loader.
-pub fn put_loader_first(command: &mut Command) -> Result<Option<String>> {
+pub fn put_loader_first(command: &mut Command, warn: fn(String)) -> Result<()> {
     let loader = installation::loader()?;
     ensure_listable(&loader)?;
     for library in [&loader, &installation::library(REDIRECTOR)?] {
@@ -48,7 +48,8 @@ pub fn put_loader_first(command: &mut Command) -> Result<Option<String>> {
     if value(command, Variable::Inherit.name()).is_none_or(|value| value.is_empty()) {
         command.env(Variable::Inherit.name(), "1");
     }
-    Ok(why_out_of_reach(command.get_program().as_ref()))
+    why_out_of_reach(command.get_program().as_ref()).into_iter().for_each(warn);
+    Ok(())
 }
 
 fn why_out_of_reach(program: &Path) -> Option<String> {

@@ -1,6 +1,7 @@
-//! A child that runs other people's code: its keeper's side, and its own.
+//! The process in which a probe runs drivers: how the tool starts it, and how it sets itself up.
 
 use super::check;
+use super::debugger::{Debugger, Process};
 use super::job::Job;
 use crate::environment::list;
 use ocl_loader_os::Variable;
@@ -9,7 +10,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, IntoRawHandle};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::ptr::{null, null_mut};
 use std::time::Duration;
@@ -20,9 +21,9 @@ use windows_sys::Win32::System::Pipes::{CreatePipe, PeekNamedPipe};
 use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, WaitForSingleObject};
 
-/// Windows prints nothing of its search for libraries.
+/// What the debugger has seen of the child. Windows itself prints no trace.
 #[derive(Default)]
-pub struct Trace(());
+pub struct Trace(pub Process);
 
 pub const TRACING: &[(&str, Option<&str>)] = &[];
 
@@ -35,7 +36,8 @@ impl Trace {
 pub struct Captive {
     pub child: Child,
     output: File,
-    /// To close it ends the child, and what a driver has started.
+    debugger: Option<Debugger>,
+    /// Closing it ends the child, and whatever a driver has started.
     job: Option<Job>,
 }
 
@@ -47,9 +49,10 @@ impl Captive {
             check(CreatePipe(&mut ends[0], &mut ends[1], null(), 1 << 16))?;
             ends.map(|end| File::from_raw_handle(end))
         };
-        let child = command.stdout(writer.try_clone()?).stderr(writer).spawn()?;
+        let (child, debugger) =
+            Debugger::spawn(command.stdout(writer.try_clone()?).stderr(writer))?;
         let job = Job::around(child.as_raw_handle(), JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE).ok();
-        Ok(Self { child, output, job })
+        Ok(Self { child, output, debugger: Some(debugger), job })
     }
 
     /// Reads from its stdout and stderr, or else waits at most this long.
@@ -64,6 +67,13 @@ impl Captive {
             }
         }
         self.output.read(buffer)
+    }
+
+    /// Once the child has ended: completes its trace, and gives the library that it crashed in.
+    pub fn finish(&mut self, trace: &mut Trace) -> Option<PathBuf> {
+        self.kill_all();
+        trace.0 = self.debugger.take()?.finish().into_iter().next()?;
+        trace.0.crash_site().map(Into::into)
     }
 
     pub fn kill_all(&mut self) {
@@ -95,12 +105,12 @@ pub unsafe fn enter() -> io::Result<File> {
 /// The variables with which our loader in this process finds these drivers, and no other.
 pub fn showing_only(drivers: &[&OsStr]) -> Vec<(&'static str, OsString)> {
     let names = drivers.iter().filter_map(|library| Path::new(library).file_name());
-    // No file is called so.
+    // An empty list would select every driver, so it always has a name that no file can have.
     let names = Vec::from_iter(names.chain(["?".as_ref()])).join(OsStr::new(","));
     vec![(Variable::Select.name(), names), (Variable::Filenames.name(), list(drivers))]
 }
 
-/// The variable with which it finds no registered layer.
+/// The variable with which our loader finds no registered layer.
 pub fn hiding_layers() -> (&'static str, &'static str) {
     (PROBE_VARIABLE.to_str().unwrap_or_default(), "1")
 }

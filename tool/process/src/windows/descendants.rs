@@ -1,7 +1,8 @@
 //! A program with all that it starts. Ctrl-C ends them but not the tool.
 
+use super::console::INTERRUPTED;
 use super::job::Job;
-use super::launch::{INTERRUPTED, spawn_in_front};
+use super::launch::spawn_in_front;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
@@ -16,7 +17,7 @@ impl Descendants {
         // The tool joins first, so that no child can start outside.
         // SAFETY: takes nothing.
         let job = Job::around(unsafe { GetCurrentProcess() }, 0).ok();
-        let mut program = spawn_in_front(command, 0)?;
+        let mut program = spawn_in_front(command)?;
         std::thread::spawn(move || {
             let _ = program.wait().map(|status| news.send(status));
             while job.as_ref().is_some_and(|job| job.running() > 1) {

@@ -9,9 +9,10 @@ use windows_sys::Win32::System::JobObjects::*;
 pub struct Job(OwnedHandle);
 
 impl Job {
+    /// A new job that holds this process, and the children that it starts from now on.
     pub fn around(process: RawHandle, flags: JOB_OBJECT_LIMIT) -> io::Result<Self> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        // A program that asks to leave a job that forbids it cannot start its child.
+        // Without this, `CreateProcess` would fail for a program that asks for a child outside the job.
         limits.BasicLimitInformation.LimitFlags = flags | JOB_OBJECT_LIMIT_BREAKAWAY_OK;
         let (size, limits) = (size_of_val(&limits) as u32, (&raw const limits).cast());
         // SAFETY: a new handle that is ours, and a structure of the size given.

@@ -1,31 +1,28 @@
 //! Programs: finding them, starting them, and how they end.
 
-use super::libraries::dll_directory;
-use super::wine;
-use crate::libraries::is_native;
+pub use super::console::take_over_signals;
+
+use super::console::HAS_PROGRAM;
+use super::debugger::{Debugger, Process};
+use super::redirection;
 use crate::paths::{is_bare, loader_path, with_ending};
 use std::ffi::{OsStr, OsString, c_char, c_int};
 use std::io;
-use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use windows_sys::Win32::Foundation::*;
-use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, SetConsoleCtrlHandler};
-use windows_sys::Win32::System::Threading::CREATE_SUSPENDED;
 
-pub(super) static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// The exception with which Microsoft's C++ runtime throws.
+pub(super) const CPP_EXCEPTION: i32 = 0xE06D_7363_u32 as i32;
 
-/// The tool's command line. `main` has that in a narrow code page.
+/// The tool's command line. The one that `main` gets has lost all text outside the code page.
 ///
 /// # Safety
-/// It asks nothing.
+/// Always safe. It is `unsafe` to match its twin on Unix.
 pub unsafe fn arguments(_: c_int, _: *const *const c_char) -> Vec<OsString> {
     std::env::args_os().collect()
 }
-
-/// Windows has no signals to take over.
-pub fn take_over_signals() {}
 
 /// `words` has the program and its arguments.
 pub fn command(words: &[OsString]) -> Command {
@@ -35,28 +32,42 @@ pub fn command(words: &[OsString]) -> Command {
     command
 }
 
-/// From now on, the keys that end a program end only the child, which is then reported on.
-pub(super) fn spawn_in_front(command: &mut Command, flags: u32) -> io::Result<Child> {
-    extern "system" fn remember(event: u32) -> i32 {
-        INTERRUPTED.store(true, Relaxed);
-        (event <= CTRL_BREAK_EVENT).into()
+/// The user's program. It is under the debugger only if it is to get our loader.
+pub(super) struct Running {
+    child: Child,
+    debugger: Option<Debugger>,
+}
+
+impl Running {
+    pub fn wait(&mut self) -> io::Result<ExitStatus> {
+        let status = self.child.wait();
+        self.debugger.take().map(Debugger::finish);
+        status
     }
-    // SAFETY: the handler only stores a flag. Unlike ignoring the keys, it is not inherited.
-    unsafe { SetConsoleCtrlHandler(Some(remember), 1) };
-    let Some(folder) =
-        dll_directory().filter(|_| wine::is_wine() && is_native(command.get_program().as_ref()))
-    else {
-        return command.creation_flags(flags).spawn();
-    };
-    let mut child = command.creation_flags(flags | CREATE_SUSPENDED).spawn()?;
-    wine::resume_with(&child, command.get_program().as_ref(), &folder)
-        .inspect_err(|_| _ = child.kill())?;
-    Ok(child)
+}
+
+/// From now on, the keys that end a program end only the child, which is then reported on.
+pub(super) fn spawn_in_front(command: &mut Command) -> io::Result<Running> {
+    HAS_PROGRAM.store(true, Relaxed);
+    if !redirection::is_requested(command) {
+        return Ok(Running { child: command.spawn()?, debugger: None });
+    }
+    let (child, debugger) = Debugger::spawn(command)?;
+    Ok(Running { child, debugger: Some(debugger) })
 }
 
 /// Runs the program in the tool's place, and gives its status.
 pub fn hand_over(command: &mut Command) -> io::Result<i32> {
-    spawn_in_front(command, 0)?.wait().map(exit_code)
+    spawn_in_front(command)?.wait().map(exit_code)
+}
+
+/// Runs the program, and gives its status and what each of its processes did.
+pub fn observe(command: &mut Command) -> io::Result<(ExitStatus, Vec<Process>)> {
+    HAS_PROGRAM.store(true, Relaxed);
+    let (mut child, debugger) = Debugger::spawn(command)?;
+    let observed = (child.wait()?, debugger.finish());
+    HAS_PROGRAM.store(false, Relaxed);
+    Ok(observed)
 }
 
 /// The file that the command prompt would run for this word.
@@ -83,15 +94,27 @@ pub fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or(1)
 }
 
+/// Whether Windows ended the process because it could not give it what it imports.
+pub fn lacks_import(status: ExitStatus) -> bool {
+    matches!(
+        exit_code(status),
+        STATUS_DLL_NOT_FOUND | STATUS_ENTRYPOINT_NOT_FOUND | STATUS_INVALID_IMAGE_FORMAT
+    )
+}
+
 /// What cut the process short, if something did.
 pub fn crash(status: ExitStatus) -> Option<String> {
-    const CPP_EXCEPTION: i32 = 0xE06D_7363_u32 as i32;
     const ERROR_SEVERITY: u32 = 0xC;
     let code = exit_code(status);
     let cause = match code {
         STATUS_DLL_NOT_FOUND => return Some("does not start, since a DLL is missing".into()),
         STATUS_ENTRYPOINT_NOT_FOUND => {
             return Some("does not start, since a DLL lacks a function".into());
+        }
+        STATUS_INVALID_IMAGE_FORMAT => {
+            return Some(
+                "does not start, since a DLL is damaged or for another architecture".into(),
+            );
         }
         STATUS_CONTROL_C_EXIT => return Some("is interrupted".into()),
         STATUS_ACCESS_VIOLATION => "an access violation",

@@ -1,17 +1,18 @@
-//! Windows. The modules that Unix lacks serve the tool's own `windows` folder.
+//! Windows. `debugger` and `pe` have no twin on Unix, and serve the doctor's `windows` folder.
 
 pub mod captive;
+mod console;
+pub mod debugger;
 pub mod descendants;
 pub mod inside;
 mod job;
 pub mod launch;
 pub mod libraries;
-pub mod observe;
+pub mod pe;
 pub mod redirection;
 mod remote;
 pub mod sharing;
 pub mod streams;
-mod wine;
 
 pub(crate) use ocl_loader_os::windows::sources::INSPECTION_LAYER;
 use std::ffi::OsStr;
@@ -27,7 +28,7 @@ pub fn os_str(bytes: &[u8]) -> &OsStr {
     std::str::from_utf8(bytes).unwrap_or_default().as_ref()
 }
 
-/// With a NUL at its end.
+/// UTF-16, with a NUL at its end.
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     ocl_loader_os::windows::wide::encode(text.as_ref().as_encoded_bytes())
 }

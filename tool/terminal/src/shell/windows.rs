@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 /// PowerShell takes each of these for a single quote.
 const QUOTES: [char; 5] = ['\'', '\u{2018}', '\u{2019}', '\u{201A}', '\u{201B}'];
 
-/// As a value, which even a plain word must be quoted to be.
+/// A string literal. In an expression PowerShell would run even a plain word as a command.
 fn string(word: &OsStr) -> String {
     let mut text = String::from("'");
     for character in word.to_string_lossy().chars() {
@@ -29,7 +29,7 @@ fn string(word: &OsStr) -> String {
 pub fn quote(word: impl AsRef<OsStr>) -> String {
     let is_plain =
         |character: char| character.is_ascii_alphanumeric() || r"_-./:\".contains(character);
-    // It reads some words that start otherwise as numbers or parameters.
+    // PowerShell reads some words that start otherwise as numbers or parameters.
     let starts_plainly =
         |character: char| character.is_ascii_alphabetic() || r"\/".contains(character);
     match word.as_ref().to_str() {
@@ -55,6 +55,11 @@ pub fn export(variable: &str, value: impl AsRef<OsStr>) -> String {
 
 pub fn unset(variable: &str) -> String {
     format!("Remove-Item Env:{variable}")
+}
+
+/// `entry` is spelled as in the variable.
+pub fn remove_from_path(entry: &str) -> String {
+    format!("$env:PATH = (($env:PATH -split ';') -ne {}) -join ';'", string(entry.as_ref()))
 }
 
 pub fn as_root(command: &str) -> String {

@@ -1,0 +1,32 @@
+//! A tool that is killed leaves no process and no file behind.
+
+use crate::tool::new_bed;
+use std::time::Duration;
+
+fn eventually(condition: impl Fn() -> bool) -> bool {
+    (0..600).any(|_| {
+        condition() || {
+            std::thread::sleep(Duration::from_millis(50));
+            false
+        }
+    })
+}
+
+#[test]
+fn a_killed_tool_leaves_nothing_behind() {
+    for line in
+        ["list", "doctor", r"doctor -- app\platforms", r"run app\platforms", r"check app\platforms"]
+    {
+        let mut bed = new_bed();
+        std::fs::create_dir(bed.path("temp")).unwrap();
+        bed.set("TEMP", r"@\temp").set("TMP", r"@\temp").driver("stuck", "on_start=hang");
+        // Windows lets nobody write to a DLL that a process has loaded.
+        let is_loaded =
+            || std::fs::File::options().write(true).open(bed.path("stuck.dll")).is_err();
+        let mut command = bed.command(bed.path(r"tool\ocl-loader.exe"));
+        bed.kill_when(command.args(line.split(' ')), || assert!(eventually(is_loaded), "{line}"));
+        assert!(eventually(|| !is_loaded()), "{line} leaves a process");
+        let is_empty = || bed.path("temp").read_dir().unwrap().next().is_none();
+        assert!(eventually(is_empty), "{line} leaves a file");
+    }
+}
