@@ -30,3 +30,11 @@ fn a_killed_tool_leaves_nothing_behind() {
         assert!(eventually(is_empty), "{line} leaves a file");
     }
 }
+
+#[test]
+fn the_sweeper_removes_no_other_folder() {
+    let bed = new_bed();
+    let outcome = crate::tool::tool(&bed, "--sweep app");
+    assert!(outcome.stderr.contains("no temporary folder of this tool"), "{}", outcome.stderr);
+    assert!(bed.path("app/steps.exe").exists());
+}

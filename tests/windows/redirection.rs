@@ -102,6 +102,12 @@ fn a_32_bit_program_is_said_to_keep_its_loader() {
     assert!(warning.contains(r"small\steps.exe keeps its own loader: it is a 32-bit"), "{warning}");
 }
 
+/// Wine starts `explorer.exe` for the first program that needs a desktop.
+#[test]
+fn a_process_that_the_system_starts_is_left_alone() {
+    assert_reached(&bed_with_old_loader(), r"app\steps desktop list OpenCL.dll");
+}
+
 #[test]
 fn a_child_that_outlives_its_launcher_is_reached_or_named() {
     let bed = bed_with_old_loader();

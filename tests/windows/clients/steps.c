@@ -88,6 +88,8 @@ int main(int count, char **words) {
             RaiseException(0xE0000001, 0, 0, NULL);
         } else if (!strcmp(step, "inheritance")) {
             print_inheritance();
+        } else if (!strcmp(step, "desktop")) {
+            require(FUNCTION(LoadLibraryA("user32.dll"), GetDesktopWindow)() != NULL);
         } else if (!strcmp(step, "sleep")) {
             Sleep(atoi(*++words));
         } else if (!strcmp(step, "exit")) {

@@ -19,6 +19,8 @@ use ocl_loader_doctor as doctor;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::{CHILD_ARGUMENT, Prober, child};
 use ocl_loader_process::launch;
+#[cfg(windows)]
+use ocl_loader_process::windows::sweeper;
 use ocl_loader_report as report;
 use ocl_loader_settings::choose;
 use ocl_loader_terminal::{output, shell};
@@ -71,6 +73,10 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     let words = unsafe { launch::arguments(count, words) };
     let result = match &words[..] {
         [_, only] if only == CHILD_ARGUMENT => child::serve().map(|()| 0),
+        #[cfg(windows)]
+        [_, first, folder] if first == sweeper::ARGUMENT => {
+            sweeper::serve(folder.as_ref()).map(|()| 0)
+        }
         _ => execute(words),
     };
     result.unwrap_or_else(|error| {

@@ -5,9 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use tempfile::TempDir;
 
-static FOLDERS: Mutex<Vec<TempDir>> = Mutex::new(Vec::new());
+pub(crate) const PREFIX: &str = "ocl-loader-";
 
-fn folders() -> MutexGuard<'static, Vec<TempDir>> {
+struct Folder {
+    directory: TempDir,
+    #[cfg(windows)]
+    _sweeper: crate::windows::sweeper::Sweeper,
+}
+
+static FOLDERS: Mutex<Vec<Folder>> = Mutex::new(Vec::new());
+
+fn folders() -> MutexGuard<'static, Vec<Folder>> {
     FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -32,17 +40,21 @@ impl Scratch {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         }
         let mut folders = folders();
-        let folder = builder.prefix("ocl-loader-").tempdir_in(parent);
+        let folder = builder.prefix(PREFIX).tempdir_in(parent);
         let folder =
             folder.with_context(|| format!("cannot make a folder in {}", parent.display()))?;
         let path = folder.path().into();
-        folders.push(folder);
+        folders.push(Folder {
+            #[cfg(windows)]
+            _sweeper: crate::windows::sweeper::Sweeper::start(folder.path())?,
+            directory: folder,
+        });
         Ok(Self(path))
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        folders().retain(|folder| folder.path() != self.0);
+        folders().retain(|folder| folder.directory.path() != self.0);
     }
 }

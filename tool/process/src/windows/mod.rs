@@ -1,4 +1,4 @@
-//! Windows. `debugger` and `pe` have no twin on Unix, and serve the doctor's `windows` folder.
+//! Windows. `debugger`, `pe` and `sweeper` have no twin on Unix.
 
 pub mod captive;
 mod console;
@@ -13,6 +13,7 @@ pub mod redirection;
 mod remote;
 pub mod sharing;
 pub mod streams;
+pub mod sweeper;
 
 pub(crate) use ocl_loader_os::windows::sources::INSPECTION_LAYER;
 use std::ffi::OsStr;

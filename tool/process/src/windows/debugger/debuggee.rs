@@ -18,6 +18,9 @@ use windows_sys::Win32::Storage::FileSystem::GetFinalPathNameByHandleW;
 use windows_sys::Win32::System::Diagnostics::Debug::*;
 use windows_sys::Win32::System::Threading::*;
 
+/// The system starts these on a program's behalf. They use no OpenCL, and may outlive it.
+const SYSTEM_HELPERS: [&str; 3] = ["conhost.exe", "explorer.exe", "WerFault.exe"];
+
 pub struct Debuggee {
     pub id: u32,
     /// `None` once it has ended.
@@ -78,6 +81,10 @@ impl Debuggee {
 
     pub fn has_loader(&self) -> bool {
         self.seen.loader.is_some()
+    }
+
+    pub fn is_system_helper(&self) -> bool {
+        SYSTEM_HELPERS.iter().any(|name| is_named(&self.seen.program, name))
     }
 
     pub fn has_ended(&self) -> bool {
@@ -173,13 +180,16 @@ impl Debuggee {
         // This tool passes our loader on to its children by itself.
         let is_tool = std::env::current_exe().is_ok_and(|it| is_same_file(&it, &self.seen.program));
         if let Some((redirection, reason)) = redirection.zip(self.seen.unwatched) {
-            if !self.has_loader() && !is_tool {
+            if !self.has_loader() && !is_tool && !self.is_system_helper() {
                 redirection.warn_of_miss(&self.seen.program, reason);
             }
         }
     }
 
     fn on_start(&mut self, base: usize, redirection: Option<&Redirection>) -> Answer {
+        if self.is_system_helper() {
+            return Answer::Detach("it is a part of the system");
+        }
         let Some(remote) = self.remote.as_ref().filter(|remote| !remote.is_out_of_range()) else {
             return Answer::Detach("it is a 64-bit process, which takes the 64-bit tool");
         };

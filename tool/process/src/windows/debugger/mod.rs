@@ -48,7 +48,8 @@ impl Debugger {
     /// To be called once the program has ended. Children that outlive it go on without us.
     pub fn finish(self) -> Vec<Process> {
         let debuggees = self.0.join().expect("a panic ends the tool");
-        debuggees.into_iter().map(Debuggee::into_process).collect()
+        let own = debuggees.into_iter().filter(|debuggee| !debuggee.is_system_helper());
+        own.map(Debuggee::into_process).collect()
     }
 }
 
