@@ -19,7 +19,7 @@ type Headers = IMAGE_NT_HEADERS64;
 #[derive(Clone, Copy)]
 pub struct Image<'a>(HMODULE, PhantomData<&'a ()>);
 
-/// NULL is the program.
+/// A module's full path. NULL stands for the program.
 pub(super) fn file_of(module: HMODULE) -> Option<PathBuf> {
     // SAFETY: takes any handle, and a buffer of the size given.
     wide::fetch(|buffer, room| unsafe { GetModuleFileNameW(module, buffer, room) }).map(Into::into)

@@ -31,7 +31,7 @@ impl Handle {
         Ok((handle, !earlier.is_null()))
     }
 
-    /// Its dependencies are sought beside it. Later libraries that import its name get it.
+    /// Loads a DLL, and seeks its dependencies beside it. A later DLL that imports its name gets it.
     pub fn open_global(path: &Path) -> Result<Self, String> {
         match Self::open(path.as_bytes(), LOAD_WITH_ALTERED_SEARCH_PATH) {
             // A program that has narrowed its search path allows that flag only with a full path.
@@ -50,7 +50,7 @@ impl Handle {
         let (name, mut mode) = (wide::encode(name), 0);
         // SAFETY: running the constructors of the configured libraries is a loader's job.
         unsafe {
-            // Or a bad file would raise a dialog box.
+            // Without this, a bad file would raise a dialog box.
             let quiet = GetThreadErrorMode() | SEM_FAILCRITICALERRORS | SEM_NOOPENFILEERRORBOX;
             SetThreadErrorMode(quiet, &mut mode);
             let module = LoadLibraryExW(name.as_ptr(), null_mut(), flags);
@@ -116,7 +116,7 @@ impl Resident {
     }
 }
 
-/// Each import names its DLL, so no library gets in front of another.
+/// Windows has no global scope of symbols, since each import names its DLL.
 pub(crate) fn global_symbol(_: &CStr) -> Option<Function> {
     None
 }

@@ -1,4 +1,4 @@
-//! What lies at an address, asked so that a wrong one does no harm.
+//! Checks a driver's pointers by asking Windows, so that a bad one causes no fault.
 
 use windows_sys::Win32::System::Memory::*;
 

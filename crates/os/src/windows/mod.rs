@@ -33,7 +33,7 @@ pub(crate) const CONFIG_HOME: &core::ffi::CStr = c"APPDATA";
 pub(crate) const TURNED_OFF: &str = "turned off: its value is not 0";
 pub(crate) const VENDORS_PLACE: &[u8] = br"OpenCL\Vendors";
 
-/// Every loader reads the same keys, so ours has nothing to inherit.
+/// Every loader reads the same keys, so the one that ours replaces has no drivers of its own.
 pub fn replaced_loaders() -> alloc::vec::Vec<PathBuf> {
     alloc::vec::Vec::new()
 }

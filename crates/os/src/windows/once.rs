@@ -1,4 +1,4 @@
-//! Runs start-up once. Its holder runs other people's code, which may call us again.
+//! Runs start-up once. The thread that runs it starts drivers, which may call back into the loader.
 
 use super::process::thread_id;
 use core::cell::UnsafeCell;

@@ -20,7 +20,8 @@ pub fn variable(name: &CStr) -> Option<Vec<u8>> {
         .map(String::into_bytes)
 }
 
-/// An elevated process inherits the variables of a user who is not, so none may name its code.
+/// An elevated process inherits the variables of a user who is not, so it ignores those that
+/// name a library to load.
 pub fn obeys(variable: Variable) -> bool {
     use Variable::*;
     match variable {
@@ -68,7 +69,7 @@ pub fn abort() -> ! {
 /// Windows itself tells an exit from a `FreeLibrary`.
 pub fn watch_for_exit() {}
 
-/// If so, the other threads are gone, and no library may be freed.
+/// Whether the process is exiting. Its other threads are gone then, and no library may be freed.
 pub fn is_exiting() -> bool {
     // The SDK's import libraries lack it.
     #[cfg_attr(

@@ -34,7 +34,7 @@ impl Key {
         Self(key)
     }
 
-    /// Those that have a name, in the registry's order.
+    /// The values that have a name, in the registry's order.
     pub fn values(&self) -> Vec<Value> {
         let (mut name, mut values) = (vec![0; LONGEST], Vec::new());
         for index in 0.. {
@@ -53,14 +53,15 @@ impl Key {
         values
     }
 
-    /// A string, or the first of several. Variables in it would be a user's to choose.
+    /// A string, or the first of several. `%NAME%` is not expanded, since a user could set that
+    /// variable to make an elevated process load their DLL.
     pub fn text(&self, name: &str) -> Option<String> {
         let (types, mut text) =
             (RRF_RT_REG_SZ | RRF_RT_REG_MULTI_SZ | RRF_NOEXPAND, vec![0; LONGEST]);
         self.read(&wide::encode(name), types, &mut text).then(|| wide::decode(&text))
     }
 
-    /// `name` has a NUL.
+    /// `name` ends with a NUL.
     fn read<T: Into<u32>>(&self, name: &[u16], types: u32, data: &mut [T]) -> bool {
         let (mut room, data) = (size_of_val(data) as u32, data.as_mut_ptr().cast());
         // SAFETY: a buffer of the size given, whose items are numbers.

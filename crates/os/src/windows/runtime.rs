@@ -3,7 +3,7 @@
 use core::alloc::{GlobalAlloc, Layout};
 use windows_sys::Win32::System::Memory::{GetProcessHeap, HeapAlloc, HeapFree};
 
-/// The process's heap, so that what we leave behind outlives us.
+/// The process's heap, so that our allocations stay valid after this DLL is unloaded.
 pub struct Heap;
 
 // SAFETY: that heap aligns to two words. More is refused.

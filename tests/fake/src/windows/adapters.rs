@@ -112,7 +112,7 @@ struct Object {
     index: usize,
 }
 
-/// It has `Release`, and one method of its own at this place.
+/// A COM object with `Release`, and with `method` in the slot `place` of its table.
 fn new_object(place: usize, method: *const (), index: usize) -> *mut Object {
     let mut methods = Box::new([0; 9]);
     (methods[2], methods[place]) = (release as *const () as usize, method as usize);

@@ -13,7 +13,7 @@ use windows_sys::Win32::System::Memory::{PAGE_READWRITE, VirtualProtect};
 use windows_sys::Win32::System::SystemServices::SECURITY_MANDATORY_MEDIUM_RID;
 use windows_sys::core::w;
 
-/// Set it to have a scenario run as elevated as Wine says that it is.
+/// With this variable a scenario counts as elevated, as every process under Wine really is.
 pub const ELEVATED: &str = "OCL_TEST_ELEVATED";
 
 static MACHINE: LazyLock<Option<libloading::Library>> = LazyLock::new(|| {

@@ -24,7 +24,7 @@ pub fn edit_registry(key: &str, value: &str, number: Option<u32>) -> String {
 }
 
 impl Fixes<'_> {
-    /// For an entry of the `Vendors` or the `Layers` key.
+    /// The command that sets or deletes this entry's value, if it is in the `Vendors` or `Layers` key.
     fn edit_value(&self, number: Option<u32>) -> Option<String> {
         let record = self.setup.record(self.id);
         let key = [VENDORS_KEY, LAYERS_KEY]
@@ -72,7 +72,7 @@ impl Fixes<'_> {
         .fix(self.edit_value(Some(0)))
     }
 
-    /// A layer's value has no number that turns it off.
+    /// A driver's value is set to 1. A layer's number is its priority, so its value is deleted.
     pub(super) fn turn_off(&self, finding: Finding) -> Finding {
         match self.edit_value(self.setup.drivers.contains(&self.id).then_some(1)) {
             Some(command) => finding.fix(command),

@@ -23,7 +23,8 @@ fn vendor_of(display: &Display) -> Option<&'static Vendor> {
     knowledge::vendor(u16::from_str_radix(digits, 16).ok()?).filter(|vendor| vendor.is_gpu)
 }
 
-fn names(display: &Display, library: &Path) -> bool {
+/// Whether this display device has registered this driver.
+fn has_registered(display: &Display, library: &Path) -> bool {
     let library = loader_path(library);
     display.library.as_ref().is_some_and(|own| is_same_program(own.as_bytes(), library.as_bytes()))
 }
@@ -54,12 +55,12 @@ impl Coverage {
         Self { unused }
     }
 
-    /// A driver that a working GPU names has no excuse for lacking a device.
+    /// Makes the finding a problem if a working but unused GPU has registered this driver.
     pub fn with_owner(&self, library: &Path, finding: Finding) -> Finding {
         match self
             .unused
             .iter()
-            .find(|(display, _)| display.problem.is_none() && names(display, library))
+            .find(|(display, _)| display.problem.is_none() && has_registered(display, library))
         {
             Some((display, _)) => finding
                 .with_status(Status::Problem)
@@ -68,12 +69,15 @@ impl Coverage {
         }
     }
 
-    /// About the unused GPUs that none of the drivers' findings accounts for.
+    /// Findings on the unused GPUs that none of the drivers' findings accounts for.
     pub fn findings(&self, drivers: &[Finding]) -> Vec<Finding> {
         let describe = |(display, vendor): &(Display, &Vendor)| {
             let gpu = format!("the {} \"{}\"", vendor.hardware, display.name);
             let own = drivers.iter().find(|driver| {
-                driver.library.as_ref().is_some_and(|library| names(display, library.as_ref()))
+                driver
+                    .library
+                    .as_ref()
+                    .is_some_and(|library| has_registered(display, library.as_ref()))
             });
             let finding = match (display.problem, own) {
                 (Some(DISABLED), _) => Finding::note(

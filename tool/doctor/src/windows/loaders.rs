@@ -15,7 +15,7 @@ use ocl_loader_terminal::output::count;
 use ocl_loader_terminal::shell;
 use std::path::{Path, PathBuf};
 
-/// The system's, if programs get another.
+/// The loader in System32, if there is one and `loader` is another.
 pub fn shadowed(loader: &Path) -> Vec<PathBuf> {
     Vec::from_iter(
         Some(system_folder().join(LOADER))
@@ -23,7 +23,7 @@ pub fn shadowed(loader: &Path) -> Vec<PathBuf> {
     )
 }
 
-/// Other loaders know nothing of our selection.
+/// Another loader tries every valid entry, also one that our variables deselect.
 pub fn has_tried(setup: &Setup, id: Id, _: &Trial, _: &Loader) -> bool {
     setup.record(id).omission.is_none()
 }
@@ -33,11 +33,13 @@ pub fn why_lacking(_: Fixes, _: &Trial, _: &Loader, symptom: Finding) -> Finding
     symptom.detail(causes).fix(shell::use_our_loader())
 }
 
+/// The command that renames a loader, so that programs no longer find it.
 pub fn set_aside(file: &Path) -> String {
     format!("Rename-Item -LiteralPath {} -NewName {LOADER}.disabled", shell::quote(file))
 }
 
-/// The copies in this folder and on `PATH`. `got` is what programs without one get.
+/// Findings on the loaders in the current folder and on `PATH`. `got` has the platforms of a
+/// program that uses none of them.
 pub fn private_copies(setup: &Setup, got: &[Platform], prober: &Prober) -> Result<Vec<Finding>> {
     let (Some(general), mut findings) = (&setup.loader, Vec::new()) else { return Ok(Vec::new()) };
     let known = [

@@ -32,7 +32,7 @@ fn at_fault(setup: &Setup, place: &Searched) -> Finding {
     }
 }
 
-/// `got` is what programs get.
+/// `got` has the platforms that programs get.
 pub fn places(setup: &Setup, got: &[Platform], prober: &Prober) -> Result<Vec<Finding>> {
     let searched = setup.driver_places.iter().chain(&setup.layer_places);
     let mut findings = Vec::from_iter(

@@ -34,7 +34,7 @@ fn to_preload(library: &Path) -> PathBuf {
     }
 }
 
-/// Returns a warning if this program is one that keeps its own loader.
+/// Calls `warn` if this program is one that keeps its own loader.
 pub fn put_loader_first(command: &mut Command, warn: fn(String)) -> Result<()> {
     let loader = installation::loader()?;
     ensure_listable(&loader)?;

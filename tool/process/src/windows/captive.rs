@@ -94,7 +94,7 @@ pub unsafe fn enter() -> io::Result<File> {
     let nothing = File::open("NUL")?.into_raw_handle();
     // SAFETY: flags, a filter that only answers, and a handle that stays open.
     unsafe {
-        // Or a crash would wait in a dialog box, or for a debugger.
+        // Without these, a crash would wait in a dialog box, or for a debugger.
         SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
         SetUnhandledExceptionFilter(Some(end_process));
         SetStdHandle(STD_INPUT_HANDLE, nothing);

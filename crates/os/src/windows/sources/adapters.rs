@@ -68,7 +68,7 @@ impl Kernel {
         Err(Problem::Failed("D3DKMTEnumAdapters2", status as u32))
     }
 
-    /// The first string of a value in the adapter's key, with its path as it is seen from here.
+    /// The first string of a value in the adapter's key, with its path translated for this process.
     fn read(&self, adapter: u32, value: &str, kind: u32) -> Option<String> {
         type Query = D3DDDI_QUERYREGISTRY_INFO;
         let mut query = Query {

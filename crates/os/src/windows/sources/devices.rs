@@ -38,7 +38,7 @@ pub struct Display {
     pub library: Option<String>,
 }
 
-/// Those that are present.
+/// The display devices that are plugged in.
 pub fn displays() -> Result<Vec<Display>, Problem> {
     let manager = Manager::load()?;
     let ids = manager.display_ids()?;
@@ -92,7 +92,7 @@ impl Manager {
         Some(Display { id, name, problem: (problem != 0).then_some(problem), library })
     }
 
-    /// 0 for a device that has none.
+    /// Device Manager's problem code, which is 0 for a device that works.
     fn problem(&self, node: Node) -> Option<u32> {
         let (mut status, mut problem) = (0, 0);
         // SAFETY: places for two numbers.
@@ -115,7 +115,7 @@ impl Manager {
         })
     }
 
-    /// One that is text, as even the class's GUID is.
+    /// A property whose value is text. The class's GUID is stored as text too.
     fn property(&self, node: Node, property: u32) -> String {
         let mut text = [0; 256];
         let (mut room, buffer) = (size_of_val(&text) as u32, text.as_mut_ptr().cast());

@@ -39,7 +39,7 @@ fn search(register: &mut Register, place: &str, found: Result<Vec<Record>, Probl
             (Some(a), Some(b), None) => paths::is_same(a.as_bytes(), b.as_bytes()),
             _ => false,
         };
-        // A key has each name once, and comes last.
+        // The `Vendors` key is searched last and has each name once, so its own values need no look.
         let mut earlier = register
             .records
             .iter()
@@ -50,7 +50,7 @@ fn search(register: &mut Register, place: &str, found: Result<Vec<Record>, Probl
     }
 }
 
-/// Notes a list of libraries that has no effect here.
+/// An empty register, with a note if elevation makes the loader ignore this variable.
 fn with_note_on(list: Variable) -> Register {
     let is_ignored = variable(list.c_name()).is_some() && is_elevated();
     let note =
@@ -109,7 +109,8 @@ pub fn registered_layers(_: &Settings) -> Register {
     if variable(PROBE_VARIABLE).is_none() {
         search(&mut register, LAYERS_KEY, layers());
     }
-    // The tool cannot name its layer to an elevated process. One beside us is trusted as we are.
+    // The tool cannot name its layer to an elevated process. A DLL in the loader's own
+    // folder is as trustworthy as the loader.
     if variable(INSPECTION_VARIABLE).is_some() && is_elevated() {
         let layer = library::own_file().map(|own| paths::sibling(&own, INSPECTION_LAYER));
         register.records.extend(layer.map(|layer| record("the loader's folder", layer.as_bytes())));

@@ -22,7 +22,7 @@ const FILE: &str = match () {
     () => r"x64\OpenCLOn12.dll",
 };
 
-/// From the first package that has one for this architecture.
+/// The driver of the first package that has one for this architecture.
 pub fn driver() -> Result<PathBuf, Problem> {
     let (packages, family) = (Packages::load()?, wide::encode(FAMILY));
     let (list, mut count, mut length) = (packages.GetPackagesByPackageFamily, 0, 0);
