@@ -98,8 +98,9 @@ fn a_32_bit_program_is_said_to_keep_its_loader() {
     let bed = new_bed();
     bed.copy("small/steps.exe", built::release("steps-i686.exe"));
     bed.copy("small/OpenCL.dll", built::release("empty-loader-i686.dll"));
-    let warning = tool(&bed, r"run app\steps run small\steps.exe list OpenCL.dll").ok().stderr;
+    let warning = tool(&bed, r"check app\steps run small\steps.exe list OpenCL.dll").ok().stderr;
     assert!(warning.contains(r"small\steps.exe keeps its own loader: it is a 32-bit"), "{warning}");
+    assert!(warning.contains("nothing was checked") && !warning.contains("0 errors"), "{warning}");
 }
 
 /// Wine starts `explorer.exe` for the first program that needs a desktop.

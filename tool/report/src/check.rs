@@ -212,18 +212,16 @@ impl Checker {
                 .line(PLAIN, format_args!("so a use of a released {} is not caught", kind.noun()));
         }
         let leaked = leaks.iter().map(|(.., held)| held.count as usize).sum();
-        let mut summary = format!(
-            "ocl-loader check: {}, {}",
-            count(self.errors.len(), "error"),
-            count(leaked, "leaked object")
-        );
+        let mut summary = String::from("ocl-loader check: ");
+        summary += &match outcome.processes {
+            0 => "nothing was checked".into(),
+            _ => [count(self.errors.len(), "error"), count(leaked, "leaked object")].join(", "),
+        };
+        let is_clean = outcome.processes > 0 && self.errors.is_empty() && outcome.status.success();
         if !outcome.status.success() {
             summary += &format!("; the program {}", describe_program_end(outcome.status));
         }
-        page.line(
-            if self.errors.is_empty() && outcome.status.success() { GOOD } else { BAD },
-            summary,
-        );
+        page.line(if is_clean { GOOD } else { BAD }, summary);
         page
     }
 }
