@@ -205,5 +205,5 @@ fn a_drivers_crash_is_traced_to_a_stale_dll_on_the_path() {
 fn what_was_not_watched_is_not_called_healthy() {
     let bed = new_bed();
     let program = r" -- app\steps be-debugger list OpenCL.dll";
-    only_problem(&bed, program, "no-loader", "not watched to its end, since it is a debugger");
+    only_problem(&bed, program, "not-watched", "not watched to its end, since it is a debugger");
 }

@@ -46,7 +46,7 @@ impl Evidence<'_> {
                 Finding::note(Verdict::NotTried, "the process crashed before it had loaded this")
             }
             (false, true) if self.process.unwatched.is_some() => {
-                Finding::problem(Verdict::NotTried, "it is not known whether this process loads it")
+                Finding::problem(Verdict::NotWatched, "it is not known whether this process loads it")
                     .detail(unwatched(self.process).unwrap_or_default())
             }
             (false, true) => Finding::problem(Verdict::NotTried, "it works on this machine, but this process never loaded it")
@@ -125,7 +125,7 @@ fn crash(process: &Process) -> Option<Finding> {
 /// A process that may have gone on to use OpenCL after the debugger had left it.
 fn unseen(process: &Process) -> Option<Finding> {
     let message = unwatched(process).filter(|_| process.loader.is_none())?;
-    Some(Finding::problem(Verdict::NoLoader, message))
+    Some(Finding::problem(Verdict::NotWatched, message))
 }
 
 /// `typed` is the command as a fix would have it. The inner error is that of its start.

@@ -87,8 +87,9 @@ impl Debuggee {
         SYSTEM_HELPERS.iter().any(|name| is_named(&self.seen.program, name))
     }
 
+    /// While we are attached, only its last event counts, which can come after its status.
     pub fn has_ended(&self) -> bool {
-        self.remote.as_ref().is_none_or(|remote| remote.status().is_some())
+        !self.is_attached() && self.remote.as_ref().is_none_or(|remote| remote.status().is_some())
     }
 
     pub fn into_process(self) -> Process {
