@@ -3,20 +3,20 @@
 #![no_main]
 
 use ocl_loader_discovery::Printable;
-use ocl_loader_model::record::{Header, Words};
-use ocl_loader_model::signature::SIGNATURES;
-use ocl_loader_report::describe::{Arguments, Describer};
+use ocl_loader_report::describe::Describer;
+use ocl_loader_wire::record::decode_all;
+use ocl_loader_wire::{Notice, Record};
 
-libfuzzer_sys::fuzz_target!(|input: (bool, Vec<[u8; 8]>)| {
-    let (mut describer, mut records, mut line) =
-        (Describer::default(), Words(&input.1), Vec::new());
+libfuzzer_sys::fuzz_target!(|input: (bool, Vec<u64>)| {
+    let (mut describer, mut line) = (Describer::default(), Vec::new());
     describer.is_json = input.0;
-    while let Some((Header { slot, .. }, words)) = records.record() {
-        let (signature, mut arguments) =
-            (&SIGNATURES[usize::from(slot) % SIGNATURES.len()], Arguments::default());
-        describer.inputs(signature, words, &mut arguments, Some(&mut line));
-        describer.learn(signature, arguments[0], words);
-        describer.outputs(signature, &arguments, words, &mut line);
-    }
+    let _ = decode_all(&input.1, |function, record| match record {
+        Record::CallBegan(began, values) => {
+            describer.inputs(&mut line, function, began.query, values);
+            describer.outputs(&mut line, function, began.query, values);
+        }
+        Record::Notice(Notice::KernelName(name)) => describer.add_kernel_name(&name),
+        _ => {}
+    });
     assert!(!String::from_utf8(line).unwrap().contains(Printable::must_escape));
 });

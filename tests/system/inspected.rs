@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::tool::*;
+use std::path::PathBuf;
 
 pub fn pocl_bed() -> Bed {
     pocl_bed_on(&built::ocl_icd())
@@ -92,9 +93,9 @@ fn a_full_disk_or_a_closed_pipe_is_told_once_and_harms_nothing() {
         "profile -o out --timeline /dev/full -- ./app",
         "trace -o /dev/fd/3 -- ./app 3>&1 >&4 | true",
     ] {
-        let outcome = bed
-            .execute(bed.command("sh").arg("-c").arg(format!("exec 4>&1; ocl-loader {line}")))
-            .ok();
+        let outcome =
+            bed.execute(bed.command("sh").arg("-c").arg(format!("exec 4>&1; ocl-loader {line}")));
+        assert_eq!(outcome.code, Some(if line.contains("/dev/full") { 3 } else { 0 }), "{line}");
         assert_eq!(
             (outcome.lines().as_str(), outcome.stderr.matches("cannot write").count()),
             ("done", 1)
@@ -105,11 +106,13 @@ fn a_full_disk_or_a_closed_pipe_is_told_once_and_harms_nothing() {
 #[test]
 fn the_program_outlives_a_tool_that_is_killed() {
     let bed = with_app(
-        "kill(getppid(), SIGKILL); for (int i = 0; i < 100000; i++) set_arguments(); puts(getenv(\"OCL_LOADER_INSPECT\") + 6)",
+        "kill(getppid(), SIGKILL); for (int i = 0; i < 100000; i++) set_arguments(); puts(strchr(getenv(\"OCL_LOADER_INSPECT\"), '/'))",
     );
     let outcome =
         bed.execute(bed.command("sh").args(["-c", "ocl-loader trace -o out -- ./app | cat"]));
-    fs::remove_dir_all(outcome.ok().stdout.trim()).unwrap();
+    // All that stays behind is the name of the socket.
+    let socket = PathBuf::from(outcome.ok().stdout.split('"').next().unwrap());
+    fs::remove_file(&socket).and_then(|()| fs::remove_dir(socket.parent().unwrap())).unwrap();
 }
 
 #[test]

@@ -1,12 +1,10 @@
-//! Any call as a row of words, so that one function can handle them all.
+//! A call that the program has made and is waiting for, and the ways to go on with it.
 
-use crate::memory::{self, address_of};
+use crate::memory::{CallMemory, pointer_to};
 use crate::session::session;
-use ocl_loader_model::constants::*;
-use ocl_loader_model::meaning::{Item, Kind, Meaning, POINTER};
-use ocl_loader_model::signature::{Length, MOST_PARAMETERS, Shape, Signature};
-
-pub type Arguments = [u64; MOST_PARAMETERS];
+use errno::Errno;
+use ocl_loader_model::api::*;
+use ocl_loader_model::{Call, Effect, ProgramMemory, Words, all_functions};
 
 /// Every argument and result has 0, 4 or 8 bytes.
 #[inline(always)]
@@ -34,230 +32,215 @@ pub unsafe fn from_word<T: Copy>(word: u64) -> T {
     }
 }
 
-#[inline(always)]
-pub fn padded(given: &[u64]) -> Arguments {
-    std::array::from_fn(|index| given.get(index).copied().unwrap_or(0))
-}
-
-macro_rules! call_next {
-    ($($row:tt $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
-        /// Calls the next layer.
-        ///
+macro_rules! invoke {
+    ($($row:tt $name:ident($($parameter:ident: $type:ty $([$($note:tt)*])?),*) -> $result:ty;)*) => {
         /// # Safety
-        /// The arguments meet the function's contract.
-        pub unsafe fn call_next(slot: Slot, arguments: &Arguments) -> u64 {
-            match slot {$(Slot::$name => {
-                let [$($parameter,)* ..] = *arguments;
+        /// `target` is that function, and the arguments meet its contract.
+        #[allow(clippy::unused_unit)]
+        unsafe fn invoke(function: Function, target: FunctionPointer, words: &Words) -> u64 {
+            match function {$(Function::$name => {
+                let [$($parameter,)* ..] = *words;
                 // SAFETY: the caller's promise.
-                to_word(unsafe { session().next.$name($(from_word($parameter)),*) })
+                to_word(unsafe {
+                    target.cast::<unsafe extern "system" fn($($type),*) -> $result>()($(from_word($parameter)),*)
+                })
             })*}
         }
     };
 }
 
-entry_points!(call_next);
+all_functions!(invoke);
 
-/// A call that the program has made and is waiting for.
-pub struct Call {
-    pub signature: &'static Signature,
-    arguments: Arguments,
-    pub result: u64,
-    pub status: cl_int,
+pub struct Intercepted {
+    call: Call,
+    /// What the call does if it succeeds.
+    pub effect: Effect,
+    pub memory: CallMemory,
+    pub thread: u32,
+    /// Whether the thread is inside another call, so that the driver may hold its locks.
+    pub is_nested: bool,
+    /// Where the call goes next.
+    target: Option<FunctionPointer>,
+    /// As the program has left it, and then as the driver has.
+    errno: Errno,
+    /// What the driver has put in `errcode_ret`. The program gets it at the end.
+    errcode: Option<cl_int>,
+    is_forwarded: bool,
 }
 
-impl Call {
-    /// # Safety
-    /// The program has made this call, and is waiting for it.
+impl std::ops::Deref for Intercepted {
+    type Target = Call;
+
     #[inline]
-    pub unsafe fn new(slot: Slot, arguments: &[u64]) -> Self {
+    fn deref(&self) -> &Call {
+        &self.call
+    }
+}
+
+impl Intercepted {
+    /// # Safety
+    /// The program has made this call, to the function `target`, and is waiting for it.
+    #[inline]
+    pub unsafe fn new(
+        call: Call,
+        target: Option<FunctionPointer>,
+        memory: CallMemory,
+        thread: u32,
+        is_nested: bool,
+        errno: Errno,
+    ) -> Self {
+        let effect = call.effect(&memory);
         Self {
-            signature: Signature::of(slot),
-            arguments: padded(arguments),
-            result: 0,
-            status: CL_SUCCESS,
+            call,
+            effect,
+            memory,
+            thread,
+            is_nested,
+            target,
+            errno,
+            errcode: None,
+            is_forwarded: false,
         }
     }
 
-    pub fn slot(&self) -> Slot {
-        self.signature.slot
-    }
-
+    /// Whether the driver has had the call, and has found nothing wrong with its objects.
     #[inline]
-    pub fn arguments(&self) -> &[u64] {
-        &self.arguments[..self.signature.parameters.len()]
+    pub fn is_accepted(&self) -> bool {
+        let is_null_result = self.signature().result.is_some() && self.result == 0;
+        self.is_forwarded && self.has_succeeded() && !is_null_result
     }
 
-    /// The argument with this name.
-    pub fn get(&self, name: &str) -> Option<u64> {
-        Some(self.arguments[self.signature.index_of(name)?])
-    }
-
-    #[inline]
-    pub fn has_succeeded(&self) -> bool {
-        self.status == CL_SUCCESS
-    }
-
+    /// Passes the call on as it is.
     #[inline]
     pub fn forward(&mut self) {
-        // SAFETY: nothing is replaced.
-        unsafe { self.forward_with(None) }
+        // SAFETY: the program's own arguments.
+        unsafe { self.forward_words(self.words) }
     }
 
-    /// Passes the call on, with one argument replaced.
+    /// Passes the call on with other arguments. The model still sees the program's own.
     ///
     /// # Safety
-    /// The function's contract allows that value there.
+    /// They meet the function's contract as well as the program's own do.
+    pub unsafe fn forward_as(&mut self, args: Args) {
+        let changed = args.to_call();
+        assert_eq!(changed.function, self.function);
+        // SAFETY: the caller's promise.
+        unsafe { self.forward_words(changed.words) }
+    }
+
+    /// # Safety
+    /// As for [`Self::forward_as`].
     #[inline]
-    pub unsafe fn forward_with(&mut self, replacement: Option<(usize, u64)>) {
-        let (mut arguments, mut status) = (self.arguments, CL_SUCCESS);
-        if let Some((index, value)) = replacement {
-            arguments[index] = value;
+    pub unsafe fn forward_words(&mut self, mut words: Words) {
+        const UNWRITTEN: cl_int = cl_int::MIN;
+        let (signature, mut errcode) = (self.signature(), UNWRITTEN);
+        let Some(target) = self.target else { return self.answer(CL_INVALID_OPERATION) };
+        if let Some(index) = signature.errcode_ret {
+            words[index] = pointer_to(&raw mut errcode).0;
         }
-        let errcode = self.signature.errcode.map(|index| {
-            if arguments[index] == 0 {
-                arguments[index] = address_of(&raw mut status);
-            }
-            arguments[index]
-        });
-        // SAFETY: the program's own arguments, the caller's, and a place for the status.
-        self.result = unsafe { call_next(self.slot(), &arguments) };
-        self.status = match errcode {
-            Some(errcode) => memory::read(errcode, 4).unwrap_or(0) as cl_int,
-            None if self.signature.returns_status => self.result as cl_int,
-            None => CL_SUCCESS,
+        errno::set_errno(self.errno);
+        // SAFETY: the caller's promise, and a place for the status.
+        self.call.result = unsafe { invoke(self.function, target, &words) };
+        (self.errno, self.is_forwarded) = (errno::errno(), true);
+        self.errcode = Some(errcode).filter(|errcode| *errcode != UNWRITTEN);
+        self.call.status = match signature.returns_status {
+            true => self.result as cl_int,
+            false => self.errcode.unwrap_or(CL_SUCCESS),
         };
+        if let Some(index) = signature.event_ret.filter(|_| self.has_succeeded()) {
+            // SAFETY: the driver has just put the event there.
+            unsafe { self.memory.trust(Pointer(words[index])) };
+        }
+    }
+
+    /// Passes the call on, and learns how long its output list is, also if the program has not asked.
+    #[inline]
+    pub fn forward_and_count(&mut self) {
+        let parameters = self.signature().parameters;
+        let count_of = |(parameter, list): (&Parameter, &u64)| match parameter.passing {
+            Passing::Output(Length::Filled { count, .. }) if *list != 0 => Some(count),
+            _ => None,
+        };
+        // Such a list and its count are always the last two.
+        let Some(index) = parameters.iter().zip(&self.words).rev().nth(1).and_then(count_of) else {
+            return self.forward();
+        };
+        let (mut words, mut own) = (self.words, [0_u32; 2]);
+        if words[index] == 0 {
+            words[index] = pointer_to(&raw mut own).0;
+        }
+        let count = Pointer(words[index]);
+        // SAFETY: the count may always be asked for, and there is room for one of either width.
+        unsafe {
+            self.forward_words(words);
+            if self.has_succeeded() {
+                self.memory.trust(count);
+                let size = parameters[index].value_type.size;
+                self.call.output_count = self.memory.read_number(count, size).unwrap_or(0);
+            }
+        }
     }
 
     /// Ends the call with this status, in the driver's place.
     pub fn answer(&mut self, status: cl_int) {
-        self.status = status;
-        self.result = if self.signature.returns_status { to_word(status) } else { 0 };
-        if let Some(index) = self.signature.errcode {
-            // SAFETY: the program's own output.
-            unsafe { set_optional(self.arguments[index] as *mut cl_int, status) };
-        }
+        (self.call.status, self.errcode) = (status, Some(status));
+        self.call.result = if self.signature().returns_status { to_word(status) } else { 0 };
     }
 
     /// Answers a `clGet*Info` call with these bytes.
     pub fn answer_query(&mut self, bytes: &[u8]) {
-        let &[.., room, value, size_ret] = self.arguments() else { return };
-        assert!(self.get("size_ret").is_some());
+        let Some(query) = self.info_query() else { return };
         // SAFETY: the program's own outputs.
-        self.answer(unsafe { answer_info(bytes, room as usize, value as _, size_ret as _) });
+        self.answer(unsafe {
+            answer_info(bytes, query.value_size as usize, query.value.0 as _, query.size_ret.0 as _)
+        });
     }
 
-    /// Passes the call on so that the length of its output is known, also if the program did not ask.
-    #[inline]
-    pub fn forward_and_count(&mut self, count: &mut u64) {
-        let parameters = self.signature.parameters.iter().zip(self.arguments);
-        let uncounted =
-            parameters.rev().take(2).find_map(|(parameter, list)| match parameter.shape {
-                Shape::Output(Length::Filled { count, .. }) if list != 0 => Some(count),
-                _ => None,
-            });
-        if let Some(index) = uncounted.filter(|index| self.arguments[*index] == 0) {
-            let mut own = 0_u64;
-            // SAFETY: room for a count of either width.
-            unsafe { self.forward_with(Some((index, address_of(&raw mut own)))) };
-            let width = self.signature.parameters[index].item.width;
-            *count = memory::read(address_of(&raw mut own), width).unwrap_or(0);
-        } else {
-            self.forward();
-            let given = |index: usize| {
-                memory::read(self.arguments[index], self.signature.parameters[index].item.width)
-            };
-            *count = uncounted.and_then(given).unwrap_or(0);
+    /// Changes the answer that the driver has given to a `clGet*Info` call.
+    pub fn change_answer<T: zerocopy::FromBytes + zerocopy::IntoBytes + zerocopy::Immutable>(
+        &mut self,
+        change: impl FnOnce(T) -> T,
+    ) {
+        let query = self
+            .info_query()
+            .filter(|query| self.has_succeeded() && query.value_size >= size_of::<T>() as u64);
+        if let Some(answer) = query.and_then(|query| self.memory.read(query.value)) {
+            self.answer_query(change(answer).as_bytes());
         }
     }
 
-    /// How many bytes a pointer leads to, or a little over `most`. `filled` is the count of an output.
-    #[inline]
-    pub fn extent(&self, index: usize, filled: u64, most: usize) -> Option<usize> {
-        let (parameter, address) = (&self.signature.parameters[index], self.arguments[index]);
-        let (Shape::Input(length) | Shape::Output(length)) = parameter.shape else { return None };
-        let Item { meaning, width } = parameter.item;
-        let count = match length {
-            Length::One => 1,
-            Length::Fixed(count) => count as u64,
-            Length::Given(count) => self.arguments[count],
-            Length::Filled { room, .. } => self.arguments[room].min(filled),
-            Length::Terminated if meaning == Meaning::Text => {
-                memory::text_length(address, most + 1)? as u64
-            }
-            Length::Terminated => memory::property_count(address, width, most / width + 1) as u64,
-        };
-        Some(count.saturating_mul(width as u64).min((most + width) as u64) as usize)
+    /// Gives the program another pointer than the driver has returned.
+    ///
+    /// # Safety
+    /// It serves the program as the driver's would.
+    pub unsafe fn replace_result(&mut self, result: Pointer) {
+        self.call.result = result.0;
     }
 
-    /// Visits the items of one parameter, be that a value or a list.
+    /// The size of the answer to a `clGet*Info` call, if the driver has one.
+    pub fn size_of_answer(&self) -> Option<u64> {
+        self.info_query()?;
+        let (mut words, mut size, last) =
+            (self.words, 0_usize, self.signature().parameters.len() - 1);
+        words[last - 2..=last].copy_from_slice(&[0, 0, pointer_to(&raw mut size).0]);
+        // SAFETY: the program's own query, for the size alone.
+        (unsafe { invoke(self.function, self.target?, &words) } == 0).then_some(size as u64)
+    }
+
+    /// Hands the outcome to the program, and gives the result.
     #[inline]
-    pub fn each_item(&self, index: usize, filled: u64, mut visit: impl FnMut(u64)) {
-        const MOST_BYTES: usize = 1 << 24;
-        let (parameter, argument) = (&self.signature.parameters[index], self.arguments[index]);
-        match self.extent(index, filled, MOST_BYTES) {
-            None => visit(argument),
-            Some(length) => {
-                let item = self.signature.item(parameter, &self.arguments);
-                memory::with_bytes(argument, length, |bytes| item.numbers(bytes).for_each(visit));
-            }
+    pub fn finish(&self) -> u64 {
+        if let Some((index, errcode)) = self.signature().errcode_ret.zip(self.errcode) {
+            // SAFETY: the program's own output, which the driver would have written to.
+            unsafe { set_optional(self.words[index] as *mut cl_int, errcode) };
         }
+        errno::set_errno(self.errno);
+        self.result
     }
+}
 
-    /// The numbers that the parameter with this name leads to.
-    pub fn list(&self, name: &str) -> Vec<u64> {
-        let mut list = Vec::new();
-        if let Some(index) = self.signature.index_of(name) {
-            self.each_item(index, 0, |number| list.push(number));
-        }
-        list
-    }
-
-    /// Visits the objects that the call was given, with the index of their parameter.
-    #[inline]
-    pub fn each_input(&self, mut visit: impl FnMut(usize, Kind, u64)) {
-        for (index, parameter) in self.signature.parameters.iter().enumerate() {
-            if let (Some(kind), Shape::Value | Shape::Input(_)) =
-                (parameter.item.kind(), parameter.shape)
-            {
-                self.each_item(index, 0, |handle| visit(index, kind, handle));
-            }
-        }
-    }
-
-    /// Visits the objects that a call which has succeeded hands to the program.
-    #[inline]
-    pub fn each_output(&self, filled: u64, mut visit: impl FnMut(Kind, u64)) {
-        let mut visit = |kind, handle| _ = (handle != 0).then(|| visit(kind, handle));
-        if let Some(kind) = self.signature.result.and_then(Item::kind) {
-            visit(kind, self.result)
-        }
-        for (index, parameter) in self.signature.parameters.iter().enumerate() {
-            if let Shape::Output(_) = parameter.shape {
-                if let Some(kind) = self.signature.item(parameter, &self.arguments).kind() {
-                    self.each_item(index, filled, |handle| visit(kind, handle));
-                }
-            }
-        }
-    }
-
-    /// What `clSetKernelArg` was given, if that has the size of a handle.
-    #[inline]
-    pub fn possible_handle(&self) -> Option<u64> {
-        let &[_, _, size, value] = self.arguments() else { return None };
-        memory::read(value, POINTER).filter(|_| size == POINTER as u64)
-    }
-
-    /// The kernel that the call launches.
-    #[inline]
-    pub fn launched_kernel(&self) -> Option<u64> {
-        matches!(self.slot(), Slot::clEnqueueNDRangeKernel | Slot::clEnqueueTask)
-            .then_some(self.arguments[1])
-    }
-
-    /// Whether it returns only when a device has caught up.
-    #[inline]
-    pub fn waits(&self) -> bool {
-        matches!(self.slot(), Slot::clFinish | Slot::clWaitForEvents)
-            || self.signature.blocking.is_some_and(|index| self.arguments[index] != 0)
-    }
+/// The functions below the layer, for calls of our own.
+#[inline]
+pub fn next() -> &'static Table {
+    &session().next
 }

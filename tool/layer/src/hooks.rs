@@ -1,40 +1,87 @@
-//! A function for each slot, which hands its call to the mode in force.
+//! The C functions that the program's calls arrive at.
 
-use crate::call::{Call, from_word, to_word};
-use crate::queues::QUEUES;
+use crate::call::{Intercepted, from_word, to_word};
+use crate::memory::CallMemory;
 use crate::session::session;
-use crate::{check, process, profile, trace, vendor};
-use ocl_loader_model::constants::*;
-use ocl_loader_model::record::Mode;
-use ocl_loader_process::inside::is_last_thread;
+use crate::thread::{THREAD, frame_address};
+use crate::{check, extensions, profile, trace};
+use ocl_loader_model::api::*;
+use ocl_loader_model::{Call, all_functions};
+use ocl_loader_wire::Mode;
 
-fn intercept(call: &mut Call) {
-    // The exit may have stopped a thread while it held one of our locks.
-    if is_last_thread() && (process::is_held() || QUEUES.is_held() || check::is_held()) {
-        return call.forward();
-    }
-    match session().mode {
-        Mode::Check => check::around(call),
-        Mode::Trace => trace::around(call),
-        mode => profile::around(call, mode == Mode::Timeline),
-    }
-    vendor::notice_look_up(call);
+/// How many drivers can each have their own function behind one extension's name.
+pub const DRIVERS: usize = 8;
+
+/// Gives the call's result.
+///
+/// # Safety
+/// The program has made this call, to the function `target`, and is waiting for it.
+#[inline(never)]
+unsafe fn intercept(function: Function, arguments: &[u64], target: Option<FunctionPointer>) -> u64 {
+    let (errno, frame) = (errno::errno(), frame_address());
+    THREAD.with(|thread| {
+        let outer = thread.enter_call(frame);
+        // SAFETY: the caller's promise. The frames above ours last until we return.
+        let call = &mut unsafe {
+            let memory = CallMemory::new(frame..thread.end_of_stack(frame).unwrap_or(frame));
+            Intercepted::new(
+                Call::new(function, arguments),
+                target,
+                memory,
+                thread.id(),
+                outer != 0,
+                errno,
+            )
+        };
+        match session().settings.mode {
+            Mode::Check => check::around(call),
+            Mode::Trace => trace::around(call),
+            mode => profile::around(call, mode == Mode::Timeline),
+        }
+        thread.leave_call(outer);
+        call.finish()
+    })
+}
+
+/// `$has_slot` for a row of the loader's table, and else `$is_extension`.
+macro_rules! by_origin {
+    ([$extension:ident] $has_slot:block $is_extension:block) => {
+        $is_extension
+    };
+    ($row:tt $has_slot:block $is_extension:block) => {
+        $has_slot
+    };
 }
 
 macro_rules! hooks {
-    ($($row:tt $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
-        pub fn hook(slot: Slot) -> Option<Function> {
-            $(#[allow(clippy::unused_unit)]
-            unsafe extern "system" fn $name($($parameter: $type),*) -> $result {
-                // SAFETY: the program's own call.
-                let mut call = unsafe { Call::new(Slot::$name, &[$(to_word($parameter)),*]) };
-                intercept(&mut call);
-                // SAFETY: what the next layer returned, or an error code, or NULL.
-                unsafe { from_word(call.result) }
-            })*
-            Function::new([$($name as *const c_void),*][slot as usize])
+    ($($row:tt $name:ident($($parameter:ident: $type:ty $([$($note:tt)*])?),*) -> $result:ty;)*) => {
+        $(#[allow(clippy::unused_unit)]
+        unsafe extern "system" fn $name<const DRIVER: usize>($($parameter: $type),*) -> $result {
+            let target = by_origin!($row
+                { session().next[Slot::$name] }
+                { extensions::target(Function::$name, DRIVER) });
+            // SAFETY: the program's own call, whose result is the driver's, an error code or NULL.
+            unsafe { from_word(intercept(Function::$name, &[$(to_word($parameter)),*], target)) }
+        })*
+
+        /// The hook that leads to one driver's function. A function with a slot has one for all.
+        pub fn hook(function: Function, driver: usize) -> Option<FunctionPointer> {
+            FunctionPointer::new(match function {$(Function::$name => by_origin!($row
+                { $name::<0> as *const c_void }
+                {
+                    let all: [_; DRIVERS] = [
+                        $name::<0>, $name::<1>, $name::<2>, $name::<3>,
+                        $name::<4>, $name::<5>, $name::<6>, $name::<7>,
+                    ];
+                    all[driver] as *const c_void
+                }),
+            )*})
         }
     };
 }
 
-entry_points!(hooks);
+all_functions!(hooks);
+
+pub fn for_slot(slot: Slot) -> Option<FunctionPointer> {
+    hook(slot.into(), 0)
+}

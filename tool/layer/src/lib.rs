@@ -1,45 +1,58 @@
 //! The layer behind `ocl-loader check`, `trace` and `profile`. It works under any loader.
 //!
-//! It does little in the program: it writes records, which the tool decodes and adds up.
+//! A call of the program enters at a [hook](hooks), as an [`Intercepted`](call::Intercepted) call.
+//! The module of the command in force shows it to the model, forwards it, shows the model what came
+//! of it, and sends records to the tool. Names, symbols, sums and text are the tool's work.
+//!
+//! A correct program must not be able to tell that the layer is there. So the layer:
+//!
+//! - starts no thread, and keeps no descriptor open;
+//! - follows no pointer of the program without [knowing that it can](memory);
+//! - never calls the driver while it holds [its one lock](process), and gives up if that is stuck;
+//! - lets go of [its references to events](events) before they could keep anything alive;
+//! - leaves `errno` as the driver has left it.
 
 #![allow(non_snake_case)]
 
-mod ask;
 mod call;
 mod check;
-mod commands;
-mod disguise;
+mod driver;
+mod events;
+mod extensions;
 mod hooks;
 mod memory;
-mod per_process;
 mod process;
 mod profile;
-mod queues;
 mod session;
+mod sites;
+mod thread;
 mod trace;
-mod vendor;
 
-use ocl_loader_model::constants::*;
-use ocl_loader_model::record::Mode;
-use ocl_loader_model::signature::Signature;
-use ocl_loader_os::Handle;
+use ocl_loader_model::api::*;
+use ocl_loader_os::Handle as Library;
+use ocl_loader_wire::{Gap, Mode, Settings};
 use session::{SESSION, Session};
 use std::sync::OnceLock;
 
-/// Gives the layer's own table. Outside a session it declines, and the loader goes on without it.
+/// Gives the layer's own table. Without the tool it declines, and the loader goes on without it.
 fn start(next: Table) -> Option<Table> {
-    let (mode, folder) = Mode::passed()?;
+    let settings = Settings::passed()?;
+    let mode = settings.mode;
     // A second loader in the process would need a second set of hooks.
-    SESSION.set(Session { mode, folder, next }).ok()?;
+    SESSION
+        .set(Session { settings, next })
+        .inspect_err(|_| process::note_gap(Gap::SecondLoader))
+        .ok()?;
     // Our exit handler runs our code and the loader's, also if the program has closed that.
-    let ours = Function::new(start as *const c_void);
+    let ours = FunctionPointer::new(start as *const c_void);
     for function in next.0.into_iter().chain([ours]).flatten() {
-        Handle::containing(function.address()).map(Handle::stay);
+        Library::containing(function.address()).map(Library::stay);
     }
     process::start();
     Some(Table::from_fn(|slot| {
-        let is_wanted = mode != Mode::Profile || profile::needs(Signature::of(slot));
-        next[slot].and_then(|function| if is_wanted { hooks::hook(slot) } else { Some(function) })
+        let is_wanted = mode != Mode::Profile || profile::needs(slot.into());
+        next[slot]
+            .and_then(|function| if is_wanted { hooks::for_slot(slot) } else { Some(function) })
     }))
 }
 
@@ -48,7 +61,7 @@ fn start(next: Table) -> Option<Table> {
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clInitLayer(
     count: cl_uint,
-    next: *const Option<Function>,
+    next: *const Option<FunctionPointer>,
     count_ret: *mut cl_uint,
     table_ret: *mut *const Table,
 ) -> cl_int {
@@ -59,7 +72,7 @@ pub unsafe extern "system" fn clInitLayer(
 /// The exports share this, since a call from one to the other could be bound to another layer's.
 unsafe fn start_with_raw_table(
     count: cl_uint,
-    next: *const Option<Function>,
+    next: *const Option<FunctionPointer>,
     count_ret: *mut cl_uint,
     table_ret: *mut *const Table,
 ) -> cl_int {
@@ -85,7 +98,7 @@ unsafe fn start_with_raw_table(
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clInitLayerWithProperties(
     count: cl_uint,
-    next: *const Option<Function>,
+    next: *const Option<FunctionPointer>,
     count_ret: *mut cl_uint,
     table_ret: *mut *const Table,
     _properties: *const cl_properties,

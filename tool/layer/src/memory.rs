@@ -1,61 +1,75 @@
-//! Reads what the program's pointers lead to. A driver may refuse a bad one, so we must survive it.
+//! Reads what the program's pointers lead to.
+//!
+//! A driver may refuse a bad pointer or never follow it, so we must survive one. The caller's stack
+//! is certainly readable. Of any other page we ask the kernel, anew in each call, since the program
+//! may have unmapped it in between.
 
-use ocl_loader_model::meaning::number;
+use ocl_loader_model::{Pointer, ProgramMemory};
 use ocl_loader_os::{PAGE, is_readable};
 use std::cell::Cell;
+use std::ops::Range;
 
-const KNOWN_PAGES: usize = 256;
-
-thread_local! {
-    /// Pages that this thread has found readable. Asking takes a system call.
-    static KNOWN: [Cell<usize>; KNOWN_PAGES] = const { [const { Cell::new(0) }; KNOWN_PAGES] };
+/// The program's memory, for the length of one call.
+pub struct CallMemory {
+    /// The frames of the callers.
+    stack: Range<usize>,
+    /// The last page that was found readable.
+    page: Cell<usize>,
 }
 
+impl CallMemory {
+    /// # Safety
+    /// `stack` stays readable while this lives. Whatever is read through this stays mapped for that
+    /// long too, as the memory does that a program has handed to OpenCL.
+    #[inline]
+    pub unsafe fn new(stack: Range<usize>) -> Self {
+        Self { stack, page: Cell::new(0) }
+    }
+
+    /// Spares the kernel the question about one page.
+    ///
+    /// # Safety
+    /// The driver reads or writes at this address in this call, so a bad one ends the program anyway.
+    #[inline]
+    pub unsafe fn trust(&self, pointer: Pointer) {
+        self.page.set(pointer.0 as usize / PAGE);
+    }
+
+    #[inline]
+    pub fn is_on_stack(&self, pointer: Pointer) -> bool {
+        self.stack.contains(&(pointer.0 as usize))
+    }
+
+    #[inline]
+    pub fn is_readable(&self, from: Pointer, length: usize) -> bool {
+        let start = from.0 as usize;
+        let Some(last) = start.checked_add(length.saturating_sub(1)) else { return false };
+        (self.stack.start <= start && last < self.stack.end)
+            || (start / PAGE..=last / PAGE).all(|page| self.is_page_readable(page))
+    }
+
+    #[inline]
+    fn is_page_readable(&self, page: usize) -> bool {
+        page != 0
+            && (page == self.page.get()
+                || is_readable(page * PAGE).then(|| self.page.set(page)).is_some())
+    }
+}
+
+impl ProgramMemory for CallMemory {
+    #[inline]
+    fn read_bytes(&self, from: Pointer, into: &mut [u8]) -> bool {
+        let is_readable = self.is_readable(from, into.len());
+        if is_readable {
+            // SAFETY: readable now, and so for the whole call, as `new` was promised.
+            unsafe { into.as_mut_ptr().copy_from(from.0 as usize as *const u8, into.len()) };
+        }
+        is_readable
+    }
+}
+
+/// Lets a driver reach a variable of ours.
 #[inline]
-fn is_page_readable(page: usize) -> bool {
-    page != 0
-        && KNOWN.with(|known| {
-            let known = &known[page % KNOWN_PAGES];
-            known.get() == page || is_readable(page * PAGE).then(|| known.set(page)).is_some()
-        })
-}
-
-/// Lends the bytes at an address that the current call was given, if they can be read.
-#[inline]
-pub fn with_bytes<T>(address: u64, length: usize, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
-    let start = address as usize;
-    let last = start.checked_add(length.saturating_sub(1))?;
-    (start / PAGE..=last / PAGE).all(is_page_readable).then(|| {
-        // SAFETY: the pages are mapped, and a program leaves its arguments alone during a call.
-        take(unsafe { std::slice::from_raw_parts(start as *const u8, length) })
-    })
-}
-
-/// `width` is 4 or 8.
-#[inline]
-pub fn read(address: u64, width: usize) -> Option<u64> {
-    with_bytes(address, width, number)?
-}
-
-/// The length of a C string, or `most` if it is longer.
-pub fn text_length(address: u64, most: usize) -> Option<usize> {
-    let is_end =
-        |offset: &usize| with_bytes(address + *offset as u64, 1, |byte| byte[0]).unwrap_or(0) == 0;
-    with_bytes(address, 1, |_| (0..most).find(is_end).unwrap_or(most))
-}
-
-pub fn text(address: u64) -> Option<String> {
-    with_bytes(address, text_length(address, PAGE)?, |text| String::from_utf8_lossy(text).into())
-}
-
-/// How many items a list of properties has with its final 0, or `most` if that is fewer.
-pub fn property_count(address: u64, width: usize, most: usize) -> usize {
-    let is_end =
-        |key: &usize| read(address.wrapping_add((key * width) as u64), width).unwrap_or(0) == 0;
-    (0..most).step_by(2).find(is_end).map_or(most, |key| key + 1)
-}
-
-/// Lets a driver, or [`read`], reach a variable of ours.
-pub fn address_of<T>(value: *mut T) -> u64 {
-    value.expose_provenance() as u64
+pub fn pointer_to<T>(value: *mut T) -> Pointer {
+    Pointer(value.expose_provenance() as u64)
 }

@@ -1,140 +1,181 @@
-//! This process's way to the tool, and the names of kernels that have gone that way.
+//! The layer's state in this process, behind one lock.
+//!
+//! No holder of the lock calls the driver, which may call back. So the lock is held for moments, and
+//! one that stays held has lost its holder: to `exit` or `longjmp` in a signal handler, or to a
+//! cancellation. The layer then gives up and says so, and calls go straight to the driver.
 
-use crate::ask::{Ask, Live};
-use crate::per_process::{self, PerProcess};
+use crate::events::Events;
 use crate::session::session;
-use ocl_loader_model::constants::*;
-use ocl_loader_model::record::{Blob, Header, MOST_WORDS, Note, Tag, push_blob};
-use ocl_loader_model::ring::Writer;
-use ocl_loader_os::{thread_id, write_stderr};
+use crate::sites::Sites;
+use crate::thread::{THREAD, frame_address};
+use crate::{check, profile};
+use ocl_loader_model::State;
+use ocl_loader_model::api::Function;
+use ocl_loader_model::objects::Change;
+use ocl_loader_os::write_stderr;
 use ocl_loader_process::inside;
-use rustc_hash::FxHashMap;
-use std::cell::Cell;
+use ocl_loader_wire::record::Held;
+use ocl_loader_wire::{Control, Gap, Mode, Notice, Outbox};
 use std::io::ErrorKind;
-use std::sync::MutexGuard;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::Duration;
 
-#[derive(Default)]
-struct Channel {
-    /// The inner `None` is a tool that cannot be reached.
-    writer: Option<Option<Writer>>,
-    record: Vec<u64>,
+pub struct Process {
+    pub state: State,
+    pub outbox: Outbox,
+    pub events: Events,
+    pub sites: Sites,
+    pub check: check::Checker,
+    pub profile: profile::Profiler,
 }
 
 #[derive(Default)]
-struct Names {
-    numbers: FxHashMap<String, u64>,
-    of_kernels: FxHashMap<u64, u64>,
+struct Lock {
+    /// `None` until the process has reached the tool.
+    process: Mutex<Option<Process>>,
+    /// A place on the stack of the thread that holds it, or 0.
+    holder: AtomicUsize,
+    has_given_up: AtomicBool,
 }
 
-static CHANNEL: PerProcess<Channel> = PerProcess::new();
-static NAMES: PerProcess<Names> = PerProcess::new();
-
-pub fn is_held() -> bool {
-    CHANNEL.is_held() || NAMES.is_held()
-}
-
-thread_local!(static THREAD: Cell<u32> = const { Cell::new(0) });
-
-#[inline]
-pub fn thread() -> u32 {
-    if THREAD.get() == 0 {
-        THREAD.set(thread_id());
-    }
-    THREAD.get()
-}
+/// NULL in a forked child, which starts afresh: another thread may have held the parent's lock.
+static LOCK: AtomicPtr<Lock> = AtomicPtr::new(null_mut());
+/// Changes for as long as the holders of the lock get on with their work.
+static PROGRESS: AtomicU32 = AtomicU32::new(0);
+static CONTROL: OnceLock<Arc<Control>> = OnceLock::new();
 
 pub fn start() {
     extern "C" fn in_child() {
-        per_process::forget_all();
-        THREAD.set(0);
+        LOCK.store(null_mut(), Relaxed);
+        THREAD.with(|thread| thread.forget_id());
     }
     // SAFETY: the handler only stores to two variables, and the layer stays loaded.
     unsafe { inside::in_forked_child(in_child) };
-    drop(open_channel());
+    with(|_| {});
+}
+
+/// Tells the tool that it does not get all calls of this process.
+pub fn note_gap(gap: Gap) {
+    CONTROL.get().inspect(|control| control.note_gap(gap));
+}
+
+/// Whether this process has made a call. A forked child may never make one.
+pub fn is_started() -> bool {
+    !LOCK.load(Relaxed).is_null()
 }
 
 #[inline]
-fn open_channel() -> MutexGuard<'static, Channel> {
-    let mut channel = CHANNEL.lock();
-    if channel.writer.is_none() {
-        channel.connect();
+fn current_lock() -> &'static Lock {
+    if !is_started() {
+        let _ = LOCK.compare_exchange(null_mut(), Box::leak(Box::default()), AcqRel, Acquire);
     }
-    channel
+    // SAFETY: a box that is never freed. Only `fork` takes it away, in a child with one thread.
+    unsafe { &*LOCK.load(Acquire) }
 }
 
-impl Channel {
+/// Does some work with the state. `None` if the layer has given up.
+#[inline]
+pub fn with<T>(work: impl FnOnce(&mut Process) -> T) -> Option<T> {
+    let lock = current_lock();
+    if lock.has_given_up.load(Relaxed) {
+        return None;
+    }
+    let mut guard = lock.process.try_lock().ok().or_else(|| lock.wait())?;
+    PROGRESS.store(PROGRESS.load(Relaxed).wrapping_add(1), Relaxed);
+    lock.holder.store(frame_address(), Relaxed);
+    if guard.is_none() {
+        *guard = Some(lock.connect()?);
+    }
+    let process = guard.as_mut()?;
+    let result = work(process);
+    process.send_changes();
+    lock.holder.store(0, Relaxed);
+    Some(result)
+}
+
+impl Lock {
+    fn give_up(&self, gap: Gap) {
+        self.has_given_up.store(true, Relaxed);
+        note_gap(gap);
+    }
+
     #[cold]
-    fn connect(&mut self) {
-        let writer = Writer::create(&session().folder);
-        // A process that starts after the tool has ended is no concern of the tool's.
-        if let Some(error) =
-            writer.as_ref().err().filter(|error| error.kind() != ErrorKind::NotFound)
-        {
-            let id = std::process::id();
-            write_stderr(format!("ocl-loader: cannot record process {id}: {error}\n").as_bytes());
+    fn wait(&self) -> Option<MutexGuard<'_, Option<Process>>> {
+        const SPINS: u32 = 64;
+        const YIELDS: u32 = SPINS + 256;
+        // Sleeps are counted, not the time, since a debugger or Ctrl-Z stops the holder too.
+        const SLEEPS: u32 = YIELDS + 4000;
+        const SLEEP: Duration = Duration::from_micros(500);
+
+        let (mut round, mut progress) = (0, PROGRESS.load(Relaxed));
+        let is_own = THREAD.with(|thread| thread.end_of_stack(self.holder.load(Relaxed)).is_some());
+        // On Windows, the exit stops all other threads wherever they are.
+        let is_hopeless = is_own || inside::is_last_thread();
+        while round < SLEEPS && !is_hopeless && !self.has_given_up.load(Relaxed) {
+            match round {
+                ..SPINS => std::hint::spin_loop(),
+                SPINS..YIELDS => std::thread::yield_now(),
+                _ => inside::without_cancellation(|| std::thread::sleep(SLEEP)),
+            }
+            if let Ok(guard) = self.process.try_lock() {
+                return Some(guard);
+            }
+            let has_progressed =
+                std::mem::replace(&mut progress, PROGRESS.load(Relaxed)) != progress;
+            round = if has_progressed { round.min(YIELDS) } else { round } + 1;
         }
-        self.writer = Some(writer.ok());
-        let program = std::env::current_exe().unwrap_or_default();
-        self.note(
-            0,
-            &Note::Program(program.file_name().unwrap_or_default().to_string_lossy().into()),
-        );
+        self.give_up(Gap::LayerInterrupted);
+        None
     }
 
-    #[inline]
-    fn send(&mut self, tag: Tag, slot: u8, fill: impl FnOnce(&mut Vec<u64>)) {
-        let Some(Some(writer)) = &mut self.writer else { return };
-        self.record.clear();
-        self.record.push(0);
-        fill(&mut self.record);
-        self.record.truncate(MOST_WORDS);
-        self.record[0] = Header { tag, slot, thread: thread() }.pack(self.record.len());
-        if !writer.write(&self.record) {
-            self.writer = Some(None);
-        }
-    }
-
-    fn note(&mut self, slot: u8, note: &Note) {
-        let bytes = &serde_json::to_vec(note).unwrap_or_default();
-        self.send(Tag::Note, slot, |record| push_blob(record, Some(Blob { bytes, is_cut: false })));
-    }
-}
-
-#[inline]
-pub fn send(tag: Tag, slot: Slot, fill: impl FnOnce(&mut Vec<u64>)) {
-    open_channel().send(tag, slot as u8, fill);
-}
-
-pub fn note(note: &Note) {
-    open_channel().note(0, note);
-}
-
-pub fn note_about(slot: Slot, note: &Note) {
-    open_channel().note(slot as u8, note);
-}
-
-/// The number of the kernel's name, which the tool has been told.
-#[inline]
-pub fn name_number(kernel: Live) -> u64 {
-    let known = NAMES.lock().of_kernels.get(&kernel.handle()).copied();
-    known.unwrap_or_else(|| {
-        let name = kernel.text(CL_KERNEL_FUNCTION_NAME).unwrap_or_default();
-        let names = &mut *NAMES.lock();
-        let next = names.numbers.len() as u64 + 1;
-        let number = *names.numbers.entry(name).or_insert_with_key(|name| {
-            note(&Note::Name(name.clone()));
-            next
+    #[cold]
+    fn connect(&self) -> Option<Process> {
+        let opened = Outbox::open(&session().settings.address, &PROGRESS).inspect_err(|error| {
+            // A process that starts after the tool has ended is no concern of the tool's.
+            if error.kind() != ErrorKind::NotFound && CONTROL.get().is_none() {
+                let text =
+                    format!("ocl-loader: cannot record process {}: {error}\n", std::process::id());
+                inside::without_cancellation(|| write_stderr(text.as_bytes()));
+            }
+            self.give_up(Gap::NotConnected);
         });
-        *names.of_kernels.entry(kernel.handle()).or_insert(number)
-    })
+        let mut outbox = opened.ok()?;
+        let _ = CONTROL.set(outbox.control());
+        let program = std::env::current_exe().unwrap_or_default();
+        outbox.notice(&Notice::Program(
+            program.file_name().unwrap_or_default().to_string_lossy().into(),
+        ));
+        let (mut state, events, sites, check, profile): (State, _, _, _, _) = Default::default();
+        state.objects.has_unseen_functions = crate::extensions::has_unseen_functions();
+        Some(Process { state, outbox, events, sites, check, profile })
+    }
 }
 
-/// For a new kernel, which may have an old one's address.
-pub fn forget_name(kernel: Live) {
-    NAMES.lock().of_kernels.remove(&kernel.handle());
-}
-
-pub fn name_with_number(number: u64) -> Option<String> {
-    let names = NAMES.lock();
-    Some(names.numbers.iter().find(|(_, known)| **known == number)?.0.clone())
+impl Process {
+    /// Tells the tool what it needs to know of the changes to objects.
+    #[inline]
+    pub fn send_changes(&mut self) {
+        if self.state.objects.changes.is_empty() {
+            return;
+        }
+        let is_check = session().settings.mode == Mode::Check;
+        for change in self.state.objects.changes.drain(..) {
+            match change {
+                Change::KernelName(name) => self.outbox.notice(&Notice::KernelName(name)),
+                Change::Held { kind, site, bytes, is_held } if is_check => {
+                    let held = Held {
+                        bytes,
+                        site: site.0,
+                        kind: kind as u16,
+                        change: if is_held { 1 } else { -1 },
+                    };
+                    self.outbox.send(Function::ALL[0], &held);
+                }
+                _ => {}
+            }
+        }
+    }
 }

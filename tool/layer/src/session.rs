@@ -1,13 +1,12 @@
 //! What the tool has asked for, and what lies below the layer.
 
-use ocl_loader_model::constants::Table;
-use ocl_loader_model::record::Mode;
-use std::path::PathBuf;
+use ocl_loader_model::api::Table;
+use ocl_loader_wire::Settings;
 use std::sync::OnceLock;
 
 pub struct Session {
-    pub mode: Mode,
-    pub folder: PathBuf,
+    pub settings: Settings,
+    /// The functions of the next layer, or of the loader.
     pub next: Table,
 }
 

@@ -2,62 +2,188 @@
 
 #![forbid(unsafe_code)]
 
-use crate::ask::{Ask, Live};
-use crate::call::Call;
-use crate::{memory, process};
-use ocl_loader_model::constants::*;
-use ocl_loader_model::meaning::{Kind, Meaning};
-use ocl_loader_model::record::{Blob, Note, Tag, push_blob};
-use ocl_loader_model::signature::Shape;
+use crate::call::Intercepted;
+use crate::{extensions, process};
+use ocl_loader_model::api::*;
+use ocl_loader_model::effect::{Creation, ImageFormat, ImageShape};
+use ocl_loader_model::{Effect, Objects, ProgramMemory, Site};
 use ocl_loader_process::sharing::now;
+use ocl_loader_wire::record::{CallBegan, CallEnded, Encoder};
+use ocl_loader_wire::{ObjectName, Value};
+use zerocopy::FromBytes;
 
-/// What is kept of a list or an answer, and of a text that the program passes.
+/// How many bytes are kept of a list or an answer, and of a text that the program passes.
 const MOST_BYTES: usize = 256;
 const MOST_TEXT: usize = 2048;
 
 #[inline]
-fn capture(record: &mut Vec<u64>, call: &Call, index: usize, filled: u64) {
-    let is_text = call.signature.parameters[index].item.meaning == Meaning::Text;
-    let most = if is_text { MOST_TEXT } else { MOST_BYTES };
-    let captured = call.extent(index, filled, most).and_then(|length| {
-        memory::with_bytes(call.arguments()[index], length.min(most), |bytes| {
-            push_blob(record, Some(Blob { bytes, is_cut: length > most }))
-        })
+fn name_of(objects: &mut Objects, kind: Kind, address: u64) -> ObjectName {
+    if address == 0 {
+        return ObjectName::default();
+    }
+    let id = objects.find_or_adopt(AnyHandle { kind, address });
+    objects.get(id).map_or_else(ObjectName::default, |object| ObjectName {
+        number: object.number,
+        kernel: object.details.kernel().map_or(0, |kernel| kernel.name.0),
+    })
+}
+
+/// A number as the tool gets it: a handle becomes the object's name.
+#[inline]
+fn to_record(objects: &mut Objects, value_type: ValueType, number: u64) -> u64 {
+    value_type.kind().map_or(number, |kind| name_of(objects, kind, number).to_word())
+}
+
+/// Writes what the pointer with this index leads to. `None` if that cannot be read.
+#[inline]
+fn write_pointee(
+    out: &mut Encoder,
+    objects: &mut Objects,
+    call: &Intercepted,
+    index: usize,
+) -> Option<()> {
+    let (pointer, value_type, memory) =
+        (Pointer(call.words[index]), call.value_type(index), &call.memory);
+    let extent = call.extent(index);
+    let (length, is_cut) = extent.map_or((0, false), |bytes| {
+        (bytes.min(MOST_BYTES as u64) as usize, bytes > MOST_BYTES as u64)
     });
-    captured.unwrap_or_else(|| push_blob(record, None));
+    (!pointer.is_null()).then_some(())?;
+    match (value_type.meaning, extent) {
+        (Meaning::Text, None) => {
+            let text = memory.read_text(pointer, MOST_TEXT + 1)?;
+            out.value(Value::Bytes {
+                bytes: &text[..text.len().min(MOST_TEXT)],
+                is_cut: text.len() > MOST_TEXT,
+            });
+        }
+        (Meaning::Text | Meaning::Bytes, _) => {
+            let bytes = &mut [0; MOST_BYTES][..length];
+            memory.read_bytes(pointer, bytes).then_some(())?;
+            let handle = usize::read_from_bytes(bytes)
+                .ok()
+                .filter(|_| matches!(call.effect, Effect::SetArgument { .. }));
+            let object =
+                handle.and_then(|handle| objects.get(objects.find_argument(handle as u64)?));
+            out.value(match object {
+                Some(object) => Value::Object(
+                    object.handle.kind,
+                    ObjectName { number: object.number, kernel: 0 },
+                ),
+                None => Value::Bytes { bytes, is_cut },
+            });
+        }
+        (Meaning::ImageDescription, _) => {
+            let ImageShape { image_type, size: [width, height, depth], source, .. } =
+                ImageShape::read(memory, pointer)?;
+            let numbers = &[
+                image_type.into(),
+                width,
+                height,
+                depth,
+                name_of(objects, Kind::Mem, source).to_word(),
+            ];
+            out.value(Value::Numbers { numbers, is_cut: false });
+        }
+        (Meaning::Properties, _) => {
+            let most = if extent.is_some() { length } else { MOST_BYTES } / value_type.size;
+            let mut numbers = memory.read_properties(pointer, value_type.size, most)?;
+            for pair in numbers.chunks_exact_mut(2) {
+                pair[1] = ENUMERATORS
+                    .get(&pair[0])
+                    .map_or(pair[1], |key| to_record(objects, key.answer, pair[1]));
+            }
+            out.value(Value::Numbers {
+                is_cut: numbers.len() == MOST_BYTES / value_type.size,
+                numbers: &numbers,
+            });
+        }
+        (meaning, _) => {
+            let numbers = &mut [0; MOST_BYTES / 4][..length / value_type.size];
+            for (number, offset) in numbers.iter_mut().zip((0..).step_by(value_type.size)) {
+                *number = match meaning {
+                    Meaning::ImageFormat => {
+                        let format = ImageFormat::read(memory, pointer.offset(offset))?;
+                        u64::from(format.order) << 32 | u64::from(format.channel_type)
+                    }
+                    _ => to_record(
+                        objects,
+                        value_type,
+                        memory.read_number(pointer.offset(offset), value_type.size)?,
+                    ),
+                };
+            }
+            out.value(Value::Numbers { numbers, is_cut });
+        }
+    }
+    Some(())
 }
 
 #[inline]
-pub fn record_begin(call: &Call) {
-    process::send(Tag::Begin, call.slot(), |record| {
-        record.push(0);
-        record.extend(call.arguments());
-        for (index, parameter) in call.signature.parameters.iter().enumerate() {
-            if let Shape::Input(_) = parameter.shape {
-                capture(record, call, index, 0);
+fn write_value(out: &mut Encoder, objects: &mut Objects, call: &Intercepted, index: usize) {
+    if write_pointee(out, objects, call, index).is_none() {
+        out.value(Value::Unread(call.words[index]));
+    }
+}
+
+#[inline]
+pub fn record_begin(process: &mut process::Process, call: &Intercepted, time: u64) {
+    let (signature, objects) = (call.signature(), &mut process.state.objects);
+    let query = signature.query.map_or(0, |index| call.words[index] as u32);
+    process.outbox.send_with_tail(
+        call.function,
+        &CallBegan { time, thread: call.thread, query },
+        |out| {
+            for (index, parameter) in signature.parameters.iter().enumerate() {
+                match parameter.passing {
+                    Passing::ByValue => {
+                        out.word(to_record(objects, parameter.value_type, call.words[index]))
+                    }
+                    Passing::Input(_) => write_value(out, objects, call, index),
+                    Passing::Output(_) => {}
+                }
+            }
+        },
+    );
+}
+
+#[inline]
+fn record_end(process: &mut process::Process, call: &Intercepted, time: u64) {
+    let (signature, objects) = (call.signature(), &mut process.state.objects);
+    let result = match (call.effect, signature.result) {
+        _ if !call.has_succeeded() => 0,
+        (Effect::Create(Creation::Block { sharing, .. }), _) => {
+            name_of(objects, sharing.kind(), call.result).to_word()
+        }
+        (_, result) => result.map_or(0, |result| to_record(objects, result, call.result)),
+    };
+    let ended = CallEnded { time, result, thread: call.thread, status: call.status };
+    process.outbox.send_with_tail(call.function, &ended, |out| {
+        for (index, parameter) in
+            signature.parameters.iter().enumerate().filter(|_| call.has_succeeded())
+        {
+            if matches!(parameter.passing, Passing::Output(_))
+                && signature.errcode_ret != Some(index)
+            {
+                write_value(out, objects, call, index);
             }
         }
-        record[1] = now();
     });
 }
 
-pub fn record_name(kernel: Live) {
-    let name = kernel.text(CL_KERNEL_FUNCTION_NAME).unwrap_or_default();
-    process::note(&Note::Kernel { handle: kernel.handle(), name });
-}
-
-pub fn around(call: &mut Call) {
-    record_begin(call);
-    let mut filled = 0;
-    call.forward_and_count(&mut filled);
-    let end = now();
-    Live::each_made_by(call, filled, Kind::Kernel, record_name);
-    process::send(Tag::End, call.slot(), |record| {
-        record.extend([end, call.result, call.status as u64]);
-        for (index, parameter) in call.signature.parameters.iter().enumerate() {
-            if matches!(parameter.shape, Shape::Output(_)) && call.has_succeeded() {
-                capture(record, call, index, filled);
-            }
-        }
+pub fn around(call: &mut Intercepted) {
+    let (site, begin) = (Site::default(), now());
+    let releases = process::with(|process| {
+        record_begin(process, call, begin);
+        process.state.objects.before(&call.effect, &call.memory, site)
+    });
+    let Some(releases) = releases else { return call.forward() };
+    call.forward_and_count();
+    let (end, facts) = (now(), call.facts());
+    extensions::after(call);
+    process::with(|process| {
+        process.state.objects.after(call, &call.effect, &call.memory, site, releases, &facts);
+        process.send_changes();
+        record_end(process, call, end);
     });
 }

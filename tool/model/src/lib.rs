@@ -1,8 +1,55 @@
-//! What the inspection layer and the tool share: the meaning of calls, and their records.
+//! A model of an OpenCL program. It needs no driver and has no `unsafe` code.
+//!
+//! - [`api`] has every function that we know, core or extension, with typed arguments.
+//! - A [`Call`] is one function with its arguments, and an [`Effect`] says what that call does.
+//! - [`Objects`] follows each object from its creation to its last release.
+//! - [`State`] adds the arguments of kernels, mappings, and the [`order`] of commands, from which
+//!   it finds the commands that [conflict](hazards).
+//!
+//! The layer shows each call to the model twice: before the driver gets it, and afterwards.
+//!
+//! ```
+//! use ocl_loader_model::api::{Function, Kind};
+//! use ocl_loader_model::{AnyHandle, Call, Effect, NoMemory};
+//!
+//! let call = Call::new(Function::clReleaseMemObject, &[0x1000]);
+//! let buffer = AnyHandle { kind: Kind::Mem, address: 0x1000 };
+//! assert!(matches!(call.effect(&NoMemory), Effect::Release(handle) if handle == buffer));
+//! ```
 
-pub mod constants;
-mod flags;
-pub mod meaning;
-pub mod record;
-pub mod ring;
-pub mod signature;
+#![forbid(unsafe_code)]
+
+pub mod api;
+mod call;
+mod call_effects;
+pub mod details;
+pub mod effect;
+pub mod hazards;
+mod memory;
+pub mod objects;
+pub mod order;
+mod region;
+pub mod rule;
+pub mod state;
+
+pub use api::{AnyHandle, Pointer};
+pub use call::{Call, InfoQuery, Words};
+pub use effect::Effect;
+pub use memory::{List, NoMemory, ProgramMemory};
+pub use objects::{ObjectId, Objects};
+pub use region::Region;
+pub use state::State;
+
+/// The number of a place in the program from which it calls OpenCL: a stack of return addresses.
+/// Sites are numbered from 1, and the default stands for an unknown one.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+pub struct Site(pub u32);
+
+/// Where a call comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Caller {
+    pub thread: u32,
+    pub site: Site,
+}

@@ -3,6 +3,7 @@
 //!
 //! One module serves each system. The modules here add what is the same on all.
 
+pub mod channel;
 pub mod environment;
 pub mod installation;
 pub mod launch;

@@ -13,8 +13,8 @@ pub struct Family {
     descendants: Descendants,
     news: Receiver<ExitStatus>,
     end: Option<(ExitStatus, Instant)>,
-    is_extinct: bool,
-    is_interrupted: bool,
+    all_exited: bool,
+    was_asked_to_stop: bool,
     has_warned: bool,
 }
 
@@ -25,8 +25,8 @@ impl Family {
             descendants: Descendants::start(command, sender)?,
             news,
             end: None,
-            is_extinct: false,
-            is_interrupted: false,
+            all_exited: false,
+            was_asked_to_stop: false,
             has_warned: false,
         })
     }
@@ -35,14 +35,14 @@ impl Family {
     pub fn pause(&mut self, pause: Duration) {
         match self.news.recv_timeout(pause) {
             Ok(status) => self.end = Some((status, Instant::now())),
-            Err(RecvTimeoutError::Disconnected) if self.is_extinct => std::thread::sleep(pause),
+            Err(RecvTimeoutError::Disconnected) if self.all_exited => std::thread::sleep(pause),
             Err(RecvTimeoutError::Disconnected) => {
-                self.is_extinct = true;
+                self.all_exited = true;
                 self.end.get_or_insert((ExitStatus::default(), Instant::now()));
             }
             Err(RecvTimeoutError::Timeout) => {}
         }
-        self.is_interrupted |= self.descendants.was_asked_to_stop();
+        self.was_asked_to_stop |= self.descendants.was_asked_to_stop();
     }
 
     pub fn has_ended(&self) -> bool {
@@ -52,7 +52,7 @@ impl Family {
     /// The program's status, if there is no more to wait for. `is_recording` says that some process is.
     pub fn last_status(&mut self, is_recording: bool) -> Option<ExitStatus> {
         let (status, time) = self.end?;
-        let is_late = time.elapsed() > GRACE && !self.is_extinct;
+        let is_late = time.elapsed() > GRACE && !self.all_exited;
         if is_late && !std::mem::replace(&mut self.has_warned, true) {
             output::warning(match is_recording {
                 true => {
@@ -63,6 +63,7 @@ impl Family {
                 }
             });
         }
-        (self.is_interrupted || (!is_recording && (self.is_extinct || is_late))).then_some(status)
+        (self.was_asked_to_stop || (!is_recording && (self.all_exited || is_late)))
+            .then_some(status)
     }
 }

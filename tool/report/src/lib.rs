@@ -1,9 +1,14 @@
-//! `ocl-loader check`, `trace` and `profile`: they run a program under the inspection layer, and
-//! read its records while it runs.
+//! The tool's side of `check`, `trace` and `profile`: it runs a program under the layer, reads the
+//! layer's records while that runs, and writes the report as text or JSON.
+//!
+//! A [`Session`](session::Session) starts the program and hands each record to an
+//! [`Observer`](session::Observer). Each command is one observer. Whatever was not seen is in the
+//! session's [`Outcome`](outcome::Outcome), and every report says so.
 
 mod check;
 pub mod describe;
 mod family;
+mod outcome;
 mod output_file;
 mod profile;
 mod session;

@@ -1,16 +1,12 @@
 //! Runs the program, and hands on the records of each of its processes.
 
-use super::family::Family;
+use crate::family::Family;
+use crate::outcome::Outcome;
 use anyhow::{Result, ensure};
-use ocl_loader_model::meaning::Kind;
-use ocl_loader_model::record::{Header, Mode, Note, Tag, Words};
-use ocl_loader_model::ring::{Inbox, Reader};
-use ocl_loader_model::signature::{SIGNATURES, Signature};
-use ocl_loader_process::scratch::Scratch;
-use ocl_loader_process::{launch, sharing};
+use ocl_loader_model::api::Function;
 use ocl_loader_terminal::output;
-use std::collections::{BTreeMap, BTreeSet};
-use std::process::{Command, ExitStatus};
+use ocl_loader_wire::{Gap, Inbox, Mode, Notice, Record, Settings, Stream};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// How often to look for processes that have come or gone.
@@ -18,100 +14,55 @@ const LOOK_AROUND: Duration = Duration::from_millis(4);
 /// Below this many words, reading costs the writer more in shared cache lines than waiting does.
 const WORTH_READING: usize = 1 << 13;
 
-/// One process of the program.
-pub struct Process<T> {
+/// What every report knows of one process of the program.
+#[derive(Default)]
+pub struct Process {
     pub id: u32,
     pub program: String,
-    /// What the observer keeps of it.
-    pub state: T,
+    /// By `NameId`.
+    pub kernel_names: Vec<String>,
+    pub has_reached_exit: bool,
 }
 
-pub struct Record<'a> {
-    pub tag: Tag,
-    pub thread: u32,
-    pub signature: &'static Signature,
-    pub words: Words<'a>,
-}
-
-/// The methods give `None` for a record that makes no sense.
 pub trait Observer {
+    /// What it keeps for each process.
     type State: Default;
 
     /// The program has started.
     fn begin(&mut self);
-    fn record(&mut self, process: &mut Process<Self::State>, record: Record) -> Option<()>;
-    fn note(
+    /// Gives `None` for a record that makes no sense, or is of no interest.
+    fn record(
         &mut self,
-        process: &mut Process<Self::State>,
+        process: &Process,
+        state: &mut Self::State,
+        function: Function,
         record: Record,
-        note: Note,
     ) -> Option<()>;
-    fn end(&mut self, process: Process<Self::State>);
+    fn end(&mut self, process: Process, state: Self::State);
     /// There is nothing to read for the moment.
-    fn idle(&mut self);
-}
-
-pub struct Outcome {
-    pub status: ExitStatus,
-    pub processes: usize,
-    /// The drivers' own functions that the program has got, and the objects that each may make.
-    pub unseen: BTreeMap<String, Vec<Kind>>,
-}
-
-impl Outcome {
-    pub fn code(&self) -> i32 {
-        launch::exit_code(self.status)
-    }
-
-    pub fn was_cut_short(&self) -> bool {
-        launch::crash(self.status).is_some()
-    }
-
-    pub fn unseen_kinds(&self) -> BTreeSet<Kind> {
-        self.unseen.values().flatten().copied().collect()
-    }
-
-    /// What a reader must know so as not to take silence for health.
-    pub fn caveat(&self) -> Option<String> {
-        if self.processes == 0 {
-            return Some("no OpenCL call was seen; `ocl-loader doctor -- PROGRAM` shows which loader it gets".into());
-        }
-        let functions = Vec::from_iter(self.unseen.keys().map(String::as_str)).join(", ");
-        (!functions.is_empty())
-            .then(|| format!("calls to these functions of the driver's are not seen: {functions}"))
-    }
+    fn idle(&mut self) {}
 }
 
 pub struct Session {
     command: Command,
     inbox: Inbox,
-    _scratch: Scratch,
 }
 
-struct Stream<T> {
-    reader: Reader,
-    process: Process<T>,
+struct Followed<T> {
+    stream: Stream,
+    process: Process,
+    state: T,
 }
 
 impl Session {
     pub fn prepare(mut command: Command, mode: Mode) -> Result<Self> {
         ensure!(
-            Mode::passed().is_none(),
+            Settings::passed().is_none(),
             "this already runs under check, trace or profile, and they do not nest"
         );
-        let scratch = sharing::scratch_in_memory()?;
-        mode.pass_to(&mut command, &scratch.0);
-        Ok(Self { command, inbox: Inbox::open(&scratch.0)?, _scratch: scratch })
-    }
-
-    fn new_streams<T: Default>(&self) -> impl Iterator<Item = Stream<T>> {
-        let warn = |error| output::warning(format_args!("a process is not seen: {error}"));
-        let readers = self.inbox.new_readers().into_iter();
-        readers.filter_map(move |reader| reader.map_err(warn).ok()).map(|reader| {
-            let process =
-                Process { id: reader.process, program: String::new(), state: T::default() };
-            Stream { reader, process }
-        })
+        let inbox = Inbox::open()?;
+        Settings { mode, address: inbox.address().into() }.pass_to(&mut command);
+        Ok(Self { command, inbox })
     }
 
     /// The error is the exit status for a program that cannot be started.
@@ -119,39 +70,42 @@ impl Session {
         let mut family = Family::start(&mut self.command)
             .map_err(|error| output::failure_to_start(&self.command, &error))?;
         observer.begin();
-        let mut outcome =
-            Outcome { status: ExitStatus::default(), processes: 0, unseen: BTreeMap::new() };
-        let (mut streams, mut words) = (Vec::<Stream<O::State>>::new(), Vec::new());
+        let (mut outcome, mut followed) = (Outcome::default(), Vec::<Followed<O::State>>::new());
         let (mut looked, mut idle_rounds) = (Instant::now(), 0);
         loop {
             // Decided first, so that one more round reads all that was written until then.
-            let last_status = family.last_status(!streams.is_empty());
-            let (looks, known) =
-                (family.has_ended() || looked.elapsed() > LOOK_AROUND, streams.len());
-            if looks {
+            let last_status = family.last_status(!followed.is_empty());
+            let (looks_around, known) =
+                (family.has_ended() || looked.elapsed() > LOOK_AROUND, followed.len());
+            if looks_around {
                 looked = Instant::now();
-                streams.extend(self.new_streams());
+                followed.extend(self.inbox.new_streams().into_iter().map(Followed::new));
             }
-            let (arrived, mut most) = (streams.len() - known, 0);
+            let (arrived, mut most_words) = (followed.len() - known, 0);
             outcome.processes += arrived;
-            for mut stream in std::mem::take(&mut streams) {
-                let is_last = (last_status.is_some() && arrived == 0)
-                    || (looks && !stream.reader.has_writer());
-                stream.reader.read(&mut words);
-                most = most.max(words.len());
-                deliver(Words(&words), &mut stream.process, observer, &mut outcome);
-                if is_last { observer.end(stream.process) } else { streams.push(stream) }
+            let last_status = last_status.filter(|_| arrived == 0);
+            for mut one in std::mem::take(&mut followed) {
+                let has_ended = looks_around && !one.stream.peer.is_running();
+                most_words = most_words.max(one.read(observer, &mut outcome));
+                if last_status.is_some() && !has_ended {
+                    self.inbox.control.note_gap(Gap::LeftRunning);
+                }
+                if has_ended || last_status.is_some() {
+                    observer.end(one.process, one.state)
+                } else {
+                    followed.push(one)
+                }
             }
-            if let Some(status) = last_status.filter(|_| arrived == 0) {
-                return Ok(Outcome { status, ..outcome });
+            if let Some(status) = last_status {
+                return Ok(Outcome { status, gaps: self.inbox.control.gaps(), ..outcome });
             }
-            idle_rounds = if most == 0 { idle_rounds + 1 } else { 0 };
+            idle_rounds = if most_words == 0 { idle_rounds + 1 } else { 0 };
             if idle_rounds == 1 {
                 observer.idle();
             }
-            let is_busy = most >= WORTH_READING
+            let is_busy = most_words >= WORTH_READING
                 || arrived > 0
-                || (family.has_ended() && streams.len() < known);
+                || (family.has_ended() && followed.len() < known);
             family.pause(Duration::from_millis(if is_busy {
                 0
             } else {
@@ -161,30 +115,36 @@ impl Session {
     }
 }
 
-fn deliver<O: Observer>(
-    mut records: Words,
-    process: &mut Process<O::State>,
-    observer: &mut O,
-    outcome: &mut Outcome,
-) {
-    let signatures = &**SIGNATURES;
-    while let Some((Header { tag, slot, thread }, mut words)) = records.record() {
-        let Some(signature) = signatures.get(usize::from(slot)) else { continue };
-        let record = Record { tag, thread, signature, words };
-        if tag != Tag::Note {
-            observer.record(process, record);
-            continue;
+impl<T: Default> Followed<T> {
+    fn new(stream: Stream) -> Self {
+        Self {
+            process: Process { id: stream.peer.id, ..Process::default() },
+            stream,
+            state: T::default(),
         }
-        match words.blob().and_then(|blob| serde_json::from_slice(blob.bytes).ok()) {
-            Some(Note::Program(program)) => process.program = program,
-            Some(Note::Unseen { function, makes }) => _ = outcome.unseen.insert(function, makes),
-            Some(note) => _ = observer.note(process, record, note),
-            None => {}
-        }
+    }
+
+    /// Gives how many words have come.
+    fn read(&mut self, observer: &mut impl Observer<State = T>, outcome: &mut Outcome) -> usize {
+        let Self { stream, process, state } = self;
+        stream.read(|function, record| match record {
+            Record::Notice(Notice::Program(program)) => process.program = program,
+            Record::Notice(Notice::Exiting) => process.has_reached_exit = true,
+            Record::Notice(Notice::UnseenFunction(name)) => {
+                _ = outcome.unseen_functions.insert(name)
+            }
+            record => {
+                if let Record::Notice(Notice::KernelName(name)) = &record {
+                    process.kernel_names.push(name.clone());
+                }
+                observer.record(process, state, function, record);
+            }
+        })
     }
 }
 
 /// The item that the layer has given this number, counting from 1.
-pub fn numbered<T>(items: &[T], number: u64) -> Option<&T> {
-    items.get(usize::try_from(number).ok()?.checked_sub(1)?)
+#[inline]
+pub fn numbered<T>(items: &[T], number: impl Into<u64>) -> Option<&T> {
+    items.get(usize::try_from(number.into()).ok()?.checked_sub(1)?)
 }

@@ -14,14 +14,15 @@ pub struct Sink {
     pub buffer: Vec<u8>,
     /// `None` is standard error.
     file: Option<OutputFile>,
-    has_failed: bool,
+    /// Why writing has stopped.
+    failure: Option<io::ErrorKind>,
 }
 
 impl Sink {
     /// `command` is the program, whose own files are refused.
     pub fn open(path: Option<&Path>, command: &Command) -> Result<Self> {
         let file = path.map(|path| OutputFile::open(path, command)).transpose()?;
-        Ok(Self { buffer: Vec::new(), file, has_failed: false })
+        Ok(Self { buffer: Vec::new(), file, failure: None })
     }
 
     pub fn collides_with(&self, other: &Self) -> bool {
@@ -34,6 +35,12 @@ impl Sink {
         self.note_failure(emptied);
     }
 
+    /// Whether a part of the report is missing that a reader wanted. One that closes a pipe has
+    /// seen enough.
+    pub fn has_lost_output(&self) -> bool {
+        self.failure.is_some_and(|failure| failure != io::ErrorKind::BrokenPipe)
+    }
+
     /// For after each whole line, so that the program's own output never lands inside one.
     #[inline]
     pub fn flush_if_full(&mut self) {
@@ -44,7 +51,7 @@ impl Sink {
 
     pub fn flush(&mut self) {
         let written = match &mut self.file {
-            _ if self.has_failed => Ok(()),
+            _ if self.failure.is_some() => Ok(()),
             Some(output) => write_all(&mut output.file, &self.buffer),
             None => write_all(&mut io::stderr(), &self.buffer),
         };
@@ -54,7 +61,7 @@ impl Sink {
 
     fn note_failure(&mut self, result: io::Result<()>) {
         let Err(error) = result else { return };
-        self.has_failed = true;
+        self.failure = Some(error.kind());
         let name = self.file.as_ref().map_or("standard error".as_ref(), |output| &*output.path);
         output::error(format_args!(
             "cannot write {}: {error}; the program runs on, and the rest is lost",

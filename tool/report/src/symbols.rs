@@ -2,8 +2,8 @@
 
 use addr2line::gimli::{Dwarf, EndianSlice, NativeEndian, SectionId};
 use object::{BinaryFormat, CompressionFormat, Object, ObjectSection, ObjectSymbol, SymbolKind};
-use ocl_loader_model::record::Frame;
 use ocl_loader_process::inside::{LOADERS, RUNTIMES, look_up_source};
+use ocl_loader_wire::Frame;
 use serde::Serialize;
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -122,7 +122,7 @@ pub struct Symbols {
 
 impl Symbols {
     fn places(&mut self, frame: &Frame) -> Vec<Place> {
-        let (path, address) = (Path::new(&frame.0), frame.1.saturating_sub(1));
+        let (path, address) = (Path::new(&frame.file), frame.offset.saturating_sub(1));
         let find = || {
             let library = path.file_name().unwrap_or_default().to_string_lossy().into();
             let unknown =
@@ -152,7 +152,7 @@ impl Symbols {
     /// The first few places that are the program's own, from the call outwards.
     pub fn stack(&mut self, frames: &[Frame]) -> Vec<Place> {
         let is_named = |frame: &&Frame, start: &str| {
-            let name = Path::new(&frame.0).file_name().unwrap_or_default().as_encoded_bytes();
+            let name = Path::new(&frame.file).file_name().unwrap_or_default().as_encoded_bytes();
             name.get(..start.len()).is_some_and(|name| name.eq_ignore_ascii_case(start.as_bytes()))
         };
         let is_binding = |place: &Place| {

@@ -1,39 +1,39 @@
 //! `ocl-loader trace`: a line for each call, written when it returns.
 
-use super::describe::{self, Arguments, Describer};
-use super::session::{Observer, Process, Record, Session};
-use super::sink::{Append, Sink};
 use crate::Options;
+use crate::describe::{self, Describer};
+use crate::session::{Observer, Process, Session};
+use crate::sink::{Append, Sink};
 use anyhow::{Result, ensure};
 use ocl_loader_discovery::selection::matches;
-use ocl_loader_model::constants::*;
-use ocl_loader_model::record::{Mode, Note, Tag, Words};
-use ocl_loader_model::signature::Signature;
+use ocl_loader_model::api::*;
+use ocl_loader_model::effect::Creation;
+use ocl_loader_model::{Call, Effect, NoMemory};
 use ocl_loader_process::launch::describe_end;
 use ocl_loader_process::sharing::now;
 use ocl_loader_terminal::output;
+use ocl_loader_wire::record::{CallBegan, CallEnded};
+use ocl_loader_wire::{Mode, Notice, Record, Values};
 
 /// A call that has begun. A callback may make others before it returns.
-struct Open {
-    thread: u32,
-    signature: &'static Signature,
-    begin: u64,
-    arguments: Arguments,
-    /// As far as the end of its inputs.
+struct OpenCall {
+    function: Function,
+    began: CallBegan,
+    /// As far as the end of its inputs. Empty for a function that is not shown.
     line: Vec<u8>,
 }
 
 #[derive(Default)]
 struct Calls {
     describer: Describer,
-    open: Vec<Open>,
+    open: Vec<OpenCall>,
 }
 
 struct Tracer {
     sink: Sink,
     is_json: bool,
     only_failures: bool,
-    /// By slot.
+    /// By function.
     is_shown: Vec<bool>,
     origin: u64,
     spare_lines: Vec<Vec<u8>>,
@@ -41,94 +41,94 @@ struct Tracer {
 
 fn shown_functions(items: &[String]) -> Result<Vec<bool>> {
     let has_picks = items.iter().any(|item| !item.starts_with('!'));
-    let mut shown = vec![!has_picks; Slot::COUNT];
+    let mut shown = vec![!has_picks; Function::ALL.len()];
     let (exclusions, picks): (Vec<_>, Vec<_>) =
         items.iter().partition(|item| item.starts_with('!'));
     for item in picks.into_iter().chain(exclusions) {
         let pattern = format!("*{}*", item.trim_start_matches('!').trim().to_lowercase());
-        let found = Vec::from_iter(
-            Slot::all().filter(|slot| matches(&pattern, &slot.name().to_lowercase())),
-        );
+        let is_match = |function: &&Function| matches(&pattern, &function.name().to_lowercase());
+        let found = Vec::from_iter(Function::ALL.iter().filter(is_match));
         ensure!(!found.is_empty(), "no OpenCL function has {item} in its name");
-        found.into_iter().for_each(|slot| shown[slot as usize] = !item.starts_with('!'));
+        found.into_iter().for_each(|function| shown[*function as usize] = !item.starts_with('!'));
     }
     Ok(shown)
+}
+
+/// What a function's result means. C sees a new block as a mere pointer.
+#[inline]
+fn meaning_of_result(function: Function) -> Option<Meaning> {
+    let declared = function.signature().result?.meaning;
+    Some(match (declared == Meaning::Address).then(|| Call::new(function, &[]).effect(&NoMemory)) {
+        Some(Effect::Create(Creation::Block { sharing, .. })) => Meaning::Object(sharing.kind()),
+        _ => declared,
+    })
 }
 
 impl Tracer {
     /// Writes a call's line as far as its first argument.
     #[inline]
-    fn start_line(&self, process: u32, call: &mut Open) {
-        let (time, name, line) =
-            (call.begin.saturating_sub(self.origin), call.signature.name, &mut call.line);
+    fn start_line(&self, process: u32, call: &mut OpenCall) {
+        let (time, thread) = (call.began.time.saturating_sub(self.origin), call.began.thread);
+        let (name, line) = (call.function.name(), &mut call.line);
         if self.is_json {
             line.text("{\"time\": ").fixed::<9>(time).text(", \"process\": ").number(process);
-            line.text(", \"thread\": ").number(call.thread).text(", \"function\": \"").text(name);
+            line.text(", \"thread\": ").number(thread).text(", \"function\": \"").text(name);
             line.text("\", \"arguments\": {");
         } else {
             line.fixed::<6>(time / 1000).text(" ").number(process);
-            if call.thread != process {
-                line.text("/").number(call.thread);
+            if thread != process {
+                line.text("/").number(thread);
             }
             line.text(" ").text(name).text("(");
         }
     }
 
     #[inline]
-    fn begin(
+    fn finish(
         &mut self,
-        process: &mut Process<Calls>,
-        Record { thread, signature, mut words, .. }: Record,
-    ) -> Option<()> {
-        let (begin, line) = (words.word()?, self.spare_lines.pop().unwrap_or_default());
-        let Calls { describer, open } = &mut process.state;
-        open.push(Open { thread, signature, begin, arguments: Arguments::default(), line });
-        let (call, is_shown) = (open.last_mut()?, self.is_shown[signature.slot as usize]);
-        call.line.clear();
-        if is_shown {
-            self.start_line(process.id, call);
+        describer: &Describer,
+        call: &OpenCall,
+        ended: CallEnded,
+        outputs: Values,
+    ) {
+        if call.line.is_empty() || (self.only_failures && ended.status == CL_SUCCESS) {
+            return;
         }
-        describer.is_json = self.is_json;
-        describer.inputs(signature, words, &mut call.arguments, is_shown.then_some(&mut call.line))
-    }
-
-    #[inline]
-    fn finish(&mut self, describer: &mut Describer, call: &Open, mut words: Words) -> Option<()> {
-        let ([end, result, status], signature) = (words.array()?, call.signature);
-        let (status, nanoseconds) = (status as cl_int, end.saturating_sub(call.begin));
-        if status == CL_SUCCESS {
-            describer.learn(signature, result, words);
-        }
-        if call.line.is_empty() || (self.only_failures && status == CL_SUCCESS) {
-            return Some(());
-        }
+        let (nanoseconds, result) =
+            (ended.time.saturating_sub(call.began.time), meaning_of_result(call.function));
         let out = &mut self.sink.buffer;
         out.extend_from_slice(&call.line);
         if self.is_json {
-            describe::status(out.text("}, \"status\": \""), status);
+            describe::status(out.text("}, \"status\": \""), ended.status);
             out.text("\"");
-            if let Some(item) = signature.result {
-                describer.value(out.text(", \"result\": "), item, result)
+            if let Some(meaning) = result {
+                describer.number(out.text(", \"result\": "), meaning, ended.result)
             }
-            describer.outputs(signature, &call.arguments, words, out.text(", \"outputs\": {"));
+            describer.outputs(
+                out.text(", \"outputs\": {"),
+                call.function,
+                call.began.query,
+                outputs,
+            );
             out.text("}, \"nanoseconds\": ").number(nanoseconds).text("}\n");
         } else {
-            match signature.result.filter(|_| status == CL_SUCCESS) {
-                Some(item) => describer.value(out.text(") = "), item, result),
-                None => describe::status(out.text(") = "), status),
+            match result.filter(|_| ended.status == CL_SUCCESS) {
+                Some(meaning) => describer.number(out.text(") = "), meaning, ended.result),
+                None => describe::status(out.text(") = "), ended.status),
             }
             let length = out.len();
-            if !describer.outputs(signature, &call.arguments, words, out.text(" -> ")) {
+            if outputs.0.is_empty()
+                || !describer.outputs(out.text(" -> "), call.function, call.began.query, outputs)
+            {
                 out.truncate(length);
             }
             out.text(" <").fixed::<2>(nanoseconds / 10).text(" us>\n");
         }
         self.sink.flush_if_full();
-        Some(())
     }
 
     /// It has crashed, was still running at the end, or was left by an exception.
-    fn abandon(&mut self, process: u32, mut call: Open) {
+    fn abandon(&mut self, process: u32, mut call: OpenCall) {
         // A filter must not hide what has gone wrong.
         if call.line.is_empty() {
             self.start_line(process, &mut call);
@@ -150,30 +150,43 @@ impl Observer for Tracer {
     }
 
     #[inline]
-    fn record(&mut self, process: &mut Process<Calls>, record: Record) -> Option<()> {
-        if record.tag == Tag::Begin {
-            return self.begin(process, record);
-        }
-        let Calls { describer, open } = &mut process.state;
-        loop {
-            let index = open.iter().rposition(|call| call.thread == record.thread)?;
-            if open[index].signature.slot == record.signature.slot {
-                let finished = self.finish(describer, &open[index], record.words);
-                self.spare_lines.push(open.remove(index).line);
-                return finished;
+    fn record(
+        &mut self,
+        process: &Process,
+        calls: &mut Calls,
+        function: Function,
+        record: Record,
+    ) -> Option<()> {
+        let Calls { describer, open } = calls;
+        describer.is_json = self.is_json;
+        match record {
+            Record::CallBegan(began, inputs) => {
+                let mut call =
+                    OpenCall { function, began, line: self.spare_lines.pop().unwrap_or_default() };
+                call.line.clear();
+                if self.is_shown[function as usize] {
+                    self.start_line(process.id, &mut call);
+                    describer.inputs(&mut call.line, function, began.query, inputs)?;
+                }
+                open.push(call);
             }
-            self.abandon(process.id, open.remove(index));
+            Record::CallEnded(ended, outputs) => loop {
+                let call =
+                    open.remove(open.iter().rposition(|call| call.began.thread == ended.thread)?);
+                if call.function == function {
+                    self.finish(describer, &call, ended, outputs);
+                    break self.spare_lines.push(call.line);
+                }
+                self.abandon(process.id, call);
+            },
+            Record::Notice(Notice::KernelName(name)) => describer.add_kernel_name(&name),
+            _ => {}
         }
-    }
-
-    fn note(&mut self, process: &mut Process<Calls>, _: Record, note: Note) -> Option<()> {
-        let Note::Kernel { handle, name } = note else { return None };
-        process.state.describer.name_kernel(handle, &name);
         Some(())
     }
 
-    fn end(&mut self, process: Process<Calls>) {
-        process.state.open.into_iter().for_each(|call| self.abandon(process.id, call));
+    fn end(&mut self, process: Process, calls: Calls) {
+        calls.open.into_iter().for_each(|call| self.abandon(process.id, call));
     }
 
     fn idle(&mut self) {
@@ -195,6 +208,6 @@ pub fn trace(options: Options, only: &[String], only_failures: bool) -> Result<i
         tracer.sink.buffer.text("the program ").text(&describe_end(outcome.status)).text("\n");
     }
     tracer.sink.flush();
-    outcome.caveat().into_iter().for_each(output::warning);
-    Ok(outcome.code())
+    outcome.caveats().into_iter().for_each(output::warning);
+    Ok(outcome.exit_code(false, tracer.sink.has_lost_output()))
 }

@@ -1,146 +1,132 @@
 //! Finds what a program does wrong, and gathers the evidence while the objects still exist.
+//!
+//! Each call is held against the model, forwarded unless it would use a released object, and then
+//! recorded in the model if it has succeeded.
 
+mod callbacks;
 mod causes;
-mod kernel_arguments;
-mod live;
-mod objects;
+mod failures;
+mod findings;
+mod parameters;
 mod probing;
-mod sites;
+mod released;
 
-use crate::ask::{Ask, digest};
-use crate::call::Call;
-use crate::per_process::PerProcess;
-use crate::queues::Pending;
-use crate::{commands, memory, process, trace};
-use kernel_arguments::KernelArgument;
-use live::live_argument;
-use objects::{Misuse, OBJECTS, Via};
-use ocl_loader_model::constants::*;
-use ocl_loader_model::meaning::Kind;
-use ocl_loader_model::record::{Command, Fault, FaultKind, Note, Tag};
-use rustc_hash::FxHashMap;
+use crate::call::Intercepted;
+use crate::events::{self, Depth};
+use crate::process::{self, Process};
+use crate::{extensions, sites};
+use ocl_loader_model::api::*;
+use ocl_loader_model::details::ArgumentValue;
+use ocl_loader_model::effect::{ArgumentSource, Creation};
+use ocl_loader_model::state::Intent;
+use ocl_loader_model::{Caller, Effect};
 
-/// The tool's number for each fault.
-static FAULTS: PerProcess<FxHashMap<Identity, u64>> = PerProcess::new();
-
-/// What makes two faults the same: the site, the function, the status, and what they are about.
-type Identity = (u64, u8, cl_int, [u64; 2], Option<String>);
-
-pub fn is_held() -> bool {
-    OBJECTS.is_held()
-        || sites::SITES.is_held()
-        || kernel_arguments::BUILT.is_held()
-        || FAULTS.is_held()
+/// What `check` keeps beside the model.
+#[derive(Default)]
+pub struct Checker {
+    findings: findings::Findings,
+    parameters: parameters::Known,
 }
 
-/// `describe` is called only the first time, since it may have to build a kernel.
-fn report(slot: Slot, identity: Identity, describe: impl FnOnce() -> Fault) {
-    let repeat = |number: &u64| process::send(Tag::Repeat, slot, |record| record.push(*number));
-    if FAULTS.lock().get(&identity).map(repeat).is_some() {
-        return;
-    }
-    let fault = Fault { site: identity.0, status: identity.2, ..describe() };
-    let faults = &mut *FAULTS.lock();
-    if faults.get(&identity).map(repeat).is_none() {
-        faults.insert(identity, faults.len() as u64 + 1);
-        process::note_about(slot, &Note::Fault(fault));
-    }
-}
-
-fn report_call(call: &Call, describe: impl FnOnce() -> Fault) {
-    let kernel = live_argument(call, Kind::Kernel);
-    let built = live_argument(call, Kind::Program).filter(|_| call.signature.is_build());
-    let detail = call.get("arg_index").or(call.get("query")).or(built.map(digest));
-    let about = [kernel.map_or(0, process::name_number), detail.unwrap_or(0)];
-    let text = call.get("kernel_name").and_then(memory::text);
-    report(call.slot(), (sites::here(), call.slot() as u8, call.status, about, text), || {
-        let argument = || Some(KernelArgument::of(kernel?, call.get("arg_index")?)?.name);
-        let fault = describe();
-        if let Some(kernel) = kernel {
-            trace::record_name(kernel);
-        }
-        trace::record_begin(call);
-        Fault {
-            kernel: kernel.and_then(|kernel| kernel.text(CL_KERNEL_FUNCTION_NAME)),
-            argument: fault.argument.or_else(argument),
-            ..fault
-        }
-    });
-}
-
-/// False if it turns out to be none.
-#[cold]
-fn stop(call: &mut Call, misuse: Misuse) -> bool {
-    let (noun, kernel) = (misuse.kind.noun(), live_argument(call, Kind::Kernel));
-    let argument = |index| kernel.and_then(|kernel| KernelArgument::of(kernel, index));
-    let (status, place, argument) = match misuse.via {
-        Via::Parameter(index) => match call.signature.parameters[index].name {
-            "waits" => (CL_INVALID_EVENT_WAIT_LIST, "in the wait list".into(), None),
-            name => (misuse.kind.error(), format!("in `{name}`"), None),
-        },
-        Via::Argument(index) => {
-            let argument = argument(index);
-            // A number may equal an old address by chance.
-            if argument.as_ref().is_some_and(KernelArgument::is_plain_value) {
-                return false;
-            }
-            let status = if call.launched_kernel().is_some() {
-                CL_INVALID_KERNEL_ARGS
-            } else {
-                misuse.kind.error()
-            };
-            (status, format!("in {}", kernel_arguments::label(index, argument.as_ref())), argument)
-        }
-    };
-    call.answer(status);
-    report_call(call, || Fault {
-        kind: if misuse.is_release { FaultKind::DoubleRelease } else { FaultKind::UseAfterRelease },
-        cause: Some(format!("the {noun} {place} has been released")),
-        argument: argument.map(|argument| argument.name),
-        history: Some(misuse.history),
-        ..Fault::default()
-    });
-    true
-}
-
-pub fn around(call: &mut Call) {
-    let signature = call.signature;
-    let site = if signature.creates || signature.releases.is_some() { sites::here() } else { 0 };
-    let misuse = OBJECTS.lock().admit(call, site);
-    if misuse.is_some_and(|misuse| stop(call, misuse)) {
-        return;
-    }
-    let mut filled = 0;
-    if commands::is_work(signature) {
-        if let Some(event) = commands::forward(call) {
-            commands::watch(call, event, site, Command::default(), settle);
-        }
-    } else {
-        call.forward_and_count(&mut filled);
-    }
-    objects::learn_from(call, filled, site);
-    if !call.has_succeeded() && !probing::is_probing(call) {
-        report_call(call, || Fault {
-            cause: causes::explain(call),
-            log: causes::build_log(call),
-            ..Fault::default()
-        });
-    }
-    commands::after(call, filled);
-}
-
-/// Whether the command has ended. One that has failed is reported.
+/// Whether a finding may later have to say where this call was. Finding that out takes time.
 #[inline]
-fn settle(pending: &Pending, _is_last: bool) -> bool {
-    let status = pending.status();
-    if status < 0 {
-        let (slot, kernel) = (pending.slot, pending.command.kernel);
-        report(slot, (pending.site, slot as u8, status, [kernel, u64::MAX], None), || Fault {
-            kind: FaultKind::FailedCommand,
-            kernel: process::name_with_number(kernel),
-            cause: Some("it failed on the device, or an event that it waited for did".into()),
-            ..Fault::default()
-        });
+fn needs_site(effect: &Effect) -> bool {
+    effect.creates()
+        || effect.waits()
+        || matches!(effect, Effect::Release(_) | Effect::BlockingFree(_))
+}
+
+/// Spares the kernel a question for each argument that a program passes from its heap.
+#[inline]
+fn trust_argument(process: &Process, call: &Intercepted) {
+    let Effect::SetArgument { kernel, index, value: ArgumentSource::Bytes { size, value } } =
+        call.effect
+    else {
+        return;
+    };
+    if call.memory.is_on_stack(value) {
+        return;
     }
-    status <= 0
+    let objects = &process.state.objects;
+    let argument = objects
+        .find_held(kernel)
+        .and_then(|kernel| objects.kernel(kernel)?.arguments.get(index as usize));
+    let was_read = argument.is_some_and(|argument| {
+        matches!(argument.value, ArgumentValue::Plain | ArgumentValue::Object(_))
+            && argument.bytes.len() as u64 == size
+    });
+    if was_read {
+        // SAFETY: the driver has taken so many bytes for this argument before, so it reads these.
+        unsafe { call.memory.trust(value) };
+    }
+}
+
+/// `None` if the call is over: it was stopped, or the layer has given up and forwarded it.
+#[inline]
+fn admit(call: &mut Intercepted, caller: Caller) -> Option<Intent> {
+    let before = |process: &mut Process, call: &Intercepted| {
+        process.state.before(call, &call.effect, &call.memory, caller)
+    };
+    let mut misuses = Vec::new();
+    let mut intent = process::with(|process| {
+        trust_argument(process, call);
+        misuses = process.state.objects.misuses(call, &call.effect, &call.memory);
+        misuses.is_empty().then(|| before(process, call))
+    });
+    if let Some(None) = intent {
+        if misuses.into_iter().any(|misuse| released::stop(call, misuse)) {
+            return None;
+        }
+        intent = process::with(|process| Some(before(process, call)));
+    }
+    intent.flatten().or_else(|| {
+        call.forward();
+        None
+    })
+}
+
+pub fn around(call: &mut Intercepted) {
+    let site = if needs_site(&call.effect) { sites::here() } else { Default::default() };
+    events::before(call);
+    let Some(mut intent) = admit(call, Caller { thread: call.thread, site }) else { return };
+
+    let (plan, mut event) = (intent.plan().map(|plan| plan.info), None);
+    match call.effect {
+        Effect::SetEventCallback { .. } => callbacks::forward(call),
+        Effect::Enqueue(_) if failures::is_worth_watching(call) => {
+            event = events::forward_for_event(call)
+        }
+        _ => call.forward_and_count(),
+    }
+
+    let facts = call.facts();
+    let takes_host_pointers =
+        matches!(call.effect, Effect::Create(Creation::Block { .. })) && takes_host_pointers(call);
+    let is_poll_due = process::with(|process| {
+        process.state.takes_host_pointers |= takes_host_pointers;
+        process.state.after(call, &call.effect, &call.memory, &mut intent, &facts);
+        process.state.order.retired.clear();
+        process.state.conflicts.certain.clear();
+        if let Some((info, event)) = plan.and_then(|info| Some((info, event.take()?))) {
+            process.events.watch(info.queue, info.is_in_order, event, failures::LateFailure(info));
+        }
+        process.events.is_poll_due(call)
+    });
+    if failures::has_failed(call) {
+        failures::report(call);
+    }
+    events::hide_our_reference(call);
+    if is_poll_due == Some(true) {
+        events::poll(Depth::Usual);
+    }
+    extensions::after(call);
+}
+
+/// Whether a device of the call's context can use any memory of the host.
+fn takes_host_pointers(call: &Intercepted) -> bool {
+    const CL_DEVICE_SVM_FINE_GRAIN_SYSTEM: u64 = 1 << 2;
+    let context = call.live_argument::<cl_context>().filter(|_| call.result != 0);
+    let mut devices = context.into_iter().flat_map(|context| context.devices());
+    devices
+        .any(|device| device.svm_capabilities().unwrap_or(0) & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0)
 }

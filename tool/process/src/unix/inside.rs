@@ -3,6 +3,8 @@
 use super::os_str;
 use nix::libc;
 use ocl_loader_os::unix::inspect_image_at;
+use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 /// How the names of the files start that lie above and below the program's own frames.
@@ -14,6 +16,39 @@ pub const RUNTIMES: &[&str] = &["libc.so"];
 pub unsafe fn in_forked_child(handler: extern "C" fn()) {
     // SAFETY: the caller's promise.
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+}
+
+/// Does some work during which `pthread_cancel` waits. The program does not expect to be cancelled
+/// in our sleeps and system calls, and we hold a lock in some.
+pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
+    // The `libc` crate lacks this function for some systems. The value is the same on all of ours.
+    const PTHREAD_CANCEL_DISABLE: libc::c_int = 1;
+    unsafe extern "C" {
+        safe fn pthread_setcancelstate(new: libc::c_int, old: &mut libc::c_int) -> libc::c_int;
+    }
+    let mut before = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut before);
+    let result = work();
+    pthread_setcancelstate(before, &mut 0);
+    result
+}
+
+/// The addresses of the calling thread's stack, or none if the system does not tell.
+pub fn stack_range() -> Range<usize> {
+    let (mut attributes, mut start, mut size) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are read only once they are filled in, and are then freed.
+    without_cancellation(|| unsafe {
+        #[cfg(target_os = "linux")]
+        let status = libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr());
+        #[cfg(not(target_os = "linux"))]
+        let status = libc::pthread_attr_init(attributes.as_mut_ptr())
+            | libc::pthread_attr_get_np(libc::pthread_self(), attributes.as_mut_ptr());
+        if status == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    });
+    start.addr()..start.addr() + size
 }
 
 /// Whether the process is ending, and its other threads have been stopped wherever they were.

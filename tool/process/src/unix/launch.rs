@@ -56,9 +56,22 @@ pub fn exit_code(status: ExitStatus) -> i32 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
 }
 
+/// Whether a user or a supervisor has ended the process, and not a fault of its own.
+pub fn is_interruption(status: ExitStatus) -> bool {
+    use Signal::*;
+    let signal = status.signal().and_then(|number| Signal::try_from(number).ok());
+    matches!(
+        signal,
+        Some(SIGINT | SIGTERM | SIGHUP | SIGQUIT | SIGKILL | SIGALRM | SIGPIPE | SIGUSR1 | SIGUSR2)
+    )
+}
+
 /// What cut the process short, if something did.
 pub fn crash(status: ExitStatus) -> Option<String> {
     let number = status.signal()?;
     let name = Signal::try_from(number).map_or(format!("signal {number}"), |name| name.to_string());
-    Some(format!("crashes with {name}"))
+    Some(format!(
+        "{} {name}",
+        if is_interruption(status) { "was interrupted by" } else { "crashes with" }
+    ))
 }

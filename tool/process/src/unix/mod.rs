@@ -1,6 +1,7 @@
 //! Linux and FreeBSD. The modules that Windows lacks serve the tool's own `unix` folder.
 
 pub mod captive;
+pub mod channel;
 pub mod descendants;
 pub mod inside;
 pub mod launch;

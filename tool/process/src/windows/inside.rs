@@ -16,6 +16,21 @@ pub const RUNTIMES: &[&str] = &["kernel32.dll", "ntdll.dll"];
 /// There is no `fork`, so it asks nothing.
 pub unsafe fn in_forked_child(_: extern "C" fn()) {}
 
+/// Windows has no `pthread_cancel`.
+pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// The addresses of the calling thread's stack.
+pub fn stack_range() -> std::ops::Range<usize> {
+    let (mut start, mut end) = (0, 0);
+    // SAFETY: places for two addresses.
+    unsafe {
+        windows_sys::Win32::System::Threading::GetCurrentThreadStackLimits(&mut start, &mut end)
+    };
+    start..end
+}
+
 /// Whether the process is ending, and its other threads have been stopped wherever they were.
 #[inline]
 pub fn is_last_thread() -> bool {

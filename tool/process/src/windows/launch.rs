@@ -102,6 +102,11 @@ pub fn lacks_import(status: ExitStatus) -> bool {
     )
 }
 
+/// Whether a user has ended the process, and not a fault of its own.
+pub fn is_interruption(status: ExitStatus) -> bool {
+    exit_code(status) == STATUS_CONTROL_C_EXIT
+}
+
 /// What cut the process short, if something did.
 pub fn crash(status: ExitStatus) -> Option<String> {
     const ERROR_SEVERITY: u32 = 0xC;
@@ -116,7 +121,7 @@ pub fn crash(status: ExitStatus) -> Option<String> {
                 "does not start, since a DLL is damaged or for another architecture".into(),
             );
         }
-        STATUS_CONTROL_C_EXIT => return Some("is interrupted".into()),
+        STATUS_CONTROL_C_EXIT => return Some("was interrupted".into()),
         STATUS_ACCESS_VIOLATION => "an access violation",
         STATUS_ILLEGAL_INSTRUCTION => "an illegal instruction",
         STATUS_STACK_OVERFLOW => "a stack overflow",

@@ -1,6 +1,7 @@
 //! Windows. `debugger`, `pe` and `sweeper` have no twin on Unix.
 
 pub mod captive;
+pub mod channel;
 mod console;
 pub mod debugger;
 pub mod descendants;

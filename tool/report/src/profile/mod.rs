@@ -4,17 +4,18 @@ pub mod figures;
 mod report;
 mod timeline;
 
-use super::session::{Observer, Process, Record, Session, numbered};
-use super::sink::{Sink, quoted};
 use crate::Options;
+use crate::session::{Observer, Process, Session, numbered};
+use crate::sink::{Sink, quoted};
 use anyhow::{Result, ensure};
 use figures::{Busy, Durations};
-use ocl_loader_model::constants::Slot;
-use ocl_loader_model::record::{Command, Mode, Note, Tag};
-use ocl_loader_model::signature::Signature;
+use ocl_loader_model::api::Function;
 use ocl_loader_process::sharing::now;
+use ocl_loader_wire::record::{CommandTimes, Span};
+use ocl_loader_wire::{Mode, Notice, Record};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use timeline::{Offset, Placed, Row, Timeline};
 
 /// Below this size, a transfer's time is nearly all overhead.
@@ -26,11 +27,11 @@ struct Totals {
     kernel_names: BTreeMap<String, usize>,
     kernels: Vec<Durations>,
     /// Commands other than kernels.
-    transfers: BTreeMap<Slot, Durations>,
-    waits: BTreeMap<Slot, Durations>,
+    transfers: BTreeMap<Function, Durations>,
+    waits: BTreeMap<Function, Durations>,
     /// By the program's digest, with its kernels. The digest 0 stands for all that are unknown.
     builds: BTreeMap<u64, (String, Durations)>,
-    /// The time busy and the span, by a name and which of the devices with that name it is.
+    /// The time busy and the span. The key is a name, and which of the devices of that name it is.
     devices: BTreeMap<(String, usize), (u64, u64)>,
     tiny_transfers: u64,
     untimed: u64,
@@ -43,39 +44,45 @@ struct Device {
     offset: Offset,
 }
 
+struct Queue {
+    /// Its index among the devices.
+    device: usize,
+    rows: Vec<Row>,
+}
+
+/// Of one process.
 #[derive(Default)]
 struct Activity {
-    /// Each with its index in the totals, and quoted.
+    /// By `NameId`: the kernel's index in the totals, and its name in quotes.
     kernels: Vec<(usize, String)>,
     devices: Vec<Device>,
-    /// The index of each one's device.
-    queues: Vec<usize>,
-    rows: FxHashMap<u64, Vec<Row>>,
+    /// By their numbers.
+    queues: FxHashMap<u64, Queue>,
 }
 
 struct Profiler {
     sink: Sink,
     totals: Totals,
     timeline: Option<Timeline>,
-    /// By slot, and quoted.
+    /// By function, and in quotes.
     command_names: Vec<String>,
 }
 
 /// Such as "ReadBuffer".
-fn command_name(slot: Slot) -> &'static str {
-    slot.name().trim_start_matches("clEnqueue")
+fn command_name(function: Function) -> &'static str {
+    function.name().trim_start_matches("clEnqueue")
 }
 
 impl Profiler {
     #[inline]
     fn add_command(
         &mut self,
-        process: &mut Process<Activity>,
-        signature: &Signature,
-        command: Command,
+        process: u32,
+        activity: &mut Activity,
+        function: Function,
+        command: CommandTimes,
     ) -> Option<()> {
-        let (totals, activity, [_, start, end]) =
-            (&mut self.totals, &mut process.state, command.times);
+        let (totals, CommandTimes { start, end, bytes, .. }) = (&mut self.totals, command);
         // rusticl 22 answers with the numbers 0 to 3.
         if end <= 3 || end < start {
             totals.untimed += 1;
@@ -84,31 +91,77 @@ impl Profiler {
         let (durations, name, category) = match numbered(&activity.kernels, command.kernel) {
             Some((index, name)) => (&mut totals.kernels[*index], name, "kernel"),
             None => {
-                totals.tiny_transfers += u64::from((1..TINY_BYTES).contains(&command.bytes));
+                totals.tiny_transfers += u64::from((1..TINY_BYTES).contains(&bytes));
                 (
-                    totals.transfers.entry(signature.slot).or_default(),
-                    &self.command_names[signature.slot as usize],
+                    totals.transfers.entry(function).or_default(),
+                    &self.command_names[function as usize],
                     "transfer",
                 )
             }
         };
-        durations.add(end - start, command.bytes);
-        let device = &mut activity.devices[*numbered(&activity.queues, command.queue)?];
-        device.busy.add(start, end);
-        let (timeline, rows) =
-            (self.timeline.as_mut()?, activity.rows.entry(command.queue).or_default());
-        timeline.command(
-            &command,
-            Placed {
-                process: process.id,
-                name,
-                category,
-                device: &device.name,
-                offset: &mut device.offset,
-                rows,
-            },
-        );
+        durations.add(end - start, bytes);
+        let Queue { device, rows } = activity.queues.get_mut(&command.queue)?;
+        let Device { name: device, busy, offset, .. } = &mut activity.devices[*device];
+        busy.add(start, end);
+        self.timeline
+            .as_mut()?
+            .command(&command, Placed { process, name, category, device, offset, rows });
         Some(())
+    }
+
+    #[inline]
+    fn add_call(
+        &mut self,
+        process: u32,
+        function: Function,
+        Span { begin, end, thread, is_wait }: Span,
+    ) -> Option<()> {
+        if is_wait == 1 {
+            self.totals.waits.entry(function).or_default().add(end.saturating_sub(begin), 0);
+        }
+        self.timeline
+            .as_mut()
+            .map(|timeline| timeline.call(process, thread, function.name(), begin, end))
+    }
+
+    fn take_notice(
+        &mut self,
+        Activity { kernels, devices, queues }: &mut Activity,
+        notice: Notice,
+    ) {
+        let totals = &mut self.totals;
+        match notice {
+            Notice::KernelName(name) => {
+                let index = *totals.kernel_names.entry(name.clone()).or_insert_with(|| {
+                    totals.kernels.push(Durations::default());
+                    totals.kernels.len() - 1
+                });
+                kernels.push((index, quoted(&name)));
+            }
+            Notice::Queue { number, device: handle, device_name: name } => {
+                let device = devices
+                    .iter()
+                    .position(|device| device.handle == handle)
+                    .unwrap_or_else(|| {
+                        devices.push(Device {
+                            handle,
+                            name,
+                            busy: Busy::default(),
+                            offset: Offset::default(),
+                        });
+                        devices.len() - 1
+                    });
+                queues.insert(number, Queue { device, rows: Vec::new() });
+            }
+            Notice::Build { digest, kernels, nanoseconds } => {
+                let (_, builds) = totals
+                    .builds
+                    .entry(digest)
+                    .or_insert((kernels.replace(';', ", "), Durations::default()));
+                builds.add(nanoseconds, 0);
+            }
+            _ => {}
+        }
     }
 }
 
@@ -123,85 +176,45 @@ impl Observer for Profiler {
     #[inline]
     fn record(
         &mut self,
-        process: &mut Process<Activity>,
-        Record { tag, thread, signature, mut words }: Record,
+        process: &Process,
+        activity: &mut Activity,
+        function: Function,
+        record: Record,
     ) -> Option<()> {
-        if tag == Tag::Command {
-            return self.add_command(process, signature, Command::unpack(words.array()?));
-        }
-        let [begin, end, waits] = words.array()?;
-        if waits == 1 {
-            self.totals.waits.entry(signature.slot).or_default().add(end.saturating_sub(begin), 0);
-        }
-        self.timeline
-            .as_mut()
-            .map(|timeline| timeline.call(process.id, thread, signature.name, begin, end))
-    }
-
-    fn note(&mut self, process: &mut Process<Activity>, _: Record, note: Note) -> Option<()> {
-        let (totals, Activity { kernels, devices, queues, .. }) =
-            (&mut self.totals, &mut process.state);
-        match note {
-            Note::Name(name) => {
-                let index = *totals.kernel_names.entry(name.clone()).or_insert_with(|| {
-                    totals.kernels.push(Durations::default());
-                    totals.kernels.len() - 1
-                });
-                kernels.push((index, quoted(&name)));
+        match record {
+            Record::CommandTimes(command, _) => {
+                return self.add_command(process.id, activity, function, command);
             }
-            Note::Queue { device: handle, device_name: name } => {
-                queues.push(
-                    devices.iter().position(|device| device.handle == handle).unwrap_or_else(
-                        || {
-                            devices.push(Device {
-                                handle,
-                                name,
-                                busy: Busy::default(),
-                                offset: Offset::default(),
-                            });
-                            devices.len() - 1
-                        },
-                    ),
-                );
-            }
-            Note::Build { digest, kernels, nanoseconds } => {
-                totals
-                    .builds
-                    .entry(digest)
-                    .or_insert((kernels.replace(';', ", "), Durations::default()))
-                    .1
-                    .add(nanoseconds, 0);
-            }
+            Record::Span(span, _) => return self.add_call(process.id, function, span),
+            Record::Notice(notice) => self.take_notice(activity, notice),
             _ => {}
         }
         Some(())
     }
 
-    fn end(&mut self, Process { id, program, state }: Process<Activity>) {
+    fn end(&mut self, process: Process, activity: Activity) {
         if let Some(timeline) = self.timeline.as_mut() {
-            timeline.name("process", id, id, &program)
+            timeline.name("process", process.id, process.id, &process.program)
         }
-        for (index, device) in state.devices.iter().enumerate() {
+        for (index, device) in activity.devices.iter().enumerate() {
             let twins =
-                state.devices[..index].iter().filter(|other| other.name == device.name).count();
+                activity.devices[..index].iter().filter(|other| other.name == device.name).count();
             let (busy, span) = self.totals.devices.entry((device.name.clone(), twins)).or_default();
             (*busy, *span) =
                 (busy.saturating_add(device.busy.total), span.saturating_add(device.busy.span()));
         }
     }
-
-    fn idle(&mut self) {}
 }
 
-pub fn profile(inspect: Options, timeline: Option<std::path::PathBuf>) -> Result<i32> {
-    let sink = Sink::open(inspect.output.as_deref(), &inspect.command)?;
-    let timeline = timeline.map(|path| Sink::open(Some(&path), &inspect.command)).transpose()?;
+pub fn profile(options: Options, timeline: Option<PathBuf>) -> Result<i32> {
+    let sink = Sink::open(options.output.as_deref(), &options.command)?;
+    let timeline = timeline.map(|path| Sink::open(Some(&path), &options.command)).transpose()?;
     ensure!(
         !timeline.as_ref().is_some_and(|timeline| timeline.collides_with(&sink)),
         "the table and the timeline need a file each"
     );
     let session = Session::prepare(
-        inspect.command,
+        options.command,
         if timeline.is_some() { Mode::Timeline } else { Mode::Profile },
     )?;
     let origin = now();
@@ -209,21 +222,22 @@ pub fn profile(inspect: Options, timeline: Option<std::path::PathBuf>) -> Result
         sink,
         totals: Totals::default(),
         timeline: timeline.map(|sink| Timeline::new(sink, origin)),
-        command_names: Slot::all().map(|slot| quoted(command_name(slot))).collect(),
+        command_names: Function::ALL
+            .iter()
+            .map(|function| quoted(command_name(*function)))
+            .collect(),
     };
-    let outcome = session.run(&mut profiler);
-    let elapsed = now() - origin;
-    let outcome = match outcome {
+    let outcome = match session.run(&mut profiler) {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),
     };
-    profiler.timeline.into_iter().for_each(Timeline::finish);
-    let mut sink = profiler.sink;
-    let report = report::Report::new(&profiler.totals, &outcome, elapsed);
-    if inspect.json {
+    let (report, mut sink) =
+        (report::Report::new(&profiler.totals, &outcome, now() - origin), profiler.sink);
+    let timeline = profiler.timeline.map(Timeline::finish);
+    if options.json {
         sink.json(&report)
     } else {
         sink.page(&report.page(&outcome))
     }
-    Ok(outcome.code())
+    Ok(outcome.exit_code(false, timeline.iter().chain([&sink]).any(Sink::has_lost_output)))
 }

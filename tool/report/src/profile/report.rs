@@ -2,7 +2,7 @@
 
 use super::figures::Durations;
 use super::{TINY_BYTES, Totals, command_name};
-use crate::session::Outcome;
+use crate::outcome::{Coverage, Outcome};
 use ocl_loader_terminal::output::{BOLD, DIM, NOTABLE, PLAIN, Page, count};
 use serde::Serialize;
 
@@ -29,7 +29,7 @@ struct Device {
 }
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct Report<'a> {
     elapsed: u64,
     kernels: Vec<Row>,
     transfers: Vec<Row>,
@@ -38,9 +38,8 @@ pub struct Report {
     devices: Vec<Device>,
     advice: Vec<String>,
     untimed: u64,
-    unseen: Vec<String>,
-    processes: usize,
-    status: i32,
+    #[serde(flatten)]
+    coverage: Coverage<'a>,
 }
 
 /// The longest first.
@@ -82,7 +81,8 @@ fn size(bytes: f64) -> String {
     scaled(bytes, &["B", "kB", "MB", "GB", "TB"])
 }
 
-fn advice(report: &Report, totals: &Totals) -> Vec<String> {
+/// `is_complete` says that all the work of the devices is in the report.
+fn advice(report: &Report, totals: &Totals, is_complete: bool) -> Vec<String> {
     let mut advice = Vec::new();
     if totals.tiny_transfers >= MANY {
         advice.push(format!(
@@ -103,7 +103,8 @@ fn advice(report: &Report, totals: &Totals) -> Vec<String> {
     }
     let (launches, waits) =
         (sum(&report.kernels, |row| row.count), sum(&report.waits, |row| row.count));
-    let is_mostly_idle = report.devices.iter().all(|device| device.busy < device.span / 2);
+    let is_mostly_idle =
+        is_complete && report.devices.iter().all(|device| device.busy < device.span / 2);
     if is_mostly_idle && launches >= MANY && waits >= launches {
         advice.push(format!("the program waits {waits} times for {launches} launches, and the device idles meanwhile; enqueue more before each wait"));
     } else if let Some(row) =
@@ -163,8 +164,8 @@ fn put_table(page: &mut Page, title: &str, rows: &[Row]) {
     }
 }
 
-impl Report {
-    pub(super) fn new(totals: &Totals, outcome: &Outcome, elapsed: u64) -> Self {
+impl<'a> Report<'a> {
+    pub(super) fn new(totals: &Totals, outcome: &'a Outcome, elapsed: u64) -> Self {
         let device = |((name, twins), (busy, span)): (&(String, usize), &(u64, u64))| {
             let name = if *twins == 0 { name.clone() } else { format!("{name} #{}", twins + 1) };
             Device { name, busy: *busy, span: *span }
@@ -178,18 +179,21 @@ impl Report {
                 totals.kernel_names.iter().map(|(name, index)| (&**name, &totals.kernels[*index])),
             ),
             transfers: rows(
-                totals.transfers.iter().map(|(slot, durations)| (command_name(*slot), durations)),
+                totals
+                    .transfers
+                    .iter()
+                    .map(|(function, durations)| (command_name(*function), durations)),
             ),
             builds: rows(builds),
-            waits: rows(totals.waits.iter().map(|(slot, durations)| (slot.name(), durations))),
+            waits: rows(
+                totals.waits.iter().map(|(function, durations)| (function.name(), durations)),
+            ),
             devices: totals.devices.iter().map(device).filter(|device| device.span > 0).collect(),
             advice: Vec::new(),
             untimed: totals.untimed,
-            unseen: outcome.unseen.keys().cloned().collect(),
-            processes: outcome.processes,
-            status: outcome.code(),
+            coverage: outcome.coverage(),
         };
-        report.advice = advice(&report, totals);
+        report.advice = advice(&report, totals, outcome.is_complete() && totals.untimed == 0);
         report
     }
 
@@ -200,10 +204,11 @@ impl Report {
         put_table(&mut page, "Transfers", &self.transfers);
         put_table(&mut page, "Builds", &self.builds);
         put_table(&mut page, "Blocking waits", &self.waits);
+        let at_least = if outcome.is_complete() && self.untimed == 0 { "" } else { "at least " };
         for Device { name, busy, span } in &self.devices {
             let (share, busy, span) =
                 (100.0 * *busy as f64 / *span as f64, time(*busy), time(*span));
-            page.put(BOLD, name).line(PLAIN, format_args!(" was busy for {busy}: {share:.0}% of the {span} from its first command to its last"));
+            page.put(BOLD, name).line(PLAIN, format_args!(" was busy for {at_least}{busy}: {share:.0}% of the {span} from its first command to its last"));
         }
         self.advice.iter().for_each(|advice| _ = page.put(NOTABLE, "advice: ").line(PLAIN, advice));
         let untimed = (self.untimed > 0).then(|| {
@@ -215,7 +220,7 @@ impl Report {
         let cut_short = outcome.was_cut_short().then(|| {
             "the program was cut short, so the commands since its last wait are missing".into()
         });
-        for note in [untimed, cut_short, outcome.caveat()].into_iter().flatten() {
+        for note in [untimed, cut_short].into_iter().flatten().chain(outcome.caveats()) {
             page.put(NOTABLE, "note: ").line(PLAIN, note);
         }
         page

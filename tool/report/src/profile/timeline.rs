@@ -1,7 +1,7 @@
 //! Writes calls and commands in the Trace Event Format, which Perfetto and Chrome open.
 
 use crate::sink::{Append, Sink, quoted};
-use ocl_loader_model::record::Command;
+use ocl_loader_wire::record::CommandTimes;
 
 /// Rows for queues are threads too, with numbers that no real one has.
 const FIRST_ROW: u32 = 1 << 30;
@@ -16,10 +16,10 @@ pub struct Offset(Option<i64>);
 
 impl Offset {
     #[inline]
-    fn update(&mut self, command: &Command) -> i64 {
-        let ([_, begin, returned], [queued, start, _]) = (command.call, command.times);
+    fn update(&mut self, command: &CommandTimes) -> i64 {
+        let CommandTimes { call_begin, call_end, queued, start, .. } = *command;
         let queued = if queued == 0 { start } else { queued.min(start) };
-        let [least, most] = [begin, returned].map(|host| host.wrapping_sub(queued) as i64);
+        let [least, most] = [call_begin, call_end].map(|host| host.wrapping_sub(queued) as i64);
         *self.0.insert(self.0.unwrap_or(least).min(most).max(least))
     }
 }
@@ -87,10 +87,10 @@ impl Timeline {
     #[inline]
     pub fn command(
         &mut self,
-        command: &Command,
+        command: &CommandTimes,
         Placed { process, name, category, device, offset, rows }: Placed,
     ) {
-        let ([thread, begin, _], [_, start, end]) = (command.call, command.times);
+        let CommandTimes { thread, call_begin, start, end, .. } = *command;
         let free = rows.iter().position(|row| row.end.0 <= start);
         let index = free.or((rows.len() == MOST_ROWS).then_some(0)).unwrap_or_else(|| {
             self.rows += 1;
@@ -118,12 +118,13 @@ impl Timeline {
         self.flows += 1;
         let flow = self.flows;
         let link = ",\"name\":\"enqueue\",\"cat\":\"flow\",\"id\":";
-        self.event("s", process, thread as u32, begin).text(link).number(flow).text("}");
+        self.event("s", process, thread, call_begin).text(link).number(flow).text("}");
         self.event("f", process, row.number, start).text(link).number(flow).text(",\"bp\":\"e\"}");
     }
 
-    pub fn finish(mut self) {
+    pub fn finish(mut self) -> Sink {
         self.sink.buffer.text("\n]}\n");
         self.sink.flush();
+        self.sink
     }
 }

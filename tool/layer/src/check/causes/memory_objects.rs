@@ -1,132 +1,179 @@
-//! Why a buffer or an image could not be made, read or written.
+//! Why a buffer, an image or a block could not be made, read or written.
 
-use super::sizes::dimensions;
-use crate::ask::{Ask, Live};
-use crate::call::Call;
-use crate::check::live::{live, live_argument};
-use ocl_loader_model::constants::*;
-use ocl_loader_model::meaning::Kind;
+use super::{Cause, dimensions};
+use crate::call::Intercepted;
+use crate::driver::Live;
+use ocl_loader_model::api::*;
+use ocl_loader_model::effect::{Creation, Place, Storage, Transfer, Work};
+use ocl_loader_model::rule::Rule;
+use ocl_loader_model::{Effect, Region};
 
-pub fn explain(call: &Call) -> Option<String> {
-    match call.status {
-        CL_INVALID_BUFFER_SIZE => bad_size(call),
-        CL_INVALID_HOST_PTR => Some(match call.get("host_ptr")? {
-            0 => "the flags ask to use or copy host_ptr, which is NULL".into(),
-            _ => "host_ptr is given without CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR".into(),
-        }),
-        CL_MEM_COPY_OVERLAP => Some("the source and the destination overlap".into()),
-        CL_MISALIGNED_SUB_BUFFER_OFFSET => {
-            let bytes = device_limit(call, CL_DEVICE_MEM_BASE_ADDR_ALIGN)? / 8;
-            Some(format!("a sub-buffer must start at a multiple of {bytes} bytes"))
+pub fn explain(call: &Intercepted) -> Option<Cause> {
+    match (call.effect, call.effect.work()) {
+        (Effect::Create(creation), _) => bad_creation(call, creation),
+        (_, Some(Work::Transfer(transfer) | Work::Map { region: transfer, .. })) => {
+            bad_transfer(call, transfer)
         }
-        CL_INVALID_OPERATION if call.signature.event.is_some() => {
-            let flags = live_argument(call, Kind::Mem)?.number(CL_MEM_FLAGS)?;
-            let (_, name) = MEM_FLAGS
-                .iter()
-                .find(|(flag, name)| flags & flag != 0 && name.starts_with("CL_MEM_HOST_"))?;
-            Some(format!("the memory object was made with {name}"))
-        }
-        CL_INVALID_VALUE => bad_range(call).or_else(|| bad_value(call)),
         _ => None,
     }
 }
 
-/// The largest that a device of the call's context has.
-fn device_limit(call: &Call, query: cl_uint) -> Option<u64> {
-    let context = live_argument(call, Kind::Context)
-        .or_else(|| live_argument(call, Kind::Mem)?.object(CL_MEM_CONTEXT))?;
-    context.objects(CL_CONTEXT_DEVICES).into_iter().filter_map(|device| device.number(query)).max()
-}
-
-fn bad_size(call: &Call) -> Option<String> {
-    match (call.get("size").unwrap_or(0), device_limit(call, CL_DEVICE_MAX_MEM_ALLOC_SIZE)?) {
-        (0, _) => Some("a buffer cannot have 0 bytes".into()),
-        (size, limit) => Some(format!(
-            "{size} bytes are {} more than the limit of {limit} for one buffer",
-            size.checked_sub(limit)?
-        )),
-    }
-}
-
-fn bad_range(call: &Call) -> Option<String> {
-    let objects = call.signature.parameters.iter().zip(call.arguments());
-    let mut objects = objects.filter(|(parameter, _)| parameter.item.kind() == Some(Kind::Mem));
-    objects.find_map(|(parameter, handle)| {
-        let (name, object) = (parameter.name, live(Kind::Mem, *handle)?);
-        match name.strip_suffix("image") {
-            Some(side) => outside_image(call, name, side, object),
-            None => outside_buffer(call, name, name.strip_suffix("buffer")?, object),
+fn bad_creation(call: &Intercepted, creation: Creation) -> Option<Cause> {
+    use Creation::*;
+    match (creation, call.status) {
+        (Buffer { size, .. } | SubBuffer { size, .. }, CL_INVALID_BUFFER_SIZE)
+        | (Block { size, .. }, CL_INVALID_BUFFER_SIZE | CL_SUCCESS) => bad_size(call, size),
+        (Buffer { host_ptr, .. } | Image { host_ptr, .. }, CL_INVALID_HOST_PTR) => {
+            let cause = match host_ptr {
+                Pointer::NULL => "the flags ask to use or copy host_ptr, which is NULL",
+                _ => "host_ptr is given without CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR",
+            };
+            Some((Rule::HostPointer, cause.into()))
         }
-    })
+        (SubBuffer { .. }, CL_MISALIGNED_SUB_BUFFER_OFFSET) => {
+            let bytes = devices(call).into_iter().filter_map(Live::alignment_in_bits).max()? / 8;
+            Some((
+                Rule::SubBufferAlignment,
+                format!("a sub-buffer must start at a multiple of {bytes} bytes"),
+            ))
+        }
+        (SubBuffer { buffer, origin, size, flags }, CL_INVALID_VALUE) => {
+            outside_buffer(call, buffer, Region::linear(origin, size)).or_else(|| bad_flags(flags))
+        }
+        (Buffer { flags, .. } | Image { flags, .. }, CL_INVALID_VALUE) => bad_flags(flags),
+        _ => None,
+    }
 }
 
-/// The first byte and the one after the last. `side` is empty, `src_` or `dst_`.
-fn byte_range(call: &Call, side: &str) -> Option<(u128, u128)> {
-    let range = |start: u64, size: u64| (start.into(), u128::from(start) + u128::from(size));
-    if let [start, size] = call.list("buffer_create_info")[..] {
-        return Some(range(start, size));
-    }
-    if let Some(size) = call.get("size") {
-        return Some(range(call.get(&format!("{side}offset"))?, size));
-    }
-    let side = if side.is_empty() { "buffer_" } else { side };
-    let ([x, y, z], [width, height, depth]) = (
-        <[u64; 3]>::try_from(call.list(&format!("{side}origin"))).ok()?,
-        <[u64; 3]>::try_from(call.list("region")).ok()?,
-    );
-    let pitch = |name| call.get(&format!("{side}{name}_pitch")).filter(|pitch| *pitch > 0);
-    let row = pitch("row").unwrap_or(width);
-    let slice = pitch("slice").or(row.checked_mul(height))?;
-    let offset = |x: u64, y: u64, z: u64| {
-        z.checked_mul(slice)?.checked_add(y.checked_mul(row)?)?.checked_add(x)
+/// Those of the call's context.
+fn devices(call: &Intercepted) -> Vec<Live<'_, cl_device_id>> {
+    let context =
+        call.live_argument::<cl_context>().or_else(|| call.live_argument::<cl_mem>()?.context());
+    context.map(|context| context.devices()).unwrap_or_default()
+}
+
+fn bad_size(call: &Intercepted, size: u64) -> Option<Cause> {
+    let limit = devices(call).into_iter().filter_map(Live::largest_allocation).max()?;
+    let cause = match size {
+        0 => "an allocation cannot have 0 bytes".into(),
+        _ if size <= limit => return None,
+        _ => format!(
+            "{size} bytes are {} more than the limit of {limit} for one allocation",
+            size - limit
+        ),
     };
-    Some(range(offset(x, y, z)?, offset(width, height.checked_sub(1)?, depth.checked_sub(1)?)?))
+    Some((Rule::AllocationSize, cause))
 }
 
-fn outside_buffer(call: &Call, name: &str, side: &str, buffer: Live) -> Option<String> {
-    let ((start, end), size) = (byte_range(call, side)?, u128::from(buffer.number(CL_MEM_SIZE)?));
-    (end > size).then(|| {
-        format!(
-            "the range from byte {start} to {end} ends {} bytes past `{name}`, which has {size}",
-            end - size
-        )
-    })
-}
-
-fn outside_image(call: &Call, name: &str, side: &str, image: Live) -> Option<String> {
-    let sizes = [CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH, CL_IMAGE_ARRAY_SIZE];
-    let sizes = sizes.into_iter().filter_map(|query| image.number(query)).filter(|size| *size > 0);
-    let sizes = Vec::from_iter(sizes.chain([1; 3]).take(3));
-    let (origin, region) = (call.list(&format!("{side}origin")), call.list("region"));
-    let ends =
-        Vec::from_iter(origin.iter().zip(&region).map(|(start, size)| start.saturating_add(*size)));
-    let is_outside = ends.iter().zip(&sizes).any(|(end, size)| end > size);
-    is_outside.then(|| {
-        format!(
-            "the region reaches {}, and `{name}` is only {}",
-            dimensions(&ends),
-            dimensions(&sizes)
-        )
-    })
-}
-
-fn bad_value(call: &Call) -> Option<String> {
+fn bad_flags(flags: u64) -> Option<Cause> {
     const ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
     const OWN_STORAGE: u64 = CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
-    let flags = call.get("flags").filter(|_| call.get("host_ptr").is_some()).unwrap_or(0);
-    let is_off_pattern =
-        |name| Some(call.get(name)?.checked_rem(call.get("pattern_size")?) != Some(0));
-    let cause = match () {
-        _ if call.get("ptr") == Some(0) => "`ptr` is NULL",
-        _ if call.get("size") == Some(0) || call.list("region").contains(&0) => "the size is 0",
-        _ if is_off_pattern("offset") == Some(true) || is_off_pattern("size") == Some(true) => {
-            "offset and size must be multiples of the pattern's size"
+    let cause = if (flags & ACCESS).count_ones() > 1 {
+        "the flags give more than one kind of access"
+    } else if flags & CL_MEM_USE_HOST_PTR != 0 && flags & OWN_STORAGE != 0 {
+        "CL_MEM_USE_HOST_PTR excludes the other flags about host_ptr"
+    } else {
+        return None;
+    };
+    Some((Rule::MemoryFlags, cause.into()))
+}
+
+fn bad_transfer(call: &Intercepted, transfer: &Transfer) -> Option<Cause> {
+    match call.status {
+        CL_MEM_COPY_OVERLAP => {
+            Some((Rule::CopyOverlap, "the source and the destination overlap".into()))
         }
-        _ if (flags & ACCESS).count_ones() > 1 => "the flags give more than one kind of access",
-        _ if flags & CL_MEM_USE_HOST_PTR != 0 && flags & OWN_STORAGE != 0 => {
-            "CL_MEM_USE_HOST_PTR excludes the other flags about host_ptr"
+        CL_INVALID_OPERATION => {
+            const HOST_ACCESS: u64 =
+                CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+            let flags = call.live_argument::<cl_mem>()?.flags()? & HOST_ACCESS;
+            let (_, name) = MEM_FLAGS.iter().find(|(flag, _)| flags & flag != 0)?;
+            Some((Rule::HostAccess, format!("the memory object was made with {name}")))
+        }
+        CL_INVALID_VALUE if transfer.size.contains(&0) => {
+            Some((Rule::TransferRange, "the size is 0".into()))
+        }
+        CL_INVALID_VALUE => {
+            let mut places = [transfer.from, transfer.to].into_iter().flatten();
+            places.find_map(|place| bad_place(call, transfer, &place)).or_else(|| bad_pattern(call))
+        }
+        _ => None,
+    }
+}
+
+fn bad_place(call: &Intercepted, transfer: &Transfer, place: &Place) -> Option<Cause> {
+    match place.storage {
+        Storage::Pointer(pointer) => {
+            pointer.is_null().then(|| (Rule::HostPointer, "the pointer is NULL".into()))
+        }
+        Storage::Buffer(buffer) => {
+            let pixel_size =
+                transfer.image().map_or(Some(1), |image| call.live(image)?.pixel_size())?;
+            outside_buffer(call, buffer, transfer.region(place, pixel_size))
+        }
+        Storage::Image(image) => outside_image(call, image, place.origin, transfer.size),
+    }
+}
+
+/// The name of the parameter that has this object.
+fn parameter_name(call: &Intercepted, memory: cl_mem) -> Option<&'static str> {
+    let mut parameters = call.signature().parameters.iter().zip(call.words);
+    Some(
+        parameters
+            .find(|(parameter, word)| {
+                parameter.value_type.kind() == Some(Kind::Mem) && *word == memory.address()
+            })?
+            .0
+            .name,
+    )
+}
+
+fn outside_buffer(call: &Intercepted, buffer: cl_mem, region: Region) -> Option<Cause> {
+    let (start, end, size, name) =
+        (region.start, region.end(), call.live(buffer)?.size()?, parameter_name(call, buffer)?);
+    let excess = end.checked_sub(size).filter(|excess| *excess > 0)?;
+    Some((
+        Rule::TransferRange,
+        format!(
+            "the range from byte {start} to {end} ends {excess} bytes past `{name}`, which has {size}"
+        ),
+    ))
+}
+
+fn outside_image(
+    call: &Intercepted,
+    handle: cl_mem,
+    origin: [u64; 3],
+    size: [u64; 3],
+) -> Option<Cause> {
+    let (image, name) = (call.live(handle)?, parameter_name(call, handle)?);
+    let sides = [image.width(), image.height(), image.depth(), image.array_size()];
+    let sides =
+        Vec::from_iter(sides.into_iter().flatten().filter(|side| *side > 0).chain([1; 3]).take(3));
+    let ends =
+        Vec::from_iter(origin.iter().zip(size).map(|(start, size)| start.saturating_add(size)));
+    let cause = format!(
+        "the region reaches {}, and `{name}` is only {}",
+        dimensions(&ends),
+        dimensions(&sides)
+    );
+    ends.iter().zip(&sides).any(|(end, side)| end > side).then_some((Rule::TransferRange, cause))
+}
+
+fn bad_pattern(call: &Intercepted) -> Option<Cause> {
+    let (offset, size, pattern_size) = match call.args() {
+        Args::clEnqueueFillBuffer { offset, size, pattern_size, .. }
+        | Args::clCommandFillBufferKHR { offset, size, pattern_size, .. } => {
+            (offset, size, pattern_size)
+        }
+        Args::clEnqueueSVMMemFill { svm_ptr: start, size, pattern_size, .. }
+        | Args::clEnqueueMemFillINTEL { dst_ptr: start, size, pattern_size, .. } => {
+            (start.0, size, pattern_size)
         }
         _ => return None,
     };
-    Some(cause.into())
+    let is_uneven = [offset, size].iter().any(|bytes| bytes.checked_rem(pattern_size) != Some(0));
+    is_uneven.then(|| {
+        (Rule::FillPattern, "offset and size must be multiples of the pattern's size".into())
+    })
 }

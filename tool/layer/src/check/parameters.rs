@@ -1,0 +1,80 @@
+//! The names and types of kernels' parameters, from the driver or from a private build.
+
+#![forbid(unsafe_code)]
+
+use crate::driver::{KernelParameter, Live, digest};
+use crate::process;
+use ocl_loader_model::api::*;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// What private builds have told, by the program's digest and then the kernel's name.
+#[derive(Default)]
+pub struct Known(FxHashMap<u64, Arc<FxHashMap<String, Vec<KernelParameter>>>>);
+
+/// This may take as long as a build, once for each program.
+pub fn of_kernel(kernel: Live<cl_kernel>, index: u32) -> Option<KernelParameter> {
+    let all =
+        kernel.parameters().or_else(|| from_private_build(kernel.program()?, &kernel.name()?))?;
+    all.into_iter().nth(index as usize)
+}
+
+fn from_private_build(program: Live<cl_program>, name: &str) -> Option<Vec<KernelParameter>> {
+    let digest = digest(program);
+    let known = process::with(|process| process.check.parameters.0.get(&digest).cloned())?;
+    let kernels = known.unwrap_or_else(|| {
+        let kernels = Arc::new(build(program).unwrap_or_default());
+        process::with(|process| process.check.parameters.0.insert(digest, kernels.clone()));
+        kernels
+    });
+    kernels.get(name).cloned()
+}
+
+fn build(program: Live<cl_program>) -> Option<FxHashMap<String, Vec<KernelParameter>>> {
+    let copy = program.copy_with_parameters()?;
+    let describe =
+        |name: &str| Some((name.into(), copy.live().new_kernel(name)?.live().parameters()?));
+    Some(copy.live().kernel_names()?.split(';').filter_map(describe).collect())
+}
+
+impl KernelParameter {
+    pub fn is_local(&self) -> bool {
+        self.address_space == CL_KERNEL_ARG_ADDRESS_LOCAL
+    }
+
+    pub fn is_image(&self) -> bool {
+        self.type_name.starts_with("image")
+    }
+
+    /// Whether it takes a number or a structure, and no handle.
+    pub fn is_plain_value(&self) -> bool {
+        let is_handle = ["sampler_t", "queue_t"].contains(&&*self.type_name) || self.is_image();
+        self.address_space == CL_KERNEL_ARG_ADDRESS_PRIVATE && !is_handle
+    }
+
+    /// The size that `clSetKernelArg` must be given, unless it is a structure or a typedef.
+    pub fn size(&self) -> Option<usize> {
+        if !self.is_plain_value() {
+            return (!self.is_local()).then_some(POINTER_SIZE);
+        }
+        let scalar = self.type_name.trim_end_matches(|character: char| character.is_ascii_digit());
+        let lanes: usize = self.type_name[scalar.len()..].parse().unwrap_or(1);
+        let width =
+            match scalar.strip_prefix("unsigned ").or(scalar.strip_prefix('u')).unwrap_or(scalar) {
+                "char" => 1,
+                "short" | "half" => 2,
+                "int" | "float" => 4,
+                "long" | "double" => 8,
+                _ => return None,
+            };
+        lanes.checked_next_power_of_two()?.checked_mul(width)
+    }
+}
+
+/// Such as "argument 1 (int amount)".
+pub fn label(index: u32, parameter: Option<&KernelParameter>) -> String {
+    match parameter {
+        Some(parameter) => format!("argument {index} ({} {})", parameter.type_name, parameter.name),
+        None => format!("argument {index}"),
+    }
+}

@@ -1,0 +1,79 @@
+//! What the layer keeps for each thread of the program.
+//!
+//! It has no destructor, so it can be used to the very end of a thread.
+
+use ocl_loader_os::thread_id;
+use ocl_loader_process::inside;
+use std::cell::Cell;
+
+pub struct Thread {
+    /// 0 until it is first asked for, and again in a forked child.
+    id: Cell<u32>,
+    stack: Cell<Option<(usize, usize)>>,
+    /// The place on the stack of the call that the thread is in, or 0.
+    call_frame: Cell<usize>,
+}
+
+thread_local! {
+    pub static THREAD: Thread = const {
+        Thread { id: Cell::new(0), stack: Cell::new(None), call_frame: Cell::new(0) }
+    };
+}
+
+impl Thread {
+    #[inline]
+    pub fn id(&self) -> u32 {
+        if self.id.get() == 0 {
+            self.id.set(thread_id());
+        }
+        self.id.get()
+    }
+
+    pub fn forget_id(&self) {
+        self.id.set(0);
+    }
+
+    /// Where the stack ends that has this frame, unless it is another stack than the thread's own.
+    #[inline]
+    pub fn end_of_stack(&self, frame: usize) -> Option<usize> {
+        let (start, end) = self.stack.get().unwrap_or_else(|| self.find_stack());
+        (start..end).contains(&frame).then_some(end)
+    }
+
+    #[cold]
+    fn find_stack(&self) -> (usize, usize) {
+        let stack = inside::stack_range();
+        self.stack.set(Some((stack.start, stack.end)));
+        (stack.start, stack.end)
+    }
+
+    /// Whether a frame lies inside a call to OpenCL: in a callback, or in a signal handler. The
+    /// driver may then hold a lock that a query of ours would wait for.
+    ///
+    /// A count would stay wrong after an exception had passed through a call. A place on the stack
+    /// shows that, since stacks grow downwards.
+    #[inline]
+    pub fn is_inside_call(&self, frame: usize) -> bool {
+        self.call_frame.get() > frame
+    }
+
+    /// Gives the value for [`Self::leave_call`].
+    #[inline]
+    pub fn enter_call(&self, frame: usize) -> usize {
+        let outer = if self.is_inside_call(frame) { self.call_frame.get() } else { 0 };
+        self.call_frame.set(frame);
+        outer
+    }
+
+    #[inline]
+    pub fn leave_call(&self, outer: usize) {
+        self.call_frame.set(outer);
+    }
+}
+
+/// The place of the caller's frame on the stack.
+#[inline(always)]
+pub fn frame_address() -> usize {
+    let marker = 0_u8;
+    (&raw const *std::hint::black_box(&marker)).addr()
+}

@@ -1,0 +1,110 @@
+//! What the pointers among a call's arguments lead to.
+
+use crate::Pointer;
+use crate::api::POINTER_SIZE;
+use zerocopy::{FromBytes, IntoBytes};
+
+/// The memory of the program. Any pointer may be a bad one, which a driver would refuse or never
+/// follow, so every read can fail.
+pub trait ProgramMemory {
+    /// Fills `into`, or gives false.
+    fn read_bytes(&self, from: Pointer, into: &mut [u8]) -> bool;
+
+    #[inline]
+    fn read<T: FromBytes + IntoBytes>(&self, from: Pointer) -> Option<T> {
+        let mut value = T::new_zeroed();
+        self.read_bytes(from, value.as_mut_bytes()).then_some(value)
+    }
+
+    /// A number of 4 or 8 bytes.
+    #[inline]
+    fn read_number(&self, from: Pointer, size: usize) -> Option<u64> {
+        if size == 4 { self.read::<u32>(from).map(u64::from) } else { self.read(from) }
+    }
+
+    /// A `size_t`, a pointer or a handle.
+    #[inline]
+    fn read_word(&self, from: Pointer) -> Option<u64> {
+        self.read_number(from, POINTER_SIZE)
+    }
+
+    /// The first `count` of three sizes, with `rest` for the others.
+    #[inline]
+    fn read_sizes(&self, from: Pointer, count: u32, rest: u64) -> Option<[u64; 3]> {
+        let mut sizes = [rest as usize; 3];
+        let wanted = sizes.get_mut(..count as usize)?.as_mut_bytes();
+        self.read_bytes(from, wanted).then(|| sizes.map(|size| size as u64))
+    }
+
+    /// A C string without its NUL, cut after `most` bytes.
+    fn read_text(&self, from: Pointer, most: usize) -> Option<Vec<u8>> {
+        // No piece crosses the end of a page, since the next page may be unreadable.
+        const PIECE: u64 = 256;
+        let mut text = Vec::new();
+        while text.len() < most {
+            let (start, next) = (text.len(), from.offset(text.len() as u64));
+            text.resize(start + (PIECE - next.0 % PIECE) as usize, 0);
+            self.read_bytes(next, &mut text[start..]).then_some(())?;
+            if let Some(end) = text[start..].iter().position(|byte| *byte == 0) {
+                text.truncate(start + end);
+                break;
+            }
+        }
+        text.truncate(most);
+        Some(text)
+    }
+
+    /// Keys and values of `size` bytes each, with the final 0. It stops after `most` numbers.
+    fn read_properties(&self, from: Pointer, size: usize, most: usize) -> Option<Vec<u64>> {
+        let mut list = Vec::new();
+        while list.len() < most && (list.len() % 2 == 0 || list.last() != Some(&0)) {
+            list.push(self.read_number(from.offset((list.len() * size) as u64), size)?);
+        }
+        Some(list)
+    }
+}
+
+/// Memory of which nothing can be read.
+pub struct NoMemory;
+
+impl ProgramMemory for NoMemory {
+    fn read_bytes(&self, _: Pointer, _: &mut [u8]) -> bool {
+        false
+    }
+}
+
+/// A list of handles or pointers in the program's memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct List {
+    pub start: Pointer,
+    pub count: u64,
+}
+
+impl List {
+    pub fn new(start: Pointer, count: impl Into<u64>) -> Self {
+        Self { start, count: count.into() }
+    }
+
+    /// Visits the items, as far as they can be read.
+    #[inline]
+    pub fn for_each(self, memory: &impl ProgramMemory, mut visit: impl FnMut(u64)) {
+        /// A larger count is a slip, and we must not take minutes over it.
+        const MOST: u64 = 1 << 21;
+        let (mut piece, mut done) = ([0_usize; 32], 0);
+        while done < self.count.min(MOST) {
+            let length = (self.count - done).min(piece.len() as u64);
+            let (piece, from) = (&mut piece[..length as usize], done * POINTER_SIZE as u64);
+            if !memory.read_bytes(self.start.offset(from), piece.as_mut_bytes()) {
+                return;
+            }
+            piece.iter().for_each(|item| visit(*item as u64));
+            done += length;
+        }
+    }
+
+    pub fn to_vec(self, memory: &impl ProgramMemory) -> Vec<u64> {
+        let mut items = Vec::new();
+        self.for_each(memory, |item| items.push(item));
+        items
+    }
+}

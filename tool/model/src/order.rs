@@ -1,0 +1,411 @@
+//! The order of commands, as far as the program has asked for one. Timing plays no part.
+//!
+//! A command is *pending* from its enqueue until the program learns that it has ended: by a wait, a
+//! polled status or a callback. Whatever is enqueued after that comes after it, so only pending
+//! commands are kept.
+//!
+//! Among those, each has a vector clock. A *lane* is a series of commands that run one after another:
+//! an in-order queue, or a chain of wait lists in an out-of-order queue. A command's clock has, for
+//! each other lane, the last command that it comes after.
+//!
+//! Wherever the order is not known, or too much to keep, commands count as ordered. That can hide a
+//! fault, and never makes one up.
+
+use crate::Caller;
+use crate::api::Function;
+use crate::details::NameId;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+/// A command is forgotten when so many have been enqueued after it.
+const MOST_PENDING: usize = 1 << 15;
+/// A clock with more lanes gives up the older half, and counts as after all that is as old.
+const MOST_LANES: usize = 256;
+
+/// Counts the commands of a process from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CommandId(pub u64);
+
+/// What an item of a wait list stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dependency {
+    Command(CommandId),
+    /// By the number from [`Order::new_user_event`].
+    UserEvent(u64),
+    /// Such as the event of a function that we do not see.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Work,
+    Marker,
+    Barrier,
+}
+
+/// A command, as a report names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CommandInfo {
+    pub function: Function,
+    pub caller: Caller,
+    /// The number of the queue among the objects.
+    pub queue: u64,
+    pub is_in_order: bool,
+    pub kernel: Option<NameId>,
+}
+
+/// A command that is no longer pending.
+#[derive(Debug)]
+pub struct Retired {
+    pub id: CommandId,
+    pub info: CommandInfo,
+    /// False if it was only forgotten, and may still run.
+    pub has_ended: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Lane {
+    /// In an out-of-order queue, the markers that wait for all before them.
+    Queue(u64),
+    /// By its first command.
+    Chain(CommandId),
+}
+
+#[derive(Clone, Default)]
+struct Clock {
+    /// Sorted by lane. Shared, since most commands have the clock of the one before them.
+    lanes: Option<Arc<[(Lane, CommandId)]>>,
+    /// All commands up to this one count as before.
+    floor: CommandId,
+    /// The newest user event that it waits for, or `u64::MAX` for a wait that we cannot follow.
+    gate: u64,
+}
+
+impl Clock {
+    fn lanes(&self) -> &[(Lane, CommandId)] {
+        self.lanes.as_deref().unwrap_or_default()
+    }
+
+    #[inline]
+    fn has_reached(&self, lane: Lane, id: CommandId) -> bool {
+        let index = self.lanes().binary_search_by_key(&lane, |(lane, _)| *lane);
+        index.is_ok_and(|index| self.lanes()[index].1 >= id)
+    }
+}
+
+/// A command that is about to be enqueued.
+pub struct Plan {
+    pub info: CommandInfo,
+    clock: Clock,
+    /// Whether it waits for all earlier commands of its queue.
+    follows_all: bool,
+    is_barrier: bool,
+    /// The command whose chain it may go on with.
+    previous: Option<CommandId>,
+    /// What [`Order::newest`] was.
+    newest: CommandId,
+}
+
+impl Plan {
+    pub fn waits_for_user_event(&self) -> bool {
+        self.clock.gate != 0
+    }
+}
+
+struct Pending {
+    info: CommandInfo,
+    clock: Clock,
+    lane: Lane,
+    /// In its chain.
+    previous: Option<CommandId>,
+    has_successor: bool,
+}
+
+/// It exists while the queue has pending commands.
+#[derive(Default)]
+struct Queue {
+    /// The oldest first. Behind the first, some may have been retired.
+    commands: VecDeque<CommandId>,
+    barrier: Option<CommandId>,
+    flushed: CommandId,
+}
+
+#[derive(Default)]
+pub struct Order {
+    /// By their ids, which start after `dropped`.
+    window: VecDeque<Option<Pending>>,
+    dropped: u64,
+    queues: FxHashMap<u64, Queue>,
+    user_events: u64,
+    unset_user_events: BTreeSet<u64>,
+    /// To be taken after each call.
+    pub retired: Vec<Retired>,
+}
+
+impl Order {
+    #[inline]
+    pub fn newest(&self) -> CommandId {
+        CommandId(self.dropped + self.window.len() as u64)
+    }
+
+    #[inline]
+    fn index(&self, id: CommandId) -> Option<usize> {
+        usize::try_from(id.0.checked_sub(self.dropped + 1)?).ok()
+    }
+
+    #[inline]
+    fn get(&self, id: CommandId) -> Option<&Pending> {
+        self.window.get(self.index(id)?)?.as_ref()
+    }
+
+    /// `None` unless the command is pending.
+    #[inline]
+    pub fn info(&self, id: CommandId) -> Option<&CommandInfo> {
+        Some(&self.get(id)?.info)
+    }
+
+    /// All pending commands, the oldest first.
+    pub fn pending(&self) -> impl Iterator<Item = (CommandId, &CommandInfo)> {
+        let commands = (self.dropped + 1..).map(CommandId).zip(&self.window);
+        commands.filter_map(|(id, command)| Some((id, &command.as_ref()?.info)))
+    }
+
+    /// Whether something may run at the same time as a command that is enqueued here now.
+    #[inline]
+    pub fn has_concurrent_work(&self, info: &CommandInfo) -> bool {
+        let is_own = |queue: &u64| info.is_in_order && *queue == info.queue;
+        !self.queues.keys().all(is_own)
+    }
+
+    /// Works out what a command comes after, and changes nothing.
+    #[inline]
+    pub fn plan(&self, info: CommandInfo, role: Role, waits: &[Dependency]) -> Plan {
+        let follows_all = info.is_in_order || (role != Role::Work && waits.is_empty());
+        let is_barrier = role == Role::Barrier;
+        let (clock, newest) = (Clock::default(), self.newest());
+        let mut plan = Plan { info, clock, follows_all, is_barrier, previous: None, newest };
+        self.follow_queue(&mut plan);
+        let mut earlier = Vec::new();
+        for wait in waits {
+            match *wait {
+                Dependency::Command(id) => earlier.push(id),
+                Dependency::UserEvent(number) => plan.clock.gate = plan.clock.gate.max(number),
+                Dependency::Unknown => (plan.clock.floor, plan.clock.gate) = (newest, u64::MAX),
+            }
+        }
+        let can_go_on = |id: &CommandId| {
+            self.get(*id).is_some_and(|command| {
+                matches!(command.lane, Lane::Chain(_))
+                    && command.info.queue == info.queue
+                    && !command.has_successor
+            })
+        };
+        plan.previous = earlier.iter().copied().find(can_go_on);
+        self.follow(&mut plan, earlier);
+        plan
+    }
+
+    /// Puts a command after those that its queue makes it wait for.
+    #[inline]
+    fn follow_queue(&self, plan: &mut Plan) {
+        let Some(queue) = self.queues.get(&plan.info.queue) else { return };
+        if plan.info.is_in_order && plan.clock.lanes.is_none() {
+            if let Some(last) = queue.commands.back().and_then(|last| self.get(*last)) {
+                let Clock { floor, gate, .. } = plan.clock;
+                plan.clock = last.clock.clone();
+                (plan.clock.floor, plan.clock.gate) =
+                    (floor.max(last.clock.floor), gate.max(last.clock.gate));
+            }
+        } else if plan.follows_all {
+            // The last marker that has waited for all stands for those before it.
+            let is_marker = |id: &CommandId| {
+                self.get(*id).is_some_and(|command| matches!(command.lane, Lane::Queue(_)))
+            };
+            let start = queue.commands.iter().rposition(is_marker).unwrap_or(0);
+            self.follow(plan, queue.commands.range(start..).copied());
+        } else {
+            self.follow(plan, queue.barrier);
+        }
+    }
+
+    fn follow(&self, plan: &mut Plan, earlier: impl IntoIterator<Item = CommandId>) {
+        let (clock, mut lanes) = (&mut plan.clock, Vec::new());
+        for (id, command) in earlier.into_iter().filter_map(|id| Some((id, self.get(id)?))) {
+            clock.floor = clock.floor.max(command.clock.floor);
+            clock.gate = clock.gate.max(command.clock.gate);
+            lanes.extend(command.clock.lanes().iter().copied().chain([(command.lane, id)]));
+        }
+        if lanes.is_empty() {
+            return;
+        }
+        lanes.extend(clock.lanes());
+        let is_implied =
+            |command: &Pending| plan.follows_all && command.info.queue == plan.info.queue;
+        lanes.retain(|(_, id)| self.get(*id).is_some_and(|command| !is_implied(command)));
+        lanes.sort_by_key(|(lane, id)| (*lane, std::cmp::Reverse(*id)));
+        lanes.dedup_by_key(|(lane, _)| *lane);
+        if lanes.len() > MOST_LANES {
+            let mut ids = Vec::from_iter(lanes.iter().map(|(_, id)| *id));
+            clock.floor = clock.floor.max(*ids.select_nth_unstable(lanes.len() - MOST_LANES / 2).1);
+            lanes.retain(|(_, id)| *id > clock.floor);
+        }
+        clock.lanes = (!lanes.is_empty()).then(|| lanes.into());
+    }
+
+    /// Whether the command has certainly ended when the planned one starts.
+    #[inline]
+    pub fn is_before(&self, id: CommandId, plan: &Plan) -> bool {
+        self.get(id).is_none_or(|command| {
+            (plan.follows_all && command.info.queue == plan.info.queue)
+                || id <= plan.clock.floor
+                || plan.clock.has_reached(command.lane, id)
+                || plan.clock.has_reached(Lane::Queue(command.info.queue), id)
+        })
+    }
+
+    /// Adds a command that the driver has accepted.
+    #[inline]
+    pub fn enqueue(&mut self, mut plan: Plan) -> CommandId {
+        // Another thread may have enqueued since the plan was made.
+        if plan.newest != self.newest() {
+            self.follow_queue(&mut plan);
+        }
+        let id = CommandId(self.newest().0 + 1);
+        let previous = plan.previous.filter(|_| !plan.follows_all);
+        let chain = previous.and_then(|previous| self.index(previous)).and_then(|index| {
+            let previous =
+                self.window[index].as_mut().filter(|previous| !previous.has_successor)?;
+            previous.has_successor = true;
+            Some(previous.lane)
+        });
+        let lane = match plan.follows_all {
+            true => Lane::Queue(plan.info.queue),
+            false => chain.unwrap_or(Lane::Chain(id)),
+        };
+        let queue = self.queues.entry(plan.info.queue).or_default();
+        queue.commands.push_back(id);
+        queue.barrier = if plan.is_barrier { Some(id) } else { queue.barrier };
+        let (info, clock, previous) = (plan.info, plan.clock, chain.and(previous));
+        self.window.push_back(Some(Pending { info, clock, lane, previous, has_successor: false }));
+        if self.window.len() > MOST_PENDING {
+            self.forget_through(CommandId(self.dropped + 1));
+        }
+        id
+    }
+
+    #[inline]
+    fn retire(&mut self, id: CommandId, has_ended: bool) -> Option<Pending> {
+        let index = self.index(id)?;
+        let command = self.window.get_mut(index)?.take()?;
+        self.retired.push(Retired { id, info: command.info, has_ended });
+        while let Some(None) = self.window.front() {
+            self.window.pop_front();
+            self.dropped += 1;
+        }
+        let (window, dropped) = (&self.window, self.dropped);
+        let is_retired =
+            |id: &CommandId| id.0 <= dropped || window[(id.0 - dropped - 1) as usize].is_none();
+        let queue = self.queues.get_mut(&command.info.queue)?;
+        while queue.commands.front().is_some_and(is_retired) {
+            queue.commands.pop_front();
+        }
+        if queue.commands.is_empty() {
+            self.queues.remove(&command.info.queue);
+        }
+        Some(command)
+    }
+
+    fn forget_through(&mut self, last: CommandId) {
+        while self.dropped < last.0 && self.retire(CommandId(self.dropped + 1), false).is_some() {}
+    }
+
+    #[inline]
+    fn oldest_in(&self, queue: u64, up_to: CommandId) -> Option<CommandId> {
+        self.queues.get(&queue)?.commands.front().copied().filter(|id| *id <= up_to)
+    }
+
+    #[inline]
+    fn retire_lane(&mut self, lane: Lane, last: CommandId) {
+        if let Lane::Queue(queue) = lane {
+            while let Some(id) = self.oldest_in(queue, last) {
+                self.retire(id, true);
+            }
+        } else {
+            let mut next = Some(last);
+            while let Some(command) = next.and_then(|id| self.retire(id, true)) {
+                next = command.previous;
+            }
+        }
+    }
+
+    /// The program has learnt that a command has ended, and so all that it came after.
+    #[inline]
+    pub fn learn_end_of(&mut self, id: CommandId) {
+        let Some(command) = self.get(id) else { return };
+        let (lane, clock) = (command.lane, command.clock.clone());
+        clock.lanes().iter().for_each(|(lane, last)| self.retire_lane(*lane, *last));
+        self.retire_lane(lane, id);
+        self.forget_through(clock.floor);
+    }
+
+    /// The same for an event that may stand for any earlier command.
+    pub fn learn_unknown(&mut self) {
+        self.forget_through(self.newest());
+    }
+
+    /// The pending commands of a queue that a `clFinish` now would wait for, less those that come
+    /// before another of them in an in-order queue.
+    pub fn last_commands(&self, queue: u64) -> Vec<CommandId> {
+        let commands =
+            self.queues.get(&queue).into_iter().flat_map(|queue| queue.commands.iter().rev());
+        let mut last = Vec::new();
+        for (id, command) in commands.filter_map(|id| Some((*id, self.get(*id)?))) {
+            last.push(id);
+            if matches!(command.lane, Lane::Queue(_)) {
+                break;
+            }
+        }
+        last
+    }
+
+    #[inline]
+    pub fn flush(&mut self, queue: u64) {
+        let newest = self.newest();
+        self.queues.entry(queue).and_modify(|queue| queue.flushed = newest);
+    }
+
+    fn unflushed_in<'a>(&'a self, clock: &'a Clock) -> impl Iterator<Item = CommandId> + 'a {
+        clock.lanes().iter().map(|(_, id)| *id).filter(|id| self.is_unflushed(*id))
+    }
+
+    pub fn is_unflushed(&self, id: CommandId) -> bool {
+        self.info(id).is_some_and(|info| self.queues[&info.queue].flushed < id)
+    }
+
+    /// A command that this one needs, and that no flush has sent to its device.
+    pub fn unflushed_before(&self, id: CommandId) -> Option<CommandId> {
+        self.unflushed_in(&self.get(id)?.clock).next()
+    }
+
+    pub fn unflushed_before_plan(&self, plan: &Plan) -> Option<CommandId> {
+        self.unflushed_in(&plan.clock).next()
+    }
+
+    pub fn new_user_event(&mut self) -> u64 {
+        self.user_events += 1;
+        self.unset_user_events.insert(self.user_events);
+        self.user_events
+    }
+
+    pub fn set_user_event(&mut self, number: u64) {
+        self.unset_user_events.remove(&number);
+    }
+
+    /// Whether a command may still be held back by the host, which can then give it an order that no
+    /// wait list shows.
+    pub fn is_gated(&self, id: CommandId) -> bool {
+        let oldest_unset = self.unset_user_events.first().copied().unwrap_or(u64::MAX);
+        self.get(id).is_some_and(|command| command.clock.gate >= oldest_unset)
+    }
+}

@@ -1,0 +1,72 @@
+//! The identifier of each thing that `check` can report. `docs/rules.md` has the cure for each.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! rules {
+    ($($name:ident $identifier:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Rule {
+            $(#[serde(rename = $identifier)] $name),*
+        }
+
+        impl Rule {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            pub fn identifier(self) -> &'static str {
+                match self { $(Self::$name => $identifier),* }
+            }
+        }
+    };
+}
+
+rules! {
+    // The lives of objects.
+    UseAfterRelease "use-after-release"
+    DoubleRelease "double-release"
+    Leak "leak"
+
+    // Any call.
+    FailedCall "failed-call"
+    FailedCommand "failed-command"
+    NullHandle "null-handle"
+    WaitList "wait-list"
+    AnswerSize "answer-size"
+    MixedContexts "mixed-contexts"
+
+    // Programs and kernels.
+    BuildFailed "build-failed"
+    KernelName "kernel-name"
+    ArgumentIndex "argument-index"
+    ArgumentSize "argument-size"
+    ArgumentValue "argument-value"
+    ArgumentUnset "argument-unset"
+    WorkDimension "work-dimension"
+    GlobalSize "global-size"
+    WorkGroupSize "work-group-size"
+    WorkGroupDivisor "work-group-divisor"
+    WorkGroupRequired "work-group-required"
+    LocalMemory "local-memory"
+    KernelCrashed "kernel-crashed"
+    CommandBufferState "command-buffer-state"
+
+    // Memory objects and blocks.
+    AllocationSize "allocation-size"
+    AllocationFailed "allocation-failed"
+    MemoryFlags "memory-flags"
+    HostPointer "host-pointer"
+    HostAccess "host-access"
+    SubBufferAlignment "sub-buffer-alignment"
+    TransferRange "transfer-range"
+    CopyOverlap "copy-overlap"
+    FillPattern "fill-pattern"
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The fault is certain.
+    #[default]
+    Error,
+    /// It depends on what we cannot see, such as which bytes a kernel touches.
+    Warning,
+}

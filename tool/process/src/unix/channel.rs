@@ -1,0 +1,199 @@
+//! A process asks at the tool's socket, and is sent two files that are in memory and have no name.
+//!
+//! So nothing depends on room in `/dev/shm`, on the process's user or on its limit of file size, and
+//! nothing stays behind. Anyone can reach the socket, so each side shows the other a secret.
+
+use super::sharing::nameless_file;
+use crate::channel::SharedWords;
+use crate::scratch::Scratch;
+use anyhow::{Context, Result};
+use memmap2::MmapRaw;
+use nix::errno::Errno;
+use nix::sys::resource::{Resource, getrlimit};
+use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, send, sendmsg};
+use nix::unistd::Pid;
+use std::fs::{self, File, Permissions};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Read};
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+/// In hexadecimal digits. An address is the process's secret, the tool's, and the socket's name.
+const SECRET_LENGTH: usize = 16;
+
+type Accepted = io::Result<(Peer, SharedWords)>;
+
+/// A process that has connected.
+pub struct Peer {
+    pub id: u32,
+}
+
+impl Peer {
+    pub fn is_running(&mut self) -> bool {
+        nix::sys::signal::kill(Pid::from_raw(self.id as i32), None) != Err(Errno::ESRCH)
+    }
+}
+
+pub struct Listener {
+    pub address: String,
+    server: Arc<Server>,
+    _folder: Option<Scratch>,
+}
+
+struct Server {
+    secrets: [String; 2],
+    block_size: u64,
+    common: File,
+    accepted: Mutex<Vec<Accepted>>,
+}
+
+/// The ways to a socket of this name. A path leads out of a network namespace, and on Linux a name
+/// that is no file leads out of a changed root.
+fn socket_addresses(name: &str) -> impl Iterator<Item = SocketAddr> {
+    #[cfg(target_os = "linux")]
+    let nameless =
+        <SocketAddr as std::os::linux::net::SocketAddrExt>::from_abstract_name(name).ok();
+    #[cfg(not(target_os = "linux"))]
+    let nameless = None;
+    nameless
+        .into_iter()
+        .chain(SocketAddr::from_pathname(name).ok().filter(|_| name.starts_with('/')))
+}
+
+fn shared_file(size: u64) -> io::Result<(File, SharedWords)> {
+    let file = nameless_file()?;
+    file.set_len(size)?;
+    let words = SharedWords(MmapRaw::map_raw(&file)?);
+    Ok((file, words))
+}
+
+impl Listener {
+    /// Also gives the common block. A process's own block may be smaller than is asked for.
+    pub fn open(own_words: usize, common_words: usize) -> Result<(Self, SharedWords)> {
+        let secret = || format!("{:016x}", RandomState::new().hash_one(()));
+        let folder = Scratch::inside("/dev/shm".as_ref()).or_else(|_| Scratch::new()).ok();
+        let path = folder.as_ref().map(|folder| folder.0.join("socket"));
+        let path = path.filter(|path| SocketAddr::from_pathname(path).is_ok());
+        let name = path.as_ref().and_then(|path| path.to_str()).map_or_else(secret, Into::into);
+
+        // `ulimit -f` holds for files in memory too.
+        let block_size =
+            getrlimit(Resource::RLIMIT_FSIZE)?.0.min(8 * own_words as nix::libc::rlim_t) as _;
+        let (common, words) =
+            shared_file(8 * common_words as u64).context("cannot make shared memory")?;
+        let secrets = [secret(), secret()];
+        let address = secrets.concat() + &name;
+        let server = Arc::new(Server { secrets, block_size, common, accepted: Mutex::default() });
+        for address in socket_addresses(&name) {
+            let socket = UnixListener::bind_addr(&address).context("cannot open a socket")?;
+            if let Some((path, folder)) = address.as_pathname().zip(folder.as_ref()) {
+                // For a process that has become another user.
+                fs::set_permissions(path, Permissions::from_mode(0o666))?;
+                fs::set_permissions(&folder.0, Permissions::from_mode(0o711))?;
+            }
+            let server = server.clone();
+            std::thread::Builder::new().spawn(move || server.serve(socket))?;
+        }
+        Ok((Self { address, server, _folder: folder }, words))
+    }
+
+    /// The processes that have come since the last call, and an error for each that was turned away.
+    pub fn accepted(&self) -> Vec<Accepted> {
+        std::mem::take(&mut self.server.accepted.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Server {
+    fn serve(&self, socket: UnixListener) {
+        let accepted = || self.accepted.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            match socket.accept() {
+                Ok((stream, _)) => {
+                    let Some(peer) = self.greet(&stream) else { continue };
+                    // Locked first, or the process might end and the tool with it before this is known.
+                    let mut accepted = accepted();
+                    accepted.push(self.answer(&stream).map(|words| (peer, words)));
+                }
+                // To close the socket turns away those that wait, where they would hang.
+                Err(error) => return accepted().push(Err(error)),
+            }
+        }
+    }
+
+    /// `None` for a stranger.
+    fn greet(&self, mut stream: &UnixStream) -> Option<Peer> {
+        let (mut secret, mut id) = ([0; SECRET_LENGTH], [0; 4]);
+        stream.set_read_timeout(Some(PATIENCE)).ok()?;
+        stream.read_exact(&mut secret).ok().filter(|()| secret == self.secrets[0].as_bytes())?;
+        stream.read_exact(&mut id).ok()?;
+        // In another namespace, the process knows itself by another number than we do.
+        #[cfg(target_os = "linux")]
+        let id = nix::sys::socket::getsockopt(stream, nix::sys::socket::sockopt::PeerCredentials)
+            .map_or(id, |peer| peer.pid().to_ne_bytes());
+        Some(Peer { id: u32::from_ne_bytes(id) })
+    }
+
+    fn answer(&self, stream: &UnixStream) -> io::Result<SharedWords> {
+        let (own, words) = shared_file(self.block_size)?;
+        let (secret, files) =
+            (IoSlice::new(self.secrets[1].as_bytes()), [own.as_raw_fd(), self.common.as_raw_fd()]);
+        let files = ControlMessage::ScmRights(&files);
+        sendmsg::<()>(stream.as_raw_fd(), &[secret], &[files], MsgFlags::MSG_NOSIGNAL, None)?;
+        // The process confirms that it has mapped them.
+        (&mut &*stream).read_exact(&mut [0]).map(|()| words)
+    }
+}
+
+/// Gives this process's own block, and the common one. `NotFound` says that the tool has ended.
+pub fn connect(address: &str, _own_words: usize) -> io::Result<(SharedWords, SharedWords)> {
+    let (secrets, name) =
+        address.split_at_checked(2 * SECRET_LENGTH).ok_or(ErrorKind::InvalidInput)?;
+    let (ours, tools) = secrets.as_bytes().split_at(SECRET_LENGTH);
+    let mut attempt = Err(ErrorKind::NotFound.into());
+    for address in socket_addresses(name) {
+        attempt = attempt.or_else(|_| UnixStream::connect_addr(&address));
+    }
+    let stream = attempt.map_err(|error| match error.kind() {
+        ErrorKind::ConnectionRefused => ErrorKind::NotFound.into(),
+        _ => error,
+    })?;
+    stream.set_read_timeout(Some(PATIENCE))?;
+    let greeting = [ours, &std::process::id().to_ne_bytes()].concat();
+    send(stream.as_raw_fd(), &greeting, MsgFlags::MSG_NOSIGNAL)?;
+
+    let (secret, files) = receive(&stream)?;
+    let [own, common] = <[File; 2]>::try_from(files)
+        .ok()
+        .filter(|_| secret == tools)
+        .ok_or(ErrorKind::InvalidData)?;
+    let (own, common) = (MmapRaw::map_raw(&own)?, MmapRaw::map_raw(&common)?);
+    // A forked child gets its own.
+    #[cfg(target_os = "linux")]
+    own.advise(memmap2::Advice::DontFork)?;
+    send(stream.as_raw_fd(), &[0], MsgFlags::MSG_NOSIGNAL)?;
+    Ok((SharedWords(own), SharedWords(common)))
+}
+
+fn receive(stream: &UnixStream) -> io::Result<([u8; SECRET_LENGTH], Vec<File>)> {
+    let (mut secret, mut space) = ([0; SECRET_LENGTH], nix::cmsg_space!([RawFd; 2]));
+    loop {
+        let buffers = &mut [IoSliceMut::new(&mut secret)];
+        let flags = MsgFlags::MSG_CMSG_CLOEXEC;
+        let descriptors = match recvmsg::<()>(stream.as_raw_fd(), buffers, Some(&mut space), flags)
+        {
+            Err(Errno::EINTR) => continue,
+            message => match message?.cmsgs()?.next() {
+                Some(ControlMessageOwned::ScmRights(descriptors)) => descriptors,
+                _ => Vec::new(),
+            },
+        };
+        // SAFETY: the kernel has just opened them for us.
+        let files =
+            descriptors.into_iter().map(|descriptor| unsafe { File::from_raw_fd(descriptor) });
+        return Ok((secret, files.collect()));
+    }
+}

@@ -1,0 +1,136 @@
+//! One finding, with its places looked up.
+
+use crate::symbols::Place;
+use ocl_loader_model::Site;
+use ocl_loader_model::api::*;
+use ocl_loader_model::rule::{Rule, Severity};
+use ocl_loader_terminal::output::{BAD, BOLD, DIM, NOTABLE, PLAIN, Page};
+use ocl_loader_wire::{Finding, FindingKind};
+use serde::Serialize;
+
+/// A longer build log is shown only in JSON.
+const MOST_LOG_LINES: usize = 200;
+
+/// Findings that agree in all of this are one.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Described {
+    pub rule: Rule,
+    pub kind: FindingKind,
+    #[serde(skip)]
+    pub severity: Severity,
+    pub function: &'static str,
+    status: String,
+    code: cl_int,
+    kernel: Option<String>,
+    argument: Option<String>,
+    cause: Option<String>,
+    log: Option<String>,
+    pub stack: Vec<Place>,
+    created: Option<Vec<Place>>,
+    released: Option<Vec<Place>>,
+}
+
+#[derive(Serialize)]
+pub struct Counted {
+    #[serde(flatten)]
+    pub finding: Described,
+    /// Among those of its severity, from 1.
+    #[serde(skip)]
+    pub number: usize,
+    /// The first such call, and its process.
+    pub call: Option<String>,
+    pub program: String,
+    pub process: u32,
+    pub count: u64,
+}
+
+pub fn put_stack(page: &mut Page, label: &str, stack: &[Place]) {
+    for (depth, place) in stack.iter().enumerate() {
+        match depth {
+            0 => page.line(PLAIN, format_args!("  {label} {place}")),
+            _ => page.line(DIM, format_args!("    called from {place}")),
+        };
+    }
+}
+
+impl Described {
+    pub fn new(
+        function: Function,
+        finding: Finding,
+        mut stack: impl FnMut(Site) -> Vec<Place>,
+    ) -> Self {
+        let Finding { rule, kind, severity, status, kernel, argument, cause, log, .. } = finding;
+        Self {
+            rule,
+            kind,
+            severity,
+            function: function.name(),
+            status: status_name(status).map_or(status.to_string(), Into::into),
+            code: status,
+            kernel,
+            argument,
+            cause,
+            log,
+            stack: stack(finding.site),
+            created: finding.created.map(&mut stack),
+            released: finding.released.map(&mut stack),
+        }
+    }
+
+    pub fn headline(&self) -> String {
+        let status =
+            format!("{} ({})", status_name(self.code).unwrap_or("an unknown error"), self.code);
+        let kernel =
+            self.kernel.as_ref().map(|kernel| format!(" for kernel {kernel}")).unwrap_or_default();
+        let call = format!("{}{kernel}", self.function);
+        match self.kind {
+            FindingKind::FailedCall if self.code == CL_SUCCESS => format!("{call} returned NULL"),
+            FindingKind::FailedCall => format!("{call} failed with {status}"),
+            FindingKind::FailedCommand => {
+                format!("the command of {call} failed later, with {status}")
+            }
+            FindingKind::UseAfterRelease => {
+                format!("use after release in {call}, stopped with {status}")
+            }
+            FindingKind::DoubleRelease => {
+                format!("double release in {call}, stopped with {status}")
+            }
+        }
+    }
+}
+
+impl Counted {
+    /// Such as "error 2".
+    pub fn label(&self) -> String {
+        format!(
+            "{} {}",
+            if self.finding.severity == Severity::Error { "error" } else { "warning" },
+            self.number
+        )
+    }
+
+    pub fn page(&self) -> Page {
+        let (mut page, finding) = (Page::default(), &self.finding);
+        page.put(
+            if finding.severity == Severity::Error { BAD } else { NOTABLE },
+            format_args!("{}: ", self.label()),
+        );
+        page.put(BOLD, finding.headline())
+            .line(DIM, format_args!(" [{}]", finding.rule.identifier()));
+        finding.cause.iter().for_each(|cause| _ = page.line(PLAIN, format_args!("  {cause}")));
+        let mut log = finding.log.iter().flat_map(|log| log.lines());
+        for line in log.by_ref().take(MOST_LOG_LINES) {
+            page.line(PLAIN, format_args!("  | {}", line.replace('\t', "    ")));
+        }
+        if let rest @ 1.. = log.count() {
+            page.line(DIM, format_args!("  and {rest} more lines; --json has them"));
+        }
+        put_stack(&mut page, "at", &finding.stack);
+        put_stack(&mut page, "created at", finding.created.as_deref().unwrap_or_default());
+        put_stack(&mut page, "released at", finding.released.as_deref().unwrap_or_default());
+        self.call.iter().for_each(|call| _ = page.line(DIM, format_args!("  {call}")));
+        page.line(DIM, format_args!("  in {}, process {}", self.program, self.process))
+            .line(PLAIN, "");
+        page
+    }
+}

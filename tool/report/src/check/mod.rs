@@ -1,0 +1,156 @@
+//! `ocl-loader check`: each finding as it first happens, and at the end the repeats and the leaks.
+
+mod finding;
+mod summary;
+
+use crate::Options;
+use crate::describe::Describer;
+use crate::session::{Observer, Process, Session, numbered};
+use crate::sink::{Append, Sink};
+use crate::symbols::{Place, Symbols};
+use anyhow::Result;
+use finding::{Counted, Described};
+use ocl_loader_model::Site;
+use ocl_loader_model::api::{Function, Kind};
+use ocl_loader_wire::{Finding, Frame, Mode, Notice, Record};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, HashMap};
+use summary::Summary;
+
+/// The text shows this many findings. JSON has them all.
+const MOST_SHOWN: usize = 100;
+
+/// Objects of one kind that were made in one place.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    count: i64,
+    bytes: i64,
+}
+
+impl Tally {
+    fn add(&mut self, count: i64, bytes: i64) {
+        *self =
+            Self { count: self.count.wrapping_add(count), bytes: self.bytes.wrapping_add(bytes) };
+    }
+}
+
+/// What one process has told.
+#[derive(Default)]
+struct Told {
+    describer: Describer,
+    sites: Vec<Vec<Frame>>,
+    /// By thread: the call that the next finding is about.
+    calls: FxHashMap<u32, String>,
+    /// The index of each of its findings among all.
+    findings: Vec<usize>,
+    held: FxHashMap<(Kind, Site), Tally>,
+}
+
+struct Checker {
+    sink: Sink,
+    is_json: bool,
+    symbols: Symbols,
+    findings: Vec<Counted>,
+    indices: HashMap<Described, usize>,
+    /// What the processes held when they ended, by where it was made.
+    held: BTreeMap<(Kind, Vec<Place>), Tally>,
+}
+
+impl Told {
+    fn stack(&self, symbols: &mut Symbols, site: Site) -> Vec<Place> {
+        symbols.stack(numbered(&self.sites, site.0).map_or(&[], Vec::as_slice))
+    }
+}
+
+impl Checker {
+    fn add(&mut self, process: &Process, told: &mut Told, function: Function, finding: Finding) {
+        let call = told.calls.remove(&finding.thread);
+        let described =
+            Described::new(function, finding, |site| told.stack(&mut self.symbols, site));
+        let index = *self.indices.entry(described).or_insert_with_key(|described| {
+            let (finding, program) = (described.clone(), process.program.clone());
+            let number = 1 + self
+                .findings
+                .iter()
+                .filter(|other| other.finding.severity == finding.severity)
+                .count();
+            let counted = Counted { finding, number, call, program, process: process.id, count: 0 };
+            if !self.is_json && self.findings.len() < MOST_SHOWN {
+                self.sink.page(&counted.page());
+            }
+            self.findings.push(counted);
+            self.findings.len() - 1
+        });
+        self.findings[index].count += 1;
+        told.findings.push(index);
+    }
+}
+
+impl Observer for Checker {
+    type State = Told;
+
+    fn begin(&mut self) {
+        self.sink.begin();
+    }
+
+    fn record(
+        &mut self,
+        process: &Process,
+        told: &mut Told,
+        function: Function,
+        record: Record,
+    ) -> Option<()> {
+        match record {
+            Record::Held(held, _) => {
+                let tally = told
+                    .held
+                    .entry((Kind::from_index(held.kind.into())?, Site(held.site)))
+                    .or_default();
+                tally.add(held.change.into(), (held.bytes as i64).wrapping_mul(held.change.into()));
+            }
+            Record::Repeat(repeat, _) => {
+                self.findings[*numbered(&told.findings, repeat.finding)?].count += 1
+            }
+            Record::CallBegan(began, inputs) => {
+                let mut call = Vec::new();
+                told.describer.inputs(
+                    call.text(function.name()).text("("),
+                    function,
+                    began.query,
+                    inputs,
+                )?;
+                told.calls.insert(began.thread, String::from_utf8_lossy(call.text(")")).into());
+            }
+            Record::Notice(Notice::Site(frames)) => told.sites.push(frames),
+            Record::Notice(Notice::KernelName(name)) => told.describer.add_kernel_name(&name),
+            Record::Notice(Notice::Finding(finding)) => self.add(process, told, function, *finding),
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn end(&mut self, _: Process, told: Told) {
+        for ((kind, site), tally) in told.held.iter().filter(|(_, tally)| tally.count > 0) {
+            let stack = told.stack(&mut self.symbols, *site);
+            self.held.entry((*kind, stack)).or_default().add(tally.count, tally.bytes);
+        }
+    }
+}
+
+pub fn check(options: Options) -> Result<i32> {
+    let sink = Sink::open(options.output.as_deref(), &options.command)?;
+    let session = Session::prepare(options.command, Mode::Check)?;
+    let (symbols, findings, indices, held) = Default::default();
+    let mut checker = Checker { sink, is_json: options.json, symbols, findings, indices, held };
+    let outcome = match session.run(&mut checker) {
+        Ok(outcome) => outcome,
+        Err(code) => return Ok(code),
+    };
+    let summary = Summary::new(&checker.findings, &checker.held, &outcome);
+    if options.json {
+        checker.sink.json(&summary)
+    } else {
+        checker.sink.page(&summary.page(&outcome))
+    }
+    Ok(outcome.exit_code(summary.has_errors(), checker.sink.has_lost_output()))
+}

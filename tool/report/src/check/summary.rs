@@ -1,0 +1,128 @@
+//! What `check` says when the program has ended.
+
+use super::finding::{Counted, put_stack};
+use super::{MOST_SHOWN, Tally};
+use crate::outcome::{Coverage, Outcome};
+use crate::symbols::Place;
+use ocl_loader_model::api::Kind;
+use ocl_loader_model::rule::{Rule, Severity};
+use ocl_loader_process::launch::describe_program_end;
+use ocl_loader_terminal::output::{BAD, BOLD, DIM, GOOD, NOTABLE, PLAIN, Page, count};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+/// The text shows so many places that have made objects. JSON has them all.
+const MOST_HELD: usize = 20;
+
+/// Objects that were made in one place, and never released.
+#[derive(Serialize)]
+struct Held<'a> {
+    rule: Option<Rule>,
+    kind: Kind,
+    count: i64,
+    bytes: i64,
+    created: &'a [Place],
+}
+
+#[derive(Serialize)]
+pub struct Summary<'a> {
+    errors: Vec<&'a Counted>,
+    warnings: Vec<&'a Counted>,
+    leaks: Vec<Held<'a>>,
+    /// In place of the leaks, for a program that had no chance to tidy up.
+    alive: Vec<Held<'a>>,
+    #[serde(flatten)]
+    coverage: Coverage<'a>,
+}
+
+impl<'a> Summary<'a> {
+    pub(super) fn new(
+        findings: &'a [Counted],
+        held: &'a BTreeMap<(Kind, Vec<Place>), Tally>,
+        outcome: &'a Outcome,
+    ) -> Self {
+        let rule = (!outcome.was_cut_short()).then_some(Rule::Leak);
+        let describe = |((kind, created), tally): (&'a (Kind, Vec<Place>), &Tally)| Held {
+            rule,
+            kind: *kind,
+            count: tally.count,
+            bytes: tally.bytes,
+            created,
+        };
+        let mut held = Vec::from_iter(held.iter().map(describe));
+        held.sort_by_key(|held| std::cmp::Reverse((held.bytes, held.count)));
+        let (leaks, alive) = if rule.is_some() { (held, Vec::new()) } else { (Vec::new(), held) };
+        let (errors, warnings) =
+            findings.iter().partition(|counted| counted.finding.severity == Severity::Error);
+        Self { errors, warnings, leaks, alive, coverage: outcome.coverage() }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    pub fn page(&self, outcome: &Outcome) -> Page {
+        let mut page = Page::default();
+        // After a crash, a list of all objects would bury what matters.
+        let listed = if outcome.was_interrupted() { &self.alive } else { &self.leaks };
+        listed.iter().take(MOST_HELD).for_each(|held| held.put(&mut page));
+        let findings = self.errors.iter().chain(&self.warnings);
+        for counted in findings.take(MOST_SHOWN).filter(|counted| counted.count > 1) {
+            let (label, headline) = (counted.label(), counted.finding.headline());
+            page.line(PLAIN, format_args!("{label} happened {} times: {headline}", counted.count));
+        }
+        if self.errors.len() + self.warnings.len() > MOST_SHOWN || listed.len() > MOST_HELD {
+            page.line(PLAIN, format_args!("only the first {MOST_SHOWN} findings and {MOST_HELD} places of objects are shown; --json has all"));
+        }
+        let mut notes = outcome.caveats();
+        if !outcome.unseen_functions.is_empty() {
+            notes.push("they may make objects of their own, so from then on a use after release is not caught".into());
+        }
+        notes.iter().for_each(|note| _ = page.put(NOTABLE, "note: ").line(PLAIN, note));
+        let style = match self.has_errors() || !outcome.status.success() {
+            true => BAD,
+            false if outcome.is_complete() && self.warnings.is_empty() => GOOD,
+            false => NOTABLE,
+        };
+        page.line(style, format_args!("ocl-loader check: {}", self.last_line(outcome)));
+        page
+    }
+
+    fn last_line(&self, outcome: &Outcome) -> String {
+        let objects = |held: &[Held]| {
+            held.iter().map(|held| held.count as usize).fold(0, usize::saturating_add)
+        };
+        let mut parts = vec![count(self.errors.len(), "error")];
+        parts.extend((!self.warnings.is_empty()).then(|| count(self.warnings.len(), "warning")));
+        parts.push(match outcome.was_cut_short() {
+            true => format!("{} still alive", count(objects(&self.alive), "object")),
+            false => count(objects(&self.leaks), "leaked object"),
+        });
+        let mut line = match outcome.processes {
+            0 => "nothing was checked".into(),
+            _ if outcome.is_complete() => parts.join(", "),
+            _ => format!("{} in what was seen, which is not all", parts.join(", ")),
+        };
+        if !outcome.status.success() {
+            line += &format!("; the program {}", describe_program_end(outcome.status));
+        }
+        line
+    }
+}
+
+impl Held<'_> {
+    fn put(&self, page: &mut Page) {
+        let size = if self.bytes > 0 { format!(", {} bytes,", self.bytes) } else { String::new() };
+        let objects = format!("{}{size}", count(self.count as usize, self.kind.noun()));
+        match self.rule {
+            Some(rule) => {
+                page.put(NOTABLE, "leak: ").put(BOLD, format_args!("{objects} never released"));
+                page.line(DIM, format_args!(" [{}]", rule.identifier()))
+            }
+            None => {
+                page.put(NOTABLE, "alive: ").line(BOLD, format_args!("{objects} not yet released"))
+            }
+        };
+        put_stack(page, "created at", self.created);
+    }
+}

@@ -1,0 +1,85 @@
+//! How a run has ended, and what of it was not seen.
+
+use ocl_loader_process::launch;
+use ocl_loader_wire::Gap;
+use serde::Serialize;
+use std::collections::BTreeSet;
+use std::process::ExitStatus;
+
+/// The tool's exit status when the program has succeeded, and a part of the report is missing.
+const INCOMPLETE: i32 = 3;
+
+#[derive(Default)]
+pub struct Outcome {
+    pub status: ExitStatus,
+    /// Those that have reached the tool.
+    pub processes: usize,
+    /// Functions of a driver that the program has got, and whose calls we cannot see.
+    pub unseen_functions: BTreeSet<String>,
+    pub gaps: Vec<Gap>,
+}
+
+/// The members that every report in JSON has.
+#[derive(Serialize)]
+pub struct Coverage<'a> {
+    /// Whether every call was seen.
+    complete: bool,
+    gaps: &'a [Gap],
+    unseen: &'a BTreeSet<String>,
+    processes: usize,
+    /// The program's own.
+    status: i32,
+    interrupted: bool,
+}
+
+impl Outcome {
+    pub fn was_interrupted(&self) -> bool {
+        launch::is_interruption(self.status)
+    }
+
+    /// By a crash or an interruption.
+    pub fn was_cut_short(&self) -> bool {
+        launch::crash(self.status).is_some()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.processes > 0 && self.gaps.is_empty() && self.unseen_functions.is_empty()
+    }
+
+    /// The tool's own. `has_lost_output` says that the report could not be written.
+    pub fn exit_code(&self, has_errors: bool, has_lost_output: bool) -> i32 {
+        match launch::exit_code(self.status) {
+            0 if has_errors => 1,
+            0 if has_lost_output || !self.gaps.is_empty() => INCOMPLETE,
+            code => code,
+        }
+    }
+
+    pub fn coverage(&self) -> Coverage<'_> {
+        Coverage {
+            complete: self.is_complete(),
+            gaps: &self.gaps,
+            unseen: &self.unseen_functions,
+            processes: self.processes,
+            status: launch::exit_code(self.status),
+            interrupted: self.was_interrupted(),
+        }
+    }
+
+    /// What a reader must know so as not to take silence for health.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut caveats =
+            Vec::from_iter(self.gaps.iter().map(|gap| format!("a process {}", gap.describe())));
+        if self.processes == 0 && caveats.is_empty() {
+            caveats.push("no OpenCL call was seen; `ocl-loader doctor -- PROGRAM` shows which loader it gets".into());
+        }
+        if !self.unseen_functions.is_empty() {
+            let functions =
+                Vec::from_iter(self.unseen_functions.iter().map(String::as_str)).join(", ");
+            caveats.push(format!(
+                "calls to these functions of the driver's are not seen: {functions}"
+            ));
+        }
+        caveats
+    }
+}

@@ -1,0 +1,26 @@
+//! What the layer tells the tool, and the way from one to the other.
+//!
+//! The tool opens an [`Inbox`] and passes [`Settings`] to the program in a variable. In each process
+//! the layer opens an [`Outbox`], and writes [`Record`]s into a ring of memory that the tool has
+//! mapped too. So a crash loses nothing, and the program has no thread or descriptor of ours.
+//!
+//! What happens often is a small structure of numbers. The rest is a [`Notice`], in JSON. Both sides
+//! come from one build, so the format has no version. The program can scribble on its ring, so the
+//! tool trusts nothing that it reads there.
+
+mod control;
+mod inbox;
+mod notice;
+mod outbox;
+pub mod record;
+mod ring;
+mod settings;
+mod values;
+
+pub use control::{Control, Gap};
+pub use inbox::{Inbox, Stream};
+pub use notice::*;
+pub use outbox::Outbox;
+pub use record::Record;
+pub use settings::{Mode, Settings};
+pub use values::{ObjectName, Value, Values};

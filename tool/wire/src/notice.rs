@@ -1,0 +1,82 @@
+//! The records that are rare enough to be JSON.
+
+use ocl_loader_model::Site;
+use ocl_loader_model::rule::{Rule, Severity};
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+
+#[derive(Serialize, Deserialize)]
+pub enum Notice {
+    /// The file name of the process's program.
+    Program(String),
+    /// The name with the next `NameId`.
+    KernelName(String),
+    /// The stack with the next [`Site`], innermost frame first.
+    Site(Vec<Frame>),
+    /// Sent before the first command of a queue.
+    Queue { number: u64, device: u64, device_name: String },
+    /// The program has got a function of its driver that we cannot see.
+    UnseenFunction(String),
+    /// `digest` is the same for the same source and options, and 0 where those are not known.
+    Build { digest: u64, kernels: String, nanoseconds: u64 },
+    /// The finding with the next number, counted from 1. For a finding about a call, the thread's
+    /// last `CallBegan` is that call.
+    Finding(Box<Finding>),
+    /// The process has reached its exit handlers.
+    Exiting,
+}
+
+/// A return address.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    pub file: OsString,
+    /// From where the file is loaded.
+    pub offset: u64,
+}
+
+/// How a finding has come to light. Its [`Rule`] says what is wrong.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    FailedCall,
+    FailedCommand,
+    UseAfterRelease,
+    DoubleRelease,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: Rule,
+    pub kind: FindingKind,
+    pub severity: Severity,
+    pub thread: u32,
+    pub status: i32,
+    pub site: Site,
+    pub kernel: Option<String>,
+    pub argument: Option<String>,
+    pub cause: Option<String>,
+    pub log: Option<String>,
+    /// Where the object that it is about was made, and released.
+    pub created: Option<Site>,
+    pub released: Option<Site>,
+}
+
+impl Finding {
+    /// An error with no detail yet.
+    pub fn new(rule: Rule, kind: FindingKind, site: Site) -> Self {
+        Self {
+            rule,
+            kind,
+            severity: Severity::Error,
+            thread: 0,
+            status: 0,
+            site,
+            kernel: None,
+            argument: None,
+            cause: None,
+            log: None,
+            created: None,
+            released: None,
+        }
+    }
+}

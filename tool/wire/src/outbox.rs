@@ -1,0 +1,96 @@
+//! The side of one process of the program.
+
+#![forbid(unsafe_code)]
+
+use crate::record::{Body, Encoder};
+use crate::ring::{self, Ring};
+use crate::{Control, Gap, Notice};
+use ocl_loader_model::api::Function;
+use ocl_loader_process::{channel, inside};
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+pub struct Outbox {
+    /// `None` once the tool has gone.
+    ring: Option<Ring>,
+    encoder: Encoder,
+    control: Arc<Control>,
+    /// Counted up while we wait for the tool, so that other threads can tell that from being stuck.
+    progress: &'static AtomicU32,
+}
+
+impl Outbox {
+    pub fn open(address: &str, progress: &'static AtomicU32) -> io::Result<Self> {
+        let (ring, control) =
+            inside::without_cancellation(|| channel::connect(address, ring::WORDS))?;
+        let ring = Ring::new(ring).filter(|_| control.len() >= Control::WORDS);
+        let (ring, control) =
+            (Some(ring.ok_or(io::ErrorKind::InvalidData)?), Control(control).into());
+        Ok(Self { ring, encoder: Encoder::default(), control, progress })
+    }
+
+    pub fn control(&self) -> Arc<Control> {
+        self.control.clone()
+    }
+
+    #[inline]
+    pub fn send(&mut self, function: Function, body: &impl Body) {
+        self.send_with_tail(function, body, |_| {});
+    }
+
+    #[inline]
+    pub fn send_with_tail(
+        &mut self,
+        function: Function,
+        body: &impl Body,
+        tail: impl FnOnce(&mut Encoder),
+    ) {
+        self.encoder.record(function, body, tail);
+        self.write();
+    }
+
+    /// For a notice that is about no function.
+    pub fn notice(&mut self, notice: &Notice) {
+        self.notice_about(Function::ALL[0], notice);
+    }
+
+    pub fn notice_about(&mut self, function: Function, notice: &Notice) {
+        self.encoder.notice(function, notice);
+        self.write();
+    }
+
+    #[inline]
+    fn write(&mut self) {
+        let Some(ring) = &mut self.ring else { return };
+        let rest = ring.write(&self.encoder.words);
+        if !rest.is_empty() && !write_as_room_comes(ring, rest, &self.control, self.progress) {
+            self.control.note_gap(Gap::ToolStalled);
+            self.ring = None;
+        }
+    }
+}
+
+/// Waits for the tool, however slow that is. False if the tool has been killed or stopped.
+#[cold]
+fn write_as_room_comes(
+    ring: &mut Ring,
+    mut rest: &[u64],
+    control: &Control,
+    progress: &AtomicU32,
+) -> bool {
+    // Sleeps are counted, not the time, since Ctrl-Z stops this process along with the tool.
+    const PATIENCE: Duration = Duration::from_secs(3);
+    let (mut heartbeat, mut silence, mut pause) =
+        (control.heartbeat(), Duration::ZERO, Duration::ZERO);
+    while !rest.is_empty() && silence < PATIENCE {
+        pause = (pause + Duration::from_micros(50)).min(Duration::from_millis(5));
+        inside::without_cancellation(|| std::thread::sleep(pause));
+        progress.fetch_add(1, Relaxed);
+        let is_alive = std::mem::replace(&mut heartbeat, control.heartbeat()) != heartbeat;
+        silence = if is_alive { Duration::ZERO } else { silence + pause };
+        rest = ring.write(rest);
+    }
+    rest.is_empty()
+}

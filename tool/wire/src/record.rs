@@ -1,0 +1,178 @@
+//! The records, and their encoding as words of 64 bits.
+//!
+//! A record is a header, a body of a fixed size, and for some kinds a tail of [`Values`].
+//! Times are in nanoseconds, on a clock that all processes share.
+
+#![forbid(unsafe_code)]
+
+use crate::{Notice, Value, Values};
+use ocl_loader_model::api::Function;
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+/// The fixed part of a record.
+pub trait Body: IntoBytes + Immutable {
+    const TAG: u8;
+}
+
+macro_rules! bodies {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* })*) => {
+        enum Tag { Notice, $($name),* }
+
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout)]
+            #[repr(C, align(8))]
+            pub struct $name { $($(#[$field_doc])* pub $field: $type,)* }
+
+            impl Body for $name {
+                const TAG: u8 = Tag::$name as u8;
+            }
+        )*
+
+        pub enum Record<'a> {
+            Notice(Notice),
+            $($name($name, Values<'a>)),*
+        }
+
+        impl<'a> Record<'a> {
+            #[inline]
+            fn decode(tag: u8, words: &'a [u64]) -> Option<Self> {
+                $(if tag == $name::TAG {
+                    let (body, tail) = words.split_at_checked(size_of::<$name>() / 8)?;
+                    return Some(Self::$name($name::read_from_bytes(body.as_bytes()).ok()?, Values(tail)));
+                })*
+                match Values(words).value().filter(|_| tag == Tag::Notice as u8)? {
+                    Value::Bytes { bytes, .. } => serde_json::from_slice(bytes).ok().map(Self::Notice),
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+bodies! {
+    /// Its tail has an item for each parameter but the outputs: a word for one that is passed by
+    /// value, and a [`Value`] for a pointer. An object is an [`ObjectName`](crate::ObjectName).
+    CallBegan {
+        time: u64,
+        thread: u32,
+        /// The argument `query`, which says what type the answer has.
+        query: u32,
+    }
+
+    /// After a success, its tail has a [`Value`] for each output.
+    CallEnded {
+        time: u64,
+        result: u64,
+        thread: u32,
+        status: i32,
+    }
+
+    /// A whole call.
+    Span {
+        begin: u64,
+        end: u64,
+        thread: u32,
+        /// 1 if it waited for a device.
+        is_wait: u32,
+    }
+
+    /// One piece of work of a device.
+    CommandTimes {
+        /// The number of its queue.
+        queue: u64,
+        /// What it moves.
+        bytes: u64,
+        /// The `NameId` of its kernel, or 0.
+        kernel: u32,
+        // The call that enqueued it.
+        thread: u32,
+        call_begin: u64,
+        call_end: u64,
+        // On the device's clock. The end is 0 if the times are not known.
+        queued: u64,
+        start: u64,
+        end: u64,
+    }
+
+    /// The program has got its first reference to an object, or has given up its last.
+    Held {
+        bytes: u64,
+        /// Where the object was made.
+        site: u32,
+        /// The index of its `Kind`.
+        kind: u16,
+        /// 1 or -1.
+        change: i16,
+    }
+
+    /// A finding has happened again.
+    Repeat {
+        finding: u64,
+    }
+}
+
+/// Encodes records, one at a time.
+#[derive(Default)]
+pub struct Encoder {
+    pub(crate) words: Vec<u64>,
+}
+
+impl Encoder {
+    #[inline]
+    fn start(&mut self, tag: u8, function: Function) {
+        self.words.clear();
+        self.words.push(u64::from(tag) | (function as u64) << 8);
+    }
+
+    #[inline]
+    fn finish(&mut self) -> &[u64] {
+        self.words[0] |= (self.words.len() as u64) << 16;
+        &self.words
+    }
+
+    /// `function` is the one that the record is about.
+    #[inline]
+    pub fn record<B: Body>(
+        &mut self,
+        function: Function,
+        body: &B,
+        tail: impl FnOnce(&mut Self),
+    ) -> &[u64] {
+        self.start(B::TAG, function);
+        let words = body.as_bytes().chunks_exact(8);
+        self.words.extend(words.map(|word| u64::read_from_bytes(word).unwrap_or(0)));
+        tail(self);
+        self.finish()
+    }
+
+    pub fn notice(&mut self, function: Function, notice: &Notice) -> &[u64] {
+        self.start(Tag::Notice as u8, function);
+        self.value(Value::Bytes {
+            bytes: &serde_json::to_vec(notice).unwrap_or_default(),
+            is_cut: false,
+        });
+        self.finish()
+    }
+}
+
+/// The words are no records.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Corrupt;
+
+/// Hands on each whole record at the start of `words`, and gives how many words those took.
+#[inline]
+pub fn decode_all(words: &[u64], mut take: impl FnMut(Function, Record)) -> Result<usize, Corrupt> {
+    /// No record comes near this.
+    const MOST_WORDS: u64 = 1 << 24;
+    let mut start = 0;
+    while let Some(header) = words.get(start) {
+        let length =
+            Some(header >> 16).filter(|length| (1..MOST_WORDS).contains(length)).ok_or(Corrupt)?;
+        let Some(rest) = words.get(start + 1..start + length as usize) else { break };
+        let function = Function::from_index((header >> 8) as u8 as usize).ok_or(Corrupt)?;
+        take(function, Record::decode(*header as u8, rest).ok_or(Corrupt)?);
+        start += length as usize;
+    }
+    Ok(start)
+}
