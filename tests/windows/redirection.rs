@@ -150,3 +150,13 @@ fn the_tool_inside_run_sees_our_loader() {
     assert!(outcome.stdout.contains("programs get ocl-loader"), "{}", outcome.stdout);
     assert_eq!(outcome.stderr, "");
 }
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_loader_that_programs_cannot_load_is_refused() {
+    let bed = new_bed();
+    bed.copy("tool/OpenCL.dll", built::release("empty-loader-i686.dll"));
+    let outcome = tool(&bed, r"run app\platforms");
+    assert_eq!(outcome.code, Some(1));
+    assert!(outcome.stderr.contains("programs cannot load"), "{}", outcome.stderr);
+}

@@ -12,7 +12,7 @@ use super::remote::Remote;
 use super::{LOADER, wide};
 use crate::paths::is_same_file;
 use crate::{environment, installation, libraries};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::ptr::null_mut;
@@ -76,16 +76,26 @@ fn ascii_path(loader: &Path) -> Result<String> {
     }
 }
 
-/// Whether Windows can map this DLL. None of its code is run.
+/// Whether a program that asks for this DLL gets it. None of its code is run.
+///
+/// Wine may map a DLL of its own in place of the file, which shows in the DOS stub.
 fn is_loadable(file: &Path) -> bool {
+    const DOS_STUB_END: usize = 0x80;
     let mut mode = 0;
-    // SAFETY: a string that ends with a NUL, and a module that is freed once.
-    unsafe {
+    // SAFETY: a string that ends with a NUL, and a module that is freed once. Its handle is the
+    // address of its headers, which take a whole page.
+    let mapped = unsafe {
         SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mut mode);
         let module = LoadLibraryExW(wide(file).as_ptr(), null_mut(), DONT_RESOLVE_DLL_REFERENCES);
         SetThreadErrorMode(mode, null_mut());
-        !module.is_null() && FreeLibrary(module) != 0
-    }
+        if module.is_null() {
+            return false;
+        }
+        let start = module.cast::<[u8; DOS_STUB_END]>().read();
+        FreeLibrary(module);
+        start
+    };
+    super::libraries::map(file).is_some_and(|bytes| bytes.starts_with(&mapped))
 }
 
 /// What the debugger does to the processes of a command that is to get our loader.
@@ -104,6 +114,12 @@ impl Redirection {
         let loader = installation::loader()?;
         let module = Module::read(&loader).filter(|_| is_loader(&loader));
         let module = module.with_context(|| format!("{} is damaged", loader.display()))?;
+        // A forwarder to a stand-in would lead back to itself.
+        ensure!(
+            is_loadable(&loader),
+            "programs cannot load {}; under Wine, put opencl=n in WINEDLLOVERRIDES",
+            loader.display()
+        );
         Ok(Some(Self {
             loader: ascii_path(&loader)?,
             functions: module.exports.names.into_keys().collect(),
