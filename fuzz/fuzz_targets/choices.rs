@@ -7,7 +7,7 @@ use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::devices::Device;
 use ocl_loader_discovery::selector::Listed;
 use ocl_loader_discovery::stored::parse_line;
-use ocl_loader_os::{Record, Variable, lines};
+use ocl_loader_os::{Registration, Variable, lines};
 use std::collections::BTreeSet;
 
 const DRIVERS: [&str; 2] = ["x", "y"];
@@ -25,7 +25,7 @@ fn platform(driver: &str) -> Listed {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
-    let entries = DRIVERS.map(|name| Record::of_library(name.into(), Variable::Vendors).into());
+    let entries = DRIVERS.map(|name| Registration::of_library(name.into(), Variable::Vendors).into());
     for (_, list) in lines(text).filter_map(|(_, line)| parse_line(line).ok()) {
         let Some(choice) = Choice::new(list, None, &entries) else { continue };
         let picked = choice.pick(&DRIVERS.map(platform)).devices.unwrap();

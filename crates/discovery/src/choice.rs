@@ -29,7 +29,8 @@ pub struct Picked {
 
 impl Choice {
     pub fn new(list: &[u8], place: Option<String>, drivers: &[Entry]) -> Option<Self> {
-        let drivers = Vec::from_iter(drivers.iter().map(|entry| fold_case(&entry.record.name)));
+        let drivers =
+            Vec::from_iter(drivers.iter().map(|entry| fold_case(&entry.registration.name)));
         let selectors = selector::parse_list(list, &drivers);
         let list = String::from_utf8_lossy(list).into_owned();
         (!selectors.is_empty()).then_some(Self { selectors, list, place })
@@ -53,7 +54,7 @@ impl Choice {
 
     /// False if the choice can pick no device of this driver, and is the same without it.
     pub fn needs(&self, driver: &Entry) -> bool {
-        let name = fold_case(&driver.record.name);
+        let name = fold_case(&driver.registration.name);
         self.selectors.iter().all(|selector| selector.excludes)
             || self.selectors.iter().any(|selector| match selector.excludes {
                 true => selector.shifts(),

@@ -1,7 +1,7 @@
 //! The functions that a driver offers before it has a platform.
 
 use crate::query::query_list;
-use crate::verdict::Verdict;
+use crate::status::LoadStatus;
 use core::ffi::CStr;
 use ocl_loader_api::*;
 use ocl_loader_os::Library;
@@ -30,8 +30,8 @@ impl<'a> Driver<'a> {
             .or_else(|| self.library.export(name))
     }
 
-    pub fn platform_ids(&self) -> Result<Vec<Object>, Verdict> {
-        let get_ids = self.function(c"clIcdGetPlatformIDsKHR").ok_or(Verdict::NotADriver)?;
+    pub fn platform_ids(&self) -> Result<Vec<Object>, LoadStatus> {
+        let get_ids = self.function(c"clIcdGetPlatformIDsKHR").ok_or(LoadStatus::NotADriver)?;
         // SAFETY: it has the signature of clGetPlatformIDs, and gets buffers from the query module.
         let ids = query_list(&|room, list, count| unsafe {
             get_ids.cast::<signature::clGetPlatformIDs>()(room, list.cast(), count)
@@ -39,9 +39,9 @@ impl<'a> Driver<'a> {
         match ids {
             Ok(ids) if !ids.is_empty() => Ok(ids),
             Ok(_) | Err(ErrorCode(CL_PLATFORM_NOT_FOUND_KHR | CL_DEVICE_NOT_FOUND)) => {
-                Err(Verdict::NoPlatform)
+                Err(LoadStatus::NoPlatform)
             }
-            Err(error) => Err(Verdict::DriverFailed(error)),
+            Err(error) => Err(LoadStatus::DriverFailed(error)),
         }
     }
 }

@@ -5,8 +5,8 @@ use crate::driver::Driver;
 use crate::entry::Entry;
 use crate::keep::keep;
 use crate::opening::{self, Event, Residents};
-use crate::platform::{Candidate, Platform};
-use crate::verdict::{Stage, Verdict};
+use crate::platform::{CheckedPlatform, Platform};
+use crate::status::{LoadStatus, Stage};
 use core::mem::take;
 use ocl_loader_api::*;
 use ocl_loader_os::prelude::*;
@@ -48,7 +48,7 @@ impl<'a> Drivers<'a> {
             settings,
             observe,
             &mut |index, library, observe| {
-                self.add(index, library, observe).unwrap_or_else(|verdict| verdict)
+                self.add(index, library, observe).unwrap_or_else(|status| status)
             },
         );
         self.residents = residents;
@@ -71,12 +71,12 @@ impl<'a> Drivers<'a> {
         index: usize,
         library: &Library,
         observe: &mut dyn FnMut(Event),
-    ) -> Result<Verdict, Verdict> {
+    ) -> Result<LoadStatus, LoadStatus> {
         let driver = Driver::new(library);
         let assume_icd = self.settings.is_set(Variable::AssumeIcdExtension);
         let ids = self.new_among(driver.platform_ids()?)?;
         // SAFETY: the driver just returned these, and its library stays open.
-        let check = |id| unsafe { Candidate::check(&driver, cl_platform_id(id), assume_icd) };
+        let check = |id| unsafe { CheckedPlatform::check(&driver, cl_platform_id(id), assume_icd) };
         let candidates = Vec::from_iter(ids.into_iter().map(check));
         let is_unloadable = self.settings.may_close_libraries()
             && candidates
@@ -98,14 +98,14 @@ impl<'a> Drivers<'a> {
             }
         }
         if let (0, [fault, ..]) = (platforms, &skipped[..]) {
-            return Err(Verdict::Unusable(*fault));
+            return Err(LoadStatus::Unusable(*fault));
         }
         self.unloadable.extend(is_unloadable.then_some(index));
-        Ok(Verdict::Loaded { platforms, skipped })
+        Ok(LoadStatus::Loaded { platforms, skipped })
     }
 
     /// The platforms that have not been met before, of which there is at least one.
-    fn new_among(&self, listed: Vec<Object>) -> Result<Vec<Object>, Verdict> {
+    fn new_among(&self, listed: Vec<Object>) -> Result<Vec<Object>, LoadStatus> {
         let (mut ids, mut first_seen) = (Vec::new(), None);
         for id in listed {
             match self.platforms.iter().find(|known| known.id().0 == id) {
@@ -115,7 +115,7 @@ impl<'a> Drivers<'a> {
             }
         }
         match first_seen.filter(|_| ids.is_empty()) {
-            Some(first) => Err(Verdict::Duplicate { of: first.record.place.clone() }),
+            Some(first) => Err(LoadStatus::Duplicate { of: first.registration.place.clone() }),
             None => Ok(ids),
         }
     }
@@ -125,7 +125,10 @@ impl<'a> Drivers<'a> {
 /// Counting devices wakes a driver's hardware, so a platform without rivals is not asked.
 fn sort(platforms: &mut [&Platform], entries: &[Entry], observe: &mut dyn FnMut(usize, Event)) {
     let free_rank = |platform: &Platform| {
-        entries.get(platform.entry).filter(|entry| !entry.record.is_pinned).map(|entry| entry.rank)
+        entries
+            .get(platform.entry)
+            .filter(|entry| !entry.registration.is_pinned)
+            .map(|entry| entry.rank)
     };
     let are_rivals =
         |a: &&Platform, b: &&Platform| free_rank(a).is_some() && free_rank(a) == free_rank(b);

@@ -2,36 +2,36 @@
 
 #![forbid(unsafe_code)]
 
-use crate::verdict::Verdict;
+use crate::status::LoadStatus;
 use ocl_loader_os::prelude::*;
-use ocl_loader_os::{Omission, Record, Variable};
+use ocl_loader_os::{Omission, Registration, Variable};
 
 #[derive(Clone)]
 pub struct Entry {
-    pub record: Record,
+    pub registration: Registration,
     /// The variable that leaves it out.
     pub deselected_by: Option<Variable>,
     /// Position in `OCL_ICD_DRIVERS_SELECT`.
     pub rank: usize,
 }
 
-impl From<Record> for Entry {
-    fn from(record: Record) -> Self {
-        Self { record, deselected_by: None, rank: 0 }
+impl From<Registration> for Entry {
+    fn from(registration: Registration) -> Self {
+        Self { registration, deselected_by: None, rank: 0 }
     }
 }
 
 impl Entry {
     /// The library to open, or why there is none.
-    pub fn to_open(&self) -> Result<&Path, Verdict> {
-        match (&self.record.omission, self.deselected_by) {
-            // A broken record that the user left out is no longer a fault.
+    pub fn to_open(&self) -> Result<&Path, LoadStatus> {
+        match (&self.registration.omission, self.deselected_by) {
+            // A broken registration that the user left out is no longer a fault.
             (None | Some(Omission::Broken(_)), Some(variable)) => {
-                Err(Verdict::Deselected(variable))
+                Err(LoadStatus::Deselected(variable))
             }
-            (Some(omission), _) => Err(Verdict::Omitted(omission.clone())),
+            (Some(omission), _) => Err(LoadStatus::Omitted(omission.clone())),
             (None, None) => {
-                self.record.library.as_deref().ok_or(Verdict::Omitted(Omission::TurnedOff))
+                self.registration.library.as_deref().ok_or(LoadStatus::Omitted(Omission::TurnedOff))
             }
         }
     }

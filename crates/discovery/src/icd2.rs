@@ -3,7 +3,7 @@
 use crate::driver::Driver;
 use crate::keep::keep;
 use crate::routes::Bounded;
-use crate::verdict::PlatformFault;
+use crate::status::PlatformFault;
 use ocl_loader_api::*;
 use ocl_loader_os::is_readable;
 use ocl_loader_os::prelude::*;

@@ -4,7 +4,7 @@ use crate::entry::Entry;
 use crate::keep::keep;
 use crate::opening::{self, Event};
 use crate::query::{query_text, query_value};
-use crate::verdict::Verdict;
+use crate::status::LoadStatus;
 use ocl_loader_api::*;
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{Library, Resident, Settings, Variable};
@@ -53,7 +53,7 @@ pub fn start_layers(
             started.map_or_else(core::convert::identity, |Started { table, deinit, name }| {
                 top = table;
                 deinits.extend(deinit.map(|deinit| (index, deinit)));
-                Verdict::LayerLoaded { name }
+                LoadStatus::LayerLoaded { name }
             })
         },
     );
@@ -69,18 +69,18 @@ struct Started {
     name: Option<String>,
 }
 
-fn start(library: &Library, next: &'static FullTable, legacy: bool) -> Result<Started, Verdict> {
-    let get_info = library.export(c"clGetLayerInfo").ok_or(Verdict::NotALayer)?;
+fn start(library: &Library, next: &'static FullTable, legacy: bool) -> Result<Started, LoadStatus> {
+    let get_info = library.export(c"clGetLayerInfo").ok_or(LoadStatus::NotALayer)?;
     let ask = |query| {
         // SAFETY: exported under this function's name, and given buffers from the query module.
         move |room, value, size| unsafe {
             get_info.cast::<GetGlobalInfo>()(query, room, value, size)
         }
     };
-    let version = query_value(&ask(CL_LAYER_API_VERSION)).map_err(Verdict::LayerFailed)?;
+    let version = query_value(&ask(CL_LAYER_API_VERSION)).map_err(LoadStatus::LayerFailed)?;
     let version = cl_uint::from_ne_bytes(version);
     if version != CL_LAYER_API_VERSION_100 {
-        return Err(Verdict::LayerVersion(version));
+        return Err(LoadStatus::LayerVersion(version));
     }
 
     let (slots, mut count, mut hooks) = (Slot::COUNT as cl_uint, 0, RawTable(core::ptr::null()));
@@ -97,10 +97,10 @@ fn start(library: &Library, next: &'static FullTable, legacy: bool) -> Result<St
                 core::ptr::null(),
             ),
             (None, Some(old)) => old.cast::<Init>()(slots, next, &mut count, &mut hooks),
-            (None, None) => return Err(Verdict::NotALayer),
+            (None, None) => return Err(LoadStatus::NotALayer),
         }
     };
-    ErrorCode::check(status).map_err(Verdict::LayerFailed)?;
+    ErrorCode::check(status).map_err(LoadStatus::LayerFailed)?;
 
     let mut table = *next;
     for slot in Slot::all().take(if hooks.is_null() { 0 } else { count as usize }) {

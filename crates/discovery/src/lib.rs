@@ -1,7 +1,7 @@
 //! From settings to an ordered list of platforms:
 //! `settings → entries → selection → drivers → order → visible devices → layers`.
 //!
-//! Every entry ends in one [`Verdict`]. The library logs it and the tool explains it, so the
+//! Every entry ends in one [`LoadStatus`]. The library logs it and the tool explains it, so the
 //! two cannot disagree.
 
 #![no_std]
@@ -25,9 +25,9 @@ mod report;
 mod routes;
 pub mod selection;
 pub mod selector;
+mod status;
 pub mod stored;
 mod text;
-mod verdict;
 pub mod visible;
 
 pub use drivers::Drivers;
@@ -39,5 +39,5 @@ pub use plan::Plan;
 pub use platform::Platform;
 pub use query::{query_count, query_list, query_text, query_value};
 pub use routes::{Health, Routes, dispatch_of};
+pub use status::{LoadStatus, PlatformFault, Stage};
 pub use text::Printable;
-pub use verdict::{PlatformFault, Stage, Verdict};

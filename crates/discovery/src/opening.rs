@@ -4,7 +4,7 @@
 
 use crate::entry::Entry;
 use crate::platform::Platform;
-use crate::verdict::{Stage, Verdict};
+use crate::status::{LoadStatus, Stage};
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{Library, Resident, Settings};
 
@@ -12,17 +12,17 @@ use ocl_loader_os::{Library, Resident, Settings};
 pub enum Event<'a> {
     Begins(Stage),
     Found(&'static Platform),
-    Concluded(&'a Verdict),
+    Concluded(&'a LoadStatus),
 }
 
 /// Takes the entry's index, its library, and an observer of that entry.
-type Start<'a> = &'a mut dyn FnMut(usize, &Library, &mut dyn FnMut(Event)) -> Verdict;
+type Start<'a> = &'a mut dyn FnMut(usize, &Library, &mut dyn FnMut(Event)) -> LoadStatus;
 
 /// The libraries that stay, with the indices of their entries.
 pub(crate) type Residents = Vec<(usize, Resident)>;
 
 /// Has `start` put each `wanted` library to work. Tells `observe` of every step, and of one
-/// verdict for each.
+/// status for each.
 pub(crate) fn start_each(
     entries: &[Entry],
     wanted: &dyn Fn(&Entry) -> bool,
@@ -35,26 +35,29 @@ pub(crate) fn start_each(
         let observe = &mut |event: Event| observe(index, event);
         let opened = entry.to_open().and_then(|path| {
             observe(Event::Begins(Stage::Loading));
-            Library::open(path).map_err(Verdict::LoadFailed)
+            Library::open(path).map_err(LoadStatus::LoadFailed)
         });
-        let verdict = opened.map_or_else(core::convert::identity, |library| {
+        let status = opened.map_or_else(core::convert::identity, |library| {
             if let Some((first, _)) = residents.iter().find(|(_, known)| library.is(known)) {
-                return Verdict::Duplicate { of: entries[*first].record.place.clone() };
+                return LoadStatus::Duplicate { of: entries[*first].registration.place.clone() };
             }
-            let verdict = if library.is_loader() {
-                Verdict::IsLoader
+            let status = if library.is_loader() {
+                LoadStatus::IsLoader
             } else {
                 observe(Event::Begins(Stage::Starting));
                 start(index, &library, observe)
             };
             // Any other library has been started, and may have threads running.
-            if !matches!(verdict, Verdict::IsLoader | Verdict::NotADriver | Verdict::NotALayer) {
+            if !matches!(
+                status,
+                LoadStatus::IsLoader | LoadStatus::NotADriver | LoadStatus::NotALayer
+            ) {
                 residents.push((index, library.stay()));
             } else if !settings.may_close_libraries() {
                 library.stay();
             }
-            verdict
+            status
         });
-        observe(Event::Concluded(&verdict));
+        observe(Event::Concluded(&status));
     }
 }

@@ -1,11 +1,13 @@
-//! Turns the system's records and the variables into the list of libraries to open. Loads nothing.
+//! Turns the system's registrations and the variables into the list of libraries to open. Loads nothing.
 
 #![forbid(unsafe_code)]
 
 use crate::entry::Entry;
 use crate::selection;
 use ocl_loader_os::prelude::*;
-use ocl_loader_os::{Record, Searched, Settings, Variable, registered_drivers, registered_layers};
+use ocl_loader_os::{
+    Registration, Searched, Settings, Variable, registered_drivers, registered_layers,
+};
 
 /// The entries in loading order, and the places that were searched for them.
 pub struct Plan {
@@ -15,28 +17,28 @@ pub struct Plan {
 
 impl Plan {
     pub fn for_drivers(settings: &Settings) -> Self {
-        let register = registered_drivers(settings);
-        let entries = join(listed(settings, Variable::Filenames), register.records);
-        Self { searched: register.searched, entries: selection::apply(entries, settings) }
+        let scan = registered_drivers(settings);
+        let entries = join(listed(settings, Variable::Filenames), scan.registrations);
+        Self { searched: scan.searched, entries: selection::apply(entries, settings) }
     }
 
     pub fn for_layers(settings: &Settings) -> Self {
-        let register = registered_layers(settings);
+        let scan = registered_layers(settings);
         Self {
-            searched: register.searched,
-            entries: join(register.records, listed(settings, Variable::Layers)),
+            searched: scan.searched,
+            entries: join(scan.registrations, listed(settings, Variable::Layers)),
         }
     }
 }
 
-fn listed(settings: &Settings, variable: Variable) -> Vec<Record> {
+fn listed(settings: &Settings, variable: Variable) -> Vec<Registration> {
     settings
         .paths(variable)
         .into_iter()
-        .map(|library| Record::of_library(library, variable))
+        .map(|library| Registration::of_library(library, variable))
         .collect()
 }
 
-fn join(first: Vec<Record>, second: Vec<Record>) -> Vec<Entry> {
+fn join(first: Vec<Registration>, second: Vec<Registration>) -> Vec<Entry> {
     first.into_iter().chain(second).map(Entry::from).collect()
 }

@@ -5,8 +5,8 @@ use crate::icd2::Handshake;
 use crate::keep::keep_all;
 use crate::query::{query_text, query_value};
 use crate::routes::{Bounded, Routes, SLOT_3_1};
+use crate::status::PlatformFault;
 use crate::text::contains;
-use crate::verdict::PlatformFault;
 use core::ffi::CStr;
 use core::num::NonZeroUsize;
 use ocl_loader_api::*;
@@ -117,14 +117,14 @@ impl Dispatch for Platform {
 
 /// A platform that passed its checks. It is put to use once its siblings have been checked too,
 /// because where an ICD 2 table may live depends on all of them.
-pub(crate) struct Candidate {
+pub(crate) struct CheckedPlatform {
     queries: Queries,
     table: Bounded,
     handshake: Option<Box<Handshake>>,
     pub is_unloadable: bool,
 }
 
-impl Candidate {
+impl CheckedPlatform {
     /// # Safety
     /// The driver returned `id`, and stays loaded.
     pub unsafe fn check(

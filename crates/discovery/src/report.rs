@@ -5,8 +5,8 @@
 use crate::opening::Event;
 use crate::plan::Plan;
 use crate::platform::Platform;
+use crate::status::LoadStatus;
 use crate::text::say;
-use crate::verdict::Verdict;
 use log::{Level, LevelFilter};
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{Omission, Settings, Variable, stderr_is_terminal};
@@ -27,22 +27,26 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn report(&mut self, index: usize, event: Event) {
-        let Some(entry) = self.plan.entries.get(index).map(|entry| &entry.record) else { return };
+        let Some(entry) = self.plan.entries.get(index).map(|entry| &entry.registration) else {
+            return;
+        };
         match event {
             Event::Begins(stage) => say!(Level::Info, "{entry}: {stage}..."),
             Event::Found(_) => {}
-            Event::Concluded(verdict) => {
-                let level = match verdict {
-                    Verdict::Loaded { skipped, .. } if !skipped.is_empty() => Level::Warn,
-                    Verdict::Omitted(Omission::TurnedOff) | Verdict::NoPlatform => Level::Warn,
-                    _ if verdict.is_fault() => Level::Warn,
+            Event::Concluded(status) => {
+                let level = match status {
+                    LoadStatus::Loaded { skipped, .. } if !skipped.is_empty() => Level::Warn,
+                    LoadStatus::Omitted(Omission::TurnedOff) | LoadStatus::NoPlatform => {
+                        Level::Warn
+                    }
+                    _ if status.is_fault() => Level::Warn,
                     _ => Level::Info,
                 };
-                say!(level, "{entry}: {verdict}");
-                if let Verdict::Deselected(variable) = verdict {
+                say!(level, "{entry}: {status}");
+                if let LoadStatus::Deselected(variable) = status {
                     self.deselected_by.get_or_insert(*variable);
-                } else if verdict.is_fault() {
-                    self.first_fault.get_or_insert_with(|| format!("{entry}: {verdict}"));
+                } else if status.is_fault() {
+                    self.first_fault.get_or_insert_with(|| format!("{entry}: {status}"));
                 }
             }
         }

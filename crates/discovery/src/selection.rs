@@ -12,7 +12,7 @@ use ocl_loader_os::{DRIVER_ENDING, Settings, Variable, fold_case, sorted_by};
 pub(crate) fn apply(mut entries: Vec<Entry>, settings: &Settings) -> Vec<Entry> {
     let (select, disable) = (settings.words(Variable::Select), settings.words(Variable::Disable));
     for entry in &mut entries {
-        let name = fold_case(&entry.record.name);
+        let name = fold_case(&entry.registration.name);
         let position =
             |patterns: &[String]| patterns.iter().position(|pattern| names_driver(pattern, &name));
         let rank = position(&select);
@@ -24,7 +24,7 @@ pub(crate) fn apply(mut entries: Vec<Entry>, settings: &Settings) -> Vec<Entry> 
         };
     }
     sorted_by(entries, &|entries, a, b| {
-        let key = |index: usize| (entries[index].rank, !entries[index].record.is_pinned);
+        let key = |index: usize| (entries[index].rank, !entries[index].registration.is_pinned);
         key(a).cmp(&key(b))
     })
 }

@@ -9,8 +9,8 @@ use crate::entry::Entry;
 use crate::opening::Event;
 use crate::platform::Platform;
 use crate::selector::Listed;
+use crate::status::{LoadStatus, Stage};
 use crate::text::say;
-use crate::verdict::{Stage, Verdict};
 use core::fmt::Write;
 use log::Level;
 use ocl_loader_api::*;
@@ -46,7 +46,7 @@ pub fn start(
     } else {
         for (index, _) in drivers.entries.iter().enumerate().filter(|(_, entry)| !is_needed(entry))
         {
-            observe(index, Event::Concluded(&Verdict::NotChosen));
+            observe(index, Event::Concluded(&LoadStatus::NotChosen));
         }
     }
 
@@ -102,7 +102,7 @@ fn list(drivers: &Drivers, choice: &Choice, observe: &mut dyn FnMut(usize, Event
     for platform in &drivers.platforms {
         observe(platform.entry, Event::Begins(Stage::ListingDevices));
         listed.push(Listed {
-            driver: fold_case(&drivers.entries[platform.entry].record.name),
+            driver: fold_case(&drivers.entries[platform.entry].registration.name),
             name: fold_case(platform.name().as_bytes()),
             devices: devices::list(platform, detail).unwrap_or_default(),
         });
@@ -113,7 +113,7 @@ fn list(drivers: &Drivers, choice: &Choice, observe: &mut dyn FnMut(usize, Event
 fn explain_nothing_left(choice: &Choice, unmatched: &str, listed: &[Listed], entries: &[Entry]) {
     let mut existing = String::new();
     for entry in entries.iter().filter(|entry| entry.to_open().is_ok()) {
-        let driver = fold_case(&entry.record.name);
+        let driver = fold_case(&entry.registration.name);
         let platforms = listed.iter().filter(|platform| platform.driver == driver);
         for (index, device) in platforms.flat_map(|platform| &platform.devices).enumerate() {
             let _ = write!(existing, " {driver}:{index} ({})", device.name);

@@ -5,7 +5,7 @@ use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::devices::Device;
 use ocl_loader_discovery::selector::{Listed, Position};
 use ocl_loader_discovery::{Entry, Printable, selection, stored};
-use ocl_loader_os::{Record, Variable};
+use ocl_loader_os::{Registration, Variable};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -40,7 +40,7 @@ fn inventory() -> Vec<Listed> {
 }
 
 fn drivers() -> [Entry; 2] {
-    ["x", "y"].map(|name| Record::of_library(name.into(), Variable::Vendors).into())
+    ["x", "y"].map(|name| Registration::of_library(name.into(), Variable::Vendors).into())
 }
 
 fn picked(list: &str) -> Vec<Position> {

@@ -6,7 +6,7 @@
 #![forbid(unsafe_code)]
 
 use crate::LoadError;
-use crate::native::{Handle, Resident, VENDORS_PLACE, global_symbol, symbol_name};
+use crate::native::{Resident, SharedLibrary, VENDORS_PLACE, global_symbol, symbol_name};
 use crate::prelude::*;
 use core::cell::RefCell;
 use core::ffi::CStr;
@@ -17,16 +17,16 @@ use ocl_loader_api::Function;
 const LOADER_SIZE_LIMIT: usize = 4 << 20;
 
 pub struct Library {
-    handle: Handle,
+    handle: SharedLibrary,
     /// Whether somebody else in the process had it open first.
     pub was_loaded: bool,
     /// The other libraries that its functions have led to, and whether each is a loader.
-    neighbours: RefCell<Vec<(Handle, bool)>>,
+    neighbours: RefCell<Vec<(SharedLibrary, bool)>>,
 }
 
 impl Library {
     pub fn open(path: &Path) -> Result<Self, LoadError> {
-        let (handle, was_loaded) = Handle::open_local(path)?;
+        let (handle, was_loaded) = SharedLibrary::open_local(path)?;
         Ok(Self { handle, was_loaded, neighbours: RefCell::default() })
     }
 
@@ -82,7 +82,7 @@ impl Library {
         {
             return *known;
         }
-        let Some(home) = Handle::containing(address) else { return false };
+        let Some(home) = SharedLibrary::containing(address) else { return false };
         let verdict = is_loader(&home);
         neighbours.push((home, verdict));
         verdict
@@ -91,14 +91,14 @@ impl Library {
 
 /// Whether this function is a loader's.
 pub fn is_in_loader(function: Function) -> bool {
-    Handle::containing(function.address()).is_some_and(|home| is_loader(&home))
+    SharedLibrary::containing(function.address()).is_some_and(|home| is_loader(&home))
 }
 
 /// Judged without a call, because some loaders deadlock when they are re-entered.
 ///
 /// No one sign is enough. clvk is a driver with a loader's SONAME, and AMD's and Intel's
 /// drivers have a loader's exports.
-fn is_loader(library: &Handle) -> bool {
+fn is_loader(library: &SharedLibrary) -> bool {
     let image = library.image();
     let defines = |name| library.symbol(name).is_some_and(|found| image.contains(found.address()));
     let mentions = |text: &[u8]| image.has_constant(text, LOADER_SIZE_LIMIT);

@@ -11,7 +11,7 @@ extern crate alloc;
 mod binding;
 mod choice_files;
 mod compare;
-mod record;
+mod registration;
 mod settings;
 mod text;
 #[cfg(unix)]
@@ -32,7 +32,7 @@ pub use native::{DRIVER_ENDING, Defect, Searched, registered_drivers, registered
 pub use native::{choice_folder, is_same_program, program_paths, read_text, stored_choices};
 
 // Libraries.
-pub use native::{HAS_DIRECT3D, Handle, Resident, own_file, replaced_loaders};
+pub use native::{HAS_DIRECT3D, Resident, SharedLibrary, own_file, replaced_loaders};
 
 // Memory.
 pub use native::{CodeFinder, Heap, is_readable};
@@ -47,7 +47,7 @@ pub use native::{stderr_is_terminal, write_stderr};
 pub use binding::{Library, is_in_loader};
 pub use choice_files::{CHOICE_ENDING, ChoiceFile, ChoiceFiles};
 pub use compare::{fold_case, sorted_by};
-pub use record::{LoadError, Omission, Origin, Record, Register};
+pub use registration::{LoadError, Omission, Origin, Registration, Scan};
 pub use settings::Settings;
 pub use text::{SIZE_LIMIT, line_content, lines, raw_lines, without_byte_order_mark};
 pub use variable::{INSPECTION_VARIABLE, Variable};

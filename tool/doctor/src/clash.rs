@@ -6,7 +6,7 @@ use anyhow::Result;
 use ocl_loader_os::Variable;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::{Id, Item, Prober, Trial};
+use ocl_loader_probe::{Candidate, Id, Prober, Trial};
 use ocl_loader_terminal::shell;
 
 /// Whether less of the driver works in `trial` than in `before`.
@@ -22,7 +22,7 @@ pub struct Clash<'a> {
     pub setup: &'a Setup,
     pub prober: Prober,
     /// In loading order.
-    pub drivers: Vec<Item>,
+    pub drivers: Vec<Candidate>,
     pub together: &'a Trial,
     pub id: Id,
     pub alone: &'a Trial,
@@ -54,9 +54,10 @@ impl Clash<'_> {
         })
     }
 
-    fn rival(&self) -> Result<Option<&Item>> {
+    fn rival(&self) -> Result<Option<&Candidate>> {
         for other in self.drivers.iter().filter(|other| other.id != self.id) {
-            let pair = self.drivers.iter().filter(|item| [self.id, other.id].contains(&item.id));
+            let pair =
+                self.drivers.iter().filter(|candidate| [self.id, other.id].contains(&candidate.id));
             if does_worse(
                 &self.prober.drivers(&Vec::from_iter(pair.cloned()))?,
                 self.alone,
@@ -71,7 +72,7 @@ impl Clash<'_> {
     /// A driver that brings a newer copy of a shared library needs only to come first.
     fn works_if_first(&self) -> Result<bool> {
         let mut reordered = self.drivers.clone();
-        reordered.sort_by_key(|item| item.id != self.id);
+        reordered.sort_by_key(|candidate| candidate.id != self.id);
         let trial = self.prober.drivers(&reordered)?;
         Ok(!does_worse(&trial, self.alone, self.id)
             && self.drivers.iter().all(|other| !does_worse(&trial, self.together, other.id)))

@@ -6,13 +6,13 @@ use crate::findings::{Finding, Status, judge};
 use crate::knowledge;
 use crate::system::{Case, Coverage, Native, System};
 use anyhow::Result;
-use ocl_loader_discovery::Verdict as Concluded;
+use ocl_loader_discovery::LoadStatus;
 use ocl_loader_os::Omission;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::survey::Survey;
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::View;
-use ocl_loader_probe::{Id, Item, Outcome, Prober, Trial};
+use ocl_loader_probe::{Candidate, Id, Outcome, Prober, Trial};
 use ocl_loader_terminal::shell;
 use std::collections::BTreeMap;
 
@@ -28,48 +28,53 @@ pub struct Examination<'a> {
     pub coverage: Coverage,
 }
 
-fn time_alone(item: &Item, prober: &Prober) -> Result<Trial> {
-    let mut trial = prober.alone(item)?;
+fn time_alone(candidate: &Candidate, prober: &Prober) -> Result<Trial> {
+    let mut trial = prober.alone(candidate)?;
     if trial.death.is_none()
         && trial
             .start
             .as_ref()
             .is_some_and(|start| start.cost.milliseconds > SUSPICIOUS_MILLISECONDS)
     {
-        trial.start = prober.alone(item)?.start.or(trial.start);
+        trial.start = prober.alone(candidate)?.start.or(trial.start);
     }
     Ok(trial)
 }
 
 impl<'a> Examination<'a> {
     pub fn run(setup: &'a Setup, prober: &'a Prober) -> Result<Self> {
-        let (drivers, quick) = (setup.items(&setup.drivers), prober.with_kernel(false));
-        let alone = drivers.iter().map(|item| Ok((item.id, time_alone(item, &quick)?)));
+        let (drivers, quick) = (setup.candidates(&setup.drivers), prober.with_kernel(false));
+        let alone =
+            drivers.iter().map(|candidate| Ok((candidate.id, time_alone(candidate, &quick)?)));
         let alone: BTreeMap<Id, Trial> = alone.collect::<Result<_>>()?;
         // A driver that crashes alone may be a wrapper that needs the others, so it is tried with
         // them too. One that hangs is left out, as it would cost another timeout.
-        let hang_of = |item: &Item| {
+        let hang_of = |candidate: &Candidate| {
             Some((
-                item.id,
-                alone[&item.id].death.clone().filter(|death| death.verdict == Verdict::Hang)?,
+                candidate.id,
+                alone[&candidate.id]
+                    .death
+                    .clone()
+                    .filter(|death| death.verdict == Verdict::Hang)?,
             ))
         };
-        let responsive =
-            Vec::from_iter(drivers.iter().filter(|item| hang_of(item).is_none()).cloned());
+        let responsive = Vec::from_iter(
+            drivers.iter().filter(|candidate| hang_of(candidate).is_none()).cloned(),
+        );
         let mut survey = Survey::of_drivers(&responsive, prober)?.with_layers(setup, prober)?;
         survey.deaths.extend(drivers.iter().filter_map(hang_of));
 
-        let shown = |item: &'_ Item| {
+        let shown = |candidate: &'_ Candidate| {
             Vec::from_iter(
-                [&survey.trial, &alone[&item.id]]
+                [&survey.trial, &alone[&candidate.id]]
                     .into_iter()
-                    .max_by_key(|trial| trial.devices_of(item.id).count())
+                    .max_by_key(|trial| trial.devices_of(candidate.id).count())
                     .into_iter()
-                    .flat_map(|trial| trial.devices_of(item.id)),
+                    .flat_map(|trial| trial.devices_of(candidate.id)),
             )
         };
         let coverage = Native::coverage(&Vec::from_iter(
-            drivers.iter().map(|item| (item.library(), shown(item))),
+            drivers.iter().map(|candidate| (candidate.library(), shown(candidate))),
         ));
         Ok(Self { setup, prober, alone, survey, coverage })
     }
@@ -107,19 +112,19 @@ impl<'a> Examination<'a> {
 
     fn judge(&self, fixes: Fixes, view: &View) -> Result<Finding> {
         let id = fixes.id;
-        let item = match (self.setup.entries[id].to_open(), self.setup.item(id)) {
-            (Ok(_), Some(item)) => item,
+        let candidate = match (self.setup.entries[id].to_open(), self.setup.candidate(id)) {
+            (Ok(_), Some(candidate)) => candidate,
             (result, _) => {
                 return Ok(judge_unopened(
                     fixes,
-                    &result.err().unwrap_or(Concluded::Omitted(Omission::TurnedOff)),
+                    &result.err().unwrap_or(LoadStatus::Omitted(Omission::TurnedOff)),
                 ));
             }
         };
         let finding = match (self.alone.get(&id), self.survey.deaths.get(&id)) {
-            (Some(alone), _) => self.judge_driver(fixes, &item, alone, view)?,
+            (Some(alone), _) => self.judge_driver(fixes, &candidate, alone, view)?,
             (None, Some(death)) => death.into(),
-            (None, None) => judge::library(&self.survey.trial, &item, &|file, text| {
+            (None, None) => judge::library(&self.survey.trial, &candidate, &|file, text| {
                 Native::explain_load_error(fixes, file, text)
             }),
         };
@@ -130,34 +135,38 @@ impl<'a> Examination<'a> {
     fn judge_driver(
         &self,
         fixes: Fixes,
-        item: &Item,
+        candidate: &Candidate,
         alone: &Trial,
         view: &View,
     ) -> Result<Finding> {
-        let (id, together, death) = (item.id, &self.survey.trial, self.survey.deaths.get(&item.id));
+        let (id, together, death) =
+            (candidate.id, &self.survey.trial, self.survey.deaths.get(&candidate.id));
         let judge_in = |trial: &Trial| {
-            judge::driver(trial, item, &|file, text| Native::explain_load_error(fixes, file, text))
+            judge::driver(trial, candidate, &|file, text| {
+                Native::explain_load_error(fixes, file, text)
+            })
         };
         let symptom = death.map_or_else(|| judge_in(together), Finding::from);
         let is_kernels_fault = symptom.verdict == Verdict::KernelFailed
             || death.is_some_and(|death| death.is_after_listing);
         let prober = self.prober.with_kernel(is_kernels_fault && self.prober.run_kernel);
-        let with_kernel = prober.run_kernel.then(|| prober.alone(item)).transpose()?;
+        let with_kernel = prober.run_kernel.then(|| prober.alone(candidate)).transpose()?;
         let trial = with_kernel.as_ref().unwrap_or(alone);
 
-        let mut finding =
-            if trial.death.is_none() && (death.is_some() || does_worse(together, trial, id)) {
-                let is_rival = |other: &Item| self.alone[&other.id].death.is_none();
-                let drivers =
-                    self.setup.items(&self.setup.drivers).into_iter().filter(is_rival).collect();
-                Clash { setup: self.setup, prober, drivers, together, id, alone: trial }
-                    .explain(symptom)?
-            } else if together.works(id) || symptom.verdict == Verdict::Duplicate {
-                symptom
-            } else {
-                let case = Case { item, trial, prober, coverage: &self.coverage };
-                Native::explain_failure(&case, judge_in(trial))?
-            };
+        let mut finding = if trial.death.is_none()
+            && (death.is_some() || does_worse(together, trial, id))
+        {
+            let is_rival = |other: &Candidate| self.alone[&other.id].death.is_none();
+            let drivers =
+                self.setup.candidates(&self.setup.drivers).into_iter().filter(is_rival).collect();
+            Clash { setup: self.setup, prober, drivers, together, id, alone: trial }
+                .explain(symptom)?
+        } else if together.works(id) || symptom.verdict == Verdict::Duplicate {
+            symptom
+        } else {
+            let case = Case { candidate, trial, prober, coverage: &self.coverage };
+            Native::explain_failure(&case, judge_in(trial))?
+        };
         finding.devices = match together.devices_of(id).next() {
             Some(_) => together.devices_of(id).map(|device| view.show(device)).collect(),
             None => finding
@@ -202,11 +211,11 @@ impl<'a> Examination<'a> {
     }
 }
 
-fn judge_unopened(fixes: Fixes, verdict: &Concluded) -> Finding {
+fn judge_unopened(fixes: Fixes, verdict: &LoadStatus) -> Finding {
     let finding = Finding::from(&Outcome::from(verdict));
     match verdict {
-        Concluded::Omitted(omission) => Native::explain_omission(fixes, omission, finding),
-        Concluded::Deselected(variable) => finding.fix(shell::unset(variable.name())),
+        LoadStatus::Omitted(omission) => Native::explain_omission(fixes, omission, finding),
+        LoadStatus::Deselected(variable) => finding.fix(shell::unset(variable.name())),
         _ => finding,
     }
 }

@@ -94,7 +94,7 @@ fn unread_settings(
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for id in setup.drivers.clone().filter(|id| Native::has_tried(setup, *id, other, loader)) {
-        let how = match (&setup.record(id).omission, setup.entries[id].deselected_by) {
+        let how = match (&setup.registration(id).omission, setup.entries[id].deselected_by) {
             (Some(Omission::Masked { .. }), _) => "your `disable`",
             (Some(Omission::Overridden { .. }), _) if other.death.is_some() => {
                 "the file that overrides it"
@@ -103,9 +103,9 @@ fn unread_settings(
             _ => continue,
         };
         let death = setup
-            .item(id)
+            .candidate(id)
             .filter(|_| other.death.is_some())
-            .map(|item| prober.alone(&item))
+            .map(|candidate| prober.alone(&candidate))
             .transpose()?
             .and_then(|trial| trial.death);
         let message = format!(

@@ -6,7 +6,7 @@ use crate::knowledge::Surroundings;
 use anyhow::Result;
 use ocl_loader_os::Omission;
 use ocl_loader_probe::setup::Setup;
-use ocl_loader_probe::{Device, Id, Item, Loader, Platform, Prober, Trial};
+use ocl_loader_probe::{Candidate, Device, Id, Loader, Platform, Prober, Trial};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,7 +21,7 @@ pub type Coverage = <Native as System>::Coverage;
 
 /// A driver that fails, or has no device, even when it is the only one loaded.
 pub struct Case<'a> {
-    pub item: &'a Item,
+    pub candidate: &'a Candidate,
     /// The probe of this driver alone.
     pub trial: &'a Trial,
     /// For further probes. It runs kernels only if the kernel is what failed.

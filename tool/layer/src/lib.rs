@@ -29,7 +29,7 @@ mod thread;
 mod trace;
 
 use ocl_loader_model::api::*;
-use ocl_loader_os::Handle as Library;
+use ocl_loader_os::SharedLibrary as Library;
 use ocl_loader_wire::{Gap, Mode, Settings};
 use session::{SESSION, Session};
 use std::sync::OnceLock;

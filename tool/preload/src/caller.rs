@@ -4,7 +4,7 @@ use alloc::ffi::CString;
 use core::ffi::{CStr, c_char, c_int, c_void};
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::unix::files::{child, parent, real_path};
-use ocl_loader_os::{Handle, exists, is_bare_name};
+use ocl_loader_os::{SharedLibrary, exists, is_bare_name};
 
 // Stable Rust cannot read its return address. These add it as the third argument of `open_for`.
 #[cfg(target_arch = "x86_64")]
@@ -46,11 +46,11 @@ pub unsafe extern "C" fn open_with_caller(name: *const c_char, flags: c_int) -> 
 pub fn resolve(name: &CStr, caller: usize) -> Option<CString> {
     let bytes = name.to_bytes();
     if is_bare_name(Path::new(bytes)) {
-        return in_run_path(name, &Handle::containing(caller)?);
+        return in_run_path(name, &SharedLibrary::containing(caller)?);
     }
     let rest = bytes.strip_prefix(b"$ORIGIN/").or(bytes.strip_prefix(b"${ORIGIN}/"));
     let path = match rest {
-        Some(rest) => child(&origin(&Handle::containing(caller)?)?, rest),
+        Some(rest) => child(&origin(&SharedLibrary::containing(caller)?)?, rest),
         None => bytes.into(),
     };
     // `$LIB` and `$PLATFORM` are the same for every caller.
@@ -58,15 +58,15 @@ pub fn resolve(name: &CStr, caller: usize) -> Option<CString> {
     CString::new(path.as_bytes()).ok().filter(|_| !has(b"$ORIGIN") && !has(b"${ORIGIN}"))
 }
 
-fn origin(file: &Handle) -> Option<PathBuf> {
+fn origin(file: &SharedLibrary) -> Option<PathBuf> {
     let path = file.path().or_else(|| real_path(Path::new("/proc/self/exe")))?;
     // A relative path may have been meant for another working folder.
     parent(&path).filter(|folder| folder.as_bytes().starts_with(b"/")).map(Path::to_path_buf)
 }
 
 /// The file in a folder that only the caller searches, or else the name as it is.
-fn in_run_path(name: &CStr, caller: &Handle) -> Option<CString> {
-    let first_match = |searcher: &Handle| {
+fn in_run_path(name: &CStr, caller: &SharedLibrary) -> Option<CString> {
+    let first_match = |searcher: &SharedLibrary| {
         let mut first = None;
         searcher.visit_search_path(&mut |folder| {
             let path = child(folder, name.to_bytes());
@@ -78,7 +78,9 @@ fn in_run_path(name: &CStr, caller: &Handle) -> Option<CString> {
     let loaded = crate::open(name, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
     // SAFETY: the reference that was just taken.
     loaded.inspect(|loaded| _ = unsafe { libc::dlclose(loaded.as_ptr()) });
-    let (theirs, ours) =
-        (first_match(caller), first_match(&Handle::containing(resolve as *const () as usize)?));
+    let (theirs, ours) = (
+        first_match(caller),
+        first_match(&SharedLibrary::containing(resolve as *const () as usize)?),
+    );
     if loaded.is_some() || theirs == ours { Some(name.into()) } else { theirs }
 }

@@ -1,11 +1,11 @@
 //! What the library would find, before anything is loaded.
 
-use crate::prober::{Id, Item, Loader, Prober};
+use crate::prober::{Candidate, Id, Loader, Prober};
 use anyhow::Result;
 use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::stored::Store;
 use ocl_loader_discovery::{Entry, Plan};
-use ocl_loader_os::{Record, Searched, Settings, Variable};
+use ocl_loader_os::{Registration, Searched, Settings, Variable};
 use ocl_loader_process::installation;
 use ocl_loader_process::libraries;
 use ocl_loader_process::paths::{loader_path, os_str, std_path};
@@ -89,21 +89,21 @@ impl Setup {
         &self.entries[self.drivers.clone()]
     }
 
-    pub fn record(&self, id: Id) -> &Record {
-        &self.entries[id].record
+    pub fn registration(&self, id: Id) -> &Registration {
+        &self.entries[id].registration
     }
 
     pub fn name(&self, id: Id) -> &OsStr {
-        os_str(&self.record(id).name)
+        os_str(&self.registration(id).name)
     }
 
     pub fn place(&self, id: Id) -> &Path {
-        std_path(&self.record(id).place)
+        std_path(&self.registration(id).place)
     }
 
     /// The entry's library. `$ORIGIN` is the folder of the loader, as it is in a program.
     pub fn library(&self, id: Id) -> Option<PathBuf> {
-        let library = std_path(self.record(id).library.as_ref()?);
+        let library = std_path(self.registration(id).library.as_ref()?);
         let loader = self.loader.as_ref().map(Loader::file).or(self
             .settings
             .loader
@@ -119,23 +119,23 @@ impl Setup {
     }
 
     /// The entry for a probe, whether or not the library would open it.
-    pub fn item(&self, id: Id) -> Option<Item> {
+    pub fn candidate(&self, id: Id) -> Option<Candidate> {
         let (entry, name) = (&self.entries[id], self.name(id).to_string_lossy().into());
-        let (place, is_pinned) = (self.place(id).into(), entry.record.is_pinned);
-        Some(Item {
+        let (place, is_pinned) = (self.place(id).into(), entry.registration.is_pinned);
+        Some(Candidate {
             name,
             place,
             is_pinned,
             rank: entry.rank,
-            ..Item::of_library(id, &self.library(id)?)
+            ..Candidate::of_library(id, &self.library(id)?)
         })
     }
 
     /// Those of the entries that the library would open.
-    pub fn items(&self, ids: &Range<Id>) -> Vec<Item> {
+    pub fn candidates(&self, ids: &Range<Id>) -> Vec<Candidate> {
         ids.clone()
             .filter(|id| self.entries[*id].to_open().is_ok())
-            .filter_map(|id| self.item(id))
+            .filter_map(|id| self.candidate(id))
             .collect()
     }
 

@@ -1,6 +1,6 @@
 //! What is left for programs, once all that takes the process down is taken out.
 
-use crate::prober::{Death, Id, Item, Loader, Prober, Trial};
+use crate::prober::{Candidate, Death, Id, Loader, Prober, Trial};
 use crate::setup::Setup;
 use crate::verdict::Verdict;
 use anyhow::{Result, ensure};
@@ -17,15 +17,17 @@ pub struct Survey {
     pub deaths: BTreeMap<Id, Death>,
 }
 
-type Probe<'a> = &'a dyn Fn(&[Item]) -> Result<Trial>;
+type Probe<'a> = &'a dyn Fn(&[Candidate]) -> Result<Trial>;
 
-/// Probes the items together, and again without the culprit for as long as the child dies.
-fn settle(items: &[Item], probe: Probe) -> Result<Survey> {
+/// Probes the candidates together, and again without the culprit for as long as the child dies.
+fn settle(candidates: &[Candidate], probe: Probe) -> Result<Survey> {
     let (mut deaths, mut crashed) = (BTreeMap::new(), Vec::new());
     let left = |deaths: &BTreeMap<Id, Death>| {
-        Vec::from_iter(items.iter().filter(|item| !deaths.contains_key(&item.id)).cloned())
+        Vec::from_iter(
+            candidates.iter().filter(|candidate| !deaths.contains_key(&candidate.id)).cloned(),
+        )
     };
-    let mut trial = probe(items)?;
+    let mut trial = probe(candidates)?;
     while let Some(death) = trial.death.take() {
         let culprit = blame(&death, &left(&deaths), probe)?;
         crashed.extend((death.verdict == Verdict::Crash).then_some(culprit));
@@ -44,35 +46,37 @@ fn settle(items: &[Item], probe: Probe) -> Result<Survey> {
     Ok(Survey { trial, deaths })
 }
 
-fn blame(death: &Death, items: &[Item], probe: Probe) -> Result<Id> {
-    if let Some(item) = items.iter().find(|item| Some(item.id) == death.culprit) {
-        return Ok(item.id);
+fn blame(death: &Death, candidates: &[Candidate], probe: Probe) -> Result<Id> {
+    if let Some(candidate) = candidates.iter().find(|candidate| Some(candidate.id) == death.culprit)
+    {
+        return Ok(candidate.id);
     }
-    ensure!(!items.is_empty(), "the probe {}: {}", death.text, death.printed.join("; "));
-    // It died at exit, say. The culprit ends the shortest run of items that is enough for that.
-    let survives = |last: &usize| probe(&items[..=*last]).is_ok_and(|trial| trial.death.is_none());
-    Ok(items[Vec::from_iter(0..items.len() - 1).partition_point(survives)].id)
+    ensure!(!candidates.is_empty(), "the probe {}: {}", death.text, death.printed.join("; "));
+    // It died at exit, say. The culprit ends the shortest run of candidates that is enough for that.
+    let survives =
+        |last: &usize| probe(&candidates[..=*last]).is_ok_and(|trial| trial.death.is_none());
+    Ok(candidates[Vec::from_iter(0..candidates.len() - 1).partition_point(survives)].id)
 }
 
 impl Survey {
     pub fn of(setup: &Setup, prober: &Prober) -> Result<Self> {
-        Self::of_drivers(&setup.items(&setup.drivers), prober)?.with_layers(setup, prober)
+        Self::of_drivers(&setup.candidates(&setup.drivers), prober)?.with_layers(setup, prober)
     }
 
-    pub fn of_drivers(drivers: &[Item], prober: &Prober) -> Result<Self> {
+    pub fn of_drivers(drivers: &[Candidate], prober: &Prober) -> Result<Self> {
         settle(drivers, &|drivers| prober.drivers(drivers))
     }
 
     pub fn with_layers(mut self, setup: &Setup, prober: &Prober) -> Result<Self> {
-        let layers = setup.items(&setup.layers);
+        let layers = setup.candidates(&setup.layers);
         if layers.is_empty() {
             return Ok(self);
         }
         let (drivers, broken): (Vec<_>, Vec<_>) = setup
-            .items(&setup.drivers)
+            .candidates(&setup.drivers)
             .into_iter()
-            .partition(|item| self.trial.outcomes.contains_key(&item.id));
-        let disabling = setup.disabling(broken.iter().map(|item| item.id));
+            .partition(|candidate| self.trial.outcomes.contains_key(&candidate.id));
+        let disabling = setup.disabling(broken.iter().map(|candidate| candidate.id));
         let prober = prober.with_kernel(false).setting(Variable::Disable.name(), Some(&disabling));
         let prober = prober.setting(Variable::Inherit.name(), Some("1".as_ref()));
         let mut layered = settle(&layers, &|layers| prober.layers(&drivers, layers))?;

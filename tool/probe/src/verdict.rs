@@ -1,6 +1,6 @@
 //! The fixed words for what the tool finds. docs/doctor.md lists them.
 
-use ocl_loader_discovery::Verdict as Concluded;
+use ocl_loader_discovery::LoadStatus;
 use ocl_loader_os::{Defect, LoadError, Omission};
 use serde::{Deserialize, Serialize};
 
@@ -104,27 +104,27 @@ impl Verdict {
     }
 }
 
-impl From<&Concluded> for Verdict {
-    fn from(concluded: &Concluded) -> Self {
-        match concluded {
-            Concluded::Loaded { skipped, .. } if !skipped.is_empty() => Self::PartlyLoaded,
-            Concluded::Loaded { .. } | Concluded::LayerLoaded { .. } => Self::Loaded,
-            Concluded::Omitted(Omission::TurnedOff) => Self::TurnedOff,
-            Concluded::Omitted(Omission::Masked { .. }) => Self::Masked,
-            Concluded::Omitted(Omission::Overridden { .. }) => Self::Overridden,
-            Concluded::Omitted(Omission::Broken(Defect::Unreadable(_))) => Self::Unreadable,
-            Concluded::Omitted(Omission::Broken(_)) => Self::BadFile,
-            Concluded::Deselected(_) | Concluded::NotChosen => Self::Deselected,
-            Concluded::Duplicate { .. } => Self::Duplicate,
-            Concluded::LoadFailed(LoadError::Refused(_)) => Self::LoadFailed,
-            Concluded::LoadFailed(_) => Self::BadLibrary,
-            Concluded::IsLoader => Self::IsLoader,
-            Concluded::NotADriver => Self::NotADriver,
-            Concluded::NotALayer => Self::NotALayer,
-            Concluded::NoPlatform => Self::NoPlatform,
-            Concluded::DriverFailed(_) => Self::DriverError,
-            Concluded::Unusable(_) => Self::BadPlatform,
-            Concluded::LayerVersion(_) | Concluded::LayerFailed(_) => Self::LayerError,
+impl From<&LoadStatus> for Verdict {
+    fn from(status: &LoadStatus) -> Self {
+        match status {
+            LoadStatus::Loaded { skipped, .. } if !skipped.is_empty() => Self::PartlyLoaded,
+            LoadStatus::Loaded { .. } | LoadStatus::LayerLoaded { .. } => Self::Loaded,
+            LoadStatus::Omitted(Omission::TurnedOff) => Self::TurnedOff,
+            LoadStatus::Omitted(Omission::Masked { .. }) => Self::Masked,
+            LoadStatus::Omitted(Omission::Overridden { .. }) => Self::Overridden,
+            LoadStatus::Omitted(Omission::Broken(Defect::Unreadable(_))) => Self::Unreadable,
+            LoadStatus::Omitted(Omission::Broken(_)) => Self::BadFile,
+            LoadStatus::Deselected(_) | LoadStatus::NotChosen => Self::Deselected,
+            LoadStatus::Duplicate { .. } => Self::Duplicate,
+            LoadStatus::LoadFailed(LoadError::Refused(_)) => Self::LoadFailed,
+            LoadStatus::LoadFailed(_) => Self::BadLibrary,
+            LoadStatus::IsLoader => Self::IsLoader,
+            LoadStatus::NotADriver => Self::NotADriver,
+            LoadStatus::NotALayer => Self::NotALayer,
+            LoadStatus::NoPlatform => Self::NoPlatform,
+            LoadStatus::DriverFailed(_) => Self::DriverError,
+            LoadStatus::Unusable(_) => Self::BadPlatform,
+            LoadStatus::LayerVersion(_) | LoadStatus::LayerFailed(_) => Self::LayerError,
         }
     }
 }

@@ -46,7 +46,10 @@ impl fmt::Display for Shown {
 impl<'a> View<'a> {
     pub fn new(setup: &'a Setup, trial: &'a Trial) -> Self {
         let list = |platform: &Platform| Listed {
-            driver: platform.entry.map(|id| fold_case(&setup.record(id).name)).unwrap_or_default(),
+            driver: platform
+                .entry
+                .map(|id| fold_case(&setup.registration(id).name))
+                .unwrap_or_default(),
             name: fold_case(platform.name.as_bytes()),
             devices: Vec::from_iter(platform.devices.iter().cloned().map(
                 |Device { kind, name, board, uuid, pci, .. }| devices::Device {
@@ -180,14 +183,14 @@ impl<'a> View<'a> {
 
     pub fn to_json(&self, platforms: &[Platform]) -> Value {
         let describe = |platform: &Platform| {
-            let record = platform.entry.map(|id| self.setup.record(id));
+            let registration = platform.entry.map(|id| self.setup.registration(id));
             json!({
                 "index": platform.index,
                 "name": platform.name,
                 "version": platform.version,
-                "driver": record.map(|record| String::from_utf8_lossy(&record.name)),
-                "file": record.map(|record| record.place.to_string_lossy()),
-                "library": record.and_then(|record| record.library.as_ref()).map(|path| path.to_string_lossy()),
+                "driver": registration.map(|registration| String::from_utf8_lossy(&registration.name)),
+                "file": registration.map(|registration| registration.place.to_string_lossy()),
+                "library": registration.and_then(|registration| registration.library.as_ref()).map(|path| path.to_string_lossy()),
                 "devices": Vec::from_iter(platform.devices.iter().map(|device| self.show(device))),
             })
         };

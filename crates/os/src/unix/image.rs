@@ -4,7 +4,7 @@ use super::c_text;
 use crate::prelude::*;
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ops::Range;
-use libc::{PT_DYNAMIC, PT_LOAD, dl_phdr_info as Record};
+use libc::{PT_DYNAMIC, PT_LOAD, dl_phdr_info};
 
 #[cfg(target_pointer_width = "32")]
 pub use libc::Elf32_Phdr as Segment;
@@ -29,10 +29,10 @@ pub struct Image<'a> {
 }
 
 /// Visits the loaded images until `visit` returns true. Meanwhile none can be unloaded.
-fn visit_images(mut visit: &mut dyn FnMut(&Record) -> bool) {
-    unsafe extern "C" fn step(record: *mut Record, _: usize, visit: *mut c_void) -> c_int {
-        // SAFETY: the dynamic linker's record, and the closure passed below.
-        unsafe { (*visit.cast::<&mut dyn FnMut(&Record) -> bool>())(&*record).into() }
+fn visit_images(mut visit: &mut dyn FnMut(&dl_phdr_info) -> bool) {
+    unsafe extern "C" fn step(info: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
+        // SAFETY: the dynamic linker's description, and the closure passed below.
+        unsafe { (*visit.cast::<&mut dyn FnMut(&dl_phdr_info) -> bool>())(&*info).into() }
     }
     // SAFETY: the closure outlives the call.
     unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut visit).cast()) };
@@ -41,10 +41,10 @@ fn visit_images(mut visit: &mut dyn FnMut(&Record) -> bool) {
 /// What `inspect` makes of the image that holds `address`.
 pub fn inspect_image_at<T>(address: usize, inspect: impl Fn(Image) -> T) -> Option<T> {
     let mut found = None;
-    visit_images(&mut |record| {
-        let (base, count) = (record.dlpi_addr as usize, record.dlpi_phnum.into());
-        // SAFETY: the dynamic linker's record, and `inspect` cannot keep what it is lent.
-        let image = unsafe { Image::new(base, record.dlpi_name, record.dlpi_phdr, count) };
+    visit_images(&mut |info| {
+        let (base, count) = (info.dlpi_addr as usize, info.dlpi_phnum.into());
+        // SAFETY: the dynamic linker's description, and `inspect` cannot keep what it is lent.
+        let image = unsafe { Image::new(base, info.dlpi_name, info.dlpi_phdr, count) };
         found = image.contains(address).then(|| inspect(image));
         found.is_some()
     });
@@ -52,9 +52,9 @@ pub fn inspect_image_at<T>(address: usize, inspect: impl Fn(Image) -> T) -> Opti
 }
 
 pub fn visit_names(visit: &mut dyn FnMut(&CStr)) {
-    visit_images(&mut |record| {
-        // SAFETY: the dynamic linker's record.
-        visit(unsafe { c_text(record.dlpi_name) }.unwrap_or_default());
+    visit_images(&mut |info| {
+        // SAFETY: the dynamic linker's description.
+        visit(unsafe { c_text(info.dlpi_name) }.unwrap_or_default());
         false
     });
 }
@@ -62,8 +62,8 @@ pub fn visit_names(visit: &mut dyn FnMut(&CStr)) {
 /// How many images have been loaded, unloaded ones included.
 pub fn loads_so_far() -> u64 {
     let mut loads = 0;
-    visit_images(&mut |record| {
-        loads = record.dlpi_adds;
+    visit_images(&mut |info| {
+        loads = info.dlpi_adds;
         true
     });
     loads
@@ -71,7 +71,7 @@ pub fn loads_so_far() -> u64 {
 
 impl<'a> Image<'a> {
     /// # Safety
-    /// The arguments are the dynamic linker's record of an image that stays loaded for `'a`.
+    /// The arguments are the dynamic linker's description of an image that stays loaded for `'a`.
     pub unsafe fn new(
         base: usize,
         name: *const c_char,

@@ -46,18 +46,18 @@ struct SearchedFolder {
 }
 
 /// One reference to a loaded library, which is given up when this is dropped.
-pub struct Handle {
+pub struct SharedLibrary {
     raw: *mut c_void,
     /// Valid for as long as `raw` is.
     image: Image<'static>,
 }
 
 // SAFETY: the dynamic linker's handles may be used from any thread.
-unsafe impl Send for Handle {}
+unsafe impl Send for SharedLibrary {}
 // SAFETY: as above.
-unsafe impl Sync for Handle {}
+unsafe impl Sync for SharedLibrary {}
 
-impl Handle {
+impl SharedLibrary {
     /// Also says whether somebody else in the process had it open first.
     pub(crate) fn open_local(path: &Path) -> Result<(Self, bool), LoadError> {
         library_file::check(path)?;
@@ -131,13 +131,13 @@ impl Handle {
     }
 }
 
-impl PartialEq<Resident> for Handle {
+impl PartialEq<Resident> for SharedLibrary {
     fn eq(&self, other: &Resident) -> bool {
         self.raw == other.0.raw
     }
 }
 
-impl Drop for Handle {
+impl Drop for SharedLibrary {
     fn drop(&mut self) {
         // SAFETY: a live handle, and nothing borrows from it.
         unsafe { libc::dlclose(self.raw) };
@@ -145,7 +145,7 @@ impl Drop for Handle {
 }
 
 /// A library that stays loaded when this is dropped.
-pub struct Resident(ManuallyDrop<Handle>);
+pub struct Resident(ManuallyDrop<SharedLibrary>);
 
 impl Resident {
     /// # Safety

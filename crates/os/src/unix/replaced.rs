@@ -2,7 +2,7 @@
 
 use super::files;
 use super::image::visit_names;
-use super::library::Handle;
+use super::library::SharedLibrary;
 use crate::prelude::*;
 
 const LOADER_FILE: &[u8] = b"libOpenCL.so.1";
@@ -22,7 +22,7 @@ pub fn replaced_loaders() -> Vec<PathBuf> {
         if files::file_name(path).starts_with(b"libOpenCL") {
             add(path);
         }
-        if let Some(image) = Handle::if_loaded(&name) {
+        if let Some(image) = SharedLibrary::if_loaded(&name) {
             image.visit_search_path(&mut |folder| add(&files::child(folder, LOADER_FILE)));
         }
     }

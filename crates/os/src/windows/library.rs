@@ -15,14 +15,14 @@ use windows_sys::Win32::System::Diagnostics::Debug::*;
 use windows_sys::Win32::System::LibraryLoader::*;
 
 /// One reference to a loaded library, which is given up when this is dropped.
-pub struct Handle(HMODULE);
+pub struct SharedLibrary(HMODULE);
 
 // SAFETY: a module's handle may be used from any thread.
-unsafe impl Send for Handle {}
+unsafe impl Send for SharedLibrary {}
 // SAFETY: as above.
-unsafe impl Sync for Handle {}
+unsafe impl Sync for SharedLibrary {}
 
-impl Handle {
+impl SharedLibrary {
     /// Also says whether somebody else in the process had it open first.
     pub(crate) fn open_local(path: &Path) -> Result<(Self, bool), LoadError> {
         // SAFETY: a string that ends with a NUL.
@@ -92,13 +92,13 @@ impl Handle {
     }
 }
 
-impl PartialEq<Resident> for Handle {
+impl PartialEq<Resident> for SharedLibrary {
     fn eq(&self, other: &Resident) -> bool {
         self.0 == other.0.0
     }
 }
 
-impl Drop for Handle {
+impl Drop for SharedLibrary {
     fn drop(&mut self) {
         // SAFETY: a live handle, and nothing borrows from it.
         unsafe { FreeLibrary(self.0) };
@@ -106,13 +106,13 @@ impl Drop for Handle {
 }
 
 /// A library that stays loaded when this is dropped.
-pub struct Resident(ManuallyDrop<Handle>);
+pub struct Resident(ManuallyDrop<SharedLibrary>);
 
 impl Resident {
     /// # Safety
     /// Nothing of the library is used through this reference again, and neither is `self`.
     pub unsafe fn close(&self) {
-        drop(Handle(self.0.0));
+        drop(SharedLibrary(self.0.0));
     }
 }
 
@@ -123,13 +123,13 @@ pub(crate) fn global_symbol(_: &CStr) -> Option<Function> {
 
 /// The OpenCL function that exactly this address is exported as.
 pub(crate) fn symbol_name(function: Function) -> Option<CString> {
-    let home = Handle::containing(function.address())?;
+    let home = SharedLibrary::containing(function.address())?;
     Slot::all().map(Slot::c_name).find(|name| home.symbol(name) == Some(function)).map(Into::into)
 }
 
 /// The full path of the library that this code is in.
 pub fn own_file() -> Option<PathBuf> {
-    Handle::containing(own_file as fn() -> _ as usize)?.path()
+    SharedLibrary::containing(own_file as fn() -> _ as usize)?.path()
 }
 
 /// Declares functions of a system DLL that is loaded only for a while, and may be missing.
@@ -138,12 +138,12 @@ macro_rules! system_library {
         #[allow(non_snake_case)]
         struct $type {
             $($name: unsafe extern "system" fn($($parameter),*) -> $result,)*
-            _library: $crate::windows::Handle,
+            _library: $crate::windows::SharedLibrary,
         }
 
         impl $type {
             fn load() -> Result<Self, $crate::windows::Problem> {
-                let library = $crate::windows::Handle::open_system($file)?;
+                let library = $crate::windows::SharedLibrary::open_system($file)?;
                 let find = |name: &str| {
                     let name = core::ffi::CStr::from_bytes_with_nul(name.as_bytes());
                     library.symbol(name.unwrap_or_default()).ok_or($crate::windows::Problem::Missing)

@@ -18,16 +18,20 @@ pub fn print(setup: &Setup, prober: &Prober, json: bool) -> Result<()> {
         survey.warn_of_deaths(setup);
         for id in setup.layers.clone().rev() {
             let entry = &setup.entries[id];
-            let record = &entry.record;
+            let registration = &entry.registration;
             let planned = entry.to_open().err().as_ref().map(Outcome::from);
             match planned.as_ref().or(survey.trial.outcomes.get(&id)) {
                 Some(Outcome { verdict: Verdict::Loaded, quoted: name, .. }) => {
                     page.put(BOLD, name.as_deref().unwrap_or("(no name)"));
-                    page.line(PLAIN, format_args!("  API {CL_LAYER_API_VERSION_100}  {record}"));
-                    let library = entry.record.library.as_ref().map(|path| path.to_string_lossy());
-                    rows.push(json!({ "name": name, "file": entry.record.place.to_string_lossy(), "library": library }));
+                    page.line(
+                        PLAIN,
+                        format_args!("  API {CL_LAYER_API_VERSION_100}  {registration}"),
+                    );
+                    let library =
+                        entry.registration.library.as_ref().map(|path| path.to_string_lossy());
+                    rows.push(json!({ "name": name, "file": entry.registration.place.to_string_lossy(), "library": library }));
                 }
-                Some(outcome) => output::warning(format_args!("{record}: {}", outcome.text)),
+                Some(outcome) => output::warning(format_args!("{registration}: {}", outcome.text)),
                 None => {}
             }
         }

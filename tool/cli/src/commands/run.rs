@@ -22,7 +22,7 @@ pub fn put_loader_first(command: &mut Command) -> Result<()> {
 
 fn leave_out_broken(command: &mut Command, prober: &Prober) -> Result<()> {
     let setup = Setup::new(None, |variable| value(command, variable.name()));
-    let deaths = Survey::of_drivers(&setup.items(&setup.drivers), prober)?.deaths;
+    let deaths = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?.deaths;
     for (id, death) in &deaths {
         output::warning(format_args!(
             "leaving out {}, which {}",
@@ -48,12 +48,12 @@ fn keep_indices(
     if !choice.selectors.iter().any(|selector| selector.shifts()) {
         return Ok(devices.into());
     }
-    let survey = Survey::of_drivers(&setup.items(&setup.drivers), prober)?;
+    let survey = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?;
     let (view, patterns) = (View::new(setup, &survey.trial), fold_case(drivers.as_encoded_bytes()));
     let is_selected = |id: &usize| {
         patterns
             .split(',')
-            .any(|pattern| names_driver(pattern.trim(), &fold_case(&setup.record(*id).name)))
+            .any(|pattern| names_driver(pattern.trim(), &fold_case(&setup.registration(*id).name)))
     };
     let stable = |position| {
         view.platform(position).entry.filter(is_selected).map(|_| view.stable_selector(position))

@@ -41,12 +41,12 @@ impl Fixes<'_> {
 
     /// Says which entry the finding is about.
     pub fn label(&self, finding: Finding) -> Finding {
-        let record = self.setup.record(self.id);
-        let file = match record.origin {
-            Origin::Stored => record.place.to_string_lossy().into(),
+        let registration = self.setup.registration(self.id);
+        let file = match registration.origin {
+            Origin::Stored => registration.place.to_string_lossy().into(),
             Origin::Variable(variable) => variable.name().into(),
         };
-        let library = record.library.as_ref().map(|library| library.to_string_lossy().into());
+        let library = registration.library.as_ref().map(|library| library.to_string_lossy().into());
         Finding {
             name: Some(self.setup.name(self.id).to_string_lossy().into()),
             file: Some(file),

@@ -3,7 +3,7 @@
 use super::{Finding, Status};
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::Shown;
-use ocl_loader_probe::{Item, Outcome, Trial};
+use ocl_loader_probe::{Candidate, Outcome, Trial};
 use ocl_loader_terminal::output::count;
 use std::path::Path;
 
@@ -17,11 +17,11 @@ pub fn other_architecture(theirs: &str, ours: &str) -> Finding {
     Finding::problem(Verdict::OtherArchitecture, message)
 }
 
-pub fn library(trial: &Trial, item: &Item, explain: ExplainLoadError) -> Finding {
-    match (&trial.death, trial.outcomes.get(&item.id)) {
+pub fn library(trial: &Trial, candidate: &Candidate, explain: ExplainLoadError) -> Finding {
+    match (&trial.death, trial.outcomes.get(&candidate.id)) {
         (Some(death), _) => death.into(),
         (_, Some(Outcome { verdict: Verdict::LoadFailed, quoted: Some(message), .. })) => {
-            explain(item.library(), message)
+            explain(candidate.library(), message)
         }
         (_, Some(outcome)) => outcome.into(),
         (None, None) => Finding::problem(Verdict::Crash, "the probe did not report on it"),
@@ -29,8 +29,8 @@ pub fn library(trial: &Trial, item: &Item, explain: ExplainLoadError) -> Finding
 }
 
 /// Like [`library`], and also judges the driver's devices and kernels.
-pub fn driver(trial: &Trial, item: &Item, explain: ExplainLoadError) -> Finding {
-    let (id, mut finding) = (item.id, library(trial, item, explain));
+pub fn driver(trial: &Trial, candidate: &Candidate, explain: ExplainLoadError) -> Finding {
+    let (id, mut finding) = (candidate.id, library(trial, candidate, explain));
     let names =
         Vec::from_iter(trial.platforms_of(id).map(|platform| platform.name.as_str())).join(", ");
     let devices = Vec::from_iter(trial.devices_of(id).map(Shown::from));

@@ -14,7 +14,7 @@ use crate::knowledge::{
 use crate::system::Case;
 use anyhow::Result;
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::{Item, Trial};
+use ocl_loader_probe::{Candidate, Trial};
 use ocl_loader_process::libraries;
 use ocl_loader_process::scratch::Scratch;
 use ocl_loader_process::unix::linker::message::{self, Complaint};
@@ -32,7 +32,7 @@ impl Case<'_> {
         let by_platform = |driver: &&Driver| {
             self.trial.platforms.iter().any(|platform| platform.name == driver.name)
         };
-        knowledge::driver_by_library(self.item.library())
+        knowledge::driver_by_library(self.candidate.library())
             .or_else(|| DRIVERS.iter().find(by_platform))
     }
 
@@ -62,12 +62,12 @@ impl Case<'_> {
         if let Some(driver) =
             self.driver().filter(|_| finding.verdict != Verdict::MissingDependency)
         {
-            if filters::blame(&mut finding, driver.filters, self.item, &self.prober)? {
+            if filters::blame(&mut finding, driver.filters, self.candidate, &self.prober)? {
                 return Ok(finding);
             }
             if let Some((variable, scratch)) = driver.cache_variable.zip(Scratch::new().ok()) {
                 let prober = self.prober.setting(variable, Some(scratch.0.as_os_str()));
-                if prober.alone(self.item)?.works(self.item.id) {
+                if prober.alone(self.candidate)?.works(self.candidate.id) {
                     let message =
                         format!("{}, since it cannot use its cache folder", finding.message);
                     let finding = finding
@@ -114,7 +114,7 @@ impl Case<'_> {
                     prober.setting(name, Some(value.as_ref()))
                 });
             if workaround.gfx_family.is_none_or(hardware::has_gfx_family)
-                && prober.alone(self.item)?.works(self.item.id)
+                && prober.alone(self.candidate)?.works(self.candidate.id)
             {
                 return Ok(Some(workaround));
             }
@@ -131,10 +131,10 @@ impl Case<'_> {
 
     /// Some vendors ship a whole OpenCL under a loader's name.
     fn explain_no_driver(&self, finding: Finding) -> Result<Finding> {
-        if self.prober.through(self.item.library())?.platforms.is_empty() {
+        if self.prober.through(self.candidate.library())?.platforms.is_empty() {
             return Ok(finding);
         }
-        let preload = shell::prepend("LD_PRELOAD", self.item.library());
+        let preload = shell::prepend("LD_PRELOAD", self.candidate.library());
         Ok(finding.detail(format_args!("it is a whole OpenCL without cl_khr_icd, which programs can use only directly: {preload}")))
     }
 
@@ -177,7 +177,7 @@ impl Case<'_> {
                  WSL itself needs version 2, and the GPU's driver in Windows"
             )));
         }
-        let file = libraries::resolve(self.item.library());
+        let file = libraries::resolve(self.candidate.library());
         if let Some([library, module]) =
             file.and_then(|file| hardware::version_mismatch(driver, &file))
         {
@@ -230,14 +230,14 @@ impl Case<'_> {
 
     /// Names the libraries that the driver fails to open, and tries the copies that the machine has.
     fn explain_by_libraries(&self, mut finding: Finding) -> Result<Finding> {
-        let (prober, file) = (self.prober.tracing(), libraries::resolve(self.item.library()));
-        let mut trial = prober.alone(self.item)?;
+        let (prober, file) = (self.prober.tracing(), libraries::resolve(self.candidate.library()));
+        let mut trial = prober.alone(self.candidate)?;
         let is_compiler = |name: &str| {
             self.driver()
                 .is_some_and(|driver| driver.compilers.iter().any(|start| name.starts_with(start)))
         };
         if finding.verdict != Verdict::MissingDependency {
-            for failure in failed_opens(&trial, self.item).iter().take(SHOWN_LIBRARIES) {
+            for failure in failed_opens(&trial, self.candidate).iter().take(SHOWN_LIBRARIES) {
                 let role = if is_compiler(failure) {
                     " (a part of its compiler, to be installed with it)"
                 } else {
@@ -249,7 +249,7 @@ impl Case<'_> {
 
         let mut folders = Vec::<PathBuf>::new();
         for _ in 0..SEARCH_ROUNDS {
-            let copies = missing_libraries(&trial, self.item).into_iter().filter_map(|name| {
+            let copies = missing_libraries(&trial, self.candidate).into_iter().filter_map(|name| {
                 copies_near(Path::new(&name).file_name()?, file.as_deref())
                     .first()?
                     .parent()
@@ -267,12 +267,12 @@ impl Case<'_> {
             };
             trial = prober
                 .setting("LD_LIBRARY_PATH", Some(&list(std::env::var_os("LD_LIBRARY_PATH"))))
-                .alone(self.item)?;
+                .alone(self.candidate)?;
             let loads_now = finding.verdict == Verdict::MissingDependency
                 && trial
-                    .verdict_of(self.item.id)
+                    .verdict_of(self.candidate.id)
                     .is_some_and(|verdict| verdict != Verdict::LoadFailed);
-            if trial.works(self.item.id) || loads_now {
+            if trial.works(self.candidate.id) || loads_now {
                 let finding = finding.detail(format_args!(
                     "what it lacks is in {}",
                     Path::new(&list(None)).display()
@@ -292,10 +292,12 @@ impl Case<'_> {
 }
 
 /// The failures of the `dlopen` calls that the driver itself made.
-fn failures(trial: &Trial, item: &Item) -> Vec<(String, String)> {
+fn failures(trial: &Trial, candidate: &Candidate) -> Vec<(String, String)> {
     let trace = &trial.trace;
-    let own =
-        trace.opens().skip_while(|index| *trace.searches[*index].name != *item.library).skip(1);
+    let own = trace
+        .opens()
+        .skip_while(|index| *trace.searches[*index].name != *candidate.library)
+        .skip(1);
     let mut failures = Vec::from_iter(
         own.filter_map(|index| Some((trace.searches[index].name.clone(), trace.failure(index)?))),
     );
@@ -303,7 +305,7 @@ fn failures(trial: &Trial, item: &Item) -> Vec<(String, String)> {
     failures
 }
 
-fn failed_opens(trial: &Trial, item: &Item) -> Vec<String> {
+fn failed_opens(trial: &Trial, candidate: &Candidate) -> Vec<String> {
     let describe = |(name, error): (String, String)| match message::parse(&error) {
         Some(message) if message.complaint == Complaint::Missing && message.name == name => name,
         Some(message) if message.complaint == Complaint::Missing => {
@@ -311,13 +313,13 @@ fn failed_opens(trial: &Trial, item: &Item) -> Vec<String> {
         }
         _ => format!("{name}: {error}"),
     };
-    failures(trial, item).into_iter().map(describe).collect()
+    failures(trial, candidate).into_iter().map(describe).collect()
 }
 
-fn missing_libraries(trial: &Trial, item: &Item) -> Vec<String> {
-    let of_driver = trial.outcomes.get(&item.id).and_then(|outcome| outcome.quoted.clone());
+fn missing_libraries(trial: &Trial, candidate: &Candidate) -> Vec<String> {
+    let of_driver = trial.outcomes.get(&candidate.id).and_then(|outcome| outcome.quoted.clone());
     let errors =
-        of_driver.into_iter().chain(failures(trial, item).into_iter().map(|(_, error)| error));
+        of_driver.into_iter().chain(failures(trial, candidate).into_iter().map(|(_, error)| error));
     let missing = |error: String| {
         Some(
             message::parse(&error)

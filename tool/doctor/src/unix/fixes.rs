@@ -59,7 +59,7 @@ impl Fixes<'_> {
             file,
             &format!("install {backup} -m 644 /dev/stdin {}", shell::quote(file)),
         )?;
-        (self.setup.record(self.id).origin == Origin::Stored)
+        (self.setup.registration(self.id).origin == Origin::Stored)
             .then(|| format!("printf '%s\\n' {} | {install}", shell::quote(library)))
     }
 
@@ -90,7 +90,7 @@ impl Fixes<'_> {
     pub(super) fn turn_off(&self, finding: Finding) -> Finding {
         let (setup, place) = (self.setup, self.setup.place(self.id));
         let is_driver = setup.drivers.contains(&self.id);
-        match (self.command("disable"), setup.record(self.id).origin) {
+        match (self.command("disable"), setup.registration(self.id).origin) {
             (Some(disable), _) => finding.fix(disable),
             (None, Origin::Stored) if setup.has_other_loader() || !is_driver => {
                 let file = shell::quote(place);

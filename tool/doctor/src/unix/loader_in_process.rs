@@ -135,9 +135,9 @@ impl LoaderInProcess<'_> {
         }
         if self
             .setup
-            .items(&self.setup.drivers)
+            .candidates(&self.setup.drivers)
             .iter()
-            .all(|item| item.place != self.doctors_setup.place(id))
+            .all(|candidate| candidate.place != self.doctors_setup.place(id))
         {
             let is_loaders =
                 |name: &OsString| Variable::ALL.iter().any(|variable| name == variable.name());

@@ -32,7 +32,7 @@ pub fn attempts(trace: &Trace, loader: &Path) -> Vec<usize> {
 /// The one among them that was for this entry's library.
 pub fn attempt_for(setup: &Setup, id: Id, trace: &Trace, loader: &Path) -> Option<usize> {
     let (written, file) = (
-        setup.record(id).library.as_ref()?,
+        setup.registration(id).library.as_ref()?,
         setup.library(id).and_then(|library| libraries::resolve(&library)),
     );
     let is_it = |index: &usize| {
@@ -73,13 +73,16 @@ pub fn why_not_tried(fixes: Fixes, loader: &Loader, symptom: Finding) -> Finding
     let (place, library) = (setup.place(id), setup.library(id).unwrap_or_default());
     let text = typos::text_of(fixes).unwrap_or_default();
     let first_line = text.split(|byte| matches!(byte, b'\n' | 0)).next().unwrap_or_default();
-    let is_plain =
-        setup.record(id).library.as_ref().is_some_and(|library| library.as_bytes() == first_line);
+    let is_plain = setup
+        .registration(id)
+        .library
+        .as_ref()
+        .is_some_and(|library| library.as_bytes() == first_line);
     let code = std::fs::read(loader.file()).unwrap_or_default();
     let their_folder = own_folder(&code);
     let is_elsewhere =
         their_folder.filter(|folder| place.parent() != Some(folder) && !folder.starts_with("/etc"));
-    match (setup.record(id).origin, setup.role(id), is_elsewhere) {
+    match (setup.registration(id).origin, setup.role(id), is_elsewhere) {
         (Origin::Variable(variable), ..) => symptom
             .detail(format_args!("that loader does not read {} in this form", variable.name()))
             .fix(use_our_loader()),

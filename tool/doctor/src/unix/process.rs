@@ -12,7 +12,7 @@ use ocl_loader_os::Variable;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::lacking;
-use ocl_loader_probe::{Item, Prober, Trial};
+use ocl_loader_probe::{Candidate, Prober, Trial};
 use ocl_loader_process::environment::list;
 use ocl_loader_process::libraries;
 use ocl_loader_process::paths::is_same_file;
@@ -42,7 +42,7 @@ impl<'a> ProcessJudge<'a> {
         if !self.trials.contains_key(library) {
             self.trials.insert(
                 library.into(),
-                self.prober.tracing().alone(&Item::of_library(0, library))?.into(),
+                self.prober.tracing().alone(&Candidate::of_library(0, library))?.into(),
             );
         }
         Ok(self.trials[library].clone())
@@ -78,7 +78,7 @@ impl<'a> ProcessJudge<'a> {
             // A program may link the loader and never call it, while another does the work.
             if tried.is_empty()
                 && is_any_active
-                && !process.setup.items(&process.setup.drivers).is_empty()
+                && !process.setup.candidates(&process.setup.drivers).is_empty()
             {
                 continue;
             }
@@ -151,15 +151,15 @@ impl<'a> ProcessJudge<'a> {
                 },
             });
         }
-        for item in doctors_setup
-            .items(&doctors_setup.drivers)
-            .iter()
-            .filter(|item| attempt_for(doctors_setup, item.id, process.trace, file).is_none())
+        for candidate in
+            doctors_setup.candidates(&doctors_setup.drivers).iter().filter(|candidate| {
+                attempt_for(doctors_setup, candidate.id, process.trace, file).is_none()
+            })
         {
-            if self.trial(item.library())?.works(0) {
+            if self.trial(candidate.library())?.works(0) {
                 findings.push(
-                    Fixes { setup: doctors_setup, id: item.id }
-                        .label(process.why_not_tried(item.id)),
+                    Fixes { setup: doctors_setup, id: candidate.id }
+                        .label(process.why_not_tried(candidate.id)),
                 );
             }
         }
@@ -250,8 +250,8 @@ impl<'a> ProcessJudge<'a> {
                 "it loads; this tool cannot start it to see its devices",
             ));
         }
-        let (alone, item) = (self.trial(library)?, Item::of_library(0, library));
-        let mut finding = judge::driver(&alone, &item, &load_error::explain_here);
+        let (alone, candidate) = (self.trial(library)?, Candidate::of_library(0, library));
+        let mut finding = judge::driver(&alone, &candidate, &load_error::explain_here);
         finding.devices.iter_mut().for_each(|device| device.index = None);
         if !alone.works(0) {
             return Ok(if alone.death.is_some() {
@@ -272,7 +272,7 @@ impl<'a> ProcessJudge<'a> {
         };
         let in_process = match replay.filter(has_loaded_it) {
             Some(replay) => replay.platforms.clone(),
-            None => process.prober(self.prober).alone(&item)?.platforms,
+            None => process.prober(self.prober).alone(&candidate)?.platforms,
         };
         if lacking(&alone.platforms, &in_process).is_empty() {
             return Ok(finding);
@@ -285,7 +285,9 @@ impl<'a> ProcessJudge<'a> {
             )
             .with_status(Status::Problem);
         let has_all_devices = |prober: Prober| {
-            prober.alone(&item).map(|trial| lacking(&alone.platforms, &trial.platforms).is_empty())
+            prober
+                .alone(&candidate)
+                .map(|trial| lacking(&alone.platforms, &trial.platforms).is_empty())
         };
         for (name, value) in &process.changes {
             if !has_all_devices(self.prober.setting(name, value.as_deref()))? {

@@ -15,20 +15,21 @@ use ocl_loader_os::unix::folders::{Folder, Problem, Role};
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::vendor_folders::disabled_library;
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::{Item, Prober, Trial};
+use ocl_loader_probe::{Candidate, Prober, Trial};
 use ocl_loader_process::paths::std_path;
 use ocl_loader_terminal::shell;
 use std::path::Path;
 
 /// Tries a library that no entry names, as a driver.
 pub fn examine_library(library: &Path, prober: &Prober) -> Result<Finding> {
-    let (item, prober) = (Item::of_library(0, library), prober.with_kernel(false));
-    let trial = prober.alone(&item)?;
-    let finding = judge::driver(&trial, &item, &load_error::explain_here);
+    let (candidate, prober) = (Candidate::of_library(0, library), prober.with_kernel(false));
+    let trial = prober.alone(&candidate)?;
+    let finding = judge::driver(&trial, &candidate, &load_error::explain_here);
     if trial.works(0) {
         return Ok(finding);
     }
-    Case { item: &item, trial: &trial, prober, coverage: &Coverage::default() }.explain(finding)
+    Case { candidate: &candidate, trial: &trial, prober, coverage: &Coverage::default() }
+        .explain(finding)
 }
 
 /// What is wrong with the folders, and with files in them that are no entries.

@@ -22,9 +22,9 @@ const SET_ASIDE: [&str; 10] =
 
 /// The text of an entry's file.
 pub fn text_of(fixes: Fixes) -> Option<Vec<u8>> {
-    let record =
-        Some(fixes.setup.record(fixes.id)).filter(|record| record.origin == Origin::Stored)?;
-    read_text(&record.place).ok()
+    let registration = Some(fixes.setup.registration(fixes.id))
+        .filter(|registration| registration.origin == Origin::Stored)?;
+    read_text(&registration.place).ok()
 }
 
 /// The mistakes in a line, and the line as it was meant.

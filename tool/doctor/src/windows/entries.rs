@@ -26,12 +26,12 @@ pub fn edit_registry(key: &str, value: &str, number: Option<u32>) -> String {
 impl Fixes<'_> {
     /// The command that sets or deletes this entry's value, if it is in the `Vendors` or `Layers` key.
     fn edit_value(&self, number: Option<u32>) -> Option<String> {
-        let record = self.setup.record(self.id);
+        let registration = self.setup.registration(self.id);
         let key = [VENDORS_KEY, LAYERS_KEY]
             .into_iter()
-            .find(|key| record.place.as_bytes() == key.as_bytes())?;
+            .find(|key| registration.place.as_bytes() == key.as_bytes())?;
         let mut names = Key::open(key).ok()?.values().into_iter().map(|value| value.name);
-        let name = names.find(|name| Some(typed(name.as_bytes())) == record.library)?;
+        let name = names.find(|name| Some(typed(name.as_bytes())) == registration.library)?;
         // Windows PowerShell drops the quotes inside an argument.
         (!name.contains('"')).then(|| edit_registry(key, &name, number))
     }
@@ -49,7 +49,7 @@ impl Fixes<'_> {
     pub(super) fn explain_not_found(&self, finding: Finding) -> Finding {
         match self
             .setup
-            .record(self.id)
+            .registration(self.id)
             .library
             .as_ref()
             .is_some_and(|name| name.as_bytes().contains(&b'%'))
@@ -96,11 +96,11 @@ impl Case<'_> {
         }
         let variables = Vec::from_iter(DRIVERS.iter().flat_map(|driver| driver.filters).copied());
         if finding.verdict.is_idle() {
-            filters::blame(&mut finding, &variables, self.item, &self.prober)?;
+            filters::blame(&mut finding, &variables, self.candidate, &self.prober)?;
         }
         if finding.fix.is_none() {
             finding = stale_dlls::blame(self, finding)?;
         }
-        Ok(self.coverage.with_owner(self.item.library(), finding))
+        Ok(self.coverage.with_owner(self.candidate.library(), finding))
     }
 }

@@ -25,7 +25,7 @@ pub fn shadowed(loader: &Path) -> Vec<PathBuf> {
 
 /// Another loader tries every valid entry, also one that our variables deselect.
 pub fn has_tried(setup: &Setup, id: Id, _: &Trial, _: &Loader) -> bool {
-    setup.record(id).omission.is_none()
+    setup.registration(id).omission.is_none()
 }
 
 pub fn why_lacking(_: Fixes, _: &Trial, _: &Loader, symptom: Finding) -> Finding {

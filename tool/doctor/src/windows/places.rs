@@ -19,7 +19,7 @@ fn at_fault(setup: &Setup, place: &Searched) -> Finding {
     let variable = place.path.to_string_lossy();
     let listed = split_paths(std::env::var_os(&*variable).unwrap_or_default().as_encoded_bytes());
     let is_registered = |library: &&_| {
-        setup.entries.iter().any(|entry| entry.record.library.as_ref() == Some(*library))
+        setup.entries.iter().any(|entry| entry.registration.library.as_ref() == Some(*library))
     };
     match listed.iter().find(|library| !is_registered(library)) {
         Some(library) => Finding::problem(Verdict::IgnoredVariable, place)

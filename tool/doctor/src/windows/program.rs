@@ -8,7 +8,7 @@ use ocl_loader_os::Variable;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::lacking;
-use ocl_loader_probe::{Item, Loader, Prober, Trial};
+use ocl_loader_probe::{Candidate, Loader, Prober, Trial};
 use ocl_loader_process::paths::is_same_file;
 use ocl_loader_process::windows::debugger::Process;
 use ocl_loader_process::{LOADER, launch, libraries};
@@ -29,17 +29,17 @@ struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    fn judge(&self, item: &Item, alone: &Trial) -> Finding {
-        let mut finding = judge::driver(alone, item, &load_error::explain);
+    fn judge(&self, candidate: &Candidate, alone: &Trial) -> Finding {
+        let mut finding = judge::driver(alone, candidate, &load_error::explain);
         finding.devices.iter_mut().for_each(|device| device.index = None);
-        let file = libraries::resolve(item.library()).unwrap_or_default();
+        let file = libraries::resolve(candidate.library()).unwrap_or_default();
         let is_loaded = self.process.libraries.iter().any(|loaded| is_same_file(loaded, &file));
         let choice = self.setup.choice_for(&launch::program_paths(self.process.program.as_ref()));
         let choice = choice.filter(|_| !self.setup.has_other_loader());
-        match (is_loaded, alone.works(item.id)) {
+        match (is_loaded, alone.works(candidate.id)) {
             (true, false) if alone.death.is_some() => finding,
             (_, false) => finding.with_status(Status::Note),
-            (false, true) if choice.is_some_and(|choice| !choice.needs(&self.setup.entries[item.id])) => {
+            (false, true) if choice.is_some_and(|choice| !choice.needs(&self.setup.entries[candidate.id])) => {
                 Finding::note(Verdict::NotTried, "the choice of devices names other drivers")
             }
             (false, true) if self.process.crash_site().is_some() => {
@@ -96,10 +96,10 @@ fn examine(process: &Process, file: &Path, typed: &str, prober: &Prober) -> Resu
     let other_loader = way_to_our_loader(&its, process, typed);
     let evidence = Evidence { process, setup: Setup::beside(Some(its)), replay, other_loader };
     let mut drivers = Vec::new();
-    for item in evidence.setup.items(&evidence.setup.drivers) {
+    for candidate in evidence.setup.candidates(&evidence.setup.drivers) {
         drivers.push(
-            Fixes { setup: &evidence.setup, id: item.id }
-                .label(evidence.judge(&item, &prober.alone(&item)?)),
+            Fixes { setup: &evidence.setup, id: candidate.id }
+                .label(evidence.judge(&candidate, &prober.alone(&candidate)?)),
         );
     }
     Ok(ProcessReport { program, loader, drivers })

@@ -7,7 +7,7 @@ use super::loader::OpenLoader;
 use super::messages::*;
 use anyhow::{Context, Result};
 use ocl_loader_discovery::{Drivers, Entry, Event, Stage, layers};
-use ocl_loader_os::{Record, Settings, Variable};
+use ocl_loader_os::{Registration, Settings, Variable};
 use ocl_loader_process::captive;
 use ocl_loader_process::installation;
 use ocl_loader_process::paths::loader_path;
@@ -26,10 +26,12 @@ impl Channel {
         self.send(Message::Begins(culprit, stage.to_string()));
     }
 
-    fn report(&self, item: &Item, event: Event) {
+    fn report(&self, candidate: &Candidate, event: Event) {
         match event {
-            Event::Begins(stage) => self.begin(Some(item.id), stage),
-            Event::Concluded(verdict) => self.send(Message::Concluded(item.id, verdict.into())),
+            Event::Begins(stage) => self.begin(Some(candidate.id), stage),
+            Event::Concluded(verdict) => {
+                self.send(Message::Concluded(candidate.id, verdict.into()))
+            }
             Event::Found(_) => {}
         }
     }
@@ -85,21 +87,30 @@ fn hide_layers() {
     set_variable(Variable::Layers.name(), "");
 }
 
-fn entries(items: &[Item]) -> Vec<Entry> {
-    let entry = |item: &Item| {
-        let record = Record::of_library(loader_path(&item.library), Variable::Vendors);
-        let record =
-            Record { place: loader_path(&item.place), is_pinned: item.is_pinned, ..record };
-        Entry { rank: item.rank, ..record.into() }
+fn entries(candidates: &[Candidate]) -> Vec<Entry> {
+    let entry = |candidate: &Candidate| {
+        let registration =
+            Registration::of_library(loader_path(&candidate.library), Variable::Vendors);
+        let registration = Registration {
+            place: loader_path(&candidate.place),
+            is_pinned: candidate.is_pinned,
+            ..registration
+        };
+        Entry { rank: candidate.rank, ..registration.into() }
     };
-    items.iter().map(entry).collect()
+    candidates.iter().map(entry).collect()
 }
 
 fn described(rows: &[Row]) -> Vec<Platform> {
     rows.iter().map(|row| row.described.clone()).collect()
 }
 
-fn start(drivers: &[Item], layers: &[Item], run_kernel: bool, channel: &Channel) -> Result<()> {
+fn start(
+    drivers: &[Candidate],
+    layers: &[Candidate],
+    run_kernel: bool,
+    channel: &Channel,
+) -> Result<()> {
     let settings = Settings::from_environment();
     hide_layers();
     // As in a program, drivers meet a loader that is already there.
@@ -122,25 +133,29 @@ fn start(drivers: &[Item], layers: &[Item], run_kernel: bool, channel: &Channel)
     Ok(())
 }
 
-fn start_drivers(items: &[Item], settings: &Settings, channel: &Channel) -> Vec<Row<'static>> {
+fn start_drivers(
+    candidates: &[Candidate],
+    settings: &Settings,
+    channel: &Channel,
+) -> Vec<Row<'static>> {
     // A driver that calls the loader must be told of the drivers before it, and of no other.
     show_only(&[]);
     set_variable(Variable::VisibleDevices.name(), "");
     let mut earlier = Vec::new();
 
     let (began, memory_before) = (Instant::now(), captive::resident_bytes());
-    let entries = entries(items);
+    let entries = entries(candidates);
     let mut drivers = Drivers::new(&entries, settings);
     drivers.start(&|_| true, &mut |index, event| {
         if let Event::Found(_) = event {
-            earlier.push(&*items[index].library);
+            earlier.push(&*candidates[index].library);
             show_only(&earlier);
         }
-        channel.report(&items[index], event);
+        channel.report(&candidates[index], event);
     });
     let rows = drivers.platforms.iter().enumerate().map(|(index, platform)| {
-        channel.begin(Some(items[platform.entry].id), Stage::ListingDevices);
-        Row::of_driver(index, items[platform.entry].id, platform)
+        channel.begin(Some(candidates[platform.entry].id), Stage::ListingDevices);
+        Row::of_driver(index, candidates[platform.entry].id, platform)
     });
     let rows = Vec::from_iter(rows);
 

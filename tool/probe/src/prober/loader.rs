@@ -3,14 +3,14 @@
 use anyhow::{Result, anyhow};
 use ocl_loader_api::*;
 use ocl_loader_discovery::{keep, query_text};
-use ocl_loader_os::{Handle as Library, is_offered_by_name};
+use ocl_loader_os::{SharedLibrary, is_offered_by_name};
 use ocl_loader_process::paths::{loader_path, std_path};
 use std::ffi::OsString;
 use std::path::Path;
 
 /// It stays open, as in a program that links it.
 #[derive(Clone, Copy)]
-pub struct OpenLoader(&'static Library);
+pub struct OpenLoader(&'static SharedLibrary);
 
 impl Dispatch for OpenLoader {
     fn function(&self, slot: Slot) -> Option<Function> {
@@ -25,7 +25,7 @@ impl Dispatch for OpenLoader {
 impl OpenLoader {
     pub fn open(path: &Path) -> Result<Self> {
         let library =
-            Library::open_global(&loader_path(path)).map_err(|message| anyhow!(message))?;
+            SharedLibrary::open_global(&loader_path(path)).map_err(|message| anyhow!(message))?;
         Ok(Self(Box::leak(Box::new(library))))
     }
 

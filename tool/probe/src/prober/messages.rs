@@ -17,7 +17,7 @@ pub(super) const OUR_NAME: &str = "ocl-loader";
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// Start these entries one by one, with a verdict on each.
-    Start { drivers: Vec<Item>, layers: Vec<Item>, run_kernel: bool },
+    Start { drivers: Vec<Candidate>, layers: Vec<Candidate>, run_kernel: bool },
     /// Open this loader and ask for its name, with no driver in sight.
     Identify(OsString),
     /// Use this loader as any program does.
@@ -26,7 +26,7 @@ pub enum Request {
 
 /// An entry to open.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Item {
+pub struct Candidate {
     pub id: Id,
     pub name: String,
     pub place: OsString,
@@ -35,7 +35,7 @@ pub struct Item {
     pub rank: usize,
 }
 
-impl Item {
+impl Candidate {
     pub fn of_library(id: Id, library: &Path) -> Self {
         let name = library.file_name().unwrap_or_default().to_string_lossy().into();
         Self { id, name, place: library.into(), library: library.into(), is_pinned: false, rank: 0 }
@@ -71,9 +71,9 @@ pub struct Outcome {
     pub quoted: Option<String>,
 }
 
-impl From<&ocl_loader_discovery::Verdict> for Outcome {
-    fn from(verdict: &ocl_loader_discovery::Verdict) -> Self {
-        use ocl_loader_discovery::Verdict::{LayerLoaded, LoadFailed};
+impl From<&ocl_loader_discovery::LoadStatus> for Outcome {
+    fn from(verdict: &ocl_loader_discovery::LoadStatus) -> Self {
+        use ocl_loader_discovery::LoadStatus::{LayerLoaded, LoadFailed};
         let quoted = match verdict {
             LayerLoaded { name } => name.clone(),
             LoadFailed(LoadError::Refused(message)) => Some(message.clone()),

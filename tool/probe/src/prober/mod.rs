@@ -61,23 +61,28 @@ impl Prober {
             .fold(self.clone(), |prober, (name, value)| prober.setting(name, value.map(OsStr::new)))
     }
 
-    pub fn drivers(&self, drivers: &[Item]) -> Result<Trial> {
+    pub fn drivers(&self, drivers: &[Candidate]) -> Result<Trial> {
         self.layers(drivers, &[])
     }
 
-    pub fn alone(&self, driver: &Item) -> Result<Trial> {
+    pub fn alone(&self, driver: &Candidate) -> Result<Trial> {
         self.drivers(std::slice::from_ref(driver))
     }
 
     /// The layers stand on the library itself, which starts the drivers that its settings name.
-    pub fn layers(&self, drivers: &[Item], layers: &[Item]) -> Result<Trial> {
+    pub fn layers(&self, drivers: &[Candidate], layers: &[Candidate]) -> Result<Trial> {
         let request = Request::Start {
             drivers: drivers.into(),
             layers: layers.into(),
             run_kernel: self.run_kernel,
         };
-        let name =
-            |id| drivers.iter().chain(layers).find(|item| item.id == id).map(|item| &*item.name);
+        let name = |id| {
+            drivers
+                .iter()
+                .chain(layers)
+                .find(|candidate| candidate.id == id)
+                .map(|candidate| &*candidate.name)
+        };
         self.follow(&request, &name)
     }
 

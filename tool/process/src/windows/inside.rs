@@ -2,7 +2,7 @@
 
 use super::wide;
 use crate::paths::std_path;
-use ocl_loader_os::Handle;
+use ocl_loader_os::SharedLibrary;
 use ocl_loader_os::windows::wide::decode;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
@@ -39,7 +39,7 @@ pub fn is_last_thread() -> bool {
 
 /// The file that is mapped at this address, and where it starts.
 pub fn mapped_file(address: usize) -> Option<(PathBuf, usize)> {
-    let module = Handle::containing(address)?;
+    let module = SharedLibrary::containing(address)?;
     Some((std_path(&module.path()?).into(), module.base()))
 }
 

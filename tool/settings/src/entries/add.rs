@@ -10,7 +10,7 @@ use ocl_loader_os::unix::entry_file;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::survey::Survey;
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::{Item, Prober};
+use ocl_loader_probe::{Candidate, Prober};
 use ocl_loader_process::libraries;
 use ocl_loader_process::paths::is_same_file;
 use ocl_loader_process::paths::{exists, is_bare};
@@ -84,7 +84,7 @@ pub fn add(library: &Path, name: Option<OsString>, system: bool, prober: &Prober
 /// A layer that is there but does not start is an error.
 fn is_layer(library: &Path, prober: &Prober) -> Result<bool> {
     let without_drivers = prober.setting(Variable::Disable.name(), Some("*".as_ref()));
-    let trial = without_drivers.layers(&[], &[Item::of_library(0, library)])?;
+    let trial = without_drivers.layers(&[], &[Candidate::of_library(0, library)])?;
     match (&trial.death, trial.outcomes.get(&0)) {
         (Some(death), _) => bail!("not adding {}: it {}", library.display(), death.text),
         (_, Some(outcome)) if outcome.verdict == Verdict::LayerError => {
@@ -109,7 +109,7 @@ fn as_written(library: &Path) -> Result<PathBuf> {
 /// Says so if the new entry's driver does worse among the others than it did `alone`.
 fn warn_of_clash(file: &Path, alone: Verdict, prober: &Prober) -> Result<()> {
     let setup = Setup::of_default_folders();
-    let survey = Survey::of_drivers(&setup.items(&setup.drivers), prober)?;
+    let survey = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?;
     survey.warn_of_deaths(&setup);
     let together = setup
         .drivers

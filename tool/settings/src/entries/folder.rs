@@ -122,7 +122,7 @@ impl EntryFolder {
     pub fn mask(&self, name: &OsStr) -> Option<&Path> {
         let id = self
             .find(name)
-            .filter(|id| self.setup.record(*id).omission == Some(Omission::TurnedOff))?;
+            .filter(|id| self.setup.registration(*id).omission == Some(Omission::TurnedOff))?;
         Some(self.setup.place(id))
     }
 
@@ -130,7 +130,7 @@ impl EntryFolder {
     pub fn holder_of(&self, library: &Path) -> Option<Id> {
         let wanted = libraries::resolve(library)?;
         let names_it = |id: &Id| {
-            let named = match self.setup.record(*id).omission {
+            let named = match self.setup.registration(*id).omission {
                 _ if self.is_system && !self.setup.place(*id).starts_with(&self.folder) => None,
                 Some(Omission::Overridden { .. }) => None,
                 Some(Omission::TurnedOff) => disabled_library(self.setup.place(*id)),

@@ -5,7 +5,7 @@
 use super::adapters::Driver;
 use crate::prelude::*;
 use crate::sorted_by;
-use crate::windows::Handle;
+use crate::windows::SharedLibrary;
 use core::ffi::c_void;
 use core::ptr::null;
 use windows_sys::Win32::Foundation::LUID;
@@ -47,7 +47,7 @@ struct Adapter {
 type Create = unsafe extern "system" fn(*const GUID, *mut Object<Factory>) -> HRESULT;
 
 fn adapters() -> Option<Vec<LUID>> {
-    let dxgi = Handle::open_system("dxgi.dll").ok()?;
+    let dxgi = SharedLibrary::open_system("dxgi.dll").ok()?;
     let (mut factory, mut adapter, mut adapters) = (null(), null(), Vec::new());
     // SAFETY: each object is used as its interface is declared, and is released once.
     unsafe {

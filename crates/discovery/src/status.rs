@@ -9,7 +9,7 @@ use ocl_loader_os::{LoadError, Omission, Variable};
 
 /// The one outcome of an entry.
 #[derive(Debug)]
-pub enum Verdict {
+pub enum LoadStatus {
     Loaded { platforms: usize, skipped: Vec<PlatformFault> },
     LayerLoaded { name: Option<String> },
 
@@ -45,7 +45,7 @@ pub enum PlatformFault {
     NoIcdExtension,
 }
 
-impl Verdict {
+impl LoadStatus {
     /// Whether something is broken, as against working, turned off or without hardware.
     pub fn is_fault(&self) -> bool {
         match self {
@@ -57,7 +57,7 @@ impl Verdict {
     }
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for LoadStatus {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Loaded { platforms, skipped } => {

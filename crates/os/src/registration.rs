@@ -8,21 +8,21 @@ use core::fmt;
 
 /// The drivers or the layers in loading order, and the places that were searched for them.
 #[derive(Default)]
-pub struct Register {
+pub struct Scan {
     pub searched: Vec<Searched>,
-    pub records: Vec<Record>,
+    pub registrations: Vec<Registration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// The system holds the record, in a file or a key.
+    /// The system holds the registration, in a file or a key.
     Stored,
     /// This variable names the library.
     Variable(Variable),
 }
 
 #[derive(Clone)]
-pub struct Record {
+pub struct Registration {
     /// What the selection variables and the tool call it.
     pub name: Vec<u8>,
     pub origin: Origin,
@@ -36,7 +36,7 @@ pub struct Record {
     pub is_pinned: bool,
 }
 
-impl Record {
+impl Registration {
     pub fn of_library(library: PathBuf, variable: Variable) -> Self {
         Self {
             name: crate::native::driver_name(&library).into(),
@@ -49,7 +49,7 @@ impl Record {
     }
 }
 
-impl fmt::Display for Record {
+impl fmt::Display for Registration {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self.origin {
             Origin::Stored => self.place.display().fmt(out)?,
@@ -59,7 +59,7 @@ impl fmt::Display for Record {
     }
 }
 
-/// Why a record's library is not opened.
+/// Why a registration's library is not opened.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Omission {
     TurnedOff,
