@@ -47,7 +47,7 @@ ASK_CARGO := $(if $(filter-out install%,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)
 
 CLIENTS = clinfo clpeak python3-pyopencl pocl-opencl-icd mesa-opencl-icd oclgrind
 TEST_PACKAGES = $(CLIENTS) clang cmake fakeroot g++ git opencl-headers opencl-clhpp-headers pkg-config \
-	python-pyopencl-doc python3-mako python3-pytest strace valgrind xz-utils \
+	python-pyopencl-doc python3-mako python3-pytest gdb strace valgrind xz-utils \
 	$(if $(filter x86_64,$(shell uname -m)),libc6-i386)
 LINT_PACKAGES = cppcheck flake8 g++ mypy shellcheck
 

@@ -20,6 +20,11 @@ fn pocl_bed_on(loader: &Path) -> Bed {
 /// Builds `./app`, which calls the fixture's `start` and then has `body` from line 1 of `app.c`.
 pub fn build(bed: &Bed, body: &str) {
     bed.write("app.c", format!("int main(void) {{ start(); {body}; return 0; }}"));
+    compile(bed);
+}
+
+/// Builds `./app` from `app.c`, with the fixture included first.
+pub fn compile(bed: &Bed) {
     let fixture = built::source_root().join("tests/clients/fixture.h");
     let words = "-g -w app.c -o app -include".split(' ');
     bed.execute(bed.command("cc").args(words).arg(fixture).arg(built::ocl_icd())).ok();

@@ -16,6 +16,8 @@ mod privileges;
 mod profile;
 mod real_drivers;
 mod run;
+mod stacks;
+mod suppressions;
 #[path = "../tool/prelude.rs"]
 #[allow(dead_code, unused_imports)]
 mod tool;

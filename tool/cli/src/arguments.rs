@@ -50,7 +50,7 @@ pub enum Command {
     /// Run a program, and report its failed calls, uses after release and leaks
     ///
     /// Exits with the program's status if that is not 0, and otherwise with 1 if there was an error.
-    Check(InspectOptions),
+    Check(CheckOptions),
     /// Run a program, and write a line for each of its OpenCL calls
     Trace(TraceOptions),
     /// Run a program, and show where its time went
@@ -168,6 +168,23 @@ pub struct InspectOptions {
     pub own_loader: bool,
     #[command(flatten)]
     pub run: RunOptions,
+}
+
+#[derive(Args)]
+pub struct CheckOptions {
+    /// Leave out the findings and leaks that this file lists; may be repeated
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub suppressions: Vec<PathBuf>,
+    /// Add each finding and leak of this run to this file, for --suppressions
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub write_suppressions: Option<PathBuf>,
+    /// Stop in a debugger at each new finding, as in `check --break -- gdb --args PROGRAM`
+    // Otherwise the tool itself is the program's debugger there, and a process can have only one.
+    #[cfg_attr(windows, arg(requires = "own_loader"))]
+    #[arg(long = "break")]
+    pub stops: bool,
+    #[command(flatten)]
+    pub inspect: InspectOptions,
 }
 
 #[derive(Args)]

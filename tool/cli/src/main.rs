@@ -12,7 +12,7 @@ mod bundle;
 mod commands;
 
 use anyhow::Result;
-use arguments::{Arguments, ChooseOptions, Command, DoctorOptions};
+use arguments::{Arguments, CheckOptions, ChooseOptions, Command, DoctorOptions};
 use clap::{CommandFactory, Parser};
 use commands::{entry, inspect, layers, list, run};
 use ocl_loader_doctor as doctor;
@@ -49,7 +49,10 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
         }
         Command::Entry(command) => entry::execute(command, &prober)?,
         Command::Run(options) => return run::execute(options, &prober),
-        Command::Check(options) => return report::check(inspect::prepare(options, &prober)?),
+        Command::Check(CheckOptions { suppressions, write_suppressions, stops, inspect }) => {
+            let own = report::CheckOptions { suppressions, write_suppressions, stops };
+            return report::check(inspect::prepare(inspect, &prober)?, own);
+        }
         Command::Trace(options) => {
             let inspect = inspect::prepare(options.inspect, &prober)?;
             return report::trace(inspect, &options.only, options.failed);

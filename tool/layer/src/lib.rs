@@ -14,6 +14,7 @@
 
 #![allow(non_snake_case)]
 
+mod breakpoint;
 mod call;
 mod check;
 mod driver;
@@ -47,6 +48,9 @@ fn start(next: Table) -> Option<Table> {
     let ours = FunctionPointer::new(start as *const c_void);
     for function in next.0.into_iter().chain([ours]).flatten() {
         Library::containing(function.address()).map(Library::stay);
+    }
+    if mode != Mode::Trace {
+        sites::find_interpreter();
     }
     process::start();
     Some(Table::from_fn(|slot| {

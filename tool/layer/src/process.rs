@@ -92,7 +92,12 @@ pub fn with<T>(work: impl FnOnce(&mut Process) -> T) -> Option<T> {
     let process = guard.as_mut()?;
     let result = work(process);
     process.send_changes();
+    let must_stop = process.outbox.take_stop_request();
     lock.holder.store(0, Relaxed);
+    drop(guard);
+    if must_stop {
+        crate::breakpoint::stop_at_finding();
+    }
     Some(result)
 }
 

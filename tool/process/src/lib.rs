@@ -21,4 +21,4 @@ use unix as native;
 use windows as native;
 
 pub use native::{HAS_ENTRY_FILES, LOADER, MANUAL};
-pub use native::{captive, descendants, inside, redirection, sharing, streams};
+pub use native::{breakpoint, captive, descendants, inside, redirection, sharing, streams};

@@ -8,15 +8,18 @@
 mod check;
 pub mod describe;
 mod family;
+mod origin;
 mod outcome;
 mod output_file;
 mod profile;
 mod session;
 mod sink;
+mod stack;
+pub mod suppressions;
 mod symbols;
 mod trace;
 
-pub use check::check;
+pub use check::{CheckOptions, check};
 pub use profile::{figures, profile};
 pub use trace::trace;
 

@@ -1,4 +1,4 @@
-//! The files that `-o` and `--timeline` name.
+//! The files that `-o`, `--timeline` and `--write-suppressions` name.
 //!
 //! A slip on the command line must cost no data. So a file is checked and opened first, and emptied
 //! only once the program has started.
@@ -6,10 +6,10 @@
 use anyhow::{Context, Result, bail, ensure};
 use ocl_loader_process::launch::find_program;
 use ocl_loader_process::paths::{is_same_file, os_str};
-use ocl_loader_process::streams::{holds_data, inherited_for, is_marked_executable};
+use ocl_loader_process::streams::{holds_data, inherited_for, is_marked_executable, write_all};
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -59,6 +59,24 @@ impl OutputFile {
     /// Whether each would overwrite what the other writes.
     pub fn collides_with(&self, other: &Self) -> bool {
         self.must_be_emptied && is_same_file(&self.path, &other.path)
+    }
+
+    /// What the file holds now. A stream holds nothing.
+    pub fn content(&self) -> std::io::Result<Vec<u8>> {
+        if self.path.is_file() { std::fs::read(&self.path) } else { Ok(Vec::new()) }
+    }
+
+    /// Adds to what the file holds, in place of [`Self::begin`].
+    pub fn append(&mut self, bytes: &[u8]) -> std::io::Result<()> {
+        if !self.must_be_emptied {
+            return write_all(&mut self.file, bytes);
+        }
+        self.made = None;
+        // By its name, since an editor may have put a new file there.
+        let mut file = File::options().append(true).create(true).open(&self.path)?;
+        let length = file.metadata()?.len();
+        // A full disk must not leave half of an addition behind.
+        file.write_all(bytes).inspect_err(|_| _ = file.set_len(length))
     }
 
     /// To be called once the program has started.

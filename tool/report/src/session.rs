@@ -22,6 +22,8 @@ pub struct Process {
     /// By `NameId`.
     pub kernel_names: Vec<String>,
     pub has_reached_exit: bool,
+    /// How often it has been asked to stop in a debugger.
+    pub stops: std::cell::Cell<u64>,
 }
 
 pub trait Observer {
@@ -46,6 +48,8 @@ pub trait Observer {
 pub struct Session {
     command: Command,
     inbox: Inbox,
+    /// They are passed to the program when it starts.
+    pub settings: Settings,
 }
 
 struct Followed<T> {
@@ -55,18 +59,19 @@ struct Followed<T> {
 }
 
 impl Session {
-    pub fn prepare(mut command: Command, mode: Mode) -> Result<Self> {
+    pub fn prepare(command: Command, mode: Mode) -> Result<Self> {
         ensure!(
             Settings::passed().is_none(),
             "this already runs under check, trace or profile, and they do not nest"
         );
         let inbox = Inbox::open()?;
-        Settings { mode, address: inbox.address().into() }.pass_to(&mut command);
-        Ok(Self { command, inbox })
+        let settings = Settings { mode, address: inbox.address().into(), may_stop: false };
+        Ok(Self { command, inbox, settings })
     }
 
     /// The error is the exit status for a program that cannot be started.
     pub fn run<O: Observer>(mut self, observer: &mut O) -> Result<Outcome, i32> {
+        self.settings.pass_to(&mut self.command);
         let mut family = Family::start(&mut self.command)
             .map_err(|error| output::failure_to_start(&self.command, &error))?;
         observer.begin();
@@ -127,7 +132,7 @@ impl<T: Default> Followed<T> {
     /// Gives how many words have come.
     fn read(&mut self, observer: &mut impl Observer<State = T>, outcome: &mut Outcome) -> usize {
         let Self { stream, process, state } = self;
-        stream.read(|function, record| match record {
+        let words = stream.read(|function, record| match record {
             Record::Notice(Notice::Program(program)) => process.program = program,
             Record::Notice(Notice::Exiting) => process.has_reached_exit = true,
             Record::Notice(Notice::UnseenFunction(name)) => {
@@ -139,7 +144,9 @@ impl<T: Default> Followed<T> {
                 }
                 observer.record(process, state, function, record);
             }
-        })
+        });
+        stream.reply(process.stops.get());
+        words
     }
 }
 

@@ -1,24 +1,46 @@
 //! From a return address to a function, a file and a line.
 
+use crate::origin::Origin;
 use addr2line::gimli::{Dwarf, EndianSlice, NativeEndian, SectionId};
 use object::{BinaryFormat, CompressionFormat, Object, ObjectSection, ObjectSymbol, SymbolKind};
-use ocl_loader_process::inside::{LOADERS, RUNTIMES, look_up_source};
+use ocl_loader_process::inside::look_up_source;
 use ocl_loader_wire::Frame;
 use serde::Serialize;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 
-const MOST_PLACES: usize = 4;
-
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Place {
     pub function: Option<String>,
     pub file: Option<String>,
     pub line: Option<u32>,
-    pub library: String,
+    /// `None` for Python code.
+    pub library: Option<String>,
     /// In the library, if there is no line.
     pub address: Option<u64>,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+impl Place {
+    pub fn is_python(&self) -> bool {
+        self.library.is_none()
+    }
+
+    /// Without the parameters of C++, and without the suffix of a compiler's clone, as in `f.isra.0`.
+    pub fn function_name(&self) -> Option<&str> {
+        let name = self.function.as_deref()?;
+        let Some(close) = name.rfind(')').filter(|close| !name[*close..].contains("::")) else {
+            return name.split('.').next();
+        };
+        let mut depth = 0;
+        let is_opening = |letter| {
+            depth += i32::from(letter == ')') - i32::from(letter == '(');
+            depth == 0
+        };
+        Some(name[..=close].rfind(is_opening).map_or(name, |open| &name[..open]))
+    }
 }
 
 impl std::fmt::Display for Place {
@@ -31,7 +53,11 @@ impl std::fmt::Display for Place {
                     Path::new(file).strip_prefix(here).unwrap_or(file.as_ref()).display()
                 )
             }
-            None => format!("{}+{:#x}", self.library, self.address.unwrap_or(0)),
+            None => format!(
+                "{}+{:#x}",
+                self.library.as_deref().unwrap_or_default(),
+                self.address.unwrap_or(0)
+            ),
         };
         match &self.function {
             Some(function) => write!(out, "{place} in {function}"),
@@ -105,6 +131,7 @@ impl Module {
                     .function
                     .and_then(|function| Some(function.demangle().ok()?.into())),
                 file: Some(location.file?.into()),
+                origin: unknown.origin.with_source(location.file?.as_ref()),
                 line: Some(location.line?),
                 address: None,
                 ..unknown.clone()
@@ -121,57 +148,55 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    fn places(&mut self, frame: &Frame) -> Vec<Place> {
-        let (path, address) = (Path::new(&frame.file), frame.offset.saturating_sub(1));
-        let find = || {
-            let library = path.file_name().unwrap_or_default().to_string_lossy().into();
-            let unknown =
-                Place { function: None, file: None, line: None, library, address: Some(address) };
-            let module =
-                self.modules.entry(path.into()).or_insert_with(|| Module::open(path)).as_ref();
-            let linked = address + module.map_or(0, |module| module.file.relative_address_base());
-            module.and_then(|module| module.places(linked, &unknown)).unwrap_or_else(|| {
-                vec![match look_up_source(path, address) {
-                    Some((function, file, line)) => Place {
-                        function: Some(function),
-                        file: Some(file),
-                        line: Some(line),
-                        address: None,
-                        ..unknown
-                    },
-                    None => Place {
-                        function: module.and_then(|module| module.symbol_at(linked)),
-                        ..unknown
-                    },
-                }]
-            })
-        };
-        self.known.entry(frame.clone()).or_insert_with(find).clone()
+    /// More than one if functions were inlined there, innermost first.
+    pub fn places(&mut self, frame: &Frame) -> &[Place] {
+        if !self.known.contains_key(frame) {
+            let places = match frame {
+                // A return address lies just behind its call.
+                Frame::Native { file, offset } => {
+                    self.native_places(file.as_ref(), offset.saturating_sub(1))
+                }
+                Frame::Python { file, function, line } => vec![Place {
+                    function: Some(function.clone()),
+                    file: Some(file.clone()),
+                    line: Some(*line),
+                    library: None,
+                    address: None,
+                    origin: Origin::of_file(file.as_ref()),
+                }],
+            };
+            self.known.insert(frame.clone(), places);
+        }
+        &self.known[frame]
     }
 
-    /// The first few places that are the program's own, from the call outwards.
-    pub fn stack(&mut self, frames: &[Frame]) -> Vec<Place> {
-        let is_named = |frame: &&Frame, start: &str| {
-            let name = Path::new(&frame.file).file_name().unwrap_or_default().as_encoded_bytes();
-            name.get(..start.len()).is_some_and(|name| name.eq_ignore_ascii_case(start.as_bytes()))
+    fn native_places(&mut self, path: &Path, address: u64) -> Vec<Place> {
+        let unknown = Place {
+            function: None,
+            file: None,
+            line: None,
+            library: Some(path.file_name().unwrap_or_default().to_string_lossy().into()),
+            address: Some(address),
+            origin: Origin::of_file(path),
         };
-        let is_binding = |place: &Place| {
-            place.file.as_ref().is_some_and(|file| {
-                Path::new(file).parent().is_some_and(|folder| folder.ends_with("CL"))
-                    && file.ends_with(".hpp")
-            })
-        };
-        let frames = frames
-            .iter()
-            .skip_while(|frame| is_named(frame, LOADERS))
-            .take_while(|frame| !RUNTIMES.iter().any(|runtime| is_named(frame, runtime)));
-        let mut places = frames.flat_map(|frame| self.places(frame)).peekable();
-        let innermost = places.peek().cloned();
-        let mut own = Vec::from_iter(places.skip_while(is_binding).take(MOST_PLACES));
-        let is_main = |place: &Place| {
-            matches!(place.function.as_deref(), Some("main" | "wmain" | "WinMain" | "wWinMain"))
-        };
-        own.truncate(own.iter().position(is_main).map_or(MOST_PLACES, |main| main + 1));
-        if own.is_empty() { innermost.into_iter().collect() } else { own }
+        let module = self.modules.entry(path.into()).or_insert_with(|| Module::open(path)).as_ref();
+        let linked =
+            address.wrapping_add(module.map_or(0, |module| module.file.relative_address_base()));
+        if let Some(places) = module.and_then(|module| module.places(linked, &unknown)) {
+            return places;
+        }
+        vec![match look_up_source(path, address) {
+            Some((function, file, line)) => Place {
+                function: Some(function),
+                origin: unknown.origin.with_source(file.as_ref()),
+                file: Some(file),
+                line: Some(line),
+                address: None,
+                ..unknown
+            },
+            None => {
+                Place { function: module.and_then(|module| module.symbol_at(linked)), ..unknown }
+            }
+        }]
     }
 }

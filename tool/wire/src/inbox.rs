@@ -60,6 +60,11 @@ impl Inbox {
 }
 
 impl Stream {
+    /// Lets a process go on that waits after a finding. It stops in a debugger if `stops` has grown.
+    pub fn reply(&self, stops: u64) {
+        self.ring.reply(stops);
+    }
+
     /// Hands on the records that have come since the last call, and gives how many words came.
     #[inline]
     pub fn read(&mut self, take: impl FnMut(Function, Record)) -> usize {

@@ -26,12 +26,18 @@ pub enum Notice {
     Exiting,
 }
 
-/// A return address.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Frame {
-    pub file: OsString,
-    /// From where the file is loaded.
-    pub offset: u64,
+pub enum Frame {
+    /// A return address, as an offset from where the file is loaded.
+    Native {
+        file: OsString,
+        offset: u64,
+    },
+    Python {
+        file: String,
+        function: String,
+        line: u32,
+    },
 }
 
 /// How a finding has come to light. Its [`Rule`] says what is wrong.

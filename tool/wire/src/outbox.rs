@@ -19,6 +19,9 @@ pub struct Outbox {
     control: Arc<Control>,
     /// Counted up while we wait for the tool, so that other threads can tell that from being stuck.
     progress: &'static AtomicU32,
+    /// How often the tool has asked for a stop, and whether the last one is still to be made.
+    stops: u64,
+    must_stop: bool,
 }
 
 impl Outbox {
@@ -28,7 +31,14 @@ impl Outbox {
         let ring = Ring::new(ring).filter(|_| control.len() >= Control::WORDS);
         let (ring, control) =
             (Some(ring.ok_or(io::ErrorKind::InvalidData)?), Control(control).into());
-        Ok(Self { ring, encoder: Encoder::default(), control, progress })
+        Ok(Self {
+            ring,
+            encoder: Encoder::default(),
+            control,
+            progress,
+            stops: 0,
+            must_stop: false,
+        })
     }
 
     pub fn control(&self) -> Arc<Control> {
@@ -61,36 +71,57 @@ impl Outbox {
         self.write();
     }
 
+    /// Waits until the tool has dealt with all records, and learns whether it wants a stop.
+    pub fn ask_whether_to_stop(&mut self) {
+        let Some(ring) = &self.ring else { return };
+        wait_for_tool(&self.control, self.progress, || ring.take_reply().is_some());
+        let stops = ring.take_reply().unwrap_or(self.stops);
+        self.must_stop |= std::mem::replace(&mut self.stops, stops) != stops;
+    }
+
+    #[inline]
+    pub fn take_stop_request(&mut self) -> bool {
+        std::mem::take(&mut self.must_stop)
+    }
+
     #[inline]
     fn write(&mut self) {
         let Some(ring) = &mut self.ring else { return };
-        let rest = ring.write(&self.encoder.words);
-        if !rest.is_empty() && !write_as_room_comes(ring, rest, &self.control, self.progress) {
+        let mut rest = ring.write(&self.encoder.words);
+        if rest.is_empty() {
+            return;
+        }
+        let write_rest = || {
+            rest = ring.write(rest);
+            rest.is_empty()
+        };
+        if !wait_for_tool(&self.control, self.progress, write_rest) {
             self.control.note_gap(Gap::ToolStalled);
             self.ring = None;
         }
     }
 }
 
-/// Waits for the tool, however slow that is. False if the tool has been killed or stopped.
+/// Waits until `is_done`, however slow the tool is. False if the tool has been killed or stopped.
 #[cold]
-fn write_as_room_comes(
-    ring: &mut Ring,
-    mut rest: &[u64],
+fn wait_for_tool(
     control: &Control,
     progress: &AtomicU32,
+    mut is_done: impl FnMut() -> bool,
 ) -> bool {
     // Sleeps are counted, not the time, since Ctrl-Z stops this process along with the tool.
     const PATIENCE: Duration = Duration::from_secs(3);
     let (mut heartbeat, mut silence, mut pause) =
         (control.heartbeat(), Duration::ZERO, Duration::ZERO);
-    while !rest.is_empty() && silence < PATIENCE {
+    while silence < PATIENCE {
         pause = (pause + Duration::from_micros(50)).min(Duration::from_millis(5));
         inside::without_cancellation(|| std::thread::sleep(pause));
         progress.fetch_add(1, Relaxed);
         let is_alive = std::mem::replace(&mut heartbeat, control.heartbeat()) != heartbeat;
         silence = if is_alive { Duration::ZERO } else { silence + pause };
-        rest = ring.write(rest);
+        if is_done() {
+            return true;
+        }
     }
-    rest.is_empty()
+    false
 }

@@ -9,6 +9,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 // The counts of the words written and read come first, each in cache lines of its own.
 const WRITTEN: usize = 0;
 const READ: usize = 16;
+// The reader's reply: how many words it has dealt with, and how often it has asked for a stop.
+const HANDLED: usize = READ + 1;
+const STOPS: usize = READ + 2;
 const HEADER: usize = 32;
 
 /// With 2 MiB of room. The system may give less.
@@ -68,6 +71,18 @@ impl Ring {
             part.iter().step_by(8).for_each(|place| place.store(0, Relaxed));
         }
         self.limit = limit;
+    }
+
+    /// The reader has dealt with all that it has read.
+    pub fn reply(&self, stops: u64) {
+        self.shared[STOPS].store(stops, Relaxed);
+        self.shared[HANDLED].store(self.position, Release);
+    }
+
+    /// The reader's count of stops, once it has dealt with all that was written.
+    pub fn take_reply(&self) -> Option<u64> {
+        (self.shared[HANDLED].load(Acquire) == self.position)
+            .then(|| self.shared[STOPS].load(Relaxed))
     }
 
     /// Appends all that has been written since the last call.

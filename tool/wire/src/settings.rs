@@ -19,6 +19,8 @@ pub struct Settings {
     pub mode: Mode,
     /// Of the tool's [`Inbox`](crate::Inbox).
     pub address: String,
+    /// `--break`: after each new finding, the layer asks the tool whether to stop in a debugger.
+    pub may_stop: bool,
 }
 
 impl Settings {

@@ -40,6 +40,9 @@ impl Process {
             finding.thread = call.thread;
         }
         self.outbox.notice_about(function, &Notice::Finding(finding.into()));
+        if crate::session::session().settings.may_stop {
+            self.outbox.ask_whether_to_stop();
+        }
     }
 }
 

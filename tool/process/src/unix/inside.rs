@@ -3,6 +3,7 @@
 use super::os_str;
 use nix::libc;
 use ocl_loader_os::unix::inspect_image_at;
+use std::ffi::CStr;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -63,6 +64,21 @@ pub fn mapped_file(address: usize) -> Option<(PathBuf, usize)> {
         inspect_image_at(address, |image| (os_str(image.name.to_bytes()).to_owned(), image.base))?;
     let file = if name.is_empty() { std::env::current_exe() } else { std::path::absolute(name) };
     Some((file.ok()?, base))
+}
+
+/// The addresses of the code of the program or library that holds this one.
+pub fn image_range(address: usize) -> Option<Range<usize>> {
+    inspect_image_at(address, |image| image.code().reduce(|first, last| first.start..last.end))?
+}
+
+/// The address of a symbol that the program, or a library that it has opened for all, exports.
+pub fn exported(name: &CStr) -> Option<usize> {
+    // SAFETY: takes a C string. The error is collected, so that the program does not find it.
+    unsafe {
+        let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
+        libc::dlerror();
+        (!address.is_null()).then(|| address.expose_provenance())
+    }
 }
 
 /// The function, the source file and the line, from debug information that is not DWARF.

@@ -1,5 +1,6 @@
 //! Linux and FreeBSD. The modules that Windows lacks serve the tool's own `unix` folder.
 
+pub mod breakpoint;
 pub mod captive;
 pub mod channel;
 pub mod descendants;

@@ -7,6 +7,8 @@ use ocl_loader_os::windows::wide::decode;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use windows_sys::Win32::System::Diagnostics::Debug::*;
+use windows_sys::Win32::System::ProcessStatus::*;
+use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 /// How the names of the files start that lie above and below the program's own frames.
 pub const LOADERS: &str = "opencl.dll";
@@ -41,6 +43,26 @@ pub fn is_last_thread() -> bool {
 pub fn mapped_file(address: usize) -> Option<(PathBuf, usize)> {
     let module = SharedLibrary::containing(address)?;
     Some((std_path(&module.path()?).into(), module.base()))
+}
+
+/// The addresses of the program or library that holds this one.
+pub fn image_range(address: usize) -> Option<std::ops::Range<usize>> {
+    let (module, mut facts) = (SharedLibrary::containing(address)?, MODULEINFO::default());
+    let size = size_of_val(&facts) as u32;
+    // SAFETY: a module that we hold, and a structure of the size given.
+    unsafe { K32GetModuleInformation(GetCurrentProcess(), module.base() as _, &mut facts, size) };
+    Some(module.base()..module.base() + facts.SizeOfImage as usize)
+}
+
+/// The address of a symbol that the program or any loaded library exports.
+pub fn exported(name: &std::ffi::CStr) -> Option<usize> {
+    let (mut modules, mut needed) = (vec![null_mut(); 2048], 0);
+    let size = size_of_val(&modules[..]) as u32;
+    // SAFETY: a list of the size given.
+    unsafe { K32EnumProcessModules(GetCurrentProcess(), modules.as_mut_ptr(), size, &mut needed) };
+    let loaded = modules.into_iter().take_while(|module| !module.is_null());
+    let mut held = loaded.filter_map(|module| SharedLibrary::containing(module.addr()));
+    held.find_map(|module| Some(module.symbol(name)?.address()))
 }
 
 /// The function, the source file and the line, from a PDB file.

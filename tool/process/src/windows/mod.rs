@@ -1,5 +1,6 @@
 //! Windows. `debugger`, `pe` and `sweeper` have no twin on Unix.
 
+pub mod breakpoint;
 pub mod captive;
 pub mod channel;
 mod console;

@@ -1,5 +1,7 @@
 //! One finding, with its places looked up.
 
+use crate::stack::put_stack;
+use crate::suppressions::{Subject, callers};
 use crate::symbols::Place;
 use ocl_loader_model::Site;
 use ocl_loader_model::api::*;
@@ -42,15 +44,8 @@ pub struct Counted {
     pub program: String,
     pub process: u32,
     pub count: u64,
-}
-
-pub fn put_stack(page: &mut Page, label: &str, stack: &[Place]) {
-    for (depth, place) in stack.iter().enumerate() {
-        match depth {
-            0 => page.line(PLAIN, format_args!("  {label} {place}")),
-            _ => page.line(DIM, format_args!("    called from {place}")),
-        };
-    }
+    #[serde(skip)]
+    pub is_suppressed: bool,
 }
 
 impl Described {
@@ -75,6 +70,11 @@ impl Described {
             created: finding.created.map(&mut stack),
             released: finding.released.map(&mut stack),
         }
+    }
+
+    pub fn subject(&self) -> Subject {
+        let (call, kernel) = (Some(self.function.into()), self.kernel.clone());
+        Subject { rule: self.rule, call, kernel, object: None, callers: callers(&self.stack) }
     }
 
     pub fn headline(&self) -> String {

@@ -1,5 +1,6 @@
 //! `ocl-loader check`: each finding as it first happens, and at the end the repeats and the leaks.
 
+mod breakpoint;
 mod finding;
 mod summary;
 
@@ -7,18 +8,28 @@ use crate::Options;
 use crate::describe::Describer;
 use crate::session::{Observer, Process, Session, numbered};
 use crate::sink::{Append, Sink};
+use crate::suppressions::Suppressions;
 use crate::symbols::{Place, Symbols};
 use anyhow::Result;
+use breakpoint::Breakpoint;
 use finding::{Counted, Described};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::{Function, Kind};
 use ocl_loader_wire::{Finding, Frame, Mode, Notice, Record};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use summary::Summary;
 
 /// The text shows this many findings. JSON has them all.
 const MOST_SHOWN: usize = 100;
+
+pub struct CheckOptions {
+    pub suppressions: Vec<PathBuf>,
+    pub write_suppressions: Option<PathBuf>,
+    /// Whether to stop in a debugger at each new finding.
+    pub stops: bool,
+}
 
 /// Objects of one kind that were made in one place.
 #[derive(Clone, Copy, Default)]
@@ -50,6 +61,8 @@ struct Checker {
     sink: Sink,
     is_json: bool,
     symbols: Symbols,
+    suppressions: Suppressions,
+    breakpoint: Option<Breakpoint>,
     findings: Vec<Counted>,
     indices: HashMap<Described, usize>,
     /// What the processes held when they ended, by where it was made.
@@ -69,14 +82,28 @@ impl Checker {
             Described::new(function, finding, |site| told.stack(&mut self.symbols, site));
         let index = *self.indices.entry(described).or_insert_with_key(|described| {
             let (finding, program) = (described.clone(), process.program.clone());
-            let number = 1 + self
-                .findings
-                .iter()
+            let shown = self.findings.iter().filter(|other| !other.is_suppressed);
+            let number = 1 + shown
+                .clone()
                 .filter(|other| other.finding.severity == finding.severity)
                 .count();
-            let counted = Counted { finding, number, call, program, process: process.id, count: 0 };
-            if !self.is_json && self.findings.len() < MOST_SHOWN {
+            let is_suppressed = self.suppressions.covers(&finding.subject());
+            let counted = Counted {
+                finding,
+                number,
+                call,
+                program,
+                process: process.id,
+                count: 0,
+                is_suppressed,
+            };
+            if !is_suppressed && !self.is_json && shown.count() < MOST_SHOWN {
                 self.sink.page(&counted.page());
+            }
+            if !is_suppressed
+                && self.breakpoint.as_mut().is_some_and(|it| it.should_stop(process.id))
+            {
+                process.stops.set(process.stops.get() + 1);
             }
             self.findings.push(counted);
             self.findings.len() - 1
@@ -137,20 +164,34 @@ impl Observer for Checker {
     }
 }
 
-pub fn check(options: Options) -> Result<i32> {
+pub fn check(options: Options, own: CheckOptions) -> Result<i32> {
+    let (written, report) = (own.write_suppressions.as_deref(), options.output.as_deref());
+    let suppressions = Suppressions::open(&own.suppressions, written, report, &options.command)?;
     let sink = Sink::open(options.output.as_deref(), &options.command)?;
-    let session = Session::prepare(options.command, Mode::Check)?;
+    let mut session = Session::prepare(options.command, Mode::Check)?;
+    session.settings.may_stop = own.stops;
+    let breakpoint = own.stops.then(Breakpoint::default);
     let (symbols, findings, indices, held) = Default::default();
-    let mut checker = Checker { sink, is_json: options.json, symbols, findings, indices, held };
+    let mut checker = Checker {
+        sink,
+        is_json: options.json,
+        symbols,
+        suppressions,
+        breakpoint,
+        findings,
+        indices,
+        held,
+    };
     let outcome = match session.run(&mut checker) {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),
     };
-    let summary = Summary::new(&checker.findings, &checker.held, &outcome);
+    let summary = Summary::new(&checker.findings, &checker.held, &checker.suppressions, &outcome);
+    let is_written = checker.suppressions.write(summary.subjects());
     if options.json {
         checker.sink.json(&summary)
     } else {
         checker.sink.page(&summary.page(&outcome))
     }
-    Ok(outcome.exit_code(summary.has_errors(), checker.sink.has_lost_output()))
+    Ok(outcome.exit_code(summary.has_errors(), checker.sink.has_lost_output() || !is_written))
 }

@@ -1,8 +1,10 @@
 //! What `check` says when the program has ended.
 
-use super::finding::{Counted, put_stack};
+use super::finding::Counted;
 use super::{MOST_SHOWN, Tally};
 use crate::outcome::{Coverage, Outcome};
+use crate::stack::put_stack;
+use crate::suppressions::{Subject, Suppressed, Suppressions, callers};
 use crate::symbols::Place;
 use ocl_loader_model::api::Kind;
 use ocl_loader_model::rule::{Rule, Severity};
@@ -31,6 +33,7 @@ pub struct Summary<'a> {
     leaks: Vec<Held<'a>>,
     /// In place of the leaks, for a program that had no chance to tidy up.
     alive: Vec<Held<'a>>,
+    suppressed: Suppressed,
     #[serde(flatten)]
     coverage: Coverage<'a>,
 }
@@ -39,6 +42,7 @@ impl<'a> Summary<'a> {
     pub(super) fn new(
         findings: &'a [Counted],
         held: &'a BTreeMap<(Kind, Vec<Place>), Tally>,
+        suppressions: &Suppressions,
         outcome: &'a Outcome,
     ) -> Self {
         let rule = (!outcome.was_cut_short()).then_some(Rule::Leak);
@@ -52,9 +56,28 @@ impl<'a> Summary<'a> {
         let mut held = Vec::from_iter(held.iter().map(describe));
         held.sort_by_key(|held| std::cmp::Reverse((held.bytes, held.count)));
         let (leaks, alive) = if rule.is_some() { (held, Vec::new()) } else { (Vec::new(), held) };
+        let (known, leaks): (Vec<_>, _) =
+            leaks.into_iter().partition(|leak| suppressions.covers(&leak.subject()));
+        let count_of = |severity| {
+            findings.iter().filter(|it| it.is_suppressed && it.finding.severity == severity).count()
+        };
+        let suppressed = Suppressed {
+            errors: count_of(Severity::Error),
+            warnings: count_of(Severity::Warning),
+            leaks: objects(&known),
+        };
+        let findings = findings.iter().filter(|counted| !counted.is_suppressed);
         let (errors, warnings) =
-            findings.iter().partition(|counted| counted.finding.severity == Severity::Error);
-        Self { errors, warnings, leaks, alive, coverage: outcome.coverage() }
+            findings.partition(|counted| counted.finding.severity == Severity::Error);
+        Self { errors, warnings, leaks, alive, suppressed, coverage: outcome.coverage() }
+    }
+
+    /// All that is reported, as suppressions see it.
+    pub(super) fn subjects(&self) -> impl Iterator<Item = Subject> {
+        let findings = self.errors.iter().chain(&self.warnings);
+        findings
+            .map(|counted| counted.finding.subject())
+            .chain(self.leaks.iter().map(Held::subject))
     }
 
     pub fn has_errors(&self) -> bool {
@@ -89,9 +112,6 @@ impl<'a> Summary<'a> {
     }
 
     fn last_line(&self, outcome: &Outcome) -> String {
-        let objects = |held: &[Held]| {
-            held.iter().map(|held| held.count as usize).fold(0, usize::saturating_add)
-        };
         let mut parts = vec![count(self.errors.len(), "error")];
         parts.extend((!self.warnings.is_empty()).then(|| count(self.warnings.len(), "warning")));
         parts.push(match outcome.was_cut_short() {
@@ -103,6 +123,7 @@ impl<'a> Summary<'a> {
             _ if outcome.is_complete() => parts.join(", "),
             _ => format!("{} in what was seen, which is not all", parts.join(", ")),
         };
+        line.extend(self.suppressed.describe().map(|suppressed| format!("; {suppressed}")));
         if !outcome.status.success() {
             line += &format!("; the program {}", describe_program_end(outcome.status));
         }
@@ -110,7 +131,16 @@ impl<'a> Summary<'a> {
     }
 }
 
+fn objects(held: &[Held]) -> usize {
+    held.iter().map(|held| held.count as usize).fold(0, usize::saturating_add)
+}
+
 impl Held<'_> {
+    fn subject(&self) -> Subject {
+        let (object, callers) = (Some(self.kind.noun().into()), callers(self.created));
+        Subject { rule: Rule::Leak, call: None, kernel: None, object, callers }
+    }
+
     fn put(&self, page: &mut Page) {
         let size = if self.bytes > 0 { format!(", {} bytes,", self.bytes) } else { String::new() };
         let objects = format!("{}{size}", count(self.count as usize, self.kind.noun()));

@@ -1,0 +1,116 @@
+//! The stacks that `check` shows, native and Python.
+
+use crate::inspected::*;
+use crate::tool::*;
+
+const PYTHON: &str = "/usr/bin/python3";
+
+fn errors_of(bed: &Bed, program: &str) -> (Outcome, Vec<Value>) {
+    let (outcome, text) = inspect(bed, &format!("check --json -- {program}"));
+    let report: Value = serde_json::from_str(&text).unwrap();
+    (outcome, report["errors"].as_array().unwrap().clone())
+}
+
+#[test]
+fn two_tests_behind_a_deep_wrapper_stay_apart() {
+    let wrappers = String::from_iter((1..60).map(|n| format!("void f{n}() {{ f{}(); }}", n - 1)));
+    let bed = with_app(&format!(
+        "void f0() {{ clFlush(0); }} {wrappers} void first() {{ f59(); }} void second() {{ f59(); }}
+        for (int i = 0; i < 3; i++) first(), second(); finish()"
+    ));
+    let text = inspect(&bed, "check -- ./app").1;
+    assert_has(&text, &["from first", "from second", "error 2 happened 3 times", "2 errors"]);
+    assert!(text.lines().count() < 60, "{text}");
+}
+
+#[test]
+fn many_calls_from_one_depth_are_each_recognised() {
+    let calls = "fail();\n".repeat(150);
+    let bed = with_app(&format!(
+        "void fail() {{ clFlush(0); }} for (int i = 0; i < 3; i++) {{ {calls} }}"
+    ));
+    let errors = errors_of(&bed, "./app").1;
+    let found = errors.iter().map(|error| json!([error["stack"][1]["line"], error["count"]]));
+    assert_eq!(Vec::from_iter(found), Vec::from_iter((1..=150).map(|line| json!([line, 3]))));
+}
+
+#[test]
+fn a_recursion_is_not_a_new_finding_at_each_depth() {
+    let bed = with_app("void down(int n) { clFlush(0); if (n) down(n - 1); } down(200)");
+    let counts = errors_of(&bed, "./app").1.into_iter().map(|error| error["count"].clone());
+    assert_eq!(Vec::from_iter(counts), [1, 200]);
+}
+
+/// `OCL_TEST_PYTHONS` names further interpreters to try, with spaces between them.
+#[test]
+fn python_lines_are_those_that_python_itself_gives() {
+    let bed = pocl_bed();
+    bed.copy("lines.py", built::source_root().join("tests/clients/python_lines.py"));
+    let others = std::env::var("OCL_TEST_PYTHONS").unwrap_or_default();
+    for python in others.split_whitespace().chain([PYTHON]) {
+        let (outcome, errors) = errors_of(&bed, &format!("{python} -X utf8 lines.py"));
+        let found = errors.iter().map(|error| {
+            let [file, function] = ["file", "function"].map(|key| error["stack"][0][key].as_str());
+            format!(
+                "{}:{}:{}",
+                file.unwrap_or("?"),
+                error["stack"][0]["line"],
+                function.unwrap_or("?")
+            )
+        });
+        assert_eq!(errors.len(), 28, "{python}: {}", outcome.stderr);
+        assert_eq!(Vec::from_iter(found), Vec::from_iter(outcome.stdout.lines()), "{python}");
+    }
+}
+
+#[test]
+fn the_frames_of_pyopencl_are_passed_over() {
+    let bed = pocl_bed();
+    bed.write(
+        "app.py",
+        "import pyopencl as cl, pyopencl.array\n\
+         queue = cl.CommandQueue(context := cl.create_some_context(False))\n\
+         def attempt(work):\n  try: work()\n  except cl.Error: pass\n\
+         attempt(lambda: cl.array.empty(queue, 1 << 48, 'f'))\n\
+         kernel = cl.Program(context, 'kernel void k() {}').build().k\n\
+         attempt(lambda: kernel(queue, (100,), (7,)))\n",
+    );
+    let errors = errors_of(&bed, &format!("{PYTHON} app.py")).1;
+    let lines = errors.iter().map(|error| {
+        Value::from_iter(
+            error["stack"].as_array().unwrap().iter().map(|place| place["line"].clone()),
+        )
+    });
+    let mut lines = Vec::from_iter(lines);
+    // pyopencl tries a failed allocation again.
+    lines.dedup();
+    assert_eq!(lines, [json!([6, 4, 6]), json!([8, 4, 8])]);
+}
+
+#[test]
+fn a_python_that_is_unknown_or_laid_out_otherwise_gives_native_frames() {
+    let bed = pocl_bed();
+    bed.write(
+        "python.c",
+        "#include <stdlib.h>
+        #include <string.h>
+        char _PyRuntime, PyCode_Type, PyBytes_Type;
+        const char *Py_GetVersion(void) { return getenv(\"VERSION\"); }
+        int Py_IsInitialized(void) { return 1; }
+        void *PyGILState_GetThisThreadState(void) {
+            static void *state[64];
+            for (int i = 0; i < 64; i++) state[i] = getenv(\"LOOP\") ? state : (void *)0x123456789000;
+            return state;
+        }",
+    );
+    bed.execute(bed.command("cc").args("-shared -fPIC -o python.so python.c".split(' '))).ok();
+    build(&bed, "clFlush(0)");
+    for version in
+        ["3.99.0", "3.9.0", "3.11.0", "3.14.0", "3.14.0 free-threading", "3.9.0' 'LOOP=1"]
+    {
+        let program =
+            format!("sh -c \"LD_PRELOAD=./python.so:\\$LD_PRELOAD env 'VERSION={version}' ./app\"");
+        let (outcome, errors) = errors_of(&bed, &program);
+        assert_eq!((outcome.code, &errors[0]["stack"][0]["function"]), (Some(1), &json!("main")));
+    }
+}

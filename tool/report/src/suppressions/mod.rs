@@ -1,0 +1,110 @@
+//! `--suppressions` and `--write-suppressions`: findings and leaks that the user knows of.
+
+mod entry;
+pub mod format;
+
+pub(crate) use entry::callers;
+pub use entry::{Entry, Subject};
+
+use crate::output_file::OutputFile;
+use anyhow::{Context, Result, ensure};
+use ocl_loader_process::paths::is_same_file;
+use ocl_loader_terminal::output::{self, count};
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// How many of each were left out of the report.
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Suppressed {
+    pub errors: usize,
+    pub warnings: usize,
+    /// Objects, not places.
+    pub leaks: usize,
+}
+
+impl Suppressed {
+    /// Such as "1 error and 2 leaked objects suppressed".
+    pub fn describe(self) -> Option<String> {
+        let all =
+            [(self.errors, "error"), (self.warnings, "warning"), (self.leaks, "leaked object")];
+        let parts = all.into_iter().filter(|(number, _)| *number > 0);
+        let parts = Vec::from_iter(parts.map(|(number, noun)| count(number, noun)));
+        (!parts.is_empty()).then(|| parts.join(" and ") + " suppressed")
+    }
+}
+
+pub(crate) struct Suppressions {
+    entries: Vec<Entry>,
+    output: Option<OutputFile>,
+}
+
+impl Suppressions {
+    /// `report` is the file of `-o`, and `command` the program, whose own files are refused.
+    pub fn open(
+        inputs: &[PathBuf],
+        output: Option<&Path>,
+        report: Option<&Path>,
+        command: &Command,
+    ) -> Result<Self> {
+        let mut entries = Vec::new();
+        for path in inputs {
+            let parsed =
+                std::fs::read(path).map_err(Into::into).and_then(|text| format::parse(&text));
+            entries.extend(
+                parsed
+                    .with_context(|| format!("cannot read {}", path.display()))?
+                    .unwrap_or_default(),
+            );
+        }
+        let output = output.map(|path| OutputFile::open(path, command)).transpose()?;
+        if let Some(output) = &output {
+            let parsed = output.content().map_err(Into::into).and_then(|text| format::parse(&text));
+            parsed.with_context(|| format!("cannot add to {}", output.path.display()))?;
+        }
+        for path in inputs.iter().chain(output.iter().map(|output| &output.path)) {
+            let is_shared =
+                path.is_file() && report.is_some_and(|report| is_same_file(report, path));
+            ensure!(!is_shared, "the report and the suppressions need a file each");
+        }
+        Ok(Self { entries, output })
+    }
+
+    pub fn covers(&self, subject: &Subject) -> bool {
+        self.entries.iter().any(|entry| entry.covers(subject))
+    }
+
+    /// Adds entries to the file of `--write-suppressions`. False if that has failed.
+    pub fn write(&mut self, subjects: impl Iterator<Item = Subject>) -> bool {
+        let Some(output) = &mut self.output else { return true };
+        let written = add_entries(output, subjects);
+        written
+            .map_err(|error| {
+                output::error(format_args!("cannot add to {}: {error:#}", output.path.display()))
+            })
+            .is_ok()
+    }
+}
+
+/// Only ever adds to the end, and only what the file does not cover yet.
+fn add_entries(output: &mut OutputFile, subjects: impl Iterator<Item = Subject>) -> Result<()> {
+    // Read anew, since the user may have edited it while the program ran.
+    let before = output.content()?;
+    let mut text =
+        String::from(if matches!(before[..], [] | [.., b'\n' | b'\r']) { "" } else { "\n" });
+    let mut entries = format::parse(&before)?.unwrap_or_else(|| {
+        text += &format::header();
+        Vec::new()
+    });
+    for subject in subjects {
+        if !entries.iter().any(|entry| entry.covers(&subject)) {
+            let entry = Entry::new(&subject);
+            text += &format!("\n{entry}");
+            entries.push(entry);
+        }
+    }
+    if before.windows(2).any(|pair| pair == b"\r\n") {
+        text = text.replace('\n', "\r\n");
+    }
+    Ok(output.append(if text.trim().is_empty() { b"" } else { text.as_bytes() })?)
+}
