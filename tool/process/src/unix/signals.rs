@@ -7,7 +7,7 @@
 use crate::scratch;
 use nix::libc::{self, c_int};
 use nix::sys::signal::Signal::{self, *};
-use nix::sys::signal::{SigHandler, SigSet, kill, signal};
+use nix::sys::signal::{SigHandler, SigSet, signal};
 use nix::unistd::Pid;
 use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
 use std::io;
@@ -17,8 +17,8 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// With these a user asks a program to stop.
 const STOP_REQUESTS: [Signal; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
-const OTHERS_PASSED_ON: [Signal; 7] =
-    [SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGABRT, SIGWINCH];
+const OTHERS_PASSED_ON: [Signal; 9] =
+    [SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGABRT, SIGWINCH, SIGXCPU, SIGIO];
 
 static IGNORED_AT_START: LazyLock<SigSet> =
     LazyLock::new(|| Signal::iterator().filter(|one| handler_of(*one) == libc::SIG_IGN).collect());
@@ -44,10 +44,14 @@ fn state() -> MutexGuard<'static, State> {
 
 /// `SIG_DFL`, `SIG_IGN` or the address of a function.
 pub(super) fn handler_of(which: Signal) -> libc::sighandler_t {
+    handler_of_number(which as c_int)
+}
+
+fn handler_of_number(number: c_int) -> libc::sighandler_t {
     // SAFETY: this only reads the disposition, into a structure for which zeros are valid.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(which as c_int, std::ptr::null(), &mut action);
+        libc::sigaction(number, std::ptr::null(), &mut action);
         action.sa_sigaction
     }
 }
@@ -86,24 +90,36 @@ pub(crate) fn listen() -> io::Result<()> {
     }
     LazyLock::force(&IGNORED_AT_START);
     let numbers = STOP_REQUESTS.into_iter().chain(OTHERS_PASSED_ON).map(|one| one as c_int);
+    // A real-time signal that is ignored stays so, and the program inherits that.
+    #[cfg(target_os = "linux")]
+    let numbers = numbers.chain(
+        (libc::SIGRTMIN()..=libc::SIGRTMAX())
+            .filter(|one| handler_of_number(*one) != libc::SIG_IGN),
+    );
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(numbers)?;
     std::thread::Builder::new().spawn(move || signals.forever().for_each(handle)).map(drop)
 }
 
 fn handle(info: libc::siginfo_t) {
-    let Ok(which) = Signal::try_from(info.si_signo) else { return };
-    let (mut state, is_ignored) = (state(), IGNORED_AT_START.contains(which));
+    let (number, named) = (info.si_signo, Signal::try_from(info.si_signo).ok());
+    let is_ignored = named.is_some_and(|which| IGNORED_AT_START.contains(which));
+    let mut state = state();
     if state.is_forwarding {
-        state.was_asked_to_stop |= STOP_REQUESTS.contains(&which) && !is_ignored;
-        // A terminal sends these to every process of the job, so the program has its own.
-        let is_from_terminal =
-            matches!(which, SIGINT | SIGQUIT | SIGWINCH) && info.si_code == libc::SI_KERNEL;
-        if let Some(program) = state.program.filter(|_| !is_from_terminal) {
-            let _ = kill(program, which);
+        state.was_asked_to_stop |=
+            named.is_some_and(|which| STOP_REQUESTS.contains(&which)) && !is_ignored;
+        // A terminal sends its signals to every process of the job, so the program has its own.
+        // It has its own limit of CPU time too.
+        let is_ours_alone = matches!(named, Some(SIGINT | SIGQUIT | SIGWINCH | SIGXCPU))
+            && info.si_code == libc::SI_KERNEL;
+        if let Some(program) = state.program.filter(|_| !is_ours_alone) {
+            // SAFETY: plain numbers. `nix` cannot name a real-time signal.
+            unsafe { libc::kill(program.as_raw(), number) };
         }
-    } else if !is_ignored && which != SIGWINCH {
+    } else if !is_ignored && named != Some(SIGWINCH) {
         scratch::remove_all();
-        let _ = signal_hook::low_level::emulate_default_handler(info.si_signo);
+        let _ = signal_hook::low_level::emulate_default_handler(number);
+        // That knows no real-time signal.
+        signal_hook::low_level::exit(128 + number);
     }
 }
 
