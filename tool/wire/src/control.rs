@@ -29,7 +29,9 @@ impl Gap {
     /// Follows "a process".
     pub fn describe(self) -> &'static str {
         match self {
-            Self::NotConnected => "could not reach the tool, for want of a descriptor or of memory",
+            Self::NotConnected => {
+                "could not reach the tool, from a sandbox or for want of a descriptor or of memory"
+            }
             Self::ToolStalled => "went on unseen while the tool was stopped",
             Self::LayerInterrupted => {
                 "went on unseen after a signal or a cancellation inside a call"

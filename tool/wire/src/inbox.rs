@@ -12,8 +12,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub struct Inbox {
-    listener: Listener,
+    /// Dropped first: on Windows, the listener cannot remove its folder while this is mapped.
     pub control: Arc<Control>,
+    listener: Listener,
 }
 
 /// The records of one process.

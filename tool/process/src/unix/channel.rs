@@ -16,13 +16,14 @@ use std::fs::{self, File, Permissions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Read};
 use std::os::fd::{AsRawFd, FromRawFd, RawFd};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 const PATIENCE: Duration = Duration::from_secs(10);
-/// In hexadecimal digits. An address is the process's secret, the tool's, and the socket's name.
+/// In hexadecimal digits. An address is the process's secret and the tool's, followed by the tool's
+/// process number, its network namespace and the socket's name, with spaces between those three.
 const SECRET_LENGTH: usize = 16;
 
 type Accepted = io::Result<(Peer, SharedWords)>;
@@ -64,6 +65,11 @@ fn socket_addresses(name: &str) -> impl Iterator<Item = SocketAddr> {
         .chain(SocketAddr::from_pathname(name).ok().filter(|_| name.starts_with('/')))
 }
 
+/// The number of this process's network namespace, or 0 if the system does not tell.
+fn network_namespace() -> String {
+    fs::metadata("/proc/self/ns/net").map_or(0, |namespace| namespace.ino()).to_string()
+}
+
 fn shared_file(size: u64) -> io::Result<(File, SharedWords)> {
     let file = nameless_file()?;
     file.set_len(size)?;
@@ -86,7 +92,8 @@ impl Listener {
         let (common, words) =
             shared_file(8 * common_words as u64).context("cannot make shared memory")?;
         let secrets = [secret(), secret()];
-        let address = secrets.concat() + &name;
+        let address =
+            format!("{}{} {} {name}", secrets.concat(), std::process::id(), network_namespace());
         let server = Arc::new(Server { secrets, block_size, common, accepted: Mutex::default() });
         for address in socket_addresses(&name) {
             let socket = UnixListener::bind_addr(&address).context("cannot open a socket")?;
@@ -148,19 +155,36 @@ impl Server {
     }
 }
 
+/// `place` is an address without its secrets.
+fn reach_tool(place: &str) -> io::Result<UnixStream> {
+    let [tool, namespace, name] = Vec::from_iter(place.splitn(3, ' '))[..] else {
+        return Err(ErrorKind::InvalidInput.into());
+    };
+    // For a sandbox that has a network and a `/dev/shm` of its own.
+    let in_tools_root = SocketAddr::from_pathname(format!("/proc/{tool}/root{name}")).ok();
+    let mut first_error = None;
+    for address in socket_addresses(name).chain(in_tools_root) {
+        match UnixStream::connect_addr(&address) {
+            Ok(stream) => return Ok(stream),
+            Err(error) => _ = first_error.get_or_insert(error),
+        }
+    }
+    Err(match first_error {
+        Some(error) if error.kind() != ErrorKind::ConnectionRefused => error,
+        // From another namespace, a tool that runs looks like one that has ended.
+        _ if network_namespace() != namespace => {
+            io::Error::other("the tool cannot be reached from its sandbox")
+        }
+        _ => ErrorKind::NotFound.into(),
+    })
+}
+
 /// Gives this process's own block, and the common one. `NotFound` says that the tool has ended.
 pub fn connect(address: &str, _own_words: usize) -> io::Result<(SharedWords, SharedWords)> {
-    let (secrets, name) =
+    let (secrets, place) =
         address.split_at_checked(2 * SECRET_LENGTH).ok_or(ErrorKind::InvalidInput)?;
     let (ours, tools) = secrets.as_bytes().split_at(SECRET_LENGTH);
-    let mut attempt = Err(ErrorKind::NotFound.into());
-    for address in socket_addresses(name) {
-        attempt = attempt.or_else(|_| UnixStream::connect_addr(&address));
-    }
-    let stream = attempt.map_err(|error| match error.kind() {
-        ErrorKind::ConnectionRefused => ErrorKind::NotFound.into(),
-        _ => error,
-    })?;
+    let stream = reach_tool(place)?;
     stream.set_read_timeout(Some(PATIENCE))?;
     let greeting = [ours, &std::process::id().to_ne_bytes()].concat();
     send(stream.as_raw_fd(), &greeting, MsgFlags::MSG_NOSIGNAL)?;
