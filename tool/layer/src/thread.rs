@@ -57,18 +57,42 @@ impl Thread {
         self.call_frame.get() > frame
     }
 
-    /// Gives the value for [`Self::leave_call`].
+    /// Gives the value for [`Self::leave_call`], which is 0 unless the thread is in another call.
+    /// All callers must be the same function.
     #[inline]
     pub fn enter_call(&self, frame: usize) -> usize {
-        let outer = if self.is_inside_call(frame) { self.call_frame.get() } else { 0 };
-        self.call_frame.set(frame);
-        outer
+        let outer = self.call_frame.replace(frame);
+        if outer > frame && !was_abandoned(outer, frame) { outer } else { 0 }
     }
 
     #[inline]
     pub fn leave_call(&self, outer: usize) {
         self.call_frame.set(outer);
     }
+}
+
+/// Whether an exception or a `longjmp` has left the call that was at `outer`. Both are places of one
+/// variable, so while that call lasts, the two lie alike in two frames of the stack.
+///
+/// False if the unwinder does not get that far.
+#[cold]
+#[inline(never)]
+fn was_abandoned(outer: usize, inner: usize) -> bool {
+    let (mut bottom, mut inner_position, mut is_abandoned) = (0, None, false);
+    // SAFETY: the system's unwinder needs no lock of ours.
+    unsafe {
+        backtrace::trace_unsynchronized(|frame| {
+            let top = frame.sp() as usize;
+            let position_of =
+                |place| (bottom..top).contains(&place).then(|| (place - bottom, top - place));
+            inner_position = inner_position.or(position_of(inner));
+            let outer_position = position_of(outer);
+            is_abandoned = outer_position.is_some() && outer_position != inner_position;
+            bottom = top;
+            outer_position.is_none()
+        });
+    }
+    is_abandoned
 }
 
 /// The place of the caller's frame on the stack.
