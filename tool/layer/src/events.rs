@@ -5,6 +5,9 @@
 //! that: when it learns that something has ended, releases or allocates, or asks for a reference
 //! count. A program that has a destructor callback may wait for it without any call, so after its
 //! releases the events that are left go over to callbacks after all.
+//!
+//! rusticl holds an event's lock while it runs that event's callbacks, and needs the lock to give its
+//! status. So we never ask for the status of an event that has a callback, ours or the program's.
 
 use crate::call::{Intercepted, next};
 use crate::driver::{Live, Owned};
@@ -28,6 +31,8 @@ const BATCH: usize = 256;
 pub trait Watcher: Send {
     /// Deals with the command and gives true, if it has ended.
     fn poll(&mut self, event: Live<cl_event>) -> bool;
+    /// Deals with a command that has ended so. It must not ask the driver for the event's status.
+    fn ended(&mut self, event: Live<cl_event>, status: cl_int);
     /// The process is ending, and the command has not.
     fn abandon(&mut self) {}
 }
@@ -84,6 +89,12 @@ impl Events {
     fn holds(&self, event: cl_event) -> bool {
         let mut watched = self.queues.values().flat_map(|queue| queue.watched.iter().rev());
         watched.any(|watched| watched.event.live().handle() == event)
+    }
+
+    fn take(&mut self, event: cl_event) -> Option<Watched> {
+        self.queues.values_mut().find_map(|Queue { watched, .. }| {
+            watched.remove(watched.iter().rposition(|one| one.event.live().handle() == event)?)
+        })
     }
 
     /// Whether [`poll`] is due after this call. To be asked under the lock, which is held anyway.
@@ -165,6 +176,11 @@ fn is_reference_count(query: cl_uint) -> bool {
 #[inline]
 pub fn before(call: &Intercepted) {
     match call.effect {
+        Effect::SetEventCallback { event, .. } => {
+            if let Some(watched) = process::with(|process| process.events.take(event)).flatten() {
+                hand_to_callback(watched);
+            }
+        }
         _ if call.is_nested => {}
         Effect::Create(Creation::Queue { .. }) => watch_for_exit(),
         Effect::Create(
@@ -237,15 +253,13 @@ pub fn poll(depth: Depth) {
 }
 
 fn hand_to_callback(Watched { event, watcher }: Watched) {
-    unsafe extern "system" fn on_end(event: cl_event, _: cl_int, serial: *mut c_void) {
+    unsafe extern "system" fn on_end(event: cl_event, status: cl_int, serial: *mut c_void) {
         let errno = errno::errno();
         let watcher = process::with(|process| process.events.with_callback.remove(&serial.addr()));
         // SAFETY: the driver keeps an event until its callbacks have returned.
         let event = unsafe { Live::new(event) };
         if let Some(mut watcher) = watcher.flatten() {
-            if !watcher.poll(event) {
-                watcher.abandon();
-            }
+            watcher.ended(event, status);
         }
         errno::set_errno(errno);
     }

@@ -54,7 +54,14 @@ pub struct LateFailure(pub CommandInfo);
 impl Watcher for LateFailure {
     #[inline]
     fn poll(&mut self, event: Live<cl_event>) -> bool {
-        let (status, command) = (event.status().unwrap_or(0), self.0);
+        let status = event.status().unwrap_or(0);
+        self.ended(event, status);
+        status <= 0
+    }
+
+    #[inline]
+    fn ended(&mut self, _: Live<cl_event>, status: cl_int) {
+        let command = self.0;
         if status < 0 {
             process::with(|process| {
                 let finding = Finding {
@@ -75,6 +82,5 @@ impl Watcher for LateFailure {
                 process.report(command.function, finding, None);
             });
         }
-        status <= 0
     }
 }

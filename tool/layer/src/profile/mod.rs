@@ -1,9 +1,10 @@
 //! Records the times of commands, builds and waits.
 
+mod command_buffer;
 mod disguise;
 
 use crate::call::Intercepted;
-use crate::driver::{Live, digest};
+use crate::driver::{Live, Owned, digest};
 use crate::events::{self, Depth, Watcher};
 use crate::extensions;
 use crate::process::{self, Process};
@@ -58,6 +59,7 @@ pub fn around(call: &mut Intercepted, has_timeline: bool) {
     events::before(call);
 
     let (begin, mut event, mut asked) = (clock(), None, None);
+    let mut start_marker = command_buffer::mark_start(call);
     if events::can_be_watched(call) {
         event = events::forward_for_event(call);
     } else {
@@ -93,7 +95,7 @@ pub fn around(call: &mut Intercepted, has_timeline: bool) {
                     times.queue,
                     is_in_order,
                     event,
-                    Timer { function: call.function, times },
+                    Timer { function: call.function, times, start_marker: start_marker.take() },
                 );
             }
             (Effect::Create(Creation::Queue { device, .. }), _) => {
@@ -172,25 +174,41 @@ fn describe_build(call: &Intercepted, nanoseconds: u64) -> Notice {
 struct Timer {
     function: Function,
     times: CommandTimes,
+    /// For a command buffer: ends when that can start.
+    start_marker: Option<Owned<cl_event>>,
+}
+
+impl Timer {
+    #[inline]
+    fn send(&self, event: Live<cl_event>, end: u64) {
+        let has_timeline = session().settings.mode == Mode::Timeline;
+        let queued = has_timeline.then(|| event.queued_time()).flatten().unwrap_or(0);
+        let marked = self.start_marker.as_ref().and_then(|marker| marker.live().end_time());
+        let start = event
+            .start_time()
+            .unwrap_or(0)
+            .min(marked.filter(|time| *time != 0).unwrap_or(u64::MAX));
+        let times = CommandTimes { queued, start, end, ..self.times };
+        process::with(|process| process.outbox.send(self.function, &times));
+    }
 }
 
 impl Watcher for Timer {
     #[inline]
     fn poll(&mut self, event: Live<cl_event>) -> bool {
-        let mut end = event.end_time().unwrap_or(0);
-        if end == 0 {
-            if event.status().is_some_and(|status| status > 0) {
-                return false;
-            }
-            // It may have ended between the two questions.
-            end = event.end_time().unwrap_or(0);
+        match event.end_time().unwrap_or(0) {
+            0 => match event.status().unwrap_or(0) {
+                1.. => return false,
+                // It may have ended between the two questions.
+                status => self.ended(event, status),
+            },
+            end => self.send(event, end),
         }
-        let has_timeline = session().settings.mode == Mode::Timeline;
-        let queued = has_timeline.then(|| event.queued_time()).flatten().unwrap_or(0);
-        let times =
-            CommandTimes { queued, start: event.start_time().unwrap_or(0), end, ..self.times };
-        process::with(|process| process.outbox.send(self.function, &times));
         true
+    }
+
+    fn ended(&mut self, event: Live<cl_event>, _: cl_int) {
+        self.send(event, event.end_time().unwrap_or(0));
     }
 
     fn abandon(&mut self) {
