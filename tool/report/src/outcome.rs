@@ -39,7 +39,7 @@ impl Outcome {
 
     /// By a crash or an interruption.
     pub fn was_cut_short(&self) -> bool {
-        launch::crash(self.status).is_some()
+        launch::crash(self.status).is_some() || self.was_interrupted()
     }
 
     pub fn is_complete(&self) -> bool {

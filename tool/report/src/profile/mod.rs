@@ -35,6 +35,8 @@ struct Totals {
     devices: BTreeMap<(String, usize), (u64, u64)>,
     tiny_transfers: u64,
     untimed: u64,
+    /// Processes that had queues, and ended without handing over the times of their last commands.
+    cut_short: usize,
 }
 
 struct Device {
@@ -193,6 +195,8 @@ impl Observer for Profiler {
     }
 
     fn end(&mut self, process: Process, activity: Activity) {
+        self.totals.cut_short +=
+            usize::from(!process.has_reached_exit && !activity.queues.is_empty());
         if let Some(timeline) = self.timeline.as_mut() {
             timeline.name("process", process.id, process.id, &process.program)
         }

@@ -38,6 +38,7 @@ pub struct Report<'a> {
     devices: Vec<Device>,
     advice: Vec<String>,
     untimed: u64,
+    cut_short: usize,
     #[serde(flatten)]
     coverage: Coverage<'a>,
 }
@@ -191,10 +192,15 @@ impl<'a> Report<'a> {
             devices: totals.devices.iter().map(device).filter(|device| device.span > 0).collect(),
             advice: Vec::new(),
             untimed: totals.untimed,
+            cut_short: totals.cut_short,
             coverage: outcome.coverage(),
         };
-        report.advice = advice(&report, totals, outcome.is_complete() && totals.untimed == 0);
+        report.advice = advice(&report, totals, report.has_all_work(outcome));
         report
+    }
+
+    fn has_all_work(&self, outcome: &Outcome) -> bool {
+        outcome.is_complete() && self.untimed == 0 && self.cut_short == 0
     }
 
     pub fn page(&self, outcome: &Outcome) -> Page {
@@ -204,7 +210,7 @@ impl<'a> Report<'a> {
         put_table(&mut page, "Transfers", &self.transfers);
         put_table(&mut page, "Builds", &self.builds);
         put_table(&mut page, "Blocking waits", &self.waits);
-        let at_least = if outcome.is_complete() && self.untimed == 0 { "" } else { "at least " };
+        let at_least = if self.has_all_work(outcome) { "" } else { "at least " };
         for Device { name, busy, span } in &self.devices {
             let (share, busy, span) =
                 (100.0 * *busy as f64 / *span as f64, time(*busy), time(*span));
@@ -217,8 +223,8 @@ impl<'a> Report<'a> {
                 count(self.untimed as usize, "command")
             )
         });
-        let cut_short = outcome.was_cut_short().then(|| {
-            "the program was cut short, so the commands since its last wait are missing".into()
+        let cut_short = (self.cut_short > 0).then(|| {
+            "a process ended by a signal or by `_exit`, so any commands since its last wait are missing".into()
         });
         for note in [untimed, cut_short].into_iter().flatten().chain(outcome.caveats()) {
             page.put(NOTABLE, "note: ").line(PLAIN, note);
