@@ -5,12 +5,15 @@
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +26,11 @@ static cl_kernel kernel;
 static cl_mem buffer;
 static cl_event event;
 static int numbers[256];
+static _Atomic int destroyed;
+
+static void note_destruction(cl_mem memory, void *unused) {
+    destroyed++;
+}
 
 static cl_program build(const char *source) {
     cl_program built = clCreateProgramWithSource(context, 1, &source, NULL, NULL);

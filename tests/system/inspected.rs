@@ -55,7 +55,7 @@ pub fn assert_has(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(text.contains(part), "no {part} in {text}"));
 }
 
-const ALL: [&str; 3] = ["check", "trace", "profile"];
+pub const ALL: [&str; 3] = ["check", "trace", "profile"];
 
 #[test]
 fn each_follows_children_and_keeps_the_programs_output_and_status() {
@@ -74,19 +74,28 @@ fn a_child_that_outlives_the_program_is_followed() {
     assert_has(&inspect(&bed, "trace -- sh -c '(sleep 0.2; ./app) &'").1, &["clFlush"]);
 }
 
-#[test]
-fn the_layer_works_under_every_loader() {
-    let body =
-        "set_arguments(); launch(8, 0, 0); clFinish(queue); clSetKernelArg(kernel, 5, 4, numbers)";
-    for peer in built::peers() {
-        let bed = pocl_bed_on(&peer);
-        build(&bed, body);
-        for (command, part) in
-            ALL.into_iter().zip(["app.c:1 in main", "clFinish(queue=queue1)", "grow"])
-        {
-            assert_has(&inspect(&bed, &format!("{command} --own-loader -- ./app")).1, &[part]);
-        }
+fn assert_layer_works_under(peer: &str) {
+    let bed = pocl_bed_on(&built::required_peer(peer));
+    build(
+        &bed,
+        "set_arguments(); launch(8, 0, 0); clFinish(queue); clSetKernelArg(kernel, 5, 4, numbers)",
+    );
+    for (command, part) in
+        ALL.into_iter().zip(["app.c:1 in main", "clFinish(queue=queue1)", "grow"])
+    {
+        assert_has(&inspect(&bed, &format!("{command} --own-loader -- ./app")).1, &[part]);
     }
+}
+
+#[test]
+fn the_layer_works_under_debians_loader() {
+    assert_layer_works_under("debian");
+}
+
+#[test]
+#[ignore = "needs the loaders from conda-forge and PyPI; `make compare` fetches them and runs this"]
+fn the_layer_works_under_every_loader() {
+    built::PEERS.into_iter().for_each(assert_layer_works_under);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod clients;
 mod doctor_harmless;
 mod doctor_loaders;
 mod doctor_programs;
+mod extensions;
 mod headers;
 mod inspected;
 mod install;
@@ -22,6 +23,7 @@ mod suppressions;
 #[allow(dead_code, unused_imports)]
 mod tool;
 mod trace;
+mod unseen;
 mod valgrind;
 
 mod prelude {

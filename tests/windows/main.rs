@@ -6,6 +6,8 @@
 mod doctor;
 mod elevation;
 mod endings;
+#[path = "../system/extensions.rs"]
+mod extensions;
 mod file;
 mod properties;
 mod redirection;

@@ -3,12 +3,14 @@
 use crate::config::{self, has, number};
 use crate::objects::{self, Thing, things};
 use crate::recorder::FUNCTIONS;
-use crate::{actions, actions::say};
+use crate::{actions, actions::say, extensions};
 use ocl_loader_api::*;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const CL_KERNEL_FUNCTION_NAME: usize = 0x1190;
+/// A marker ends so many microseconds before other commands do. Its event has that as its index.
+const MARKER_LEAD: usize = 7;
 
 /// `gpus`, `cpus` (1 by default), `accelerators` and `customs` count each platform's devices.
 /// There are none if the variable `hidden_by` is set, the variable `needs` is not, or the library
@@ -81,6 +83,7 @@ fn info(thing: &Thing, query: cl_uint) -> Option<Vec<u8>> {
         CL_DEVICE_VENDOR_ID if has("vendor_id") => {
             return Some(number::<u32>("vendor_id", 0).to_ne_bytes().into());
         }
+        extensions::CL_DEVICE_EXTENSIONS_WITH_VERSION => return extensions::with_version(),
         CL_DEVICE_VENDOR => "Fakers".into(),
         CL_DEVICE_GLOBAL_MEM_SIZE => return Some((3_u64 << 29).to_ne_bytes().into()),
         CL_PROGRAM_BUILD_LOG => config::get("build_log").unwrap_or_default().into(),
@@ -202,10 +205,14 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
             set_optional(word(8) as _, word(0));
             0
         }
+        Slot::clEnqueueMarkerWithWaitList => {
+            set_optional(word(3) as _, things()[0].devices[MARKER_LEAD].object());
+            0
+        }
         // The queries for the times are numbered in their order, so each step takes a microsecond.
         Slot::clGetEventProfilingInfo => {
-            answer_info(&(arguments[1] * 1000).to_ne_bytes(), word(2), word(3) as _, word(4) as _)
-                as u64
+            let time = (arguments[1] - thing().index as u64) * 1000;
+            answer_info(&time.to_ne_bytes(), word(2), word(3) as _, word(4) as _) as u64
         }
         Slot::clEnqueueReadBuffer => {
             let values =
@@ -295,7 +302,7 @@ unsafe fn look_up(name: *const c_char) -> *const c_void {
         "clGetPlatformInfo" => Function::pointer(FUNCTIONS[Slot::clGetPlatformInfo]),
         "clIcdGetFunctionAddressForPlatformKHR" if has("icd2") => function_for_platform as _,
         "clIcdSetPlatformDispatchDataKHR" if has("icd2") => objects::set_dispatch_data as _,
-        _ => std::ptr::null(),
+        name => extensions::look_up(name).unwrap_or(std::ptr::null()),
     }
 }
 

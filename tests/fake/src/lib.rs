@@ -6,6 +6,7 @@
 mod actions;
 mod config;
 mod driver;
+mod extensions;
 mod layer;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]

@@ -40,10 +40,15 @@ fn peer(name: &str) -> Option<PathBuf> {
     .filter(|path| path.exists())
 }
 
+/// Those that have been fetched.
 pub fn peers() -> impl Iterator<Item = PathBuf> {
     PEERS.into_iter().filter_map(peer)
 }
 
+pub fn required_peer(name: &str) -> PathBuf {
+    peer(name).unwrap_or_else(|| panic!("`scripts/fetch-peers {name}` has not been run"))
+}
+
 pub fn ocl_icd() -> PathBuf {
-    peer("debian").expect("`scripts/fetch-peers debian` has not been run")
+    required_peer("debian")
 }
