@@ -187,6 +187,15 @@ impl Intercepted {
         self.call.result = if self.signature().returns_status { to_word(status) } else { 0 };
     }
 
+    /// Ends the call with success, in the driver's place.
+    ///
+    /// # Safety
+    /// The result serves the program as the driver's would.
+    pub unsafe fn answer_with(&mut self, result: u64) {
+        self.answer(CL_SUCCESS);
+        (self.call.result, self.is_forwarded) = (result, true);
+    }
+
     /// Answers a `clGet*Info` call with these bytes.
     pub fn answer_query(&mut self, bytes: &[u8]) {
         let Some(query) = self.info_query() else { return };

@@ -18,7 +18,6 @@ use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Creation, Work};
 use ocl_loader_model::{Effect, Words};
 use ocl_loader_process::inside::is_last_thread;
-use ocl_loader_wire::Notice;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
@@ -38,8 +37,9 @@ pub trait Watcher: Send {
 }
 
 struct Watched {
-    event: Owned<cl_event>,
+    /// Dropped first, since the event may be all that keeps the context of what this holds.
     watcher: Box<dyn Watcher>,
+    event: Owned<cl_event>,
 }
 
 #[derive(Default)]
@@ -302,7 +302,7 @@ extern "C" fn at_exit() {
         poll(Depth::All);
     }
     let left = process::with(|process| {
-        process.outbox.notice(&Notice::Exiting);
+        process.before_exit();
         (
             std::mem::take(&mut process.events.queues),
             std::mem::take(&mut process.events.with_callback),

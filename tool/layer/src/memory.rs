@@ -26,6 +26,15 @@ impl CallMemory {
         Self { stack, page: Cell::new(0) }
     }
 
+    /// For work outside a call.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub unsafe fn without_stack() -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(0..0) }
+    }
+
     /// Spares the kernel the question about one page.
     ///
     /// # Safety
@@ -46,6 +55,18 @@ impl CallMemory {
         let Some(last) = start.checked_add(length.saturating_sub(1)) else { return false };
         (self.stack.start <= start && last < self.stack.end)
             || (start / PAGE..=last / PAGE).all(|page| self.is_page_readable(page))
+    }
+
+    /// Lends bytes of the program, if they can be read.
+    pub fn with_bytes<T>(
+        &self,
+        from: Pointer,
+        length: usize,
+        take: impl FnOnce(&[u8]) -> T,
+    ) -> Option<T> {
+        // SAFETY: readable now, and so for the whole call, as `new` was promised.
+        let bytes = || unsafe { std::slice::from_raw_parts(from.0 as usize as *const u8, length) };
+        self.is_readable(from, length).then(|| take(bytes()))
     }
 
     #[inline]

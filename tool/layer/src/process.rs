@@ -179,8 +179,14 @@ impl Process {
                     };
                     self.outbox.send(Function::ALL[0], &held);
                 }
+                Change::MemoryGone(id) if is_check => self.check.note_gone(id),
                 _ => {}
             }
         }
+    }
+
+    pub fn before_exit(&mut self) {
+        check::before_exit(self);
+        self.outbox.notice(&Notice::Exiting);
     }
 }

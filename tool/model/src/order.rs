@@ -125,7 +125,7 @@ struct Pending {
 /// It exists while the queue has pending commands.
 #[derive(Default)]
 struct Queue {
-    /// The oldest first. Behind the first, some may have been retired.
+    /// The oldest first. Between the first and the last, some may have been retired.
     commands: VecDeque<CommandId>,
     barrier: Option<CommandId>,
     flushed: CommandId,
@@ -169,6 +169,11 @@ impl Order {
     pub fn pending(&self) -> impl Iterator<Item = (CommandId, &CommandInfo)> {
         let commands = (self.dropped + 1..).map(CommandId).zip(&self.window);
         commands.filter_map(|(id, command)| Some((id, &command.as_ref()?.info)))
+    }
+
+    /// The last pending command of a queue.
+    pub fn last_in(&self, queue: u64) -> Option<CommandId> {
+        self.queues.get(&queue)?.commands.back().copied()
     }
 
     /// Whether something may run at the same time as a command that is enqueued here now.
@@ -294,6 +299,19 @@ impl Order {
         id
     }
 
+    /// Adds a blocking command when its call has returned. What other threads have enqueued meanwhile
+    /// may come after it, and stays pending.
+    pub fn enqueue_ended(&mut self, plan: Plan) -> CommandId {
+        if plan.follows_all {
+            self.retire_lane(Lane::Queue(plan.info.queue), plan.newest);
+        }
+        self.learn_end_of_all_in(&plan.clock);
+        let (clock, newest) = (Clock::default(), self.newest());
+        let id = self.enqueue(Plan { clock, follows_all: false, previous: None, newest, ..plan });
+        self.retire(id, true);
+        id
+    }
+
     #[inline]
     fn retire(&mut self, id: CommandId, has_ended: bool) -> Option<Pending> {
         let index = self.index(id)?;
@@ -309,6 +327,9 @@ impl Order {
         let queue = self.queues.get_mut(&command.info.queue)?;
         while queue.commands.front().is_some_and(is_retired) {
             queue.commands.pop_front();
+        }
+        while queue.commands.back().is_some_and(is_retired) {
+            queue.commands.pop_back();
         }
         if queue.commands.is_empty() {
             self.queues.remove(&command.info.queue);
@@ -344,8 +365,13 @@ impl Order {
     pub fn learn_end_of(&mut self, id: CommandId) {
         let Some(command) = self.get(id) else { return };
         let (lane, clock) = (command.lane, command.clock.clone());
-        clock.lanes().iter().for_each(|(lane, last)| self.retire_lane(*lane, *last));
         self.retire_lane(lane, id);
+        self.learn_end_of_all_in(&clock);
+    }
+
+    #[inline]
+    fn learn_end_of_all_in(&mut self, clock: &Clock) {
+        clock.lanes().iter().for_each(|(lane, last)| self.retire_lane(*lane, *last));
         self.forget_through(clock.floor);
     }
 
@@ -405,7 +431,18 @@ impl Order {
     /// Whether a command may still be held back by the host, which can then give it an order that no
     /// wait list shows.
     pub fn is_gated(&self, id: CommandId) -> bool {
-        let oldest_unset = self.unset_user_events.first().copied().unwrap_or(u64::MAX);
-        self.get(id).is_some_and(|command| command.clock.gate >= oldest_unset)
+        self.get(id).is_some_and(|command| self.is_clock_gated(&command.clock))
+    }
+
+    pub fn is_plan_gated(&self, plan: &Plan) -> bool {
+        self.is_clock_gated(&plan.clock)
+    }
+
+    fn is_clock_gated(&self, clock: &Clock) -> bool {
+        clock.gate >= self.unset_user_events.first().copied().unwrap_or(u64::MAX)
+    }
+
+    pub fn is_unset(&self, user_event: u64) -> bool {
+        self.unset_user_events.contains(&user_event)
     }
 }

@@ -59,6 +59,21 @@ rules! {
     TransferRange "transfer-range"
     CopyOverlap "copy-overlap"
     FillPattern "fill-pattern"
+
+    // What kernels and the host do to memory.
+    BufferOverrun "buffer-overrun"
+    ReadOnlyWritten "read-only-written"
+    UseWhileMapped "use-while-mapped"
+    ReadMappingWritten "read-mapping-written"
+    UnmappedSvmWritten "unmapped-svm-written"
+
+    // The order of commands.
+    UnorderedCommands "unordered-commands"
+    HostMemoryChanged "host-memory-changed"
+    ResultNotAwaited "result-not-awaited"
+    FreeWhilePending "free-while-pending"
+    UnflushedQueue "unflushed-queue"
+    ArgumentRace "argument-race"
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

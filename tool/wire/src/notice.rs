@@ -22,8 +22,41 @@ pub enum Notice {
     /// The finding with the next number, counted from 1. For a finding about a call, the thread's
     /// last `CallBegan` is that call.
     Finding(Box<Finding>),
+    /// A kernel may write to memory that has no guards around it.
+    Unguarded { reason: Unguarded, created: Site },
     /// The process has reached its exit handlers.
     Exiting,
+}
+
+/// Why an overrun of some memory would go unnoticed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Unguarded {
+    Image,
+    HostPointer,
+    Properties,
+    SeveralDevices,
+    TooLarge,
+    TooMany,
+    Refused,
+    ConcurrentUse,
+    Backlog,
+}
+
+impl Unguarded {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Image => "an image has no room around it",
+            Self::HostPointer => "with CL_MEM_USE_HOST_PTR, the bytes around it are the program's",
+            Self::Properties => "it has flags or properties that a sub-buffer cannot have",
+            Self::SeveralDevices => "its context has several devices",
+            Self::TooLarge => "with guards it would be larger than the device allows",
+            Self::TooMany => "the guards of other memory had taken all the room that is set aside",
+            Self::Refused => "the driver refused its guards",
+            Self::ConcurrentUse => "other commands could write next to it at the same time",
+            Self::Backlog => "too many launches were waiting for the device",
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,6 +81,10 @@ pub enum FindingKind {
     FailedCommand,
     UseAfterRelease,
     DoubleRelease,
+    /// The driver has accepted the call, and memory is misused.
+    Memory,
+    /// The driver has accepted the call, and the result depends on timing.
+    Order,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,6 +102,8 @@ pub struct Finding {
     /// Where the object that it is about was made, and released.
     pub created: Option<Site>,
     pub released: Option<Site>,
+    /// Further places, each with the words that lead up to it, such as "mapped at".
+    pub related: Vec<(String, Site)>,
 }
 
 impl Finding {
@@ -83,6 +122,7 @@ impl Finding {
             log: None,
             created: None,
             released: None,
+            related: Vec::new(),
         }
     }
 }

@@ -106,6 +106,35 @@ bodies! {
         change: i16,
     }
 
+    /// A kernel has been enqueued, or the program has learnt that it has ended.
+    InFlight {
+        site: u32,
+        /// Its `NameId`.
+        kernel: u32,
+        /// 1 or -1.
+        change: i64,
+    }
+
+    /// A thread has entered a call that waits for a device.
+    Blocked {
+        thread: u32,
+        site: u32,
+        /// Of the command that it waits for, or 0.
+        awaited_site: u32,
+        awaited_kernel: u32,
+        /// The index of that command's function.
+        awaited_function: u32,
+        /// 1 if that command's queue has not been flushed.
+        is_unflushed: u16,
+        /// 1 if the wait may depend on a user event that has not been set.
+        is_gated: u16,
+    }
+
+    /// That call has returned.
+    Unblocked {
+        thread: u64,
+    }
+
     /// A finding has happened again.
     Repeat {
         finding: u64,

@@ -4,7 +4,7 @@
 //! released.
 
 use crate::call::{Intercepted, from_word};
-use crate::memory::pointer_to;
+use crate::memory::{CallMemory, pointer_to};
 use crate::process;
 use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
@@ -57,7 +57,12 @@ unsafe extern "system" fn run(event: cl_event, status: cl_int, callback: *mut c_
     let callback = *unsafe { Box::from_raw(callback.cast::<Callback>()) };
     let errno = errno::errno();
     if let Some(ended) = callback.ended {
-        process::with(|process| process.state.learn_end_of(ended));
+        // SAFETY: only the memory of transfers is read, which the program has to keep until now.
+        let memory = unsafe { CallMemory::without_stack() };
+        process::with(|process| {
+            process.state.learn_end_of(ended);
+            super::take_retired(process, &memory);
+        });
     }
     errno::set_errno(errno);
     // SAFETY: the program's own function, with its own data.

@@ -21,9 +21,9 @@ fn identity(function: Function, finding: &Finding) -> u64 {
         .cause
         .as_ref()
         .map(|cause| cause.replace(|letter: char| letter.is_ascii_digit(), ""));
-    let Finding { rule, kind, status, site, kernel, argument, log, .. } = finding;
+    let Finding { rule, kind, status, site, kernel, argument, log, related, .. } = finding;
     BuildHasherDefault::<DefaultHasher>::new()
-        .hash_one((function, rule, kind, status, site, kernel, argument, log, cause))
+        .hash_one((function, rule, kind, status, site, kernel, argument, log, related, cause))
 }
 
 impl Process {

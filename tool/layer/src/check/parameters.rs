@@ -57,8 +57,14 @@ impl KernelParameter {
         if !self.is_plain_value() {
             return (!self.is_local()).then_some(POINTER_SIZE);
         }
-        let scalar = self.type_name.trim_end_matches(|character: char| character.is_ascii_digit());
-        let lanes: usize = self.type_name[scalar.len()..].parse().unwrap_or(1);
+        self.element_size()
+    }
+
+    /// The size of its value, or of what it points to, unless that is a structure or a typedef.
+    pub fn element_size(&self) -> Option<usize> {
+        let name = self.type_name.strip_suffix('*').unwrap_or(&self.type_name);
+        let scalar = name.trim_end_matches(|character: char| character.is_ascii_digit());
+        let lanes: usize = name[scalar.len()..].parse().unwrap_or(1);
         let width =
             match scalar.strip_prefix("unsigned ").or(scalar.strip_prefix('u')).unwrap_or(scalar) {
                 "char" => 1,

@@ -3,10 +3,14 @@
 //! A [`Live`] object is one that certainly exists, and is all that can be asked about. An [`Owned`]
 //! object carries a reference of ours. Neither is to be used while the layer's lock is held.
 
+mod padded;
 mod private_build;
 mod queries;
+mod transfers;
 
+pub use padded::{Block, UnifiedFunctions};
 pub use private_build::{KernelParameter, digest};
+pub use transfers::{Reading, Store};
 
 use crate::call::{Intercepted, next};
 use crate::process;
@@ -141,7 +145,6 @@ impl<H: Counted> Owned<H> {
     ///
     /// Only the lock keeps another thread from releasing it meanwhile, so this is the one call to the
     /// driver that is made under the lock. A retain neither blocks nor calls back.
-    #[expect(dead_code)]
     pub fn retain_tracked(id: ObjectId) -> Option<Self> {
         process::with(|process| {
             let object = process.state.objects.get(id).filter(|object| object.is_held())?;

@@ -14,7 +14,6 @@ pub struct KernelParameter {
     pub type_name: String,
     pub address_space: cl_uint,
     /// Whether the kernel promises to write nothing through it.
-    #[expect(dead_code)]
     pub is_read_only: bool,
 }
 

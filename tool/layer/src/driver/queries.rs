@@ -73,10 +73,13 @@ queries! {
         largest_group: CL_DEVICE_MAX_WORK_GROUP_SIZE => size -> Option<u64>;
         largest_group_sides: CL_DEVICE_MAX_WORK_ITEM_SIZES => sizes -> Vec<u64>;
         local_memory: CL_DEVICE_LOCAL_MEM_SIZE => plain -> Option<u64>;
+        kind: CL_DEVICE_TYPE => plain -> Option<u64>;
+        platform: CL_DEVICE_PLATFORM => object -> Option<Live<'a, cl_platform_id>>;
         svm_capabilities: CL_DEVICE_SVM_CAPABILITIES => plain -> Option<u64>;
         extensions_with_version: CL_DEVICE_EXTENSIONS_WITH_VERSION => list -> Vec<NameAndVersion>;
     }
     cl_context, clGetContextInfo() {
+        reference_count: CL_CONTEXT_REFERENCE_COUNT => plain -> Option<u32>;
         devices: CL_CONTEXT_DEVICES => objects -> Vec<Live<'a, cl_device_id>>;
     }
     cl_command_queue, clGetCommandQueueInfo() {

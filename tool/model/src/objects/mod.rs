@@ -142,6 +142,15 @@ impl Objects {
             .find(|id| self.get(*id).is_some_and(|object| object.handle.kind == kind))
     }
 
+    /// A kernel of this program and name that the program still holds. It goes through all objects.
+    pub fn held_kernel(&self, program: Option<ObjectId>, name: NameId) -> Option<ObjectId> {
+        let is_such = |object: &Tracked| {
+            object.parent == program
+                && object.details.kernel().is_some_and(|kernel| kernel.name == name)
+        };
+        self.all.iter().find(|(_, object)| object.is_held() && is_such(object)).map(|(id, _)| id)
+    }
+
     pub fn name(&self, id: NameId) -> Option<&str> {
         self.names.get((id.0 as usize).checked_sub(1)?).map(String::as_str)
     }

@@ -2,12 +2,12 @@
 
 use super::State;
 use crate::api::*;
-use crate::details::{Mapping, Memory};
+use crate::details::{Argument, ArgumentValue, Mapping, Memory};
 use crate::effect::{Place, Sharing, Storage, Transfer, Work};
 use crate::hazards::{Access, History, KernelArgument};
 use crate::{ObjectId, ProgramMemory};
 
-pub(super) const WRITING_MAP: u64 = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
+pub const WRITING_MAP: u64 = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
 
 impl State {
     /// Adds the accesses of some work to `out`. Gives whether it may touch more than those.
@@ -85,7 +85,10 @@ impl State {
                 Some(KernelArgument { program: object.parent, kernel: kernel.name, index });
             out.push(Access { is_write: memory.flags & CL_MEM_READ_ONLY == 0, argument, ..whole });
         }
-        Some(kernel.reaches_further)
+        let is_foreign = |argument: &Argument| {
+            matches!(argument.value, ArgumentValue::Pointer { address: 1.., block: None })
+        };
+        Some(kernel.reaches_further || kernel.arguments.iter().any(is_foreign))
     }
 
     fn object_of(&self, storage: Storage) -> Option<ObjectId> {

@@ -13,8 +13,9 @@ const LARGEST_ARGUMENT: u64 = 1 << 20;
 const MOST_REPLACED: usize = 64;
 
 impl State {
+    /// All that [`Self::before`] and [`Self::after`] do for such a call.
     #[inline]
-    pub(super) fn set_argument(
+    pub fn set_argument(
         &mut self,
         kernel: cl_kernel,
         index: u32,

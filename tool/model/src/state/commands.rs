@@ -149,7 +149,11 @@ impl State {
         if plan.waits_for_user_event() {
             intent.collisions.retain(|(earlier, _)| self.order.info(earlier.id).is_some());
         }
-        self.order.enqueue(plan);
+        if command.is_blocking {
+            self.order.enqueue_ended(plan)
+        } else {
+            self.order.enqueue(plan)
+        };
         for (earlier, index) in intent.collisions.drain(..) {
             let later = Use { id, command: info, access: intent.accesses[index] };
             self.conflicts.add(Conflict { earlier, later }, &self.order);
@@ -184,9 +188,6 @@ impl State {
             Work::SignalSemaphores(semaphores) => semaphores
                 .for_each(memory, |semaphore| _ = self.replace_signal(semaphore, Some(id))),
             _ => {}
-        }
-        if command.is_blocking {
-            self.order.learn_end_of(id);
         }
         Some(id)
     }

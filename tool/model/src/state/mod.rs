@@ -4,6 +4,8 @@ mod accesses;
 mod arguments;
 mod commands;
 
+pub use accesses::WRITING_MAP;
+
 use crate::api::*;
 use crate::details::{Details, Mapping, ReplacedArgument};
 use crate::effect::Creation;
@@ -86,7 +88,12 @@ impl State {
                 }
             }
             Effect::Release(block) if block.kind.is_block() => {
-                intent.still_in_use = self.pending_uses(block).pop()
+                let mut uses = self.pending_uses(block);
+                // Then this is that command's callback, which has to do the freeing.
+                let is_enqueued = uses
+                    .iter()
+                    .any(|pending| pending.command.function == Function::clEnqueueSVMFree);
+                intent.still_in_use = uses.pop().filter(|_| !is_enqueued);
             }
             Effect::BlockingFree(block) => {
                 let uses = self.pending_uses(block).into_iter();

@@ -30,6 +30,15 @@ pub struct Described {
     pub stack: Vec<Place>,
     created: Option<Vec<Place>>,
     released: Option<Vec<Place>>,
+    related: Vec<Related>,
+}
+
+/// A further place that a finding is about.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+struct Related {
+    /// Such as "mapped at".
+    label: String,
+    stack: Vec<Place>,
 }
 
 #[derive(Serialize)]
@@ -69,6 +78,11 @@ impl Described {
             stack: stack(finding.site),
             created: finding.created.map(&mut stack),
             released: finding.released.map(&mut stack),
+            related: finding
+                .related
+                .into_iter()
+                .map(|(label, site)| Related { label, stack: stack(site) })
+                .collect(),
         }
     }
 
@@ -88,6 +102,9 @@ impl Described {
             FindingKind::FailedCall => format!("{call} failed with {status}"),
             FindingKind::FailedCommand => {
                 format!("the command of {call} failed later, with {status}")
+            }
+            FindingKind::Memory | FindingKind::Order => {
+                format!("{} in {call}", self.rule.identifier().replace('-', " "))
             }
             FindingKind::UseAfterRelease => {
                 format!("use after release in {call}, stopped with {status}")
@@ -126,6 +143,10 @@ impl Counted {
             page.line(DIM, format_args!("  and {rest} more lines; --json has them"));
         }
         put_stack(&mut page, "at", &finding.stack);
+        finding
+            .related
+            .iter()
+            .for_each(|related| put_stack(&mut page, &related.label, &related.stack));
         put_stack(&mut page, "created at", finding.created.as_deref().unwrap_or_default());
         put_stack(&mut page, "released at", finding.released.as_deref().unwrap_or_default());
         self.call.iter().for_each(|call| _ = page.line(DIM, format_args!("  {call}")));

@@ -1,8 +1,10 @@
 //! `ocl-loader check`: each finding as it first happens, and at the end the repeats and the leaks.
 
+mod activity;
 mod breakpoint;
 mod finding;
 mod summary;
+mod unguarded;
 
 use crate::Options;
 use crate::describe::Describer;
@@ -10,6 +12,7 @@ use crate::session::{Observer, Process, Session, numbered};
 use crate::sink::{Append, Sink};
 use crate::suppressions::Suppressions;
 use crate::symbols::{Place, Symbols};
+use activity::{Activity, LastActivity};
 use anyhow::Result;
 use breakpoint::Breakpoint;
 use finding::{Counted, Described};
@@ -20,6 +23,7 @@ use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use summary::Summary;
+use unguarded::UnguardedMemory;
 
 /// The text shows this many findings. JSON has them all.
 const MOST_SHOWN: usize = 100;
@@ -55,6 +59,7 @@ struct Told {
     /// The index of each of its findings among all.
     findings: Vec<usize>,
     held: FxHashMap<(Kind, Site), Tally>,
+    activity: Activity,
 }
 
 struct Checker {
@@ -67,6 +72,8 @@ struct Checker {
     indices: HashMap<Described, usize>,
     /// What the processes held when they ended, by where it was made.
     held: BTreeMap<(Kind, Vec<Place>), Tally>,
+    unguarded: UnguardedMemory,
+    last_activity: LastActivity,
 }
 
 impl Told {
@@ -149,14 +156,25 @@ impl Observer for Checker {
                 told.calls.insert(began.thread, String::from_utf8_lossy(call.text(")")).into());
             }
             Record::Notice(Notice::Site(frames)) => told.sites.push(frames),
-            Record::Notice(Notice::KernelName(name)) => told.describer.add_kernel_name(&name),
+            Record::Notice(Notice::KernelName(name)) => {
+                told.describer.add_kernel_name(&name);
+                told.activity.kernel_names.push(name);
+            }
+            Record::Notice(Notice::Unguarded { reason, created }) => {
+                self.unguarded.add(reason, told.stack(&mut self.symbols, created))
+            }
+            Record::InFlight(launch, _) => told.activity.count(launch),
+            Record::Blocked(blocked, _) => told.activity.block(function, blocked),
+            Record::Unblocked(unblocked, _) => told.activity.unblock(unblocked.thread as u32),
             Record::Notice(Notice::Finding(finding)) => self.add(process, told, function, *finding),
             _ => {}
         }
         Some(())
     }
 
-    fn end(&mut self, _: Process, told: Told) {
+    fn end(&mut self, process: Process, told: Told) {
+        self.last_activity
+            .add(&process, &told.activity, |site| told.stack(&mut self.symbols, site));
         for ((kind, site), tally) in told.held.iter().filter(|(_, tally)| tally.count > 0) {
             let stack = told.stack(&mut self.symbols, *site);
             self.held.entry((*kind, stack)).or_default().add(tally.count, tally.bytes);
@@ -171,7 +189,7 @@ pub fn check(options: Options, own: CheckOptions) -> Result<i32> {
     let mut session = Session::prepare(options.command, Mode::Check)?;
     session.settings.may_stop = own.stops;
     let breakpoint = own.stops.then(Breakpoint::default);
-    let (symbols, findings, indices, held) = Default::default();
+    let (symbols, findings, indices, held, unguarded, last_activity) = Default::default();
     let mut checker = Checker {
         sink,
         is_json: options.json,
@@ -181,12 +199,21 @@ pub fn check(options: Options, own: CheckOptions) -> Result<i32> {
         findings,
         indices,
         held,
+        unguarded,
+        last_activity,
     };
     let outcome = match session.run(&mut checker) {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),
     };
-    let summary = Summary::new(&checker.findings, &checker.held, &checker.suppressions, &outcome);
+    let summary = Summary::new(
+        &checker.findings,
+        &checker.held,
+        &checker.suppressions,
+        &checker.unguarded,
+        &checker.last_activity,
+        &outcome,
+    );
     let is_written = checker.suppressions.write(summary.subjects());
     if options.json {
         checker.sink.json(&summary)

@@ -1,7 +1,7 @@
 //! What `check` says when the program has ended.
 
 use super::finding::Counted;
-use super::{MOST_SHOWN, Tally};
+use super::{LastActivity, MOST_SHOWN, Tally, UnguardedMemory};
 use crate::outcome::{Coverage, Outcome};
 use crate::stack::put_stack;
 use crate::suppressions::{Subject, Suppressed, Suppressions, callers};
@@ -34,6 +34,10 @@ pub struct Summary<'a> {
     /// In place of the leaks, for a program that had no chance to tidy up.
     alive: Vec<Held<'a>>,
     suppressed: Suppressed,
+    unguarded: &'a UnguardedMemory,
+    /// Only for a program that has not ended well.
+    #[serde(flatten)]
+    activity: Option<&'a LastActivity>,
     #[serde(flatten)]
     coverage: Coverage<'a>,
 }
@@ -43,6 +47,8 @@ impl<'a> Summary<'a> {
         findings: &'a [Counted],
         held: &'a BTreeMap<(Kind, Vec<Place>), Tally>,
         suppressions: &Suppressions,
+        unguarded: &'a UnguardedMemory,
+        activity: &'a LastActivity,
         outcome: &'a Outcome,
     ) -> Self {
         let rule = (!outcome.was_cut_short()).then_some(Rule::Leak);
@@ -69,7 +75,17 @@ impl<'a> Summary<'a> {
         let findings = findings.iter().filter(|counted| !counted.is_suppressed);
         let (errors, warnings) =
             findings.partition(|counted| counted.finding.severity == Severity::Error);
-        Self { errors, warnings, leaks, alive, suppressed, coverage: outcome.coverage() }
+        let activity = Some(activity).filter(|_| !outcome.status.success());
+        Self {
+            errors,
+            warnings,
+            leaks,
+            alive,
+            suppressed,
+            unguarded,
+            activity,
+            coverage: outcome.coverage(),
+        }
     }
 
     /// All that is reported, as suppressions see it.
@@ -89,6 +105,8 @@ impl<'a> Summary<'a> {
         // After a crash, a list of all objects would bury what matters.
         let listed = if outcome.was_interrupted() { &self.alive } else { &self.leaks };
         listed.iter().take(MOST_HELD).for_each(|held| held.put(&mut page));
+        self.unguarded.put(&mut page);
+        self.activity.inspect(|activity| activity.put(&mut page));
         let findings = self.errors.iter().chain(&self.warnings);
         for counted in findings.take(MOST_SHOWN).filter(|counted| counted.count > 1) {
             let (label, headline) = (counted.label(), counted.finding.headline());

@@ -1,0 +1,87 @@
+//! Finds kernels that write outside their memory, or to memory that is read-only.
+//!
+//! The program's buffer is a sub-buffer of a larger one, and its block of SVM lies inside a larger one
+//! ([`creation`], [`disguise`]). The bytes on both sides are *guards*, and hold a pattern. After
+//! a launch we [`look`] at them with a read of our own in the program's queue, so the host never waits
+//! for us, and no kernel has to be built. Where there can be no pattern, as next to a sub-buffer or
+//! inside a read-only buffer, we compare a [`snapshot`] from before the launch with one from after.
+//!
+//! A look costs as much as a small launch. So with a single queue that is in order, the last launch on
+//! some memory stays its *suspect*, and the look is put off until another kernel is about to get that
+//! memory, or the program is about to learn that the suspect has ended.
+
+mod creation;
+mod disguise;
+mod launch;
+mod look;
+mod padded;
+mod snapshot;
+
+pub use disguise::{forward, forward_unknown};
+pub use launch::Errands;
+pub use look::wait_for_looks;
+
+use crate::driver::Owned;
+use ocl_loader_model::api::*;
+use ocl_loader_model::hazards::KernelArgument;
+use ocl_loader_model::order::{CommandId, CommandInfo};
+use ocl_loader_model::{ObjectId, Region, Site};
+use ocl_loader_wire::Unguarded;
+use padded::Padded;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Arc, Weak};
+
+/// A launch that has had some memory as an argument.
+#[derive(Clone, Copy)]
+struct Suspect {
+    command: CommandInfo,
+    argument: KernelArgument,
+    /// The argument's bytes, counted from the first of the object that owns them.
+    region: Region,
+    kind: Kind,
+    created: Site,
+}
+
+/// The state of the guards of one object.
+struct Guard {
+    padded: Arc<Padded>,
+    /// The first launch that the pattern was there for. `None` while it must be written.
+    filled_for: Option<CommandId>,
+    /// Counts how often the pattern has been written.
+    epoch: u32,
+    /// The last launch, if its look has been put off.
+    suspect: Option<Suspect>,
+    /// The last look that was not put off, with its launch. It may be in another queue.
+    last_look: (CommandId, Weak<Owned<cl_event>>),
+}
+
+#[derive(Default)]
+pub struct Guards {
+    /// By the program's object.
+    guarded: FxHashMap<ObjectId, Guard>,
+    /// The program's sub-buffers of guarded buffers. To the driver those are siblings, so we keep the
+    /// guarded one for each.
+    parents: FxHashMap<ObjectId, Owned<cl_mem>>,
+    /// Why other memory has no guards.
+    unguarded: FxHashMap<ObjectId, Unguarded>,
+    /// The objects that the tool has been told have none.
+    reported: FxHashSet<ObjectId>,
+    contexts: FxHashMap<ObjectId, Arc<creation::Context>>,
+    /// Those that the program holds.
+    queues: Vec<ObjectId>,
+    /// The objects that have a suspect, and the queue of all those launches.
+    suspected: Vec<ObjectId>,
+    suspects_queue: Option<launch::Queue>,
+    /// How many threads are enqueuing looks into that queue without holding it.
+    borrowers: usize,
+    /// Memory that the program has given up, to be dealt with outside the lock.
+    gone: Vec<ObjectId>,
+    looks: look::Looks,
+    snapshots: snapshot::Snapshots,
+}
+
+impl Guards {
+    pub fn note_gone(&mut self, id: ObjectId) {
+        self.gone.push(id);
+    }
+}

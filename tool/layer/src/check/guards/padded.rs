@@ -1,0 +1,91 @@
+//! Memory with a guard on each side, and the pattern in the guards.
+
+#![forbid(unsafe_code)]
+
+use super::creation::Context;
+use crate::driver::Store;
+use ocl_loader_model::Region;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+
+/// The size of each guard, and a smaller one for a program that has thousands of buffers.
+pub const WIDE: u64 = 16 << 10;
+pub const NARROW: u64 = 1 << 10;
+/// All guards together may take so much before they get narrow, and twice that in all.
+const ROOM: u64 = 128 << 20;
+
+/// Neighbours differ in their pattern, or a kernel that copies too much would copy like onto like.
+const PATTERNS: u64 = 251;
+
+static BYTES_IN_GUARDS: AtomicU64 = AtomicU64::new(0);
+
+/// Read as floats or doubles, the numbers are near 1, so that a sum or a product changes them. No byte
+/// is one that kernels often write, such as 0, 1 or 255.
+static PATTERN: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let word = |index: u64| {
+        let [a, b, c, ..] = (index + 1)
+            .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+            .to_be_bytes()
+            .map(|byte| 0x83 + byte % 0x60);
+        u32::from_le_bytes([a, b, c, 0xBF])
+    };
+    (0..(2 * WIDE + 8 * PATTERNS) / 4).flat_map(|index| word(index).to_ne_bytes()).collect()
+});
+
+/// Where the program's bytes and the guards lie. It counts towards the room for guards.
+pub struct Layout {
+    /// Of each guard.
+    pub padding: u64,
+    /// Of the program's own bytes.
+    pub size: u64,
+    pattern: usize,
+}
+
+impl Layout {
+    /// `None` if there is no room for more guards. `alignment` is a power of two up to [`WIDE`].
+    pub fn new(size: u64, alignment: u64) -> Option<Self> {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        let padding = match BYTES_IN_GUARDS.load(Relaxed) / ROOM {
+            0 => WIDE,
+            1 => NARROW.max(alignment),
+            _ => return None,
+        };
+        BYTES_IN_GUARDS.fetch_add(2 * padding, Relaxed);
+        Some(Self {
+            padding,
+            size,
+            pattern: 8 * (SERIAL.fetch_add(1, Relaxed) % PATTERNS) as usize,
+        })
+    }
+
+    pub fn whole_size(&self) -> u64 {
+        self.size + 2 * self.padding
+    }
+
+    /// Both guards, as two rows.
+    pub fn guards(&self) -> Region {
+        Region::rectangle([0; 3], [self.padding, 2, 1], [self.padding + self.size, 0])
+    }
+
+    /// What both guards hold, one after the other.
+    pub fn pattern(&self) -> &'static [u8] {
+        &PATTERN[self.pattern..][..2 * self.padding as usize]
+    }
+}
+
+impl Drop for Layout {
+    fn drop(&mut self) {
+        BYTES_IN_GUARDS.fetch_sub(2 * self.padding, Relaxed);
+    }
+}
+
+/// The memory goes back to the driver with the last reference to this, so that is never dropped under
+/// the layer's lock. A look that is under way has a reference too.
+pub struct Padded {
+    pub store: Store,
+    pub layout: Layout,
+    /// What the driver would have said that the buffer's flags are.
+    pub flags: u64,
+    /// Held by each buffer, so that its count of references says how many there are.
+    pub _context: Option<Arc<Context>>,
+}

@@ -1,0 +1,209 @@
+//! Bytes that a launch must leave as they are, read before it and after it: those next to a sub-buffer,
+//! and those of a read-only buffer.
+//!
+//! That costs far more than a look at guards, so after the first launches from each place it is done
+//! only as often as an [`Allowance`] pays for.
+
+use super::Suspect;
+use super::launch::Queue;
+use super::look::difference;
+use super::padded::{Padded, WIDE};
+use crate::check::allowance::Allowance;
+use crate::driver::{Live, Owned, Reading, Store};
+use crate::events::Watcher;
+use crate::process::{self, Process};
+use ocl_loader_model::api::*;
+use ocl_loader_model::hazards::Access;
+use ocl_loader_model::order::{CommandInfo, Plan};
+use ocl_loader_model::rule::Rule;
+use ocl_loader_model::state::Intent;
+use ocl_loader_model::{ObjectId, Region};
+use ocl_loader_wire::Unguarded;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+/// What the commands of a snapshot cost, in bytes that could be compared in that time.
+const COST_OF_COMMANDS: u64 = 64 << 10;
+
+#[derive(Default)]
+pub struct Snapshots {
+    allowance: Allowance,
+    /// Each with the object that it reads, and its launch.
+    under_way: Vec<(ObjectId, CommandInfo, Weak<AtomicBool>)>,
+}
+
+impl Snapshots {
+    /// A write from another queue or thread may come between the two reads.
+    #[inline]
+    pub fn cancel_disturbed(&mut self, plan: &Plan, intent: &Intent) {
+        self.under_way.retain(|(id, launch, is_void)| {
+            let is_elsewhere =
+                (launch.queue, launch.caller.thread) != (plan.info.queue, plan.info.caller.thread);
+            let writes = || {
+                intent.reaches_further
+                    || intent
+                        .accesses
+                        .iter()
+                        .any(|access| access.is_write && access.owner == Some(*id))
+            };
+            is_void
+                .upgrade()
+                .map(|is_void| is_void.fetch_or(is_elsewhere && writes(), Relaxed))
+                .is_some()
+        });
+    }
+}
+
+pub struct Snapshot {
+    id: ObjectId,
+    /// `None` for a buffer without guards.
+    padded: Option<Arc<Padded>>,
+    /// Counted from the first byte of the program's buffer.
+    range: Range<u64>,
+    suspect: Suspect,
+    is_void: Arc<AtomicBool>,
+    before: Option<(Reading, Owned<cl_event>)>,
+    after: Option<Reading>,
+    serial: u64,
+}
+
+/// The snapshots for one argument of a launch.
+#[inline]
+pub fn plan(process: &mut Process, intent: &Intent, access: &Access) -> Vec<Snapshot> {
+    if access.is_write && access.object == access.owner {
+        Vec::new()
+    } else {
+        plan_slowly(process, intent, access).unwrap_or_default()
+    }
+}
+
+fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Option<Vec<Snapshot>> {
+    let (plan, id, objects) = (intent.plan()?, access.owner?, &process.state.objects);
+    let (own, owner) = (objects.memory(access.object?)?, objects.memory(id)?);
+    let padded = process.check.guards.guarded.get(&id).map(|guard| &guard.padded);
+    let may_read =
+        padded.is_some() || owner.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY) == 0;
+    // Other buffers may share the memory that the program has lent, and the host may change it.
+    (may_read && own.pixel_size == 0 && own.sharing.is_none() && owner.host_ptr.is_null())
+        .then_some(())?;
+    let is_disturbed = !plan.info.is_in_order
+        || process.check.enqueuing > 1
+        || intent.reaches_further
+        || owner.mappings.iter().any(|mapping| mapping.is_for_writing)
+        || owner
+            .history
+            .pending(&process.state.order)
+            .any(|other| other.access.is_write && !process.state.order.is_before(other.id, plan));
+    if is_disturbed || process.check.guards.looks.is_backlogged() {
+        access
+            .is_write
+            .then(|| process.note_unguarded(access.object.unwrap_or(id), Unguarded::ConcurrentUse));
+        return None;
+    }
+
+    let (start, end) = (access.region.start, access.region.end());
+    let mut ranges = match access.is_write {
+        true => [start.saturating_sub(WIDE)..start, end..(end + WIDE).min(owner.region.end())],
+        false => [start..end, 0..0],
+    };
+    // The kernel's other arguments may be those very bytes.
+    for other in
+        intent.accesses.iter().filter(|other| other.is_write && other.owner == access.owner)
+    {
+        for range in ranges.iter_mut().filter(|range| {
+            other.region.overlaps(&Region::linear(range.start, range.end - range.start))
+        }) {
+            *range = if range.start < start {
+                other.region.end().min(start)..start
+            } else {
+                range.start..other.region.start.max(range.start)
+            };
+        }
+    }
+    let suspect = Suspect::new(objects, plan, access)?;
+    let snapshots = &mut process.check.guards.snapshots;
+    let wanted = ranges.iter().map(|range| range.end - range.start).sum::<u64>();
+    let key =
+        (plan.info.caller.site, suspect.argument.kernel.0, suspect.argument.index.unwrap_or(0));
+    let granted =
+        snapshots.allowance.take(key, wanted + COST_OF_COMMANDS).checked_sub(COST_OF_COMMANDS)?;
+    let snapshot = |range: Range<u64>| {
+        let (range, is_void) = (range.start..range.end.min(range.start + granted), Arc::default());
+        snapshots.under_way.push((id, plan.info, Arc::downgrade(&is_void)));
+        Snapshot {
+            id,
+            padded: padded.cloned(),
+            range,
+            suspect,
+            is_void,
+            before: None,
+            after: None,
+            serial: 0,
+        }
+    };
+    Some(ranges.into_iter().filter(|range| !range.is_empty()).map(snapshot).collect())
+}
+
+impl Snapshot {
+    fn read(&self, queue: Live<cl_command_queue>) -> Option<(Reading, Owned<cl_event>)> {
+        let region = Region::linear(self.range.start, self.range.end - self.range.start);
+        match &self.padded {
+            Some(padded) => queue.read(&padded.store, region.moved_by(padded.layout.padding), None),
+            None => queue.read(&Store::Buffer(Owned::retain_tracked(self.id)?), region, None),
+        }
+    }
+
+    /// False if the driver refuses.
+    pub fn take_before(&mut self, queue: Live<cl_command_queue>) -> bool {
+        self.before = self.read(queue);
+        self.before.is_some()
+    }
+
+    /// Even after a launch that has failed, the first read has to be seen to its end.
+    pub fn take_after(mut self, queue: Queue, live: Live<cl_command_queue>, was_launched: bool) {
+        let (after, event) = was_launched.then(|| self.read(live)).flatten().unzip();
+        let Some(event) = event.or_else(|| Owned::retain(self.before.as_ref()?.1.live())) else {
+            return;
+        };
+        self.after = after;
+        process::with(|process| {
+            self.serial = process.begin_look(self.id, queue);
+            process.events.watch(queue.number, true, event, self);
+        });
+    }
+}
+
+impl Watcher for Snapshot {
+    fn poll(&mut self, event: Live<cl_event>) -> bool {
+        let status = event.status().unwrap_or(-1);
+        (status <= 0).then(|| self.ended(event, status)).is_some()
+    }
+
+    fn ended(&mut self, _: Live<cl_event>, status: cl_int) {
+        // A command may fail before those ahead of it have ended, and then the bytes stay the driver's.
+        let before = self.before.take_if(|(_, first)| {
+            status == 0 && (self.after.is_none() || first.live().status() == Some(0))
+        });
+        // SAFETY: the last read has ended, and so has the one before it.
+        let [before, after] = [before.map(|(reading, _)| reading), self.after.take()]
+            .map(|reading| reading.map(|reading| unsafe { reading.into_bytes() }));
+        let changed = before.zip(after).and_then(|(before, after)| difference(&before, &after));
+        if let Some(changed) = changed.filter(|_| !self.is_void.load(Relaxed)) {
+            let (seen, argument) =
+                (self.range.start as i64..self.range.end as i64, self.suspect.region);
+            if self.range.start == argument.start {
+                self.suspect.report(Rule::ReadOnlyWritten, |label, element_size| {
+                    let first = changed.start as u64 / element_size * element_size;
+                    format!("the kernel writes to {label}, first at byte {first}, though its buffer is CL_MEM_READ_ONLY")
+                });
+            } else {
+                self.suspect.report_overrun(
+                    seen.start + changed.start as i64..seen.start + changed.end as i64,
+                    seen,
+                );
+            }
+        }
+        process::with(|process| process.check.guards.looks.end(self.serial));
+    }
+}
