@@ -3,13 +3,19 @@
 use crate::inspected::*;
 use crate::tool::*;
 
+/// The identifiers of all errors and warnings in a report.
+pub fn rules_in(report: &Value) -> Vec<&str> {
+    let findings = ["errors", "warnings"].map(|severity| report[severity].as_array().unwrap());
+    findings.into_iter().flatten().map(|finding| finding["rule"].as_str().unwrap()).collect()
+}
+
+/// Gives the one error of a program.
 #[track_caller]
-fn assert_finds(bed: &Bed, body: &str, parts: &[&str]) {
+fn only_error(bed: &Bed, body: &str, rule: &str) -> Value {
     build(bed, body);
-    let (outcome, text) = inspect(bed, "check -- ./app");
-    assert_has(&text, parts);
-    assert_has(&text, &["check: 1 error,"]);
-    assert_eq!(outcome.code, Some(1), "{text}");
+    let (outcome, report) = inspect_json(bed, "check");
+    assert_eq!((outcome.code, rules_in(&report)), (Some(1), vec![rule]), "{body}: {report}");
+    report["errors"][0].clone()
 }
 
 #[test]
@@ -34,142 +40,55 @@ fn the_example_has_four_errors_and_a_leak() {
 }
 
 #[test]
-fn causes_in_kernels() {
-    let bed = pocl_bed();
-    for (body, cause) in [
-        (
-            "clSetKernelArg(kernel, 1, 2, numbers)",
-            "argument 1 (int amount) takes 4 bytes, but was given 2",
-        ),
-        ("clSetKernelArg(kernel, 1, 8, (void *)8)", "arg_value=0x8"),
-        ("clSetKernelArg(kernel, 2, 4, numbers)", "the kernel has 2"),
-        (
-            "clSetKernelArg(kernel, 1, 4, numbers); launch(8, 0, 0)",
-            "argument 0 (int* numbers) is not set",
-        ),
-        ("set_arguments(); launch(8192, 8192, 0)", "4096 more than the device's limit of 4096"),
-        (
-            "set_arguments(); size_t s[] = {128, 64}; clEnqueueNDRangeKernel(queue, kernel, 2, 0, s, s, 0, 0, 0)",
-            "128x64 has 8192 items, 4096 more",
-        ),
-        (
-            "set_arguments(); launch(100, 7, 0)",
-            "global size 100 in dimension 0 is no multiple of the local size 7",
-        ),
-        (
-            "kernel = clCreateKernel(build(\"__attribute__((reqd_work_group_size(4, 1, 1))) kernel void k() {}\"), \"k\", 0); launch(8, 8, 0)",
-            "requires a work-group of 4x1x1",
-        ),
-        ("clCreateKernel(program, \"gorw\", 0)", "no kernel gorw; it has: grow"),
-        ("build(\"kernel void k() { oops; }\")", "undeclared identifier 'oops'"),
-        ("clSetKernelArg(0, 0, 4, numbers)", "`kernel` is NULL"),
-    ] {
-        assert_finds(&bed, body, &[cause, "app.c:1 in main"]);
-    }
-}
-
-#[test]
-fn causes_in_memory_objects() {
-    let bed = pocl_bed();
-    let image = "cl_mem image = clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 4, 2}, 0, 0);";
-    for (body, cause) in [
-        (
-            "clEnqueueReadBuffer(queue, buffer, 1, 1000, 100, numbers, 0, 0, 0)",
-            "from byte 1000 to 1100 ends 76 bytes past `buffer`, which has 1024",
-        ),
-        (
-            "clEnqueueCopyBuffer(queue, buffer, clCreateBuffer(context, 0, 8, 0, 0), 0, 4, 8, 0, 0, 0)",
-            "4 bytes past `dst_buffer`",
-        ),
-        (
-            "size_t at[3] = {0}, all[] = {8, 3, 1}; clEnqueueReadBufferRect(queue, buffer, 1, at, at, all, 512, 0, 0, 0, numbers, 0, 0, 0)",
-            "to 1032 ends 8 bytes past",
-        ),
-        (
-            "clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){512, 513}, 0)",
-            "1 bytes past",
-        ),
-        (
-            &format!(
-                "{image} size_t at[3] = {{1}}, all[] = {{4, 2, 1}}; clEnqueueReadImage(queue, image, 1, at, all, 0, 0, numbers, 0, 0, 0)"
-            ),
-            "reaches 5x2x1, and `image` is only 4x2x1",
-        ),
-        ("clCreateBuffer(context, 0, 1ul << 50, 0, 0)", "more than the limit of"),
-        ("clCreateBuffer(context, 0, 8, numbers, 0)", "host_ptr is given without"),
-        ("clEnqueueReadBuffer(queue, buffer, 1, 0, 4, numbers, 1, 0, 0)", "the wait list is NULL"),
-        ("clGetDeviceInfo(device, CL_DEVICE_NAME, 2, numbers, 0)", "but there is room for 2"),
-        (
-            "clEnqueueReadBuffer(queue, clCreateBuffer(clCreateContext(0, 1, &device, 0, 0, 0), 0, 8, 0, 0), 1, 0, 4, numbers, 0, 0, 0)",
-            "different contexts",
-        ),
-    ] {
-        assert_finds(&bed, body, &[cause]);
-    }
-}
-
-#[test]
 fn a_released_object_never_reaches_the_driver() {
     let bed = pocl_bed();
     let new = "cl_mem own = clCreateBuffer(context, 0, 64, 0, 0);";
-    for (make, release, misuse, what) in [
-        (new, "clReleaseMemObject(own)", "clReleaseMemObject(own)", "double release"),
-        (new, "clReleaseMemObject(own)", "clRetainMemObject(own)", "use after release"),
+    for (make, release, misuse, rule) in [
+        (new, "clReleaseMemObject(own)", "clReleaseMemObject(own)", "double-release"),
+        (new, "clReleaseMemObject(own)", "clRetainMemObject(own)", "use-after-release"),
         (
             new,
             "clReleaseMemObject(own)",
             "clSetKernelArg(kernel, 0, sizeof own, &own)",
-            "argument 0 (int* numbers)",
+            "use-after-release",
         ),
         (
             new,
             "set_arguments(); clSetKernelArg(kernel, 0, sizeof own, &own); clReleaseMemObject(own)",
             "launch(8, 0, 0)",
-            "argument 0 (int* numbers)",
+            "use-after-release",
         ),
         (
             "clEnqueueMarker(queue, &event);",
             "clReleaseEvent(event)",
             "clEnqueueBarrierWithWaitList(queue, 1, &event, 0)",
-            "in the wait list",
+            "use-after-release",
         ),
         (
             "context = clCreateContext(0, 1, &device, 0, 0, 0); clCreateBuffer(context, 0, 8, 0, 0);",
             "clReleaseContext(context)",
             "clReleaseContext(context)",
-            "double release",
+            "double-release",
         ),
         (
             "void *own = clSVMAlloc(context, 0, 64, 0);",
             "clSVMFree(context, own)",
             "(clSVMFree(context, own), -1)",
-            "double release",
+            "double-release",
         ),
     ] {
         let body = format!("{make}\n{release};\nassert({misuse} < 0)");
-        assert_finds(
-            &bed,
-            &body,
-            &[what, "created at app.c:1", "released at app.c:2", "app.c:3 in"],
-        );
+        let error = only_error(&bed, &body, rule);
+        let lines = ["created", "released", "stack"]
+            .map(|stack| &error[stack].as_array().unwrap().last().unwrap()["line"]);
+        assert_eq!(lines, [1, 2, 3], "{body}");
     }
 }
 
 #[test]
-fn a_command_that_fails_later() {
-    let body = "set_arguments(); event = clCreateUserEvent(context, 0);
-        clEnqueueTask(queue, kernel, 1, &event, 0);
-        clSetUserEventStatus(event, -5)";
-    assert_finds(&pocl_bed(), body, &["clEnqueueTask for kernel grow failed later", "app.c:2"]);
-}
-
-#[test]
 fn repeats_are_counted_and_leaks_are_only_warnings() {
-    assert_finds(
-        &pocl_bed(),
-        "for (int i = 0; i < 5000; i++) clFlush(0)",
-        &["happened 5000 times"],
-    );
+    let error = only_error(&pocl_bed(), "for (int i = 0; i < 5000; i++) clFlush(0)", "null-handle");
+    assert_eq!(error["count"], 5000);
     let bed = with_app(
         "set_arguments();\nfor (int i = 0; i < 30; i++) launch(8, 0, &event);\nlaunch(8, 0, &event); clFinish(queue); finish()",
     );

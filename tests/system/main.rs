@@ -4,6 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod check;
+mod check_rules;
 mod clients;
 mod doctor_harmless;
 mod doctor_loaders;

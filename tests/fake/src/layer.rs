@@ -2,9 +2,10 @@
 
 use crate::actions::{self, say};
 use crate::config::{self, has, number};
+use crate::modest;
 use ocl_loader_api::*;
 
-static mut TARGET: *const Table = &Table::EMPTY;
+pub static mut TARGET: *const Table = &Table::EMPTY;
 /// Longer than any loader's table.
 static mut HOOKS: [Option<Function>; 400] = [None; 400];
 
@@ -14,7 +15,8 @@ unsafe extern "system" fn finish(queue: cl_command_queue) -> cl_int {
 }
 
 unsafe extern "system" fn finish_quietly(queue: cl_command_queue) -> cl_int {
-    (*TARGET).clFinish(queue)
+    let status = (*TARGET).clFinish(queue);
+    if has("finish_error") { number("finish_error", status) } else { status }
 }
 
 /// Renames every platform to the layer's name.
@@ -52,6 +54,8 @@ unsafe extern "system" fn clGetLayerInfo(
 }
 
 /// - `quiet`: the hook prints nothing; `renames`: platforms get the layer's name.
+/// - `finish_error=N`: the result of the quiet hook.
+/// - `modest`: some answers are [replaced](modest).
 /// - `checks_target`: aborts unless the table below is complete.
 /// - `bound`: the hook is wherever the dynamic linker binds `clFinish`.
 /// - `entries=N`: the length of its table; `error=N`: the result; `trace`: prints how it starts and stops.
@@ -77,6 +81,13 @@ unsafe fn init(
     };
     HOOKS[Slot::clGetPlatformInfo as usize] =
         Function::new(platform_info as _).filter(|_| has("renames"));
+    if has("modest") {
+        HOOKS[Slot::clGetPlatformInfo as usize] = Function::new(modest::platform_info as _);
+        HOOKS[Slot::clGetEventInfo as usize] = Function::new(modest::event_info as _);
+        HOOKS[Slot::clGetDeviceInfo as usize] = Function::new(modest::device_info as _);
+        HOOKS[Slot::clGetKernelWorkGroupInfo as usize] =
+            Function::new(modest::work_group_info as _);
+    }
     *count = number("entries", 149);
     *table = &raw const HOOKS as usize;
     number("error", CL_SUCCESS)

@@ -8,6 +8,7 @@ mod config;
 mod driver;
 mod extensions;
 mod layer;
+mod modest;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod native;

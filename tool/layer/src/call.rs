@@ -4,6 +4,7 @@ use crate::memory::{CallMemory, pointer_to};
 use crate::session::session;
 use errno::Errno;
 use ocl_loader_model::api::*;
+use ocl_loader_model::effect::Launch;
 use ocl_loader_model::{Call, Effect, ProgramMemory, Words, all_functions};
 
 /// Every argument and result has 0, 4 or 8 bytes.
@@ -224,6 +225,21 @@ impl Intercepted {
     /// It serves the program as the driver's would.
     pub unsafe fn replace_result(&mut self, result: Pointer) {
         self.call.result = result.0;
+    }
+
+    /// The global size, the local size and the offset, where they are given and can be read.
+    #[inline]
+    pub fn launch_sizes(&self, launch: &Launch) -> [Option<[u64; 3]>; 3] {
+        let read = |sizes: Pointer, rest, is_used: bool| {
+            if is_used && !self.memory.is_on_stack(sizes) {
+                // SAFETY: the driver has read them in this call.
+                unsafe { self.memory.trust(sizes) };
+            }
+            self.memory.read_sizes(sizes, launch.dimensions, rest)
+        };
+        let global = read(launch.global_size, 1, self.is_accepted());
+        let has_run = self.is_accepted() && global.is_some_and(|sizes| !sizes.contains(&0));
+        [global, read(launch.local_size, 1, has_run), read(launch.offset, 0, has_run)]
     }
 
     /// The size of the answer to a `clGet*Info` call, if the driver has one.

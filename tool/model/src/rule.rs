@@ -32,14 +32,24 @@ rules! {
     WaitList "wait-list"
     AnswerSize "answer-size"
     MixedContexts "mixed-contexts"
+    UnsupportedFunction "unsupported-function"
+    UnsupportedFeature "unsupported-feature"
+
+    // Events.
+    UserEvent "user-event"
+    CancelledCommand "cancelled-command"
+    ProfilingInfo "profiling-info"
 
     // Programs and kernels.
     BuildFailed "build-failed"
+    LanguageVersion "language-version"
     KernelName "kernel-name"
     ArgumentIndex "argument-index"
     ArgumentSize "argument-size"
     ArgumentValue "argument-value"
     ArgumentUnset "argument-unset"
+    ImageAccess "image-access"
+    ConstantMemory "constant-memory"
     WorkDimension "work-dimension"
     GlobalSize "global-size"
     WorkGroupSize "work-group-size"
@@ -51,11 +61,16 @@ rules! {
 
     // Memory objects and blocks.
     AllocationSize "allocation-size"
+    AllocationAlignment "allocation-alignment"
     AllocationFailed "allocation-failed"
     MemoryFlags "memory-flags"
     HostPointer "host-pointer"
     HostAccess "host-access"
     SubBufferAlignment "sub-buffer-alignment"
+    SubBufferParent "sub-buffer-parent"
+    ImageFormat "image-format"
+    ImageSize "image-size"
+    Pitch "pitch"
     TransferRange "transfer-range"
     CopyOverlap "copy-overlap"
     FillPattern "fill-pattern"

@@ -79,6 +79,8 @@ pub enum Frame {
 pub enum FindingKind {
     FailedCall,
     FailedCommand,
+    /// The driver has accepted a call that the specification forbids.
+    Portability,
     UseAfterRelease,
     DoubleRelease,
     /// The driver has accepted the call, and memory is misused.

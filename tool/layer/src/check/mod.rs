@@ -8,7 +8,6 @@ mod activity;
 mod allowance;
 mod arguments;
 mod callbacks;
-mod causes;
 mod failures;
 mod findings;
 mod guards;
@@ -18,6 +17,7 @@ mod order;
 mod parameters;
 mod probing;
 mod released;
+mod rules;
 
 use crate::call::Intercepted;
 use crate::driver::Owned;
@@ -37,6 +37,7 @@ use ocl_loader_model::{Caller, Effect, ObjectId};
 #[derive(Default)]
 pub struct Checker {
     findings: findings::Findings,
+    known: rules::known::Known,
     parameters: parameters::Known,
     launched: launched::Known,
     guards: guards::Guards,
@@ -70,8 +71,8 @@ pub fn around(call: &mut Intercepted) {
         Effect::SetArgument { kernel, index, value } => arguments::set(call, kernel, index, value),
         _ => follow(call),
     };
-    if was_followed.is_some() && failures::has_failed(call) {
-        failures::report(call);
+    if was_followed.is_some() {
+        failures::after(call);
     }
 }
 
@@ -105,6 +106,7 @@ fn follow(call: &mut Intercepted) -> Option<()> {
     let site = if needs_site(&call.effect) { sites::here() } else { Default::default() };
     let (caller, mut errands) = (Caller { thread: call.thread, site }, Errands::default());
     events::before(call);
+    failures::before(call);
     let mut intent = admit(call, |process, call| before(process, call, caller, &mut errands))?;
 
     errands.run_before(call);

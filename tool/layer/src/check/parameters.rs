@@ -13,10 +13,13 @@ use std::sync::Arc;
 pub struct Known(FxHashMap<u64, Arc<FxHashMap<String, Vec<KernelParameter>>>>);
 
 /// This may take as long as a build, once for each program.
+pub fn all(kernel: Live<cl_kernel>) -> Option<Vec<KernelParameter>> {
+    kernel.parameters().or_else(|| from_private_build(kernel.program()?, &kernel.name()?))
+}
+
+/// One of [`all`].
 pub fn of_kernel(kernel: Live<cl_kernel>, index: u32) -> Option<KernelParameter> {
-    let all =
-        kernel.parameters().or_else(|| from_private_build(kernel.program()?, &kernel.name()?))?;
-    all.into_iter().nth(index as usize)
+    all(kernel)?.into_iter().nth(index as usize)
 }
 
 fn from_private_build(program: Live<cl_program>, name: &str) -> Option<Vec<KernelParameter>> {
@@ -43,7 +46,10 @@ impl KernelParameter {
     }
 
     pub fn is_image(&self) -> bool {
-        self.type_name.starts_with("image")
+        // A program may well call a type of its own `image_size`.
+        self.access != CL_KERNEL_ARG_ACCESS_NONE
+            && self.type_name.starts_with("image")
+            && self.type_name.ends_with("_t")
     }
 
     /// Whether it takes a number or a structure, and no handle.

@@ -3,11 +3,13 @@
 //! A [`Live`] object is one that certainly exists, and is all that can be asked about. An [`Owned`]
 //! object carries a reference of ours. Neither is to be used while the layer's lock is held.
 
+mod limits;
 mod padded;
 mod private_build;
 mod queries;
 mod transfers;
 
+pub use limits::*;
 pub use padded::{Block, UnifiedFunctions};
 pub use private_build::{KernelParameter, digest};
 pub use transfers::{Reading, Store};

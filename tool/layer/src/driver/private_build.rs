@@ -13,6 +13,8 @@ pub struct KernelParameter {
     pub name: String,
     pub type_name: String,
     pub address_space: cl_uint,
+    /// The qualifier of an image.
+    pub access: cl_uint,
     /// Whether the kernel promises to write nothing through it.
     pub is_read_only: bool,
 }
@@ -23,13 +25,14 @@ impl Live<'_, cl_kernel> {
         const CL_KERNEL_ARG_TYPE_CONST: u64 = 1;
         let describe = |index| {
             let address_space = self.address_space(index)?;
+            let access = self.image_access(index).unwrap_or(CL_KERNEL_ARG_ACCESS_NONE);
             let is_read_only = address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT
-                || self.image_access(index) == Some(CL_KERNEL_ARG_ACCESS_READ_ONLY)
+                || access == CL_KERNEL_ARG_ACCESS_READ_ONLY
                 || self
                     .type_qualifiers(index)
                     .is_some_and(|qualifiers| qualifiers & CL_KERNEL_ARG_TYPE_CONST != 0);
             let (name, type_name) = (self.argument_name(index)?, self.argument_type(index)?);
-            Some(KernelParameter { name, type_name, address_space, is_read_only })
+            Some(KernelParameter { name, type_name, address_space, access, is_read_only })
         };
         (0..self.argument_count()?).map(describe).collect()
     }

@@ -66,6 +66,10 @@ macro_rules! queries {
 }
 
 queries! {
+    cl_platform_id, clGetPlatformInfo() {
+        version_text: CL_PLATFORM_VERSION => text -> Option<String>;
+        extensions: CL_PLATFORM_EXTENSIONS => text -> Option<String>;
+    }
     cl_device_id, clGetDeviceInfo() {
         name: CL_DEVICE_NAME => text -> Option<String>;
         largest_allocation: CL_DEVICE_MAX_MEM_ALLOC_SIZE => plain -> Option<u64>;
@@ -76,6 +80,27 @@ queries! {
         kind: CL_DEVICE_TYPE => plain -> Option<u64>;
         platform: CL_DEVICE_PLATFORM => object -> Option<Live<'a, cl_platform_id>>;
         svm_capabilities: CL_DEVICE_SVM_CAPABILITIES => plain -> Option<u64>;
+        version_text: CL_DEVICE_VERSION => text -> Option<String>;
+        language_text: CL_DEVICE_OPENCL_C_VERSION => text -> Option<String>;
+        extensions: CL_DEVICE_EXTENSIONS => text -> Option<String>;
+        il_versions: CL_DEVICE_IL_VERSION => text -> Option<String>;
+        address_bits: CL_DEVICE_ADDRESS_BITS => plain -> Option<u32>;
+        largest_constant_buffer: CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => plain -> Option<u64>;
+        queue_flags: CL_DEVICE_QUEUE_PROPERTIES => plain -> Option<u64>;
+        device_queue_flags: CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => plain -> Option<u64>;
+        execution_capabilities: CL_DEVICE_EXECUTION_CAPABILITIES => plain -> Option<u64>;
+        pipe_support: CL_DEVICE_PIPE_SUPPORT => plain -> Option<u32>;
+        non_uniform_group_support: CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => plain -> Option<u32>;
+        image_support: CL_DEVICE_IMAGE_SUPPORT => plain -> Option<u32>;
+        widest_2d_image: CL_DEVICE_IMAGE2D_MAX_WIDTH => size -> Option<u64>;
+        highest_2d_image: CL_DEVICE_IMAGE2D_MAX_HEIGHT => size -> Option<u64>;
+        widest_3d_image: CL_DEVICE_IMAGE3D_MAX_WIDTH => size -> Option<u64>;
+        highest_3d_image: CL_DEVICE_IMAGE3D_MAX_HEIGHT => size -> Option<u64>;
+        deepest_3d_image: CL_DEVICE_IMAGE3D_MAX_DEPTH => size -> Option<u64>;
+        widest_buffer_image: CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => size -> Option<u64>;
+        longest_image_array: CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size -> Option<u64>;
+        pitch_alignment: CL_DEVICE_IMAGE_PITCH_ALIGNMENT => plain -> Option<u32>;
+        languages: CL_DEVICE_OPENCL_C_ALL_VERSIONS => list -> Vec<NameAndVersion>;
         extensions_with_version: CL_DEVICE_EXTENSIONS_WITH_VERSION => list -> Vec<NameAndVersion>;
     }
     cl_context, clGetContextInfo() {
@@ -87,12 +112,14 @@ queries! {
         device: CL_QUEUE_DEVICE => object -> Option<Live<'a, cl_device_id>>;
     }
     cl_mem, clGetMemObjectInfo() {
-        context: CL_MEM_CONTEXT => object -> Option<Live<'a, cl_context>>;
+        object_type: CL_MEM_TYPE => plain -> Option<u32>;
         size: CL_MEM_SIZE => size -> Option<u64>;
         flags: CL_MEM_FLAGS => plain -> Option<u64>;
     }
     cl_mem, clGetImageInfo() {
         pixel_size: CL_IMAGE_ELEMENT_SIZE => size -> Option<u64>;
+        image_format: CL_IMAGE_FORMAT => plain -> Option<[u32; 2]>;
+        mip_levels: CL_IMAGE_NUM_MIP_LEVELS => plain -> Option<u32>;
         width: CL_IMAGE_WIDTH => size -> Option<u64>;
         height: CL_IMAGE_HEIGHT => size -> Option<u64>;
         depth: CL_IMAGE_DEPTH => size -> Option<u64>;
@@ -107,12 +134,12 @@ queries! {
     }
     cl_program, clGetProgramBuildInfo(device: Live<cl_device_id> => device.0) {
         build_options: CL_PROGRAM_BUILD_OPTIONS => text -> Option<String>;
+        build_status: CL_PROGRAM_BUILD_STATUS => plain -> Option<cl_int>;
         build_log: CL_PROGRAM_BUILD_LOG => text -> Option<String>;
     }
     cl_kernel, clGetKernelInfo() {
         name: CL_KERNEL_FUNCTION_NAME => text -> Option<String>;
         argument_count: CL_KERNEL_NUM_ARGS => plain -> Option<u32>;
-        context: CL_KERNEL_CONTEXT => object -> Option<Live<'a, cl_context>>;
         program: CL_KERNEL_PROGRAM => object -> Option<Live<'a, cl_program>>;
     }
     cl_kernel, clGetKernelArgInfo(index: u32 => index) {
@@ -128,7 +155,6 @@ queries! {
         local_memory: CL_KERNEL_LOCAL_MEM_SIZE => plain -> Option<u64>;
     }
     cl_event, clGetEventInfo() {
-        context: CL_EVENT_CONTEXT => object -> Option<Live<'a, cl_context>>;
         queue_address: CL_EVENT_COMMAND_QUEUE => size -> Option<u64>;
         status: CL_EVENT_COMMAND_EXECUTION_STATUS => plain -> Option<cl_int>;
     }
@@ -148,6 +174,14 @@ pub struct NameAndVersion {
 }
 
 impl Live<'_, cl_device_id> {
+    /// Those of OpenCL C. A `cl_version` has 10 bits for each of its first two numbers.
+    pub fn language_versions(self) -> Vec<super::Version> {
+        self.languages()
+            .iter()
+            .map(|one| (one.version >> 22, (one.version >> 12) & 0x3FF))
+            .collect()
+    }
+
     pub fn extension_version(self, extension: &str) -> Option<u32> {
         let is_it = |known: &NameAndVersion| {
             known.name.split(|byte| *byte == 0).next() == Some(extension.as_bytes())

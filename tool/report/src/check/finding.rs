@@ -106,6 +106,7 @@ impl Described {
             FindingKind::Memory | FindingKind::Order => {
                 format!("{} in {call}", self.rule.identifier().replace('-', " "))
             }
+            FindingKind::Portability => format!("{call} breaks a rule that this driver lets pass"),
             FindingKind::UseAfterRelease => {
                 format!("use after release in {call}, stopped with {status}")
             }

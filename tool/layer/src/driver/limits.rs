@@ -1,0 +1,240 @@
+//! What devices, kernels and images say of themselves, in a form that can be kept.
+//!
+//! Nothing is asked that is newer than the device, since a driver may tell the program's callback
+//! of a query that fails.
+
+use super::{KernelParameter, Live};
+use crate::call::next;
+use ocl_loader_model::api::*;
+use ocl_loader_model::effect::ImageFormat;
+use std::ptr::null_mut;
+
+/// The major and the minor number.
+pub type Version = (u32, u32);
+
+/// Finds the version in a text such as "OpenCL C 1.2 PoCL" or "CL3.0".
+pub fn parse_version(text: &str) -> Option<Version> {
+    let (major, rest) = text.trim_start_matches(|c: char| !c.is_ascii_digit()).split_once('.')?;
+    let minor = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+    Some((major.parse().ok()?, minor.parse().ok()?))
+}
+
+/// The version of OpenCL C that build options ask for.
+pub fn language_version(options: &str) -> Option<Version> {
+    let name = options.split_whitespace().rev().find_map(|word| word.strip_prefix("-cl-std=CL"))?;
+    name.starts_with(|c: char| c.is_ascii_digit()).then(|| parse_version(name))?
+}
+
+pub struct DeviceLimits {
+    pub handle: u64,
+    pub version: Version,
+    /// Those of the device, and of its platform.
+    pub extensions: String,
+    pub language_versions: Vec<Version>,
+    pub address_bits: u32,
+    pub largest_allocation: u64,
+    pub largest_constant_buffer: u64,
+    /// Of the start of a sub-buffer, in bytes.
+    pub alignment: u64,
+    pub largest_group: u64,
+    pub largest_group_sides: Vec<u64>,
+    pub local_memory: u64,
+    pub queue_flags: u64,
+    pub svm_capabilities: u64,
+    pub has_device_queues: bool,
+    pub has_native_kernels: bool,
+    pub has_pipes: bool,
+    pub has_il: bool,
+    /// `None` for a device without images.
+    pub images: Option<ImageLimits>,
+}
+
+/// All in pixels. A limit of 0 is one that the device is too old to tell.
+pub struct ImageLimits {
+    pub largest_2d: [u64; 2],
+    pub largest_3d: [u64; 3],
+    pub largest_of_buffer: u64,
+    pub largest_array: u64,
+    /// Of the rows of a 2D image that is made of a buffer. 0 if the device makes no such image.
+    pub pitch_alignment: u64,
+}
+
+pub struct KernelLimits {
+    pub argument_count: u32,
+    /// `None` if the driver has not kept them.
+    pub parameters: Option<Vec<KernelParameter>>,
+    pub devices: Vec<KernelOnDevice>,
+}
+
+pub struct KernelOnDevice {
+    pub device: u64,
+    pub largest_group: u64,
+    /// From `reqd_work_group_size`.
+    pub required_group: Option<[u64; 3]>,
+    /// Without that of its arguments.
+    pub local_memory: u64,
+    /// Whether the global size must be a multiple of the local size.
+    pub needs_uniform_groups: bool,
+}
+
+pub struct ImageLayout {
+    pub image_type: u32,
+    pub format: ImageFormat,
+    pub pixel_size: u64,
+    /// As transfers count them: an array's length follows its images' last side, and the rest are 1.
+    pub sides: [u64; 3],
+    pub has_mip_levels: bool,
+}
+
+/// Asks a device of this version for what came with the version `since`.
+fn since<T: Default>(version: Version, since: Version, ask: impl FnOnce() -> Option<T>) -> T {
+    (version >= since).then(ask).flatten().unwrap_or_default()
+}
+
+impl Live<'_, cl_device_id> {
+    fn version(self) -> Option<Version> {
+        parse_version(&self.version_text()?)
+    }
+
+    pub fn platform_version(self) -> Option<Version> {
+        parse_version(&self.platform()?.version_text()?)
+    }
+
+    /// For a feature that OpenCL 2 demands, and that OpenCL 3 has made optional.
+    fn has_optional(self, version: Version, ask: impl FnOnce(Self) -> Option<u32>) -> bool {
+        version.0 == 2 || since(version, (3, 0), || ask(self)) != 0
+    }
+
+    pub fn limits(self) -> Option<DeviceLimits> {
+        const CL_EXEC_NATIVE_KERNEL: u64 = 1 << 1;
+        let version = self.version()?;
+        let extensions = [self.extensions(), self.platform().and_then(|all| all.extensions())];
+        let extensions = extensions.map(Option::unwrap_or_default).join(" ");
+        // A device takes every version up to the one that it names, and those that it lists.
+        let named = since(version, (1, 1), || parse_version(&self.language_text()?));
+        let listed = since(version, (3, 0), || Some(self.language_versions()));
+        let older = [(1, 0), (1, 1), (1, 2), (2, 0)].into_iter().filter(|older| *older <= named);
+        Some(DeviceLimits {
+            handle: self.0.address(),
+            version,
+            language_versions: older.chain([named]).chain(listed).collect(),
+            address_bits: self.address_bits()?,
+            largest_allocation: self.largest_allocation()?,
+            largest_constant_buffer: self.largest_constant_buffer()?,
+            alignment: u64::from(self.alignment_in_bits()? / 8).max(1),
+            largest_group: self.largest_group()?,
+            largest_group_sides: self.largest_group_sides(),
+            local_memory: self.local_memory()?,
+            queue_flags: self.queue_flags()?,
+            svm_capabilities: since(version, (2, 0), || self.svm_capabilities()),
+            has_device_queues: since(version, (2, 0), || self.device_queue_flags()) != 0,
+            has_native_kernels: self.execution_capabilities()? & CL_EXEC_NATIVE_KERNEL != 0,
+            has_pipes: self.has_optional(version, Self::pipe_support),
+            has_il: extensions.contains("cl_khr_il_program")
+                || !since(version, (2, 1), || self.il_versions()).is_empty(),
+            images: match self.image_support()? {
+                0 => None,
+                _ => Some(self.image_limits(version, &extensions)?),
+            },
+            extensions,
+        })
+    }
+
+    fn image_limits(self, version: Version, extensions: &str) -> Option<ImageLimits> {
+        let has_pitch = version >= (2, 0) || extensions.contains("cl_khr_image2d_from_buffer");
+        Some(ImageLimits {
+            largest_2d: [self.widest_2d_image()?, self.highest_2d_image()?],
+            largest_3d: [
+                self.widest_3d_image()?,
+                self.highest_3d_image()?,
+                self.deepest_3d_image()?,
+            ],
+            largest_of_buffer: since(version, (1, 2), || self.widest_buffer_image()),
+            largest_array: since(version, (1, 2), || self.longest_image_array()),
+            pitch_alignment: has_pitch
+                .then(|| self.pitch_alignment())
+                .flatten()
+                .unwrap_or(0)
+                .into(),
+        })
+    }
+}
+
+impl Live<'_, cl_kernel> {
+    /// To be asked before any argument is set, since local ones count in the driver's answer.
+    pub fn limits(self, is_from_source: bool) -> Option<KernelLimits> {
+        const CL_BUILD_SUCCESS: cl_int = 0;
+        let program = self.program()?;
+        let devices = program.devices();
+        let on_device = |device: &Live<cl_device_id>| {
+            (program.build_status(*device)? == CL_BUILD_SUCCESS).then_some(())?;
+            let options = program.build_options(*device).unwrap_or_default();
+            let is_old_language = language_version(&options).is_none_or(|version| version < (2, 0));
+            let required = <[u64; 3]>::try_from(self.required_group(*device)).ok();
+            Some(KernelOnDevice {
+                device: device.0.address(),
+                largest_group: self.largest_group(*device)?,
+                required_group: required.filter(|sides| !sides.contains(&0)),
+                local_memory: self.local_memory(*device)?,
+                needs_uniform_groups: (is_from_source && is_old_language)
+                    || options.contains("-cl-uniform-work-group-size")
+                    || !device.has_optional(device.version()?, Live::non_uniform_group_support),
+            })
+        };
+        Some(KernelLimits {
+            argument_count: self.argument_count()?,
+            parameters: since(devices.first()?.version()?, (1, 2), || Some(self.parameters())),
+            devices: devices.iter().filter_map(on_device).collect(),
+        })
+    }
+}
+
+impl Live<'_, cl_mem> {
+    /// `None` unless it is an image.
+    pub fn image_layout(self) -> Option<ImageLayout> {
+        let image_type = self.object_type()?;
+        let sides = match image_type {
+            CL_MEM_OBJECT_IMAGE1D | CL_MEM_OBJECT_IMAGE1D_BUFFER => [self.width()?, 1, 1],
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [self.width()?, self.array_size()?, 1],
+            CL_MEM_OBJECT_IMAGE2D => [self.width()?, self.height()?, 1],
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => [self.width()?, self.height()?, self.array_size()?],
+            CL_MEM_OBJECT_IMAGE3D => [self.width()?, self.height()?, self.depth()?],
+            _ => return None,
+        };
+        let [order, channel_type] = self.image_format()?;
+        Some(ImageLayout {
+            image_type,
+            format: ImageFormat { order, channel_type },
+            pixel_size: self.pixel_size()?,
+            sides,
+            has_mip_levels: self.mip_levels().is_some_and(|levels| levels > 1),
+        })
+    }
+}
+
+impl Live<'_, cl_context> {
+    /// Those of images with these flags. Flags that are not about kernels' access do not count.
+    pub fn image_formats(self, flags: u64, image_type: u32) -> Option<Vec<ImageFormat>> {
+        let access = flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
+        let access = if access.count_ones() == 1 { access } else { CL_MEM_READ_WRITE };
+        let ask = |room: &mut [[u32; 2]]| {
+            let (mut count, length) = (0, room.len() as u32);
+            let list = if room.is_empty() { null_mut() } else { room.as_mut_ptr().cast() };
+            // SAFETY: a live context, and the room that is stated. A format is two such numbers.
+            let status = unsafe {
+                next().clGetSupportedImageFormats(
+                    self.0, access, image_type, length, list, &mut count,
+                )
+            };
+            (status == CL_SUCCESS).then_some(count as usize)
+        };
+        let mut formats = vec![[0; 2]; ask(&mut [])?];
+        ask(&mut formats)?;
+        Some(
+            formats
+                .into_iter()
+                .map(|[order, channel_type]| ImageFormat { order, channel_type })
+                .collect(),
+        )
+    }
+}
