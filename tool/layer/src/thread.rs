@@ -40,6 +40,13 @@ impl Thread {
         (start..end).contains(&frame).then_some(end)
     }
 
+    /// In bytes. `None` on another stack than the thread's own, whose size is not known.
+    pub fn stack_left(&self) -> Option<usize> {
+        let frame = frame_address();
+        self.end_of_stack(frame)?;
+        Some(frame - self.stack.get()?.0)
+    }
+
     #[cold]
     fn find_stack(&self) -> (usize, usize) {
         let stack = inside::stack_range();

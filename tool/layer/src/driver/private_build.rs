@@ -3,6 +3,7 @@
 
 use super::{Live, Owned};
 use crate::call::next;
+use crate::thread::{THREAD, Thread};
 use ocl_loader_model::api::*;
 use std::ffi::CString;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -56,6 +57,9 @@ impl Live<'_, cl_program> {
 
     /// The same source, built so that the driver keeps what its kernels' parameters are.
     pub fn copy_with_parameters(self) -> Option<Owned<cl_program>> {
+        // The compiler runs on this thread, which the program may never have meant to build on.
+        const STACK_FOR_COMPILER: usize = 256 << 10;
+        THREAD.with(Thread::stack_left).filter(|left| *left >= STACK_FOR_COMPILER)?;
         let (context, device) = (self.context()?, *self.devices().first()?);
         // The program has seen the warnings already.
         let options = CString::new(self.build_options(device)? + " -w -cl-kernel-arg-info").ok()?;
