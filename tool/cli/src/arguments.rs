@@ -1,5 +1,6 @@
 //! The command line.
 
+use crate::launch_arguments::{CaptureOptions, CompareOptions, DeepOptions, ReplayOptions};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueHint};
 use ocl_loader_process::{HAS_ENTRY_FILES, MANUAL};
 use std::ffi::OsString;
@@ -14,6 +15,7 @@ Examples:
   ocl-loader choose --for darktable gpu:1  Always give it the second GPU
   ocl-loader check -- ./program            What does it do wrong?
   ocl-loader profile -- ./program          Where does its time go?
+  ocl-loader compare -- ./program          Which kernel differs on another driver?
 
 The variables that the library reads are described in";
 
@@ -55,6 +57,18 @@ pub enum Command {
     Trace(TraceOptions),
     /// Run a program, and show where its time went
     Profile(ProfileOptions),
+    /// Run a program, and save the first launch of each kernel with its source and its memory
+    ///
+    /// Exits with the program's status if that is not 0, and otherwise with 3 if a launch could not be saved or none matched.
+    Capture(CaptureOptions),
+    /// Run a captured launch again, and compare its results. This runs the code in the folder
+    ///
+    /// Exits with 0 if the results match, with 1 if they differ, and with 2 if the launch cannot be run.
+    Replay(ReplayOptions),
+    /// Run a program, and name the first kernel whose results differ on a second device
+    ///
+    /// Takes launches 1, 2, 4, 16, 64 and so on of each kernel. Exits with the program's status if that is not 0, with 1 for a difference, and with 3 if nothing could be compared.
+    Compare(CompareOptions),
     /// List the layers, in the order in which a call meets them
     Layers {
         /// Print JSON
@@ -150,6 +164,12 @@ pub struct RunOptions {
     /// Try the drivers first, and leave out those that crash, hang or clash
     #[arg(long)]
     pub skip_broken: bool,
+    /// Give the program the sources that you have edited in this capture
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub replace: Option<PathBuf>,
+    /// Add these options to each of the program's builds
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub build_options: Option<String>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
@@ -184,6 +204,8 @@ pub struct CheckOptions {
     #[arg(long = "break")]
     pub stops: bool,
     #[command(flatten)]
+    pub deep: DeepOptions,
+    #[command(flatten)]
     pub inspect: InspectOptions,
 }
 
@@ -208,7 +230,7 @@ pub struct ProfileOptions {
     pub inspect: InspectOptions,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }

@@ -10,17 +10,18 @@
 mod arguments;
 mod bundle;
 mod commands;
+mod launch_arguments;
 
 use anyhow::Result;
 use arguments::{Arguments, CheckOptions, ChooseOptions, Command, DoctorOptions};
 use clap::{CommandFactory, Parser};
-use commands::{entry, inspect, layers, list, run};
+use commands::{entry, inspect, launches, layers, list, run};
 use ocl_loader_doctor as doctor;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::{CHILD_ARGUMENT, Prober, child};
 use ocl_loader_process::launch;
-#[cfg(windows)]
-use ocl_loader_process::windows::sweeper;
+use ocl_loader_process::sweeper;
+use ocl_loader_replay::worker;
 use ocl_loader_report as report;
 use ocl_loader_settings::choose;
 use ocl_loader_terminal::{output, shell};
@@ -49,8 +50,9 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
         }
         Command::Entry(command) => entry::execute(command, &prober)?,
         Command::Run(options) => return run::execute(options, &prober),
-        Command::Check(CheckOptions { suppressions, write_suppressions, stops, inspect }) => {
-            let own = report::CheckOptions { suppressions, write_suppressions, stops };
+        Command::Check(CheckOptions { suppressions, write_suppressions, stops, deep, inspect }) => {
+            let deep = launches::deep(deep, &prober)?;
+            let own = report::CheckOptions { suppressions, write_suppressions, stops, deep };
             return report::check(inspect::prepare(inspect, &prober)?, own);
         }
         Command::Trace(options) => {
@@ -60,6 +62,9 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
         Command::Profile(options) => {
             return report::profile(inspect::prepare(options.inspect, &prober)?, options.timeline);
         }
+        Command::Capture(options) => return launches::capture(options, &prober),
+        Command::Replay(options) => return Ok(launches::replay(options)),
+        Command::Compare(options) => return launches::compare(options, &prober),
         Command::Layers { json } => layers::print(&Setup::on_our_loader(), &prober, json)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -76,7 +81,7 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     let words = unsafe { launch::arguments(count, words) };
     let result = match &words[..] {
         [_, only] if only == CHILD_ARGUMENT => child::serve().map(|()| 0),
-        #[cfg(windows)]
+        [_, only] if only == worker::ARGUMENT => worker::serve().map(|()| 0),
         [_, first, folder] if first == sweeper::ARGUMENT => {
             sweeper::serve(folder.as_ref()).map(|()| 0)
         }

@@ -1,5 +1,6 @@
 //! A call that the program has made and is waiting for, and the ways to go on with it.
 
+use crate::capture;
 use crate::memory::{CallMemory, pointer_to};
 use crate::session::session;
 use errno::Errno;
@@ -38,7 +39,7 @@ macro_rules! invoke {
         /// # Safety
         /// `target` is that function, and the arguments meet its contract.
         #[allow(clippy::unused_unit)]
-        unsafe fn invoke(function: Function, target: FunctionPointer, words: &Words) -> u64 {
+        pub unsafe fn invoke(function: Function, target: FunctionPointer, words: &Words) -> u64 {
             match function {$(Function::$name => {
                 let [$($parameter,)* ..] = *words;
                 // SAFETY: the caller's promise.
@@ -111,6 +112,14 @@ impl Intercepted {
         self.is_forwarded && self.has_succeeded() && !is_null_result
     }
 
+    /// Goes on as if the program had passed these, which have the same effect as its own.
+    ///
+    /// # Safety
+    /// As for [`Self::forward_as`].
+    pub unsafe fn replace_arguments(&mut self, args: Args) {
+        self.call.words = args.to_call().words;
+    }
+
     /// Passes the call on as it is.
     #[inline]
     pub fn forward(&mut self) {
@@ -132,7 +141,23 @@ impl Intercepted {
     /// # Safety
     /// As for [`Self::forward_as`].
     #[inline]
-    pub unsafe fn forward_words(&mut self, mut words: Words) {
+    pub unsafe fn forward_words(&mut self, words: Words) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if capture::is_on() {
+                capture::forward(self, words)
+            } else {
+                self.forward_to_driver(words)
+            }
+        }
+    }
+
+    /// The same, past a capture.
+    ///
+    /// # Safety
+    /// As for [`Self::forward_as`].
+    #[inline]
+    pub unsafe fn forward_to_driver(&mut self, mut words: Words) {
         const UNWRITTEN: cl_int = cl_int::MIN;
         let (signature, mut errcode) = (self.signature(), UNWRITTEN);
         let Some(target) = self.target else { return self.answer(CL_INVALID_OPERATION) };

@@ -4,7 +4,7 @@ use crate::call::{Intercepted, from_word, to_word};
 use crate::memory::CallMemory;
 use crate::session::session;
 use crate::thread::{THREAD, frame_address};
-use crate::{check, extensions, profile, trace};
+use crate::{amend, capture, check, extensions, profile, trace};
 use ocl_loader_model::api::*;
 use ocl_loader_model::{Call, all_functions};
 use ocl_loader_wire::Mode;
@@ -33,7 +33,11 @@ unsafe fn intercept(function: Function, arguments: &[u64], target: Option<Functi
                 errno,
             )
         };
+        // SAFETY: it is kept to the end of the call.
+        let _amended = amend::needs(function).then(|| unsafe { amend::apply(call) });
         match session().settings.mode {
+            Mode::Amend => call.forward(),
+            Mode::Capture => capture::around(call),
             Mode::Check => check::around(call),
             Mode::Trace => trace::around(call),
             mode => profile::around(call, mode == Mode::Timeline),

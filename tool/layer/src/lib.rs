@@ -14,8 +14,10 @@
 
 #![allow(non_snake_case)]
 
+mod amend;
 mod breakpoint;
 mod call;
+mod capture;
 mod check;
 mod driver;
 mod events;
@@ -52,9 +54,15 @@ fn start(next: Table) -> Option<Table> {
     if mode != Mode::Trace {
         sites::find_interpreter();
     }
+    amend::start();
+    capture::start();
     process::start();
     Some(Table::from_fn(|slot| {
-        let is_wanted = mode != Mode::Profile || profile::needs(slot.into());
+        let is_wanted = match mode {
+            _ if amend::needs(slot.into()) => true,
+            Mode::Profile => profile::needs(slot.into()),
+            _ => mode != Mode::Amend,
+        };
         next[slot]
             .and_then(|function| if is_wanted { hooks::for_slot(slot) } else { Some(function) })
     }))

@@ -28,6 +28,7 @@ pub struct Process {
     pub outbox: Outbox,
     pub events: Events,
     pub sites: Sites,
+    pub capture: crate::capture::Capturer,
     pub check: check::Checker,
     pub profile: profile::Profiler,
 }
@@ -155,7 +156,7 @@ impl Lock {
         ));
         let (mut state, events, sites, check, profile): (State, _, _, _, _) = Default::default();
         state.objects.has_unseen_functions = crate::extensions::has_unseen_functions();
-        Some(Process { state, outbox, events, sites, check, profile })
+        Some(Process { capture: Default::default(), state, outbox, events, sites, check, profile })
     }
 }
 

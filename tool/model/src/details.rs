@@ -39,9 +39,10 @@ pub struct Memory {
     pub sharing: Option<Sharing>,
     /// Set for `CL_MEM_USE_HOST_PTR` alone.
     pub host_ptr: Pointer,
-    // These two are kept in the owner, for all the objects that share its bytes.
+    // These are kept in the owner, for all the objects that share its bytes.
     pub mappings: Vec<Mapping>,
     pub history: History,
+    pub unwritten: crate::Unwritten,
 }
 
 /// It lasts from the call that enqueues the map to the call that enqueues the unmap.

@@ -31,6 +31,7 @@ pub mod order;
 mod region;
 pub mod rule;
 pub mod state;
+mod unwritten;
 
 pub use api::{AnyHandle, Pointer};
 pub use call::{Call, InfoQuery, Words};
@@ -39,6 +40,7 @@ pub use memory::{List, NoMemory, ProgramMemory};
 pub use objects::{ObjectId, Objects};
 pub use region::Region;
 pub use state::State;
+pub use unwritten::Unwritten;
 
 /// The number of a place in the program from which it calls OpenCL: a stack of return addresses.
 /// Sites are numbered from 1, and the default stands for an unknown one.

@@ -89,6 +89,15 @@ rules! {
     FreeWhilePending "free-while-pending"
     UnflushedQueue "unflushed-queue"
     ArgumentRace "argument-race"
+
+    // What a kernel does, as a replay of its launch shows.
+    ReadOutside "read-outside"
+    UnwrittenRead "unwritten-read"
+    InvalidAccess "invalid-access"
+    LocalOverrun "local-overrun"
+    DataRace "data-race"
+    DivergentBarrier "divergent-barrier"
+    NonFinite "non-finite"
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 //!
 //! One module serves each system. The modules here add what is the same on all.
 
+pub mod captive;
 pub mod channel;
 pub mod environment;
 pub mod installation;
@@ -10,6 +11,7 @@ pub mod launch;
 pub mod libraries;
 pub mod paths;
 pub mod scratch;
+pub mod sweeper;
 #[cfg(unix)]
 pub mod unix;
 #[cfg(windows)]
@@ -21,4 +23,4 @@ use unix as native;
 use windows as native;
 
 pub use native::{HAS_ENTRY_FILES, LOADER, MANUAL};
-pub use native::{breakpoint, captive, descendants, inside, redirection, sharing, streams};
+pub use native::{breakpoint, descendants, inside, redirection, sharing, streams};

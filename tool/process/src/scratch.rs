@@ -1,5 +1,6 @@
 //! Temporary folders, which are removed also when a signal ends the tool.
 
+use crate::sweeper::Sweeper;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,8 +10,7 @@ pub(crate) const PREFIX: &str = "ocl-loader-";
 
 struct Folder {
     directory: TempDir,
-    #[cfg(windows)]
-    _sweeper: crate::windows::sweeper::Sweeper,
+    _sweeper: Option<Sweeper>,
 }
 
 static FOLDERS: Mutex<Vec<Folder>> = Mutex::new(Vec::new());
@@ -33,6 +33,20 @@ impl Scratch {
     }
 
     pub fn inside(parent: &Path) -> Result<Self> {
+        Self::create(parent, cfg!(windows))
+    }
+
+    /// For the user's data: one that goes even if the tool is killed.
+    pub fn swept() -> Result<Self> {
+        Self::create(&std::env::temp_dir(), true)
+    }
+
+    /// One that goes with its parent at the latest.
+    pub fn within(parent: &Self) -> Result<Self> {
+        Self::create(&parent.0, false)
+    }
+
+    fn create(parent: &Path, is_swept: bool) -> Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         {
@@ -45,8 +59,7 @@ impl Scratch {
             folder.with_context(|| format!("cannot make a folder in {}", parent.display()))?;
         let path = folder.path().into();
         folders.push(Folder {
-            #[cfg(windows)]
-            _sweeper: crate::windows::sweeper::Sweeper::start(folder.path())?,
+            _sweeper: is_swept.then(|| Sweeper::start(folder.path())).transpose()?,
             directory: folder,
         });
         Ok(Self(path))

@@ -5,9 +5,11 @@
 //! [`Observer`](session::Observer). Each command is one observer. Whatever was not seen is in the
 //! session's [`Outcome`](outcome::Outcome), and every report says so.
 
+mod amendments;
 mod check;
 pub mod describe;
 mod family;
+pub mod launches;
 mod origin;
 mod outcome;
 mod output_file;
@@ -19,6 +21,7 @@ pub mod suppressions;
 mod symbols;
 mod trace;
 
+pub use amendments::run_amended;
 pub use check::{CheckOptions, check};
 pub use profile::{figures, profile};
 pub use trace::trace;

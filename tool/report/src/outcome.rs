@@ -17,6 +17,7 @@ pub struct Outcome {
     /// Functions of a driver that the program has got, and whose calls we cannot see.
     pub unseen_functions: BTreeSet<String>,
     pub gaps: Vec<Gap>,
+    pub amending: crate::amendments::Amending,
 }
 
 /// The members that every report in JSON has.
@@ -30,6 +31,8 @@ pub struct Coverage<'a> {
     /// The program's own.
     status: i32,
     interrupted: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    amended: Vec<String>,
 }
 
 impl Outcome {
@@ -63,6 +66,7 @@ impl Outcome {
             processes: self.processes,
             status: launch::exit_code(self.status),
             interrupted: self.was_interrupted(),
+            amended: self.amending.notes(),
         }
     }
 
@@ -80,6 +84,7 @@ impl Outcome {
                 "calls to these functions of the driver's are not seen: {functions}"
             ));
         }
+        caveats.extend(self.amending.notes());
         caveats
     }
 }

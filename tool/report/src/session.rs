@@ -1,5 +1,6 @@
 //! Runs the program, and hands on the records of each of its processes.
 
+use crate::amendments::Amending;
 use crate::family::Family;
 use crate::outcome::Outcome;
 use anyhow::{Result, ensure};
@@ -48,6 +49,7 @@ pub trait Observer {
 pub struct Session {
     command: Command,
     inbox: Inbox,
+    amending: Amending,
     /// They are passed to the program when it starts.
     pub settings: Settings,
 }
@@ -62,11 +64,11 @@ impl Session {
     pub fn prepare(command: Command, mode: Mode) -> Result<Self> {
         ensure!(
             Settings::passed().is_none(),
-            "this already runs under check, trace or profile, and they do not nest"
+            "this already runs under a command that looks inside a program, and they do not nest"
         );
         let inbox = Inbox::open()?;
         let settings = Settings { mode, address: inbox.address().into(), may_stop: false };
-        Ok(Self { command, inbox, settings })
+        Ok(Self { amending: Amending::of(&command)?, command, inbox, settings })
     }
 
     /// The error is the exit status for a program that cannot be started.
@@ -76,6 +78,7 @@ impl Session {
             .map_err(|error| output::failure_to_start(&self.command, &error))?;
         observer.begin();
         let (mut outcome, mut followed) = (Outcome::default(), Vec::<Followed<O::State>>::new());
+        outcome.amending = self.amending;
         let (mut looked, mut idle_rounds) = (Instant::now(), 0);
         loop {
             // Decided first, so that one more round reads all that was written until then.
@@ -134,6 +137,7 @@ impl<T: Default> Followed<T> {
         let Self { stream, process, state } = self;
         let words = stream.read(|function, record| match record {
             Record::Notice(Notice::Program(program)) => process.program = program,
+            Record::Notice(Notice::Amended(amended)) => outcome.amending.add(amended),
             Record::Notice(Notice::Exiting) => process.has_reached_exit = true,
             Record::Notice(Notice::UnseenFunction(name)) => {
                 _ = outcome.unseen_functions.insert(name)

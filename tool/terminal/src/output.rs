@@ -88,6 +88,10 @@ fn tell(style: Style, label: &str, text: impl Display) {
     let _ = write_all(&mut io::stderr(), page.text(has_colour(io::stderr())).as_bytes());
 }
 
+pub fn note(text: impl Display) {
+    tell(PLAIN, "", text);
+}
+
 pub fn warning(text: impl Display) {
     tell(NOTABLE, "warning: ", text);
 }

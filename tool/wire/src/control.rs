@@ -47,8 +47,18 @@ impl Gap {
 pub struct Control(pub(crate) SharedWords);
 
 impl Control {
-    /// The heartbeat, and a flag for each gap.
-    pub(crate) const WORDS: usize = 1 + Gap::ALL.len();
+    /// The heartbeat, a flag for each gap, and the bytes that saved launches take.
+    pub(crate) const WORDS: usize = 2 + Gap::ALL.len();
+
+    /// Counts more bytes of saved launches, unless that would take them past the limit.
+    pub fn reserve(&self, bytes: u64, limit: u64) -> bool {
+        let add = |taken: u64| taken.checked_add(bytes).filter(|sum| *sum <= limit);
+        self.0[Self::WORDS - 1].fetch_update(Relaxed, Relaxed, add).is_ok()
+    }
+
+    pub fn give_back(&self, bytes: u64) {
+        self.0[Self::WORDS - 1].fetch_sub(bytes, Relaxed);
+    }
 
     /// Counts up for as long as the tool runs.
     pub(crate) fn heartbeat(&self) -> u64 {

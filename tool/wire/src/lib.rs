@@ -10,6 +10,7 @@
 
 mod control;
 mod inbox;
+pub mod launches;
 mod notice;
 mod outbox;
 pub mod record;

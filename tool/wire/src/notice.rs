@@ -14,16 +14,31 @@ pub enum Notice {
     /// The stack with the next [`Site`], innermost frame first.
     Site(Vec<Frame>),
     /// Sent before the first command of a queue.
-    Queue { number: u64, device: u64, device_name: String },
+    Queue {
+        number: u64,
+        device: u64,
+        device_name: String,
+    },
     /// The program has got a function of its driver that we cannot see.
     UnseenFunction(String),
     /// `digest` is the same for the same source and options, and 0 where those are not known.
-    Build { digest: u64, kernels: String, nanoseconds: u64 },
+    Build {
+        digest: u64,
+        kernels: String,
+        nanoseconds: u64,
+    },
     /// The finding with the next number, counted from 1. For a finding about a call, the thread's
     /// last `CallBegan` is that call.
     Finding(Box<Finding>),
     /// A kernel may write to memory that has no guards around it.
-    Unguarded { reason: Unguarded, created: Site },
+    Unguarded {
+        reason: Unguarded,
+        created: Site,
+    },
+    Captured(crate::launches::Captured),
+    /// This folder is removed again, as for a launch that the driver has refused.
+    CaptureWithdrawn(OsString),
+    Amended(crate::launches::Amended),
     /// The process has reached its exit handlers.
     Exiting,
 }
@@ -87,6 +102,8 @@ pub enum FindingKind {
     Memory,
     /// The driver has accepted the call, and the result depends on timing.
     Order,
+    /// By a look at the memory of a launch, or by running that again.
+    Replay,
 }
 
 #[derive(Serialize, Deserialize)]

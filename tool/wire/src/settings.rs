@@ -12,6 +12,10 @@ pub enum Mode {
     Profile,
     /// A profile that also has every call.
     Timeline,
+    /// Only saves launches.
+    Capture,
+    /// Only changes builds.
+    Amend,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 pub mod entry;
 pub mod inspect;
+pub mod launches;
 pub mod layers;
 pub mod list;
 pub mod run;

@@ -1,6 +1,6 @@
 //! `ocl-loader run`, and what the other commands that run a program share with it.
 
-use crate::arguments::RunOptions;
+use crate::arguments::{InspectOptions, RunOptions};
 use anyhow::{Result, ensure};
 use ocl_loader_discovery::selection::names_driver;
 use ocl_loader_os::{Variable, fold_case, obeys};
@@ -11,6 +11,8 @@ use ocl_loader_probe::view::View;
 use ocl_loader_process::environment::{append, ensure_listable, value};
 use ocl_loader_process::paths::is_bare;
 use ocl_loader_process::{launch, libraries, redirection};
+use ocl_loader_report::launches::{Amendments, Passed};
+use ocl_loader_report::run_amended;
 use ocl_loader_terminal::output;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -93,10 +95,23 @@ pub fn prepare(options: &RunOptions, prober: &Prober) -> Result<Command> {
     if options.skip_broken {
         leave_out_broken(&mut command, prober)?;
     }
+    if amends_builds(options) {
+        let replace =
+            options.replace.as_ref().map(std::path::absolute).transpose()?.map(Into::into);
+        Amendments { replace, build_options: options.build_options.clone() }.pass_to(&mut command);
+    }
     Ok(command)
 }
 
+fn amends_builds(options: &RunOptions) -> bool {
+    options.replace.is_some() || options.build_options.is_some()
+}
+
 pub fn execute(options: RunOptions, prober: &Prober) -> Result<i32> {
+    if amends_builds(&options) {
+        let options = InspectOptions { output: None, json: false, own_loader: false, run: options };
+        return run_amended(super::inspect::prepare(options, prober)?.command);
+    }
     let mut command = prepare(&options, prober)?;
     put_loader_first(&mut command)?;
     Ok(launch::hand_over(&mut command)

@@ -14,7 +14,7 @@ mod guards;
 mod host_memory;
 mod launched;
 mod order;
-mod parameters;
+pub mod parameters;
 mod probing;
 mod released;
 mod rules;

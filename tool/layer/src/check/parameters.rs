@@ -4,6 +4,7 @@
 
 use crate::driver::{KernelParameter, Live, digest};
 use crate::process;
+use ocl_loader_capture::element::Element;
 use ocl_loader_model::api::*;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -68,18 +69,7 @@ impl KernelParameter {
 
     /// The size of its value, or of what it points to, unless that is a structure or a typedef.
     pub fn element_size(&self) -> Option<usize> {
-        let name = self.type_name.strip_suffix('*').unwrap_or(&self.type_name);
-        let scalar = name.trim_end_matches(|character: char| character.is_ascii_digit());
-        let lanes: usize = name[scalar.len()..].parse().unwrap_or(1);
-        let width =
-            match scalar.strip_prefix("unsigned ").or(scalar.strip_prefix('u')).unwrap_or(scalar) {
-                "char" => 1,
-                "short" | "half" => 2,
-                "int" | "float" => 4,
-                "long" | "double" => 8,
-                _ => return None,
-            };
-        lanes.checked_next_power_of_two()?.checked_mul(width)
+        Some(Element::named(&self.type_name)?.size() as usize)
     }
 }
 

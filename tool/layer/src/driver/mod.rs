@@ -7,11 +7,13 @@ mod limits;
 mod padded;
 mod private_build;
 mod queries;
+mod snapshot;
 mod transfers;
 
 pub use limits::*;
 pub use padded::{Block, UnifiedFunctions};
 pub use private_build::{KernelParameter, digest};
+pub use snapshot::{Piece, Recorder};
 pub use transfers::{Reading, Store};
 
 use crate::call::{Intercepted, next};
@@ -124,6 +126,8 @@ counted! {
     cl_kernel clRetainKernel clReleaseKernel
     cl_mem clRetainMemObject clReleaseMemObject
     cl_program clRetainProgram clReleaseProgram
+    cl_sampler clRetainSampler clReleaseSampler
+    cl_command_queue clRetainCommandQueue clReleaseCommandQueue
 }
 
 /// A reference of the layer's own.

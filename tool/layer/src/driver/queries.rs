@@ -69,8 +69,15 @@ queries! {
     cl_platform_id, clGetPlatformInfo() {
         version_text: CL_PLATFORM_VERSION => text -> Option<String>;
         extensions: CL_PLATFORM_EXTENSIONS => text -> Option<String>;
+        name: CL_PLATFORM_NAME => text -> Option<String>;
+    }
+    cl_sampler, clGetSamplerInfo() {
+        is_normalized: CL_SAMPLER_NORMALIZED_COORDS => plain -> Option<u32>;
+        addressing: CL_SAMPLER_ADDRESSING_MODE => plain -> Option<u32>;
+        filter: CL_SAMPLER_FILTER_MODE => plain -> Option<u32>;
     }
     cl_device_id, clGetDeviceInfo() {
+        driver_version: CL_DRIVER_VERSION => text -> Option<String>;
         name: CL_DEVICE_NAME => text -> Option<String>;
         largest_allocation: CL_DEVICE_MAX_MEM_ALLOC_SIZE => plain -> Option<u64>;
         alignment_in_bits: CL_DEVICE_MEM_BASE_ADDR_ALIGN => plain -> Option<u32>;

@@ -126,6 +126,11 @@ impl Objects {
         (address < self.memory(*id)?.region.end()).then_some(*id)
     }
 
+    /// The blocks that have not been freed, in the order of their addresses.
+    pub fn held_blocks(&self) -> impl Iterator<Item = ObjectId> {
+        self.blocks.values().copied().filter(|id| self.get(*id).is_some_and(Tracked::is_held))
+    }
+
     #[inline]
     pub fn memory(&self, id: ObjectId) -> Option<&Memory> {
         self.get(id)?.details.memory()

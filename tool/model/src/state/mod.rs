@@ -3,6 +3,7 @@
 mod accesses;
 mod arguments;
 mod commands;
+mod writes;
 
 pub use accesses::WRITING_MAP;
 
@@ -25,6 +26,7 @@ pub struct State {
     pub takes_host_pointers: bool,
     /// Kept so that setting an argument allocates nothing.
     spare_bytes: Vec<u8>,
+    unseen_writes: writes::UnseenWrites,
 }
 
 /// What a call is about to do, and what is wrong with that. It counts only if the call succeeds.
@@ -138,7 +140,10 @@ impl State {
         }
         call.has_succeeded().then_some(())?;
         match *effect {
-            Effect::Enqueue(ref command) => return self.enqueue(call, command, memory, intent),
+            Effect::Enqueue(ref command) => {
+                self.note_writes(&command.work, intent);
+                return self.enqueue(call, command, memory, intent);
+            }
             Effect::SetArgument { kernel, index, value } => {
                 self.set_argument(kernel, index, value, memory, intent.caller)?
             }
@@ -156,6 +161,7 @@ impl State {
                 let event = Dependency::UserEvent(self.order.new_user_event());
                 *self.details_mut(call.returned_handle()?)? = Details::Event(event);
             }
+            Effect::Create(creation) => self.note_new_memory(call, creation)?,
             Effect::Nothing => self.learn_from_query(call, memory)?,
             _ => {}
         }

@@ -9,6 +9,7 @@ mod messages;
 mod trial;
 mod watch;
 
+pub use loader::OpenLoader;
 pub use messages::*;
 pub use trial::{Death, Trial};
 
@@ -31,7 +32,7 @@ const SLOW: Duration = Duration::from_millis(300);
 #[derive(Clone)]
 pub struct Prober {
     /// For each step.
-    timeout: Duration,
+    pub timeout: Duration,
     pub run_kernel: bool,
     /// Changes to our own environment. `None` takes a variable away.
     variables: Vec<(OsString, Option<OsString>)>,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use ocl_loader_process::captive::Captive;
 use std::process::{Command, ExitStatus};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const TICK: Duration = Duration::from_millis(20);
 /// Between the end of the child's output and its exit.
@@ -61,13 +61,6 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.captive.kill_all();
-        // Not `wait`: a process that is stuck in a kernel driver outlives SIGKILL.
-        let killed = Instant::now();
-        while killed.elapsed().as_millis() < 100
-            && matches!(self.captive.child.try_wait(), Ok(None))
-        {
-            thread::sleep(MOMENT);
-        }
+        self.captive.end();
     }
 }

@@ -85,3 +85,10 @@ pub fn exported(name: &CStr) -> Option<usize> {
 pub fn look_up_source(_: &Path, _: u64) -> Option<(String, String, u32)> {
     None
 }
+
+/// The size that no file of this process may exceed. A write past it would end the process.
+pub fn largest_file() -> u64 {
+    use nix::sys::resource::{Resource, getrlimit};
+    #[allow(clippy::unnecessary_cast, reason = "its type differs between systems")]
+    getrlimit(Resource::RLIMIT_FSIZE).map_or(u64::MAX, |(limit, _)| limit as u64)
+}

@@ -111,3 +111,7 @@ unsafe fn text_at(start: *const u16) -> String {
         decode(std::slice::from_raw_parts(start, length as usize))
     }
 }
+
+pub fn largest_file() -> u64 {
+    u64::MAX
+}

@@ -1,4 +1,4 @@
-//! Windows. `debugger`, `pe` and `sweeper` have no twin on Unix.
+//! Windows. `debugger` and `pe` have no twin on Unix.
 
 pub mod breakpoint;
 pub mod captive;
@@ -15,7 +15,6 @@ pub mod redirection;
 mod remote;
 pub mod sharing;
 pub mod streams;
-pub mod sweeper;
 
 pub(crate) use ocl_loader_os::windows::sources::INSPECTION_LAYER;
 use std::ffi::OsStr;

@@ -110,6 +110,9 @@ impl Described {
             FindingKind::UseAfterRelease => {
                 format!("use after release in {call}, stopped with {status}")
             }
+            FindingKind::Replay => {
+                format!("a fault inside kernel {}", self.kernel.as_deref().unwrap_or_default())
+            }
             FindingKind::DoubleRelease => {
                 format!("double release in {call}, stopped with {status}")
             }

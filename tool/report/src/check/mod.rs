@@ -8,6 +8,7 @@ mod unguarded;
 
 use crate::Options;
 use crate::describe::Describer;
+use crate::launches::deep::{Deep, DeepOptions};
 use crate::session::{Observer, Process, Session, numbered};
 use crate::sink::{Append, Sink};
 use crate::suppressions::Suppressions;
@@ -33,6 +34,7 @@ pub struct CheckOptions {
     pub write_suppressions: Option<PathBuf>,
     /// Whether to stop in a debugger at each new finding.
     pub stops: bool,
+    pub deep: DeepOptions,
 }
 
 /// Objects of one kind that were made in one place.
@@ -68,6 +70,7 @@ struct Checker {
     symbols: Symbols,
     suppressions: Suppressions,
     breakpoint: Option<Breakpoint>,
+    deep: Option<Deep>,
     findings: Vec<Counted>,
     indices: HashMap<Described, usize>,
     /// What the processes held when they ended, by where it was made.
@@ -87,6 +90,11 @@ impl Checker {
         let call = told.calls.remove(&finding.thread);
         let described =
             Described::new(function, finding, |site| told.stack(&mut self.symbols, site));
+        told.findings.push(self.count(process, described, call));
+    }
+
+    /// Shows a finding if it is new. Gives its index.
+    fn count(&mut self, process: &Process, described: Described, call: Option<String>) -> usize {
         let index = *self.indices.entry(described).or_insert_with_key(|described| {
             let (finding, program) = (described.clone(), process.program.clone());
             let shown = self.findings.iter().filter(|other| !other.is_suppressed);
@@ -116,7 +124,7 @@ impl Checker {
             self.findings.len() - 1
         });
         self.findings[index].count += 1;
-        told.findings.push(index);
+        index
     }
 }
 
@@ -167,6 +175,9 @@ impl Observer for Checker {
             Record::Blocked(blocked, _) => told.activity.block(function, blocked),
             Record::Unblocked(unblocked, _) => told.activity.unblock(unblocked.thread as u32),
             Record::Notice(Notice::Finding(finding)) => self.add(process, told, function, *finding),
+            Record::Notice(notice) => {
+                self.deep.as_mut()?.collector.hear(process, &told.sites, function, notice)
+            }
             _ => {}
         }
         Some(())
@@ -182,10 +193,11 @@ impl Observer for Checker {
     }
 }
 
-pub fn check(options: Options, own: CheckOptions) -> Result<i32> {
+pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     let (written, report) = (own.write_suppressions.as_deref(), options.output.as_deref());
     let suppressions = Suppressions::open(&own.suppressions, written, report, &options.command)?;
     let sink = Sink::open(options.output.as_deref(), &options.command)?;
+    let deep = Deep::prepare(own.deep, &mut options.command)?;
     let mut session = Session::prepare(options.command, Mode::Check)?;
     session.settings.may_stop = own.stops;
     let breakpoint = own.stops.then(Breakpoint::default);
@@ -196,6 +208,7 @@ pub fn check(options: Options, own: CheckOptions) -> Result<i32> {
         symbols,
         suppressions,
         breakpoint,
+        deep,
         findings,
         indices,
         held,
@@ -206,7 +219,21 @@ pub fn check(options: Options, own: CheckOptions) -> Result<i32> {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),
     };
-    let summary = Summary::new(
+    // No process is left to be stopped.
+    checker.breakpoint = None;
+    let deep = checker.deep.take().map(|deep| {
+        deep.examine(|launch, finding| {
+            let described =
+                Described::new(launch.function, finding, |_| checker.symbols.stack(&launch.frames));
+            let process = Process {
+                id: launch.process,
+                program: launch.program.clone(),
+                ..Process::default()
+            };
+            checker.count(&process, described, None);
+        })
+    });
+    let mut summary = Summary::new(
         &checker.findings,
         &checker.held,
         &checker.suppressions,
@@ -214,6 +241,7 @@ pub fn check(options: Options, own: CheckOptions) -> Result<i32> {
         &checker.last_activity,
         &outcome,
     );
+    summary.deep = deep;
     let is_written = checker.suppressions.write(summary.subjects());
     if options.json {
         checker.sink.json(&summary)

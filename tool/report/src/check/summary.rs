@@ -2,6 +2,7 @@
 
 use super::finding::Counted;
 use super::{LastActivity, MOST_SHOWN, Tally, UnguardedMemory};
+use crate::launches::deep::DeepReport;
 use crate::outcome::{Coverage, Outcome};
 use crate::stack::put_stack;
 use crate::suppressions::{Subject, Suppressed, Suppressions, callers};
@@ -38,6 +39,8 @@ pub struct Summary<'a> {
     /// Only for a program that has not ended well.
     #[serde(flatten)]
     activity: Option<&'a LastActivity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deep: Option<DeepReport>,
     #[serde(flatten)]
     coverage: Coverage<'a>,
 }
@@ -84,6 +87,7 @@ impl<'a> Summary<'a> {
             suppressed,
             unguarded,
             activity,
+            deep: None,
             coverage: outcome.coverage(),
         }
     }
@@ -98,6 +102,10 @@ impl<'a> Summary<'a> {
 
     pub fn has_errors(&self) -> bool {
         !self.errors.is_empty()
+    }
+
+    fn is_complete(&self, outcome: &Outcome) -> bool {
+        outcome.is_complete() && self.deep.as_ref().is_none_or(DeepReport::is_complete)
     }
 
     pub fn page(&self, outcome: &Outcome) -> Page {
@@ -115,6 +123,9 @@ impl<'a> Summary<'a> {
         if self.errors.len() + self.warnings.len() > MOST_SHOWN || listed.len() > MOST_HELD {
             page.line(PLAIN, format_args!("only the first {MOST_SHOWN} findings and {MOST_HELD} places of objects are shown; --json has all"));
         }
+        if outcome.processes > 0 {
+            DeepReport::put(self.deep.as_ref(), &mut page);
+        }
         let mut notes = outcome.caveats();
         if !outcome.unseen_functions.is_empty() {
             notes.push("they may make objects of their own, so from then on a use after release is not caught".into());
@@ -122,7 +133,7 @@ impl<'a> Summary<'a> {
         notes.iter().for_each(|note| _ = page.put(NOTABLE, "note: ").line(PLAIN, note));
         let style = match self.has_errors() || !outcome.status.success() {
             true => BAD,
-            false if outcome.is_complete() && self.warnings.is_empty() => GOOD,
+            false if self.is_complete(outcome) && self.warnings.is_empty() => GOOD,
             false => NOTABLE,
         };
         page.line(style, format_args!("ocl-loader check: {}", self.last_line(outcome)));
@@ -138,7 +149,7 @@ impl<'a> Summary<'a> {
         });
         let mut line = match outcome.processes {
             0 => "nothing was checked".into(),
-            _ if outcome.is_complete() => parts.join(", "),
+            _ if self.is_complete(outcome) => parts.join(", "),
             _ => format!("{} in what was seen, which is not all", parts.join(", ")),
         };
         line.extend(self.suppressed.describe().map(|suppressed| format!("; {suppressed}")));

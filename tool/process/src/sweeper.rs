@@ -3,11 +3,9 @@
 //! A second process of the tool waits for the end of a pipe that the first one holds.
 
 use std::io;
-use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
-use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 
 /// Starts the tool as a sweeper. The folder comes next.
 pub const ARGUMENT: &str = "--sweep";
@@ -16,7 +14,7 @@ pub const ARGUMENT: &str = "--sweep";
 const ATTEMPTS: u32 = 100;
 const PAUSE: Duration = Duration::from_millis(50);
 
-/// Dropping it ends the sweeper, which then removes nothing.
+/// To be dropped once the folder is gone. The sweeper then ends with nothing to do.
 pub(crate) struct Sweeper(Child);
 
 impl Sweeper {
@@ -25,7 +23,19 @@ impl Sweeper {
         command.arg(ARGUMENT).arg(folder);
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // Without a console, it is not told of Ctrl-C or of the window's closing.
-        command.creation_flags(DETACHED_PROCESS).spawn().map(Self)
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(
+            &mut command,
+            windows_sys::Win32::System::Threading::DETACHED_PROCESS,
+        );
+        let mut child = command.spawn()?;
+        // There it leaves the family at once, since the tool will wait for all of its children.
+        if cfg!(unix) {
+            let pipe = child.stdin.take();
+            child.wait()?;
+            child.stdin = pipe;
+        }
+        Ok(Self(child))
     }
 }
 
@@ -41,6 +51,8 @@ pub fn serve(folder: &Path) -> anyhow::Result<()> {
     let is_ours = name.starts_with(crate::scratch::PREFIX)
         && folder.parent().is_some_and(|it| crate::paths::is_same_file(it, &std::env::temp_dir()));
     anyhow::ensure!(is_ours, "{} is no temporary folder of this tool", folder.display());
+    #[cfg(unix)]
+    nix::unistd::daemon(true, true)?;
     io::copy(&mut io::stdin(), &mut io::sink())?;
     for _ in 0..ATTEMPTS {
         if std::fs::remove_dir_all(folder).is_ok() || !folder.exists() {

@@ -1,0 +1,148 @@
+//! Whether two runs of a launch have left the same in memory. `reproduce.c` has the same rules.
+
+use crate::element::{Element, Scalar};
+use crate::format::{Launch, Memory, Storage};
+use crate::location::Location;
+use serde::Serialize;
+
+/// For floats, relative to their size. A double gets its square, and a half its root.
+pub const DEFAULT_TOLERANCE: f64 = 1e-4;
+/// Larger numbers are markers such as `FLT_MAX`, and say nothing of the size of the others.
+const LARGEST_ORDINARY: f64 = 1e30;
+/// Small integers that reach this are taken for rounded quantities such as pixels, not for flags.
+const SMALLEST_QUANTITY: f64 = 32.0;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Difference {
+    #[serde(flatten)]
+    pub first: Location,
+    pub expected: String,
+    pub actual: String,
+    /// How many numbers differ, and how many the memory has.
+    pub count: u64,
+    pub total: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Agreement {
+    Identical,
+    WithinTolerance,
+    Differs(Difference),
+}
+
+/// The bytes of one item of [`Launch::memory`], three times.
+#[derive(Clone, Copy)]
+pub struct Versions<'a> {
+    pub before: &'a [u8],
+    pub expected: &'a [u8],
+    pub actual: &'a [u8],
+}
+
+impl Memory {
+    /// How to read the bytes that a launch has turned from `before` into `after`.
+    pub fn element_in_effect(&self, before: &[u8], after: &[u8]) -> Element {
+        match self.storage {
+            Storage::Image(image) => image.element().unwrap_or(Element::BYTE),
+            _ => Element::in_effect(self.element, before, after),
+        }
+    }
+
+    pub fn is_image(&self) -> bool {
+        matches!(self.storage, Storage::Image(_))
+    }
+}
+
+/// How far two numbers may lie apart: by a share of the larger one, and by a fixed amount.
+fn allowance(memory: &Memory, element: Element, versions: Versions, tolerance: f64) -> (f64, f64) {
+    let scalar = element.scalar;
+    let written = element
+        .numbers(versions.expected)
+        .filter(|(at, bytes)| versions.before[*at..][..bytes.len()] != **bytes);
+    let sizes =
+        written.map(|(_, bytes)| scalar.value(bytes).abs()).filter(|size| *size < LARGEST_ORDINARY);
+    let (count, sum, largest) = sizes.fold((0.0, 0.0, 0.0), |(count, sum, largest), size| {
+        (count + 1.0, sum + size, size.max(largest))
+    });
+    let relative = match scalar {
+        Scalar::Half => tolerance.sqrt(),
+        Scalar::Float => tolerance,
+        Scalar::Double => tolerance * tolerance,
+        _ => {
+            let is_rounded =
+                scalar.size() <= 2 && (memory.is_image() || largest >= SMALLEST_QUANTITY);
+            return (0.0, f64::from(is_rounded && tolerance > 0.0));
+        }
+    };
+    // A sum that cancels has the error of its terms, for which the average result stands in.
+    (relative, relative * sum / f64::max(count, 1.0))
+}
+
+/// Compares the item of the launch's memory with this index.
+pub fn compare(launch: &Launch, index: usize, versions: Versions, tolerance: f64) -> Agreement {
+    let (memory, Versions { before, expected, actual }) = (&launch.memory[index], versions);
+    if expected == actual {
+        return Agreement::Identical;
+    }
+    let element = Some(memory.element_in_effect(before, expected));
+    let element = element
+        .filter(|element| expected.len() % element.scalar.size() == 0)
+        .unwrap_or(Element::BYTE);
+    let (scalar, (relative, absolute)) =
+        (element.scalar, allowance(memory, element, versions, tolerance));
+    let is_close = |a: f64, b: f64| {
+        let distance = (a - b).abs();
+        match scalar.is_float() {
+            true if !distance.is_finite() => a == b || (a.is_nan() && b.is_nan()),
+            true => distance <= relative * a.abs().max(b.abs()) + absolute,
+            false => absolute > 0.0 && distance <= absolute,
+        }
+    };
+    let mut differing = element
+        .numbers(expected)
+        .zip(element.numbers(actual))
+        .filter(|((_, a), (_, b))| a != b && !is_close(scalar.value(a), scalar.value(b)));
+    let Some(((byte, first_expected), (_, first_actual))) = differing.next() else {
+        return Agreement::WithinTolerance;
+    };
+    Agreement::Differs(Difference {
+        first: launch.locate(index, byte as u64, element),
+        expected: scalar.text(first_expected),
+        actual: scalar.text(first_actual),
+        count: 1 + differing.count() as u64,
+        total: element.numbers(expected).count() as u64,
+    })
+}
+
+impl Versions<'_> {
+    /// Whether both have the same words, as when work-items append to a list in another order.
+    pub fn are_permutations(&self) -> bool {
+        let sorted = |bytes| {
+            let mut words = Vec::from_iter(<[u8]>::chunks(bytes, 4));
+            words.sort_unstable();
+            words
+        };
+        sorted(self.expected) == sorted(self.actual)
+    }
+
+    /// Whether they differ only in small gaps that one of them has left as they were. A compiler is
+    /// free to write or to skip the padding of a structure.
+    pub fn differ_only_in_gaps(&self) -> bool {
+        const STRETCH: usize = 16;
+        let has_only_gaps = |skipping: &[u8], other: &[u8]| {
+            let mut stretches = self
+                .before
+                .chunks(STRETCH)
+                .zip(skipping.chunks(STRETCH))
+                .zip(other.chunks(STRETCH));
+            stretches.all(|((before, skipping), other)| {
+                let mut bytes = before.iter().zip(skipping).zip(other);
+                skipping == other
+                    || (skipping != before
+                        && bytes.all(|((before, skipping), other)| {
+                            skipping == other || skipping == before
+                        }))
+            })
+        };
+        has_only_gaps(self.expected, self.actual) || has_only_gaps(self.actual, self.expected)
+    }
+}

@@ -1,0 +1,120 @@
+//! The files that a source includes. They are saved side by side in one folder, so an `#include`
+//! that names a path is rewritten to name the copy.
+
+use crate::encode::plain_name;
+use std::path::{Path, PathBuf};
+
+const MOST_INCLUDES: usize = 1024;
+
+/// Files by their names.
+pub type Files = Vec<(String, Vec<u8>)>;
+
+/// Gives each `#include` the name that `rename` has for it. Conditions are not evaluated.
+pub fn rewrite(source: &[u8], mut rename: impl FnMut(&str) -> Option<String>) -> Vec<u8> {
+    let mut rewritten = Vec::with_capacity(source.len());
+    for line in source.split_inclusive(|byte| *byte == b'\n') {
+        match split_directive(line).and_then(|(head, name, tail)| Some((head, rename(name)?, tail)))
+        {
+            Some((head, name, tail)) => {
+                rewritten.extend([head, b"\"", name.as_bytes(), b"\"", tail].concat())
+            }
+            None => rewritten.extend(line),
+        }
+    }
+    rewritten
+}
+
+/// What comes before the name's quotes, the name, and what comes after them.
+fn split_directive(line: &[u8]) -> Option<(&[u8], &str, &[u8])> {
+    let after_hash = line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start();
+    let quoted = after_hash.strip_prefix(b"include")?.trim_ascii_start();
+    let (closing, rest) = match quoted.split_first()? {
+        (b'"', rest) => (b'"', rest),
+        (b'<', rest) => (b'>', rest),
+        _ => return None,
+    };
+    let end = rest.iter().position(|byte| *byte == closing)?;
+    let name = std::str::from_utf8(&rest[..end]).ok()?;
+    Some((&line[..line.len() - quoted.len()], name, &rest[end + 1..]))
+}
+
+/// The folders of the `-I` options.
+fn search_path(options: &str) -> Vec<PathBuf> {
+    let mut is_quoted = false;
+    let words = options.split(|letter: char| {
+        is_quoted ^= letter == '"';
+        letter.is_whitespace() && !is_quoted
+    });
+    let mut words = words.filter(|word| !word.is_empty()).map(|word| word.replace('"', ""));
+    let mut folders = Vec::new();
+    while let Some(word) = words.next() {
+        match word.strip_prefix("-I") {
+            Some("") => folders.extend(words.next().map(PathBuf::from)),
+            folder => folders.extend(folder.map(PathBuf::from)),
+        }
+    }
+    folders
+}
+
+#[derive(PartialEq)]
+enum Origin {
+    /// One of the headers given to `clCompileProgram`, by its index.
+    Header(usize),
+    File(PathBuf),
+}
+
+struct Collector<'a> {
+    headers: &'a Files,
+    search_path: Vec<PathBuf>,
+    origins: Vec<Origin>,
+    files: Files,
+}
+
+impl Collector<'_> {
+    /// `beside` is the folder of the file that has this text.
+    fn follow(&mut self, text: &[u8], beside: &Path) -> Vec<u8> {
+        rewrite(text, |name| self.add(name, beside))
+    }
+
+    fn find(&self, name: &str, beside: &Path) -> Option<Origin> {
+        let is_it =
+            |(header, _): &(String, _)| header == name || beside.join(name) == Path::new(header);
+        self.headers.iter().position(is_it).map(Origin::Header).or_else(|| {
+            let folders = [beside].into_iter().chain(self.search_path.iter().map(PathBuf::as_path));
+            let path = folders.map(|folder| folder.join(name)).find(|path| path.is_file())?;
+            path.canonicalize().ok().map(Origin::File)
+        })
+    }
+
+    /// Gives the name of the copy.
+    fn add(&mut self, name: &str, beside: &Path) -> Option<String> {
+        let origin = self.find(name, beside)?;
+        if let Some(known) = self.origins.iter().position(|known| *known == origin) {
+            return Some(self.files[known].0.clone());
+        }
+        let index = Some(self.files.len()).filter(|count| *count < MOST_INCLUDES)?;
+        let (path, text): (PathBuf, _) = match &origin {
+            Origin::Header(header) => {
+                (self.headers[*header].0.clone().into(), self.headers[*header].1.clone())
+            }
+            Origin::File(path) => (path.clone(), std::fs::read(path).ok()?),
+        };
+        let mut copy = plain_name(name.rsplit(['/', '\\']).next()?);
+        // Windows takes names that differ only in case for one.
+        while self.files.iter().any(|(taken, _)| taken.eq_ignore_ascii_case(&copy)) {
+            copy = plain_name(&format!("{index}-{copy}"));
+        }
+        self.origins.push(origin);
+        self.files.push((copy.clone(), Vec::new()));
+        self.files[index].1 = self.follow(&text, path.parent().unwrap_or(beside));
+        Some(copy)
+    }
+}
+
+/// The rewritten source, and all that it includes, as a compiler in this process would find it now.
+pub fn collect(source: &[u8], options: &str, headers: &Files) -> (Vec<u8>, Files) {
+    let mut search_path = search_path(options);
+    search_path.push(".".into());
+    let mut collector = Collector { headers, search_path, origins: Vec::new(), files: Vec::new() };
+    (collector.follow(source, "".as_ref()), collector.files)
+}

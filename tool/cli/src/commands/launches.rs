@@ -1,0 +1,46 @@
+//! `capture`, `replay` and `compare`, and the options of `check` that save launches.
+
+use super::inspect;
+use crate::arguments::InspectOptions;
+use crate::launch_arguments::{CaptureOptions, CompareOptions, DeepOptions, ReplayOptions};
+use anyhow::{Result, ensure};
+use ocl_loader_probe::Prober;
+use ocl_loader_report::launches;
+
+pub fn capture(options: CaptureOptions, prober: &Prober) -> Result<i32> {
+    let CaptureOptions { output: folder, sampling, report, json, own_loader, run } = options;
+    let program =
+        inspect::prepare(InspectOptions { output: report, json, own_loader, run }, prober)?;
+    launches::capture(
+        program,
+        launches::CaptureOptions { folder, sampling: sampling.with_patience(prober.timeout) },
+    )
+}
+
+pub fn replay(options: ReplayOptions) -> i32 {
+    let ReplayOptions { folder, devices, repeat, tolerance, timeout, json } = options;
+    let (tolerance, timeout) = (tolerance.tolerance, timeout.replay_timeout);
+    launches::replay(launches::ReplayOptions { folder, devices, repeat, tolerance, timeout, json })
+}
+
+pub fn compare(options: CompareOptions, prober: &Prober) -> Result<i32> {
+    let CompareOptions { with, save, tolerance, sampling, timeout, inspect } = options;
+    let (tolerance, timeout, sampling) =
+        (tolerance.tolerance, timeout.replay_timeout, sampling.with_patience(prober.timeout));
+    launches::compare(
+        inspect::prepare(inspect, prober)?,
+        launches::CompareOptions { with, save, tolerance, timeout, sampling },
+    )
+}
+
+pub fn deep(
+    DeepOptions { deep, nan, sampling, timeout }: DeepOptions,
+    prober: &Prober,
+) -> Result<launches::DeepOptions> {
+    ensure!(
+        deep || nan || !sampling.is_selective(),
+        "--kernel, --launch and --every need --deep or --nan"
+    );
+    let (timeout, sampling) = (timeout.replay_timeout, sampling.with_patience(prober.timeout));
+    Ok(launches::DeepOptions { replays: deep, finds_nan: nan, timeout, sampling })
+}

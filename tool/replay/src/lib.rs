@@ -1,0 +1,20 @@
+//! Runs a captured launch again, and learns from how its results differ.
+//!
+//! A launch may crash or hang its driver, so it runs in a child process, the [`worker`]. A [`Runner`]
+//! holds one, and gives each run's memory as files. On top of that:
+//!
+//! - [`judge`] holds the results against the captured ones, on the same device or another;
+//! - [`poison`] varies the bytes that a correct kernel cannot depend on;
+//! - [`oclgrind`] runs the launch on that simulator, which sees each access.
+
+#![deny(unsafe_code)]
+
+pub mod judge;
+mod messages;
+pub mod oclgrind;
+pub mod poison;
+mod runner;
+pub mod worker;
+
+pub use messages::{Poison, Stretch};
+pub use runner::{Failure, Run, Runner, Variables};

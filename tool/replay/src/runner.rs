@@ -1,0 +1,202 @@
+//! The tool's hold on a worker. One worker serves many runs, since starting a driver and building a
+//! program take long. One that has crashed or hung is replaced at the next request.
+
+use crate::messages::{Poison, REPLY_MARK, Reply, Request, RunRequest};
+use crate::worker;
+use anyhow::Result;
+use ocl_loader_capture::decode::{Bytes, Folder};
+use ocl_loader_capture::format::Device;
+use ocl_loader_process::captive::Captive;
+use ocl_loader_process::launch::describe_end;
+use ocl_loader_process::scratch::Scratch;
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(5);
+const PIPE_SIZE: usize = 1 << 16;
+/// Of what drivers and kernels print in one run, so much is kept.
+const MOST_PRINTED: usize = 1 << 20;
+
+/// The variables with which a worker's loader chooses its drivers and devices.
+pub type Variables = Vec<(OsString, OsString)>;
+
+/// Why a request has no result.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Failure {
+    pub reason: String,
+    /// The build log, or else what the driver has printed.
+    pub log: Option<String>,
+    /// Whether the kernel has crashed or hung, after all before it went well.
+    #[serde(skip)]
+    pub is_in_kernel: bool,
+    #[serde(skip)]
+    pub is_timeout: bool,
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self::new(format!("{error:#}"), None)
+    }
+}
+
+impl Failure {
+    fn new(reason: String, log: Option<String>) -> Self {
+        Self { reason, log, is_in_kernel: false, is_timeout: false }
+    }
+}
+
+pub struct Run {
+    /// By the device's own clock.
+    pub time: Option<Duration>,
+    /// By the kernel or the driver.
+    pub printed: String,
+    /// Each item of the launch's memory.
+    pub memory: Vec<Bytes>,
+    /// Dropped last, since Windows cannot remove a file that is mapped.
+    _files: Scratch,
+}
+
+pub struct Runner {
+    variables: Variables,
+    /// For each step.
+    timeout: Duration,
+    worker: Option<Worker>,
+    scratch: Scratch,
+    pub devices: Vec<Device>,
+}
+
+impl Runner {
+    pub fn start(variables: Variables, timeout: Duration) -> Result<Self> {
+        let mut runner = Self {
+            variables,
+            timeout,
+            worker: None,
+            scratch: Scratch::swept()?,
+            devices: Vec::new(),
+        };
+        match runner.ask(&Request::ListDevices) {
+            Ok((Reply::Devices(devices), _)) => runner.devices = devices,
+            Ok(_) => {}
+            Err(failure) => {
+                anyhow::bail!("{}; `ocl-loader doctor` tries each driver", failure.reason)
+            }
+        }
+        Ok(runner)
+    }
+
+    /// The index of the device that a launch was captured on.
+    pub fn find(&self, wanted: &Device) -> Option<usize> {
+        let is_alike =
+            |device: &Device| (&device.name, &device.platform) == (&wanted.name, &wanted.platform);
+        let same = self.devices.iter().position(|device| device == wanted);
+        same.or_else(|| self.devices.iter().position(is_alike))
+    }
+
+    /// Ends the worker, whose memory a kernel may have damaged. The next run starts another.
+    pub fn rest(&mut self) {
+        self.worker = None;
+    }
+
+    pub fn run(
+        &mut self,
+        folder: &Folder,
+        device: usize,
+        poison: Option<Poison>,
+    ) -> Result<Run, Failure> {
+        let files = Scratch::within(&self.scratch)?;
+        let (launch, results) = (folder.path.clone().into(), files.0.clone().into());
+        let (reply, printed) =
+            self.ask(&Request::Run(RunRequest { launch, device, poison, results }))?;
+        let time = if let Reply::Ran { nanoseconds } = reply { nanoseconds } else { None };
+        let read = |(index, memory): (usize, &ocl_loader_capture::format::Memory)| {
+            let bytes = Bytes::of(&files.0.join(index.to_string()))?;
+            anyhow::ensure!(bytes.len() as u64 == memory.size, "the launch changed while it ran");
+            Ok(bytes)
+        };
+        let memory = folder.launch.memory.iter().enumerate().map(read).collect::<Result<_>>()?;
+        Ok(Run { time: time.map(Duration::from_nanos), printed, memory, _files: files })
+    }
+
+    fn ask(&mut self, request: &Request) -> Result<(Reply, String), Failure> {
+        let mut worker = self.worker.take().map_or_else(|| Worker::start(&self.variables), Ok)?;
+        let answer = worker.ask(request, self.timeout)?;
+        self.worker = Some(worker);
+        match answer {
+            (Reply::Failed { reason, log }, _) => Err(Failure::new(reason, log)),
+            answer => Ok(answer),
+        }
+    }
+}
+
+struct Worker {
+    captive: Captive,
+    unfinished_line: Vec<u8>,
+}
+
+impl Worker {
+    fn start(variables: &Variables) -> Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg(worker::ARGUMENT).envs(variables.iter().cloned()).stdin(Stdio::piped());
+        Ok(Self { captive: Captive::spawn(command)?, unfinished_line: Vec::new() })
+    }
+
+    /// Gives the reply, and what else was printed until then.
+    fn ask(&mut self, request: &Request, timeout: Duration) -> Result<(Reply, String), Failure> {
+        let line = serde_json::to_string(request).unwrap_or_default() + "\n";
+        // A worker that has died is noticed below.
+        _ = self.captive.child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
+        let (mut step, mut since) = (String::from("starting the drivers"), Instant::now());
+        let (mut printed, mut piece) = (String::new(), vec![0; PIPE_SIZE]);
+        let end = loop {
+            // Asked first, so that all it has said is read afterwards.
+            let exit = self.captive.child.try_wait().transpose();
+            let size = self.captive.read(&mut piece, TICK).unwrap_or(0);
+            for line in self.whole_lines(&piece[..size]).lines() {
+                match line
+                    .strip_prefix(REPLY_MARK)
+                    .and_then(|reply| serde_json::from_str(reply).ok())
+                {
+                    Some(Reply::Step(next)) => (step, since) = (next, Instant::now()),
+                    Some(reply) => return Ok((reply, printed)),
+                    None if line.is_empty() || printed.len() > MOST_PRINTED => {}
+                    None => printed.extend([line, "\n"]),
+                }
+            }
+            match exit {
+                Some(status) if size == 0 => {
+                    break Some(status.map_or("ends".into(), describe_end));
+                }
+                _ if since.elapsed() > timeout => break None,
+                _ => {}
+            }
+        };
+        Err(Failure {
+            is_timeout: end.is_none(),
+            reason: match end {
+                Some(end) => format!("the replay {end} while {step}"),
+                None => format!(
+                    "the replay is still {step} after {} s; --replay-timeout allows more",
+                    timeout.as_secs_f64()
+                ),
+            },
+            log: Some(printed).filter(|printed| !printed.is_empty()),
+            is_in_kernel: step == worker::RUNNING,
+        })
+    }
+
+    fn whole_lines(&mut self, piece: &[u8]) -> String {
+        let text = &mut self.unfinished_line;
+        text.extend(piece);
+        let end = text.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        let end = if text.len() - end > MOST_PRINTED { text.len() } else { end };
+        String::from_utf8_lossy(text.drain(..end).as_slice()).into()
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.captive.end();
+    }
+}

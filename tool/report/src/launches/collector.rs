@@ -1,0 +1,165 @@
+//! The launches that the layer has saved, and those that were left out.
+
+use crate::session::{Observer, Process, numbered};
+use anyhow::{Context, Result, ensure};
+use ocl_loader_capture::decode::Folder;
+use ocl_loader_capture::format::{DESCRIPTION_FILE, INPUTS_READ_FILE};
+use ocl_loader_model::api::Function;
+use ocl_loader_terminal::output::{NOTABLE, PLAIN, Page};
+use ocl_loader_wire::launches::Captured;
+use ocl_loader_wire::{Frame, Notice, Record};
+use serde::Serialize;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub struct Saved {
+    pub path: PathBuf,
+    /// `None` for a build.
+    pub kernel: Option<String>,
+    pub number: u64,
+    pub function: Function,
+    pub frames: Vec<Frame>,
+    pub program: String,
+    pub process: u32,
+}
+
+/// Launches of one kernel that were left out for one reason.
+#[derive(Serialize)]
+pub struct Omission {
+    kernel: Option<String>,
+    /// The number of the first.
+    launch: u64,
+    count: usize,
+    reason: String,
+    log: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Omissions(Vec<Omission>);
+
+impl Omissions {
+    pub fn add(
+        &mut self,
+        kernel: &Option<String>,
+        launch: u64,
+        reason: String,
+        log: Option<String>,
+    ) {
+        match self.0.iter_mut().find(|known| (&known.kernel, &known.reason) == (kernel, &reason)) {
+            Some(known) => known.count += 1,
+            None => self.0.push(Omission { kernel: kernel.clone(), launch, count: 1, reason, log }),
+        }
+    }
+
+    pub fn launches(&self) -> usize {
+        self.0.iter().map(|omission| omission.count).sum()
+    }
+
+    /// `label` is such as "not saved".
+    pub fn put(&self, page: &mut Page, label: &str) {
+        for Omission { kernel, launch, count, reason, log } in &self.0 {
+            let what = kernel
+                .as_ref()
+                .map_or("a build".into(), |kernel| format!("{kernel}, launch {launch}"));
+            let more = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+            page.put(NOTABLE, format_args!("{label}: "))
+                .line(PLAIN, format_args!("{what}{more}: {reason}"));
+            let error = log.iter().flat_map(|log| log.lines()).find(|line| line.contains("error"));
+            super::put_log(page, error);
+        }
+    }
+}
+
+pub struct Collector {
+    /// The folder that the launches are saved in.
+    parent: PathBuf,
+    /// In the order of their calls.
+    saved: Vec<Saved>,
+    pub omissions: Omissions,
+}
+
+impl Collector {
+    pub fn new(parent: &Path) -> Self {
+        Self { parent: parent.into(), saved: Vec::new(), omissions: Omissions::default() }
+    }
+
+    /// `sites` are those of the process.
+    pub fn hear(
+        &mut self,
+        process: &Process,
+        sites: &[Vec<Frame>],
+        function: Function,
+        notice: Notice,
+    ) {
+        match notice {
+            Notice::Captured(Captured { kernel, number, folder: Err(reason), .. }) => {
+                self.omissions.add(&kernel, number, reason, None)
+            }
+            // The program can scribble on its notices, and we remove a folder that is incomplete.
+            Notice::Captured(Captured { kernel, number, site, folder: Ok(path) }) => {
+                let Some(path) = Path::new(&path).file_name().map(|name| self.parent.join(name))
+                else {
+                    return;
+                };
+                let frames = numbered(sites, site.0).cloned().unwrap_or_default();
+                let (program, process) = (process.program.clone(), process.id);
+                self.saved.push(Saved { path, kernel, number, function, frames, program, process })
+            }
+            Notice::CaptureWithdrawn(path) => {
+                let is_it = |saved: &Saved| saved.process == process.id && saved.path == path;
+                _ = self.saved.iter().rposition(is_it).map(|index| self.saved.remove(index));
+            }
+            _ => {}
+        }
+    }
+
+    /// Once the program has ended: the launches that can be used.
+    pub fn take(&mut self) -> Vec<(Saved, Folder)> {
+        let open = |saved: Saved| match tidy(&saved.path) {
+            Ok(folder) => Some((saved, folder)),
+            Err(error) => {
+                self.omissions.add(&saved.kernel, saved.number, format!("{error:#}"), None);
+                None
+            }
+        };
+        std::mem::take(&mut self.saved).into_iter().filter_map(open).collect()
+    }
+}
+
+/// Removes what a process has left half written.
+fn tidy(path: &Path) -> Result<Folder> {
+    let flag = path.join(INPUTS_READ_FILE);
+    let has_inputs =
+        path.join(DESCRIPTION_FILE).exists() && fs::read(&flag).ok().is_none_or(|byte| byte == [1]);
+    _ = if has_inputs { fs::remove_file(flag) } else { fs::remove_dir_all(path) };
+    ensure!(has_inputs, "the program ended before the launch's inputs could be read");
+    let folder = Folder::open(path).context("its folder is damaged")?;
+    for memory in folder.launch.memory.iter().filter(|_| !folder.launch.has_results) {
+        _ = fs::remove_file(path.join(&memory.after));
+    }
+    Ok(folder)
+}
+
+impl Observer for Collector {
+    /// The sites.
+    type State = Vec<Vec<Frame>>;
+
+    fn begin(&mut self) {}
+
+    fn record(
+        &mut self,
+        process: &Process,
+        sites: &mut Self::State,
+        function: Function,
+        record: Record,
+    ) -> Option<()> {
+        match record {
+            Record::Notice(Notice::Site(frames)) => sites.push(frames),
+            Record::Notice(notice) => self.hear(process, sites, function, notice),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn end(&mut self, _: Process, _: Self::State) {}
+}

@@ -1,0 +1,208 @@
+//! `ocl-loader replay`.
+
+use super::{put_differences, put_log, showing};
+use anyhow::{Result, bail, ensure};
+use ocl_loader_capture::compare::Difference;
+use ocl_loader_capture::decode::Folder;
+use ocl_loader_capture::format::{DESCRIPTION_FILE, Device};
+use ocl_loader_replay::{Failure, Runner, judge};
+use ocl_loader_terminal::output::{self, BAD, BOLD, DIM, GOOD, NOTABLE, PLAIN, Page, Progress};
+use serde::Serialize;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// The exit status when there is no result to compare, as `diff` has it.
+const TROUBLE: i32 = 2;
+
+pub struct ReplayOptions {
+    pub folder: PathBuf,
+    pub devices: Option<OsString>,
+    pub repeat: u32,
+    pub tolerance: f64,
+    pub timeout: Duration,
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Verdict {
+    /// The folder has a build and no launch.
+    Builds,
+    /// The folder has no results.
+    Ends,
+    Identical,
+    WithinTolerance,
+    Differs,
+    Fails,
+}
+
+/// The runs on one device. The verdict is that of the worst.
+#[derive(Serialize)]
+struct Replay {
+    device: Device,
+    verdict: Verdict,
+    differences: Vec<Difference>,
+    differing_runs: u32,
+    failure: Option<Failure>,
+    nanoseconds: Vec<u64>,
+    printed: String,
+}
+
+impl Replay {
+    fn run(runner: &mut Runner, device: usize, folder: &Folder, options: &ReplayOptions) -> Self {
+        let (differences, differing_runs, failure, nanoseconds, printed) = Default::default();
+        let verdict = if folder.launch.kernel.is_some() { Verdict::Ends } else { Verdict::Builds };
+        let mut replay = Self {
+            device: runner.devices[device].clone(),
+            verdict,
+            differences,
+            differing_runs,
+            failure,
+            nanoseconds,
+            printed,
+        };
+        let mut progress = Progress::default();
+        for round in 1..=options.repeat {
+            progress
+                .show(&format!("Run {round} of {} on {}...", options.repeat, replay.device.name));
+            if let Err(failure) = replay.add_run(runner, device, folder, options.tolerance) {
+                return Self { verdict: Verdict::Fails, failure: Some(failure), ..replay };
+            }
+        }
+        replay
+    }
+
+    fn add_run(
+        &mut self,
+        runner: &mut Runner,
+        device: usize,
+        folder: &Folder,
+        tolerance: f64,
+    ) -> Result<(), Failure> {
+        let run = runner.run(folder, device, None)?;
+        self.nanoseconds.extend(run.time.map(|time| time.as_nanos() as u64));
+        self.printed.clone_from(&run.printed);
+        if !folder.launch.has_results {
+            return Ok(());
+        }
+        let judge::Comparison { is_identical, differences } =
+            judge::against_capture(folder, &run, tolerance)?;
+        self.differing_runs += u32::from(!differences.is_empty());
+        self.verdict = self.verdict.max(match differences.is_empty() {
+            true if is_identical => Verdict::Identical,
+            true => Verdict::WithinTolerance,
+            false => Verdict::Differs,
+        });
+        if self.differences.is_empty() {
+            self.differences.extend(differences.into_iter().map(|(_, difference)| difference));
+        }
+        Ok(())
+    }
+
+    fn page(&self, options: &ReplayOptions) -> Page {
+        let mut page = Page::default();
+        page.put(BOLD, format_args!("{}: ", self.device));
+        match self.verdict {
+            Verdict::Builds => page.line(GOOD, "the program builds"),
+            Verdict::Ends => page.line(
+                NOTABLE,
+                "the launch ends; the captured one did not, so there are no results to compare",
+            ),
+            Verdict::Identical => page.line(GOOD, "the results match, bit for bit"),
+            Verdict::WithinTolerance => page.line(
+                GOOD,
+                format_args!("the results match, within the tolerance of {:e}", options.tolerance),
+            ),
+            Verdict::Differs if options.repeat == 1 => page.line(BAD, "the results differ"),
+            Verdict::Differs => page.line(
+                BAD,
+                format_args!(
+                    "the results differ in {} of {} runs",
+                    self.differing_runs, options.repeat
+                ),
+            ),
+            Verdict::Fails => {
+                page.line(BAD, self.failure.as_ref().map_or("", |failure| &failure.reason))
+            }
+        };
+        put_differences(&mut page, &self.differences, ["as captured", "in the replay"]);
+        put_log(
+            &mut page,
+            self.failure
+                .as_ref()
+                .map_or(Some(&self.printed), |failure| failure.log.as_ref())
+                .map(String::as_str),
+        );
+        let mut times = Vec::from_iter(self.nanoseconds.iter().copied().map(Duration::from_nanos));
+        times.sort();
+        match times[..] {
+            [] => &mut page,
+            [time] => page.line(PLAIN, format_args!("  the kernel took {time:.1?}")),
+            [least, .., most] => page.line(PLAIN, format_args!("  the kernel took {:.1?}, the median of {} runs from {least:.1?} to {most:.1?}", times[times.len() / 2], times.len())),
+        };
+        page
+    }
+}
+
+/// A capture with one launch stands for that launch.
+fn open(path: &Path) -> Result<Folder> {
+    if path.join(DESCRIPTION_FILE).symlink_metadata().is_ok() {
+        return Folder::open(path);
+    }
+    match &Folder::launches_in(path)?[..] {
+        [] => bail!("{} is no captured launch: it has no {DESCRIPTION_FILE}", path.display()),
+        [only] => Folder::open(only),
+        [first, ..] => {
+            bail!("{} has several launches; name one, such as {}", path.display(), first.display())
+        }
+    }
+}
+
+fn run(options: &ReplayOptions) -> Result<i32> {
+    let folder = open(&options.folder)?;
+    let (launch, mut runner) =
+        (&folder.launch, Runner::start(showing(options.devices.as_deref()), options.timeout)?);
+    ensure!(
+        !runner.devices.is_empty(),
+        "there is no device{}; `ocl-loader list` shows them all",
+        if options.devices.is_some() { " that --devices matches" } else { "" }
+    );
+    let devices = match options.devices {
+        Some(_) => Vec::from_iter(0..runner.devices.len()),
+        None => vec![runner.find(&launch.device).unwrap_or(0)],
+    };
+    if !options.json {
+        let what = launch
+            .kernel
+            .as_ref()
+            .map_or("a build".into(), |kernel| format!("launch {} of {kernel}", launch.number));
+        Page::default().line(DIM, format_args!("{what}, captured on {}", launch.device)).print()?;
+    }
+    let mut replays = Vec::new();
+    for device in devices {
+        let replay = Replay::run(&mut runner, device, &folder, options);
+        if !options.json {
+            replay.page(options).print()?;
+        }
+        replays.push(replay);
+    }
+    if options.json {
+        output::json(&serde_json::json!({
+            "kernel": launch.kernel, "launch": launch.number, "captured_on": launch.device,
+            "tolerance": options.tolerance, "replays": replays,
+        }))?;
+    }
+    Ok(match replays.iter().map(|replay| replay.verdict).max() {
+        Some(Verdict::Fails) => TROUBLE,
+        worst => i32::from(worst == Some(Verdict::Differs)),
+    })
+}
+
+/// Gives the exit status, which is 1 only for a difference.
+pub fn replay(options: ReplayOptions) -> i32 {
+    run(&options).unwrap_or_else(|error| {
+        output::error(format_args!("{error:#}"));
+        TROUBLE
+    })
+}

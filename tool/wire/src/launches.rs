@@ -1,0 +1,117 @@
+//! What the tool asks of the layer about launches and builds, and what the layer tells of them.
+//!
+//! Any command may have these wishes, so each has a variable of its own.
+
+use ocl_loader_model::Site;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::process::Command;
+use std::time::Duration;
+
+/// Something that is passed to a program, and so to all that it starts.
+pub trait Passed: Serialize + DeserializeOwned {
+    const VARIABLE: &str;
+
+    fn pass_to(&self, command: &mut Command) {
+        command.env(Self::VARIABLE, serde_json::to_string(self).unwrap_or_default());
+    }
+
+    fn of(command: &Command) -> Option<Self> {
+        let (_, value) = command.get_envs().find(|(name, _)| *name == Self::VARIABLE)?;
+        serde_json::from_str(value?.to_str()?).ok()
+    }
+
+    /// What was passed to this process.
+    fn passed() -> Option<Self> {
+        serde_json::from_str(&std::env::var(Self::VARIABLE).ok()?).ok()
+    }
+}
+
+/// Which of a kernel's launches are taken. They count from 1.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Selection {
+    Numbers(Vec<u64>),
+    /// 1, 2, 4, 16, 64 and so on.
+    Sample,
+    Every,
+}
+
+impl Selection {
+    #[inline]
+    pub fn has(&self, number: u64) -> bool {
+        match self {
+            Self::Numbers(numbers) => numbers.contains(&number),
+            Self::Sample => number == 2 || (number.is_power_of_two() && number.ilog2() % 2 == 0),
+            Self::Every => true,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CaptureSettings {
+    /// Each launch gets a folder inside this one.
+    pub folder: OsString,
+    /// None stands for all.
+    pub kernels: Vec<String>,
+    /// The launches that are left in the folder.
+    pub kept: Selection,
+    /// Whether those need their memory from after the launch too.
+    pub keeps_results: bool,
+    /// Whether the folders are the user's to keep. Then each has a reproducer, and a build that fails
+    /// gets one too.
+    pub is_for_user: bool,
+    /// Whether every launch is looked at for a new NaN or infinity.
+    pub finds_nan: bool,
+    /// In bytes, for all processes together.
+    pub limit: u64,
+    /// How long a call may be held up by a wait for the device.
+    pub patience: Duration,
+}
+
+impl CaptureSettings {
+    pub fn needs_results(&self) -> bool {
+        self.keeps_results || self.finds_nan
+    }
+
+    pub fn takes_every_launch(&self) -> bool {
+        self.finds_nan || matches!(self.kept, Selection::Every)
+    }
+}
+
+impl Passed for CaptureSettings {
+    const VARIABLE: &str = "OCL_LOADER_CAPTURE";
+}
+
+/// Changes to the program's builds.
+#[derive(Serialize, Deserialize)]
+pub struct Amendments {
+    /// A capture with edited sources.
+    pub replace: Option<OsString>,
+    pub build_options: Option<String>,
+}
+
+impl Passed for Amendments {
+    const VARIABLE: &str = "OCL_LOADER_AMEND";
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Amended {
+    /// The source with this digest was replaced.
+    Source(String),
+    /// A build of source or IL has got the options.
+    Options,
+    /// The program has loaded a binary, which neither can change.
+    Binary,
+}
+
+/// A launch that was to be saved.
+#[derive(Serialize, Deserialize)]
+pub struct Captured {
+    /// `None` for a build.
+    pub kernel: Option<String>,
+    pub number: u64,
+    pub site: Site,
+    /// Its folder, which is yet to be filled. Or else why it has none.
+    pub folder: Result<OsString, String>,
+}
