@@ -40,7 +40,8 @@ macro_rules! exports {
                 pub unsafe extern "system" fn $name($(mut $parameter: $type),*) -> $result {
                     // SAFETY: the caller meets the contract of the OpenCL function.
                     unsafe {
-                        let function = GATES.get().choose(Slot::$name, (routing::$routing $key).plain_object());
+                        let object = (routing::$routing $key).plain_object();
+                        let function = GATES.get().choose(Slot::$name, object);
                         function.cast::<signature::$name>()($($parameter),*)
                     }
                 }

@@ -5,6 +5,9 @@ use harness::{Bed, CALLS, Loader, built, instructions};
 use ocl_loader_api::*;
 use std::collections::BTreeMap;
 
+/// A second count of `clCreateContext`, whose properties name the platform.
+const WITH_PLATFORM: &str = "clCreateContext(CL_CONTEXT_PLATFORM)";
+
 extern "C" fn nothing() {}
 
 fn print_counts(cl: &Loader) {
@@ -26,10 +29,17 @@ fn print_counts(cl: &Loader) {
             Routing::Listing | Routing::Nothing => Function::new(nothing as _),
             _ => unsafe { object.table().get(call.slot) },
         };
-        let count = instructions::added(export, floor.unwrap(), |function| {
-            _ = unsafe { (call.invoke)(function, &words) }
-        });
+        let count_with = |words: &[u64]| {
+            instructions::added(export, floor.unwrap(), |function| {
+                _ = unsafe { (call.invoke)(function, words) }
+            })
+        };
+        let count = count_with(&words);
         println!("{} {count}", call.slot.name());
+        if call.slot == Slot::clCreateContext {
+            words[0] = properties.as_ptr() as u64;
+            println!("{WITH_PLATFORM} {}", count_with(&words));
+        }
     }
 }
 
@@ -62,6 +72,8 @@ pub fn measure(field: &Field) {
             ("9 arguments", "clEnqueueNDRangeKernel"),
             ("14 arguments", "clEnqueueReadBufferRect"),
             ("`clWaitForEvents`", "clWaitForEvents"),
+            ("`clCreateContext`", "clCreateContext"),
+            ("`clCreateContext` with a platform", WITH_PLATFORM),
         ] {
             row(&format!("{label}{mode}"), 0, None, &of(name));
         }
@@ -69,7 +81,7 @@ pub fn measure(field: &Field) {
         let behind = |name: &String| {
             counts[0][name] - of(name)[1..].iter().flatten().copied().fold(f64::INFINITY, f64::min)
         };
-        let losses = Vec::from_iter(counts[0].keys().filter(|name| behind(name) > 0.0));
+        let losses = Vec::from_iter(counts[0].keys().filter(|name| *name != WITH_PLATFORM && behind(name) > 0.0));
         if let Some(worst) = losses.iter().max_by(|a, b| behind(a).total_cmp(&behind(b))) {
             row(
                 &format!("`{worst}`{mode}: the worst of {} behind a peer", losses.len()),

@@ -10,6 +10,8 @@ use once_cell::race::OnceRef;
 type List = OnceRef<'static, Link>;
 
 struct Link {
+    /// A copy of the platform's handle, which lets an export search the list in its spare registers.
+    id: cl_platform_id,
     platform: &'static Platform,
     next: List,
 }
@@ -23,20 +25,17 @@ static STARTED: List = List::new();
 static LISTING: OnceRef<Listing> = OnceRef::new();
 
 #[inline(always)]
-fn walk(mut list: &'static List) -> impl Iterator<Item = &'static Platform> {
-    core::iter::from_fn(move || {
-        let link = list.get()?;
-        list = &link.next;
-        Some(link.platform)
-    })
+fn links(mut list: &'static List) -> impl Iterator<Item = &'static Link> {
+    core::iter::from_fn(move || list.get().inspect(|link| list = &link.next))
 }
 
 fn appender(mut end: &'static List) -> impl FnMut(&'static Platform) {
     // A forked child that starts over meets the links of its parent again.
     move |platform| loop {
-        let link = end.get_or_init(|| keep(Link { platform, next: List::new() }));
+        let id = platform.id();
+        let link = end.get_or_init(|| keep(Link { id, platform, next: List::new() }));
         end = &link.next;
-        if link.platform.id() == platform.id() {
+        if link.id == id {
             break;
         }
     }
@@ -45,7 +44,7 @@ fn appender(mut end: &'static List) -> impl FnMut(&'static Platform) {
 /// Every platform that has been started, hidden ones included, in loading order.
 #[inline(always)]
 pub fn started() -> impl Iterator<Item = &'static Platform> {
-    walk(&STARTED)
+    links(&STARTED).map(|link| link.platform)
 }
 
 /// A function that adds to those.
@@ -55,7 +54,7 @@ pub fn starting() -> impl FnMut(&'static Platform) {
 
 #[inline(always)]
 pub fn find(id: cl_platform_id) -> Option<&'static Platform> {
-    started().find(|platform| platform.id() == id)
+    links(&STARTED).find(|link| link.id == id).map(|link| link.platform)
 }
 
 pub fn publish(visible: &[&'static Platform], default: Option<usize>) {
@@ -70,7 +69,7 @@ pub fn publish(visible: &[&'static Platform], default: Option<usize>) {
 /// What programs see. During start-up, that is what is known so far.
 #[inline(always)]
 pub fn visible() -> impl Iterator<Item = &'static Platform> {
-    walk(LISTING.get().map_or(&STARTED, |listing| &listing.visible))
+    links(LISTING.get().map_or(&STARTED, |listing| &listing.visible)).map(|link| link.platform)
 }
 
 /// Turns NULL into the default platform, if there is one.

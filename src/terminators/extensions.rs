@@ -87,14 +87,19 @@ pub unsafe extern "system" fn address_for_platform<E: Exports>(
     platform: cl_platform_id,
     name: *const c_char,
 ) -> *mut c_void {
-    let id = platforms::or_default(platform);
     // SAFETY: the caller's promise.
-    match (unsafe { ask_loader::<E>(name) }, platforms::find(id)) {
-        (Lookup::Answered(address), _) => address,
-        (Lookup::ForDrivers(name), Some(platform)) => platform.extension(name),
-        _ if id == cl_platform_id::NULL => null_mut(),
-        // SAFETY: as above. The platform is another loader's.
-        _ => unsafe { dispatch_of(id.0, None).clGetExtensionFunctionAddressForPlatform(id, name) },
+    let name_text = match unsafe { ask_loader::<E>(name) } {
+        Lookup::Answered(address) => return address,
+        Lookup::ForDrivers(name) => name,
+    };
+    let id = platforms::or_default(platform);
+    match platforms::find(id) {
+        Some(platform) => platform.extension(name_text),
+        None if id == cl_platform_id::NULL => null_mut(),
+        // SAFETY: the caller's promise. The platform is another loader's.
+        None => unsafe {
+            dispatch_of(id.0, None).clGetExtensionFunctionAddressForPlatform(id, name)
+        },
     }
 }
 

@@ -118,6 +118,12 @@ impl Properties {
 }
 
 impl Route for Properties {
+    #[inline(always)]
+    unsafe fn plain_object(self) -> Object {
+        // SAFETY: the call's contract.
+        unsafe { self.platform() }.map_or(Object::NULL, |platform| platform.0)
+    }
+
     unsafe fn needs_platforms<E: Exports>(self) -> bool {
         true
     }
@@ -132,6 +138,18 @@ impl Route for Properties {
 pub struct Devices(pub *const cl_context_properties, pub cl_uint, pub *const cl_device_id);
 
 impl Route for Devices {
+    #[inline(always)]
+    unsafe fn plain_object(self) -> Object {
+        // SAFETY: the call's contract.
+        unsafe {
+            let Ok(device) = first(self.1, self.2) else { return Object::NULL };
+            match Properties(self.0).named_platform() {
+                None => device.0,
+                Some(named) => platforms::find(named).map_or(Object::NULL, |_| named.0),
+            }
+        }
+    }
+
     #[inline(always)]
     unsafe fn function<E: Exports>(self, slot: Slot) -> Result<Function, cl_int> {
         // SAFETY: the call's contract. The named platform is followed only if it is one of ours.

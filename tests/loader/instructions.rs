@@ -49,6 +49,15 @@ fn beside_a_driver_that_lacks_the_function() {
 }
 
 #[test]
+fn when_a_context_is_created_without_properties() {
+    with_sample_driver().run(|cl| {
+        let slot = Slot::clCreateContext;
+        let count = added(&CALLS[slot as usize], cl.function(slot).unwrap(), cl.object());
+        assert!(count <= 20, "clCreateContext adds {count}");
+    });
+}
+
+#[test]
 fn through_a_layers_hook() {
     with_sample_driver().layer("top", "quiet").run(|cl| {
         let count = added(

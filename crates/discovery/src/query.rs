@@ -19,8 +19,9 @@ pub fn query_text(ask: Ask) -> Result<String, ErrorCode> {
         // The spare byte takes the terminator of a driver that leaves it out of the size.
         let mut buffer = vec![0_u8; room + 1];
         ErrorCode::check(ask(room, buffer.as_mut_ptr().cast(), &mut 0))?;
-        let text = buffer.split(|byte| *byte == 0).next().unwrap_or_default();
-        Ok(String::from_utf8_lossy(text).into_owned())
+        buffer.truncate(buffer.iter().position(|byte| *byte == 0).unwrap_or(room + 1));
+        Ok(String::from_utf8(buffer)
+            .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned()))
     };
     let mut size = 0;
     ErrorCode::check(ask(0, core::ptr::null_mut(), &mut size))?;

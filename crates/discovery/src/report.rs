@@ -78,6 +78,10 @@ pub fn describe(visible: &[&Platform], settings: &Settings) {
             visible.len()
         );
     }
+    // Each name takes two calls into the driver, which are wasted if nobody reads the line.
+    if log::max_level() < Level::Debug {
+        return;
+    }
     for (index, platform) in visible.iter().enumerate() {
         say!(
             Level::Debug,

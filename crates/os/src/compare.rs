@@ -10,21 +10,21 @@ pub fn fold_case(text: &[u8]) -> String {
     String::from_utf8_lossy(text).to_ascii_lowercase()
 }
 
-/// A stable sort, where `order` compares the items at two indices. Sorting only indices lets
-/// every type of item share one copy of the standard sort.
-pub fn sorted_by<T: Clone>(
-    items: Vec<T>,
-    order: &dyn Fn(&[T], usize, usize) -> Ordering,
-) -> Vec<T> {
+/// A stable sort, where `order` compares the items at two indices.
+pub fn sorted_by<T>(items: Vec<T>, order: &dyn Fn(&[T], usize, usize) -> Ordering) -> Vec<T> {
     let indices = sorted_indices(items.len(), &|a, b| order(&items, a, b));
     if indices.is_sorted() {
         return items;
     }
-    indices.into_iter().map(|index| items[index].clone()).collect()
+    let mut items = Vec::from_iter(items.into_iter().map(Some));
+    indices.into_iter().filter_map(|index| items[index].take()).collect()
 }
 
+/// Binary insertion, which every type of item shares. The standard sorts take 5 KiB or more.
 fn sorted_indices(count: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut indices = Vec::from_iter(0..count);
-    indices.sort_unstable_by(|a, b| order(*a, *b).then(a.cmp(b)));
-    indices
+    let mut sorted = Vec::with_capacity(count);
+    for index in 0..count {
+        sorted.insert(sorted.partition_point(|earlier| order(*earlier, index).is_le()), index);
+    }
+    sorted
 }

@@ -6,19 +6,22 @@
 use super::kernel;
 use super::process::process_id;
 use core::ffi::c_int;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicU32, AtomicUsize};
+use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 const NOT_BEGUN: u32 = 0;
 const DONE: u32 = u32::MAX;
 
 pub struct Once {
-    /// One of the two constants, or the process in which the work is under way.
+    /// One of the two constants, or the id of the process in which the work is under way.
     state: AtomicU32,
-    /// The thread that does the work, by the kernel's number, which `fork` changes...
-    worker_id: AtomicU32,
-    /// ...and by the C library's, which it keeps.
-    worker_handle: AtomicUsize,
+    /// The `pthread_t` of the thread that does the work. `fork` preserves it.
+    worker: AtomicUsize,
+    /// The process that `worker` was stored in. In a forked child that starts over, a new thread
+    /// can have the `pthread_t` of the parent's worker, and must not take itself for that.
+    worker_process: AtomicU32,
+    /// Whether a thread has gone to sleep on `state`, so that the worker must wake it.
+    has_waiters: AtomicBool,
 }
 
 impl Once {
@@ -26,8 +29,9 @@ impl Once {
     pub const fn new() -> Self {
         Self {
             state: AtomicU32::new(NOT_BEGUN),
-            worker_id: AtomicU32::new(0),
-            worker_handle: AtomicUsize::new(0),
+            worker: AtomicUsize::new(0),
+            worker_process: AtomicU32::new(0),
+            has_waiters: AtomicBool::new(false),
         }
     }
 
@@ -41,34 +45,41 @@ impl Once {
     }
 
     fn run_or_wait(&self, work: fn()) -> bool {
-        let (process, thread) = (process_id(), kernel::thread_id());
+        let (process, thread) = (process_id(), current_thread());
+        let is_worker_of = |process| {
+            self.worker_process.load(SeqCst) == process && self.worker.load(SeqCst) == thread
+        };
         loop {
-            match self.state.load(Acquire) {
+            match self.state.load(SeqCst) {
                 DONE => return true,
-                state if state == process && self.worker_id.load(Relaxed) == thread => {
+                state if state == process && is_worker_of(process) => return false,
+                state if state == process => {
+                    self.has_waiters.store(true, SeqCst);
+                    kernel::wait_while(&self.state, state);
+                }
+                // A driver forked during the work, and this is the child's copy of the worker.
+                parent
+                    if parent != NOT_BEGUN && is_worker_of(parent) && kernel::is_main_thread() =>
+                {
                     return false;
                 }
-                state if state == process => kernel::wait_while(&self.state, state),
-                state if state != NOT_BEGUN && self.worker_forked_us() => return false,
                 // Nobody has begun, or a thread of our parent has, which `fork` did not copy.
-                state if self.state.compare_exchange(state, process, Acquire, Relaxed).is_ok() => {
-                    self.worker_id.store(thread, Relaxed);
-                    self.worker_handle.store(thread_handle(), Relaxed);
+                state if self.state.compare_exchange(state, process, SeqCst, SeqCst).is_ok() => {
+                    self.worker.store(thread, SeqCst);
+                    self.worker_process.store(process, SeqCst);
                     without_cancellation(work);
-                    self.state.store(DONE, Release);
-                    kernel::wake_all(&self.state);
+                    self.state.store(DONE, SeqCst);
+                    if self.has_waiters.load(SeqCst) {
+                        kernel::wake_all(&self.state);
+                    }
                 }
                 _ => {}
             }
         }
     }
-
-    fn worker_forked_us(&self) -> bool {
-        kernel::is_main_thread() && self.worker_handle.load(Relaxed) == thread_handle()
-    }
 }
 
-fn thread_handle() -> usize {
+fn current_thread() -> usize {
     // SAFETY: takes nothing and cannot fail.
     unsafe { libc::pthread_self() as usize }
 }
