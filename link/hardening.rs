@@ -1,12 +1,12 @@
-//! The hardening that rustc does not turn on by itself. It is also a build script of its own.
+//! The hardening that rustc does not turn on by itself. The tool's crates use this file too.
 
 use std::env;
 
 pub fn main() {
     let is = |name, value| env::var(name).is_ok_and(|actual| actual == value);
     let uses_gold = env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("=gold"));
-    // Rust's code suits a shadow stack as it is, and one file without this mark takes that from
-    // its whole process. Gold cannot write the mark.
+    // Marks the file as fit for a shadow stack, which Rust's code is. A single unmarked library
+    // would turn that protection off for the whole process. Gold cannot write the mark.
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ARCH", "x86_64") && !uses_gold {
         println!("cargo::rustc-link-arg=-Wl,-z,shstk");
     }

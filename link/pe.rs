@@ -26,7 +26,7 @@ enum Value<'a> {
     None,
 }
 
-/// All parts of `VS_VERSIONINFO` have this one form.
+/// One node of `VS_VERSIONINFO`. The root and all its children have this layout.
 fn block(key: &str, value: Value, children: &[Vec<u8>]) -> Vec<u8> {
     let (value, unit, is_text) = match value {
         Value::Text(value) => (text(value), 2, 1),

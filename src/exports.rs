@@ -1,15 +1,16 @@
-//! The C symbols, and what they lead to until start-up has run.
+//! The exported C functions, and where they lead before start-up has run.
 
 use crate::state::gates::{CurrentGates, Gates};
 use crate::terminators::routing::{self, Route};
-use crate::terminators::{Exports, careful};
+use crate::terminators::{Exports, slow};
 use crate::{startup, teardown};
 use ocl_loader_api::*;
 use ocl_loader_os::{Once, at_unload, export};
 
 static GATES: CurrentGates = CurrentGates::new(&BEFORE_START);
 
-/// False if the caller is part of start-up, and must make do with what is known so far.
+/// Runs start-up, or waits for it. Returns false if the caller is a driver or layer that start-up
+/// is running right now, and that can only be shown the platforms found so far.
 fn ensure_started() -> bool {
     static START: Once = Once::new();
     START.run(|| GATES.set(startup::run::<Symbols>()))
@@ -22,7 +23,8 @@ extern "C" fn unloading() {
 
 at_unload!(unloading);
 
-/// A call with a handle never starts the drivers: before start-up, it is another loader's.
+/// Whether this function can be the one that triggers start-up. A handle that a program has before
+/// start-up came from another loader, so a call on it needs none of our drivers.
 const fn may_start(slot: Slot) -> bool {
     !matches!(
         slot.routing(),
@@ -40,7 +42,7 @@ macro_rules! exports {
                 pub unsafe extern "system" fn $name($(mut $parameter: $type),*) -> $result {
                     // SAFETY: the caller meets the contract of the OpenCL function.
                     unsafe {
-                        let object = (routing::$routing $key).plain_object();
+                        let object = (routing::$routing $key).fast_object();
                         let function = GATES.get().choose(Slot::$name, object);
                         function.cast::<signature::$name>()($($parameter),*)
                     }
@@ -57,6 +59,8 @@ macro_rules! exports {
             }
         }
 
+        /// The same functions before start-up: each runs it first, if its arguments need a
+        /// platform.
         #[allow(unused_mut)]
         mod starting {
             use super::*;
@@ -67,7 +71,7 @@ macro_rules! exports {
                         let next: signature::$name = if (routing::$routing $key).needs_platforms::<Symbols>() && ensure_started() {
                             GATES.get().chain(Slot::$name).cast()
                         } else {
-                            careful::$name::<Symbols>
+                            slow::$name::<Symbols>
                         };
                         next($($parameter),*)
                     }
@@ -77,7 +81,7 @@ macro_rules! exports {
 
         // SAFETY: each function is made from its slot's row.
         static BEFORE_START: Gates = Gates::closed(unsafe {
-            FullTable::new([$(if may_start(Slot::$name) { starting::$name as _ } else { careful::$name::<Symbols> as _ }),*])
+            FullTable::new([$(if may_start(Slot::$name) { starting::$name as _ } else { slow::$name::<Symbols> as _ }),*])
         });
     };
 }

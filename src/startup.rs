@@ -1,9 +1,9 @@
-//! Start-up, from the settings to the gates.
+//! Start-up: reads the variables, starts the drivers and layers, and builds the gates.
 
 #![forbid(unsafe_code)]
 
 use crate::logging;
-use crate::state::care::Cares;
+use crate::state::dispatch_mode::DispatchModes;
 use crate::state::gates::Gates;
 use crate::state::platforms;
 use crate::teardown;
@@ -19,12 +19,12 @@ pub fn run<E: Exports>() -> &'static Gates {
         discover_drivers(&settings, &mut platforms::starting());
     platforms::publish(&platforms, settings.default_platform());
 
-    let cares = Cares::assess();
-    let terminators = terminators::table::<E>(&cares);
+    let modes = DispatchModes::for_started_platforms();
+    let terminators = terminators::table::<E>(&modes);
     let built_in =
         devices.map_or(terminators, |devices| device_filter::stack(terminators, devices));
     let layers = discover_layers(&settings, built_in);
-    let gates_for = |chain| Gates::new(chain, terminators, &cares);
-    teardown::arrange(layers.stoppable, || gates_for(built_in), unloadable, &settings);
+    let gates_for = |chain| Gates::new(chain, terminators, &modes);
+    teardown::prepare(layers.stoppable, || gates_for(built_in), unloadable, &settings);
     gates_for(layers.top)
 }

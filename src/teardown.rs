@@ -4,26 +4,28 @@
 //! handlers and static destructors.
 
 use crate::state::gates::{CurrentGates, Gates};
-use ocl_loader_discovery::layers::Stoppable;
+use ocl_loader_discovery::layers::StoppableLayer;
 use ocl_loader_discovery::{keep, keep_all};
 use ocl_loader_os::prelude::*;
-use ocl_loader_os::{Resident, Settings, Variable, is_exiting, watch_for_exit};
+use ocl_loader_os::{KeptLibrary, Settings, Variable, is_exiting, watch_for_exit};
 use once_cell::race::OnceRef;
 
-struct Duties {
-    /// Set if there is a layer to stop.
+/// What there is to do when the loader is unloaded.
+struct Plan {
+    /// The gates that bypass the layers once those have stopped. `None` if there is none to stop.
     without_layers: Option<&'static Gates>,
-    layers: &'static [Stoppable],
-    drivers: &'static [Resident],
+    layers: &'static [StoppableLayer],
+    drivers: &'static [KeptLibrary],
     may_close: bool,
 }
 
-static DUTIES: OnceRef<Duties> = OnceRef::new();
+static PLAN: OnceRef<Plan> = OnceRef::new();
 
-pub fn arrange(
-    layers: Vec<Stoppable>,
+/// Remembers which layers to stop and which drivers to close.
+pub fn prepare(
+    layers: Vec<StoppableLayer>,
     without_layers: impl FnOnce() -> &'static Gates,
-    drivers: Vec<Resident>,
+    drivers: Vec<KeptLibrary>,
     settings: &Settings,
 ) {
     if settings.is_true(Variable::LegacyTermination) || (layers.is_empty() && drivers.is_empty()) {
@@ -32,22 +34,22 @@ pub fn arrange(
     let without_layers = (!layers.is_empty()).then(without_layers);
     let (layers, drivers, may_close) =
         (keep_all(layers), keep_all(drivers), settings.may_close_libraries());
-    DUTIES.get_or_init(|| keep(Duties { without_layers, layers, drivers, may_close }));
+    PLAN.get_or_init(|| keep(Plan { without_layers, layers, drivers, may_close }));
     watch_for_exit();
 }
 
 /// # Safety
 /// Called once, as the library's destructor.
 pub unsafe fn run(gates: &CurrentGates) {
-    let Some(duties) = DUTIES.get() else { return };
-    duties.without_layers.into_iter().for_each(|without_layers| gates.set(without_layers));
-    for layer in duties.layers.iter().rev() {
+    let Some(plan) = PLAN.get() else { return };
+    plan.without_layers.into_iter().for_each(|without_layers| gates.set(without_layers));
+    for layer in plan.layers.iter().rev() {
         // SAFETY: this happens once, and new calls bypass the layers.
         unsafe { (layer.deinit)() };
     }
-    if duties.may_close && !is_exiting() {
-        let layers = duties.layers.iter().map(|layer| &layer.library);
+    if plan.may_close && !is_exiting() {
+        let layers = plan.layers.iter().map(|layer| &layer.library);
         // SAFETY: the loader is being unloaded, so no call can come.
-        duties.drivers.iter().chain(layers).rev().for_each(|library| unsafe { library.close() });
+        plan.drivers.iter().chain(layers).rev().for_each(|library| unsafe { library.close() });
     }
 }

@@ -81,7 +81,9 @@ pub fn measure(field: &Field) {
         let behind = |name: &String| {
             counts[0][name] - of(name)[1..].iter().flatten().copied().fold(f64::INFINITY, f64::min)
         };
-        let losses = Vec::from_iter(counts[0].keys().filter(|name| *name != WITH_PLATFORM && behind(name) > 0.0));
+        let losses = Vec::from_iter(
+            counts[0].keys().filter(|name| *name != WITH_PLATFORM && behind(name) > 0.0),
+        );
         if let Some(worst) = losses.iter().max_by(|a, b| behind(a).total_cmp(&behind(b))) {
             row(
                 &format!("`{worst}`{mode}: the worst of {} behind a peer", losses.len()),

@@ -5,14 +5,14 @@
 use ocl_loader_api::cl_device_id;
 use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::devices::Device;
-use ocl_loader_discovery::selector::Listed;
+use ocl_loader_discovery::selector::ListedPlatform;
 use ocl_loader_discovery::stored::parse_line;
 use ocl_loader_os::{Registration, Variable, lines};
 use std::collections::BTreeSet;
 
 const DRIVERS: [&str; 2] = ["x", "y"];
 
-fn platform(driver: &str) -> Listed {
+fn platform(driver: &str) -> ListedPlatform {
     let device = |number: u8| Device {
         board: String::new(),
         id: cl_device_id::NULL,
@@ -21,7 +21,7 @@ fn platform(driver: &str) -> Listed {
         uuid: Some([number; 16]),
         pci: Some([0, number.into(), 0, 0]),
     };
-    Listed { driver: driver.into(), name: "p".into(), devices: (0..3).map(device).collect() }
+    ListedPlatform { driver: driver.into(), name: "p".into(), devices: (0..3).map(device).collect() }
 }
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {

@@ -1,6 +1,7 @@
-//! The fast path: per function, whether a call may go straight to the driver.
+//! The fast path. Each function has gates, which say whether its export may jump straight to the
+//! driver. They are closed if a layer hooks the function, or if it needs the slow terminator.
 
-use super::care::{Care, Cares};
+use super::dispatch_mode::{DispatchMode, DispatchModes};
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Release};
 use ocl_loader_api::*;
@@ -13,32 +14,34 @@ type Gate = u32;
 pub struct Gates {
     /// Where a call goes when its gates are closed: the outermost hook, or the terminator.
     chain: FullTable,
-    /// Open where the function needs no care.
+    /// Open for the functions whose mode is `Direct`.
     direct: [Gate; Slot::COUNT],
-    /// Open where it needs a look at the tag or at the slot.
-    guarded: [Gate; Slot::COUNT],
+    /// Open for `Tagged` and `NullChecked`, where the export tests the tag and the slot first.
+    checked: [Gate; Slot::COUNT],
 }
 
-/// A call with one argument jumps through a table in a single instruction. For such a call the
-/// chain is as short as a second gate, and to leave that out shortens the way to a layer.
-pub const fn has_guarded_gate(slot: Slot) -> bool {
+/// A function with one argument has no second gate. Its terminator is as quick as the gate would
+/// be, and without the gate its calls reach a layer sooner.
+pub const fn has_checked_gate(slot: Slot) -> bool {
     slot.parameter_count() > 1
 }
 
 impl Gates {
     pub const fn closed(chain: FullTable) -> Self {
-        Self { chain, direct: [0; Slot::COUNT], guarded: [0; Slot::COUNT] }
+        Self { chain, direct: [0; Slot::COUNT], checked: [0; Slot::COUNT] }
     }
 
     /// Opens the gates that the drivers allow, for the functions that nothing in `chain` hooks.
     #[inline(never)]
-    pub fn new(chain: &FullTable, terminators: &FullTable, cares: &Cares) -> &'static Self {
+    pub fn new(chain: &FullTable, terminators: &FullTable, modes: &DispatchModes) -> &'static Self {
         let mut new = Self::closed(*chain);
         for slot in Slot::all().filter(|slot| chain.get(*slot) == terminators.get(*slot)) {
-            match cares.of(slot) {
-                Care::Direct => new.direct[slot as usize] = Gate::MAX,
-                Care::Tagged | Care::Checked => new.guarded[slot as usize] = Gate::MAX,
-                Care::Full => {}
+            match modes.of(slot) {
+                DispatchMode::Direct => new.direct[slot as usize] = Gate::MAX,
+                DispatchMode::Tagged | DispatchMode::NullChecked => {
+                    new.checked[slot as usize] = Gate::MAX
+                }
+                DispatchMode::Slow => {}
             }
         }
         keep(new)
@@ -56,11 +59,11 @@ impl Gates {
     #[inline(always)]
     pub unsafe fn choose(&self, slot: Slot, object: Object) -> Function {
         let admits = |gates: &[Gate; Slot::COUNT]| object.0 as Gate & gates[slot as usize] != 0;
-        // SAFETY: an open gate admits no NULL, and says that no more care than this is needed.
+        // SAFETY: an open gate admits no NULL, and says that these checks are enough.
         unsafe {
             if admits(&self.direct) {
                 object.own_table().get_present(slot)
-            } else if !has_guarded_gate(slot) || !admits(&self.guarded) {
+            } else if !has_checked_gate(slot) || !admits(&self.checked) {
                 self.chain(slot)
             } else if object.own_table().is_tagged() {
                 object.dispatch_data().get_present(slot)

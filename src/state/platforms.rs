@@ -6,7 +6,7 @@ use ocl_loader_api::*;
 use ocl_loader_discovery::{Platform, keep};
 use once_cell::race::OnceRef;
 
-/// A list that can grow while a driver that is starting reads it.
+/// An append-only linked list, because a driver that is starting may call us and read it.
 type List = OnceRef<'static, Link>;
 
 struct Link {
@@ -30,7 +30,7 @@ fn links(mut list: &'static List) -> impl Iterator<Item = &'static Link> {
 }
 
 fn appender(mut end: &'static List) -> impl FnMut(&'static Platform) {
-    // A forked child that starts over meets the links of its parent again.
+    // A child that was forked during start-up runs it again, and finds its parent's links in place.
     move |platform| loop {
         let id = platform.id();
         let link = end.get_or_init(|| keep(Link { id, platform, next: List::new() }));
@@ -47,16 +47,18 @@ pub fn started() -> impl Iterator<Item = &'static Platform> {
     links(&STARTED).map(|link| link.platform)
 }
 
-/// A function that adds to those.
+/// Returns a function that appends a platform to [`started`].
 pub fn starting() -> impl FnMut(&'static Platform) {
     appender(&STARTED)
 }
 
+/// The platform with this handle, if it is one of ours. The handle is never dereferenced.
 #[inline(always)]
 pub fn find(id: cl_platform_id) -> Option<&'static Platform> {
     links(&STARTED).find(|link| link.id == id).map(|link| link.platform)
 }
 
+/// Sets the final list, and the index of the default platform in it.
 pub fn publish(visible: &[&'static Platform], default: Option<usize>) {
     let default = default
         .and_then(|index| visible.get(index))

@@ -1,4 +1,4 @@
-//! The choice of devices as a built-in layer, so that it costs nothing where there is none.
+//! Applies the user's choice of devices. It is a built-in layer, so it costs nothing without one.
 //!
 //! The driver still answers each question. The filter only takes devices out of the answer, and
 //! orders the rest.
@@ -6,7 +6,7 @@
 use super::routing::Properties;
 use crate::state::platforms;
 use ocl_loader_api::*;
-use ocl_loader_discovery::visible::{self, Visible};
+use ocl_loader_discovery::visible::{self, VisibleDevice};
 use ocl_loader_discovery::{devices, keep, keep_all};
 use ocl_loader_os::prelude::*;
 use once_cell::race::OnceRef;
@@ -14,14 +14,14 @@ use once_cell::race::OnceRef;
 struct Filter {
     next: &'static FullTable,
     /// In the order that programs see.
-    visible: &'static [Visible],
+    visible: &'static [VisibleDevice],
 }
 
 static FILTER: OnceRef<Filter> = OnceRef::new();
 
 /// `next`, with the two calls that choose devices hooked.
 #[inline(never)]
-pub fn stack(next: &'static FullTable, visible: Vec<Visible>) -> &'static FullTable {
+pub fn stack(next: &'static FullTable, visible: Vec<VisibleDevice>) -> &'static FullTable {
     FILTER.get_or_init(|| keep(Filter { next, visible: keep_all(visible) }));
 
     let mut table = *next;
@@ -111,7 +111,8 @@ unsafe extern "system" fn create_context_from_type(
         match devices.len() {
             0 => refuse!(CL_DEVICE_NOT_FOUND; errcode_ret),
             count => match create(count) {
-                // Some drivers' contexts hold one device, and they would have taken the first.
+                // Some drivers allow only one device in a context. Asked by type, they take the
+                // first.
                 cl_context::NULL if count > 1 => create(1),
                 context => context,
             },

@@ -8,6 +8,7 @@ use ocl_loader_api::*;
 use ocl_loader_discovery::dispatch_of;
 use ocl_loader_os::is_offered_by_name;
 
+/// What the loader makes of a name: its own answer, which may be NULL, or a question for drivers.
 enum Lookup<'a> {
     Answered(*mut c_void),
     ForDrivers(&'a CStr),
@@ -41,7 +42,7 @@ unsafe fn ask_loader<'a, E: Exports>(name: *const c_char) -> Lookup<'a> {
 
 #[inline(never)]
 fn loaders_function<E: Exports>(name: &[u8]) -> Option<*mut c_void> {
-    // These are for loaders alone: a program could overwrite a platform's table with them.
+    // Only loaders may have these: a program could overwrite a platform's table with them.
     let is_hidden = name == b"clIcdGetPlatformIDsKHR"
         || name == b"clIcdGetFunctionAddressForPlatformKHR"
         || name == b"clIcdSetPlatformDispatchDataKHR";

@@ -1,29 +1,29 @@
 //! The bottom of the layer chain, where a call is handed to a driver or answered by the loader.
 //!
-//! Each function has a careful terminator that is right in every case. Start-up puts a quicker one
-//! in front of it where the drivers allow.
+//! Each function has a slow terminator, which is right in every case. Start-up puts a fast one in
+//! its place where the drivers' tables allow.
 
 pub mod device_filter;
 mod extensions;
 mod resolve;
 pub mod routing;
 
-use crate::state::care::{Care, Cares};
-use crate::state::gates::has_guarded_gate;
+use crate::state::dispatch_mode::{DispatchMode, DispatchModes};
+use crate::state::gates::has_checked_gate;
 use ocl_loader_api::*;
 use ocl_loader_discovery::keep;
 pub use resolve::Exports;
 use routing::Route;
 
-/// The driver's function, where it takes no more than `CARE` to find.
+/// The driver's function, found with only the checks of `MODE`.
 ///
 /// # Safety
-/// `object` is live, and `CARE` is enough for this slot.
+/// `object` is live, and `MODE` is enough for this slot.
 #[inline(always)]
-unsafe fn quick_function<const CARE: u8>(slot: Slot, object: Object) -> Option<Function> {
+unsafe fn fast_function<const MODE: u8>(slot: Slot, object: Object) -> Option<Function> {
     // SAFETY: the caller's promise.
     unsafe {
-        match CARE {
+        match MODE {
             DIRECT => Some(object.own_table().get_present(slot)),
             TAGGED => Some(object.table().get_present(slot)),
             _ => object.own_table().get(slot),
@@ -31,23 +31,24 @@ unsafe fn quick_function<const CARE: u8>(slot: Slot, object: Object) -> Option<F
     }
 }
 
-// A constant parameter cannot be an enumeration.
-const DIRECT: u8 = Care::Direct as u8;
-const TAGGED: u8 = Care::Tagged as u8;
-const CHECKED: u8 = Care::Checked as u8;
+// A const generic parameter cannot be an enum.
+const DIRECT: u8 = DispatchMode::Direct as u8;
+const TAGGED: u8 = DispatchMode::Tagged as u8;
+const NULL_CHECKED: u8 = DispatchMode::NullChecked as u8;
 
-const fn has_quick(slot: Slot, care: u8) -> bool {
-    // The other functions are called once or twice, so no user would feel a short cut.
+const fn has_fast(slot: Slot, mode: u8) -> bool {
+    // The other functions are called once or twice, so a fast terminator is not worth its size.
     let is_frequent =
         matches!(slot.routing(), Routing::Handle | Routing::Platform | Routing::Events);
-    // Only a layer can reach a terminator whose work the export does itself.
-    is_frequent && !slot.is_direct3d() && (care == DIRECT || !has_guarded_gate(slot))
+    // An export with a second gate does these modes' checks itself. Only calls from a layer reach
+    // its terminator then, and those may take the slow one.
+    is_frequent && !slot.is_direct3d() && (mode == DIRECT || !has_checked_gate(slot))
 }
 
 macro_rules! terminators {
     ($([$origin:ident $version:literal $routing:ident $key:tt] $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
         #[allow(unused_mut)]
-        pub mod careful {
+        pub mod slow {
             use super::*;
             $(
                 #[inline(never)]
@@ -64,33 +65,34 @@ macro_rules! terminators {
         }
 
         #[allow(unused_mut)]
-        mod quick {
+        mod fast {
             use super::*;
             $(
-                pub unsafe extern "system" fn $name<E: Exports, const CARE: u8>($(mut $parameter: $type),*) -> $result {
-                    // SAFETY: as above, and `table` chose `CARE`.
+                pub unsafe extern "system" fn $name<E: Exports, const MODE: u8>($(mut $parameter: $type),*) -> $result {
+                    // SAFETY: as above, and `table` chose `MODE`.
                     unsafe {
-                        let object = (routing::$routing $key).plain_object();
-                        match (!object.is_null()).then(|| quick_function::<CARE>(Slot::$name, object)).flatten() {
+                        let object = (routing::$routing $key).fast_object();
+                        match (!object.is_null()).then(|| fast_function::<MODE>(Slot::$name, object)).flatten() {
                             Some(function) => function.cast::<signature::$name>()($($parameter),*),
-                            None => careful::$name::<E>($($parameter),*),
+                            None => slow::$name::<E>($($parameter),*),
                         }
                     }
                 }
             )*
         }
 
-        // Both lists are statements, since a constant table is relocated at every program's start.
+        // These fill the table with code. A constant table of pointers would have to be relocated
+        // when the library is loaded, even by a program that never calls it.
 
         #[inline(never)]
-        fn list_careful<E: Exports>(addresses: &mut Addresses) {
-            $(addresses[Slot::$name as usize] = careful::$name::<E> as _;)*
+        fn list_slow<E: Exports>(addresses: &mut Addresses) {
+            $(addresses[Slot::$name as usize] = slow::$name::<E> as _;)*
         }
 
         #[inline(never)]
-        fn list_quick<E: Exports, const CARE: u8>(addresses: &mut Addresses) {
-            $(if const { has_quick(Slot::$name, CARE) } {
-                addresses[Slot::$name as usize] = quick::$name::<E, CARE> as _;
+        fn list_fast<E: Exports, const MODE: u8>(addresses: &mut Addresses) {
+            $(if const { has_fast(Slot::$name, MODE) } {
+                addresses[Slot::$name as usize] = fast::$name::<E, MODE> as _;
             })*
         }
     };
@@ -100,21 +102,21 @@ entry_points!(terminators);
 
 type Addresses = [*const c_void; Slot::COUNT];
 
-/// The quickest terminator of each function that takes the care it needs.
+/// The table of terminators, with the fastest that each function's mode allows.
 #[inline(never)]
-pub fn table<E: Exports>(cares: &Cares) -> &'static FullTable {
+pub fn table<E: Exports>(modes: &DispatchModes) -> &'static FullTable {
     let mut addresses = [core::ptr::null(); Slot::COUNT];
-    list_careful::<E>(&mut addresses);
-    for (care, list) in [
-        (Care::Direct, list_quick::<E, DIRECT> as fn(&mut _)),
-        (Care::Tagged, list_quick::<E, TAGGED>),
-        (Care::Checked, list_quick::<E, CHECKED>),
+    list_slow::<E>(&mut addresses);
+    for (mode, list) in [
+        (DispatchMode::Direct, list_fast::<E, DIRECT> as fn(&mut _)),
+        (DispatchMode::Tagged, list_fast::<E, TAGGED>),
+        (DispatchMode::NullChecked, list_fast::<E, NULL_CHECKED>),
     ] {
-        if cares.any(care) {
-            let mut quick = addresses;
-            list(&mut quick);
-            for slot in Slot::all().filter(|slot| cares.of(*slot) == care) {
-                addresses[slot as usize] = quick[slot as usize];
+        if modes.any(mode) {
+            let mut fast = addresses;
+            list(&mut fast);
+            for slot in Slot::all().filter(|slot| modes.of(*slot) == mode) {
+                addresses[slot as usize] = fast[slot as usize];
             }
         }
     }

@@ -1,10 +1,10 @@
 //! From an object to its driver's function, with every check.
 
-use crate::state::{care, platforms};
+use crate::state::{dispatch_mode, platforms};
 use ocl_loader_api::*;
 use ocl_loader_os::HAS_DIRECT3D;
 
-/// The loader's entry points, for the few terminators that must name them.
+/// Gives the address of each export. This module cannot name them, as the exports depend on it.
 pub trait Exports {
     fn address(slot: Slot) -> *mut c_void;
 }
@@ -28,15 +28,14 @@ unsafe fn find(object: Object, slot: Slot, export: *mut c_void) -> Option<Functi
     // SAFETY: the caller's promise. A table that we never saw is trusted to be long enough.
     unsafe {
         let table = object.table_or_own();
-        if let Some(platform) =
-            platforms::started().find(|platform| platform.routes().serves(table))
+        if let Some(platform) = platforms::started().find(|platform| platform.table().is_of(table))
         {
             return platform.function(slot);
         }
         if object.own_table().is_tagged() {
-            care::note_foreign_icd2();
+            dispatch_mode::note_foreign_icd2();
         }
-        // It may point back at the export that we came through.
+        // A slot that holds our own export would bring the call back here for ever.
         table.get(slot).filter(|function| function.address() != export as usize)
     }
 }

@@ -1,5 +1,5 @@
-//! What each [`Routing`](ocl_loader_api::Routing) means. A row of the API table builds one of these
-//! types from the call's arguments.
+//! Finds the driver for a call. There is one type for each [`Routing`](ocl_loader_api::Routing),
+//! and a row of the API table says which of the call's arguments it is built from.
 
 use super::extensions;
 use super::resolve::{self, Exports};
@@ -9,9 +9,10 @@ use ocl_loader_api::{self as api, *};
 /// The arguments that choose a call's function. Every method needs them to meet the contract of
 /// that call.
 pub trait Route: Sized {
-    /// The object whose table takes the call, where that is plain to see, and otherwise NULL.
+    /// The object through whose table the export may pass the call on unchanged. NULL sends the
+    /// call to the terminator.
     #[inline(always)]
-    unsafe fn plain_object(self) -> Object {
+    unsafe fn fast_object(self) -> Object {
         Object::NULL
     }
 
@@ -28,7 +29,7 @@ pub struct Handle<H>(pub H);
 
 impl<H: api::Handle> Route for Handle<H> {
     #[inline(always)]
-    unsafe fn plain_object(self) -> Object {
+    unsafe fn fast_object(self) -> Object {
         self.0.object()
     }
 
@@ -39,12 +40,12 @@ impl<H: api::Handle> Route for Handle<H> {
     }
 }
 
-/// Changes the argument, because the driver must receive the real handle.
+/// Replaces a NULL argument with the default platform, since the driver needs a real handle.
 pub struct Platform<'a>(pub &'a mut cl_platform_id);
 
 impl Route for Platform<'_> {
     #[inline(always)]
-    unsafe fn plain_object(self) -> Object {
+    unsafe fn fast_object(self) -> Object {
         self.0.0
     }
 
@@ -73,7 +74,7 @@ pub struct Events(pub cl_uint, pub *const cl_event);
 
 impl Route for Events {
     #[inline(always)]
-    unsafe fn plain_object(self) -> Object {
+    unsafe fn fast_object(self) -> Object {
         // SAFETY: the call's contract.
         unsafe { first(self.0, self.1) }.map_or(Object::NULL, |event| event.0)
     }
@@ -119,7 +120,7 @@ impl Properties {
 
 impl Route for Properties {
     #[inline(always)]
-    unsafe fn plain_object(self) -> Object {
+    unsafe fn fast_object(self) -> Object {
         // SAFETY: the call's contract.
         unsafe { self.platform() }.map_or(Object::NULL, |platform| platform.0)
     }
@@ -139,7 +140,7 @@ pub struct Devices(pub *const cl_context_properties, pub cl_uint, pub *const cl_
 
 impl Route for Devices {
     #[inline(always)]
-    unsafe fn plain_object(self) -> Object {
+    unsafe fn fast_object(self) -> Object {
         // SAFETY: the call's contract.
         unsafe {
             let Ok(device) = first(self.1, self.2) else { return Object::NULL };
@@ -166,7 +167,8 @@ impl Route for Devices {
     }
 }
 
-/// Lets a device vouch for a platform of another loader, which we must not dereference.
+/// Asks the device whether this is its platform. A platform that is not ours may be another
+/// loader's or a wild pointer, so it must not be dereferenced.
 ///
 /// # Safety
 /// `device` is NULL or live.
@@ -188,7 +190,7 @@ unsafe fn is_platform_of<E: Exports>(platform: cl_platform_id, device: cl_device
     device != cl_device_id::NULL && actual == platform
 }
 
-/// One of the loader's own functions.
+/// Routes the call to one of the loader's own functions.
 #[inline(always)]
 fn answer(function: *const c_void) -> Result<Function, cl_int> {
     Function::new(function).ok_or(CL_INVALID_OPERATION)

@@ -139,7 +139,7 @@ fn a_driver_may_have_some_signs_of_a_loader() {
 
 #[test]
 #[cfg(unix)]
-fn a_library_with_all_of_them_is_never_called() {
+fn a_library_with_all_signs_of_a_loader_is_never_called() {
     assert_eq!(
         beside_healthy("soname=libOpenCL.so.1; hide=clIcdGetPlatformIDsKHR; on_start=crash"),
         "z"

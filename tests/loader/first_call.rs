@@ -15,14 +15,14 @@ fn a_driver_may_call_the_loader_while_it_starts() {
 }
 
 #[test]
-fn and_then_sees_the_drivers_before_it() {
+fn a_driver_that_calls_the_loader_sees_the_drivers_before_it() {
     let bed = Bed::default();
     bed.driver("a", "").driver("b", "on_start=call-loader").driver("c", "");
     assert_eq!(bed.platforms(), "b sees 1; a b c");
 }
 
 #[test]
-fn so_may_a_layer() {
+fn a_layer_may_call_the_loader_while_it_starts() {
     assert_eq!(
         Bed::default().layer("top", "on_init=call-loader").driver("a", "").platforms(),
         "top sees 1; a"
@@ -31,7 +31,7 @@ fn so_may_a_layer() {
 
 #[test]
 #[cfg(unix)]
-fn so_may_a_child_that_the_driver_forks() {
+fn a_child_that_a_starting_driver_forks_may_call_the_loader() {
     let bed = Bed::default();
     assert_eq!(
         bed.driver("a", "").driver("b", "on_load=call-loader-from-child").platforms(),
@@ -74,7 +74,7 @@ fn a_slow_driver_is_waited_for() {
 }
 
 #[test]
-fn so_is_a_slow_dlopen_elsewhere() {
+fn a_slow_dlopen_on_another_thread_is_waited_for() {
     let mut bed = Bed::default();
     bed.fake("plugin", "on_load=nap; nap_ms=3000");
     bed.layer("top", "renames").driver("a", "").driver("b", "").run(|cl| {
@@ -159,7 +159,7 @@ fn a_forked_child_keeps_calling() {
 
 #[test]
 #[cfg(unix)]
-fn also_if_it_was_forked_during_start_up() {
+fn a_child_forked_during_start_up_starts_over() {
     Bed::default().driver("a", "on_start=nap; nap_ms=600").run(|cl| {
         thread::scope(|scope| {
             scope.spawn(|| cl.platforms());

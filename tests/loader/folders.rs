@@ -80,7 +80,7 @@ fn the_system_layer_folder_is_read() {
 }
 
 #[test]
-fn so_is_the_users() {
+fn the_users_layer_folder_overrides_the_systems() {
     let bed = Bed::with_default_folders();
     bed.entry("home/.config/OpenCL/layers/x.lay", bed.fake("mine", "renames"));
     bed.entry("system/x.lay", bed.fake("layer", "on_init=crash"));

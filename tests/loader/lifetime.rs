@@ -47,7 +47,7 @@ fn calls_work_in_a_later_destructor() {
 /// musl and Windows run destructors in the other order, so that none comes after ours.
 #[test]
 #[cfg(all(unix, not(target_env = "musl")))]
-fn also_after_the_layers_have_stopped() {
+fn calls_work_after_the_layers_have_stopped() {
     let lines = with_late_destructor(Bed::default().layer("top", "trace"));
     assert_eq!(lines, "top new-init with 1; top deinit with 1; late sees 1");
 }
@@ -64,7 +64,7 @@ fn threads_keep_calling_through_exit() {
 }
 
 #[test]
-fn also_with_layers_and_drivers_that_can_be_unloaded() {
+fn threads_keep_calling_through_exit_with_unloadable_drivers() {
     call_through_exit(&layered());
 }
 

@@ -1,4 +1,4 @@
-//! The items of a list of devices.
+//! The selectors in a list of devices.
 
 use crate::device_filter::print_devices;
 use crate::prelude::*;
@@ -70,7 +70,7 @@ fn a_list_that_names_only_drivers_loads_no_other() {
 }
 
 #[test]
-fn unless_an_index_depends_on_the_others() {
+fn an_index_across_drivers_loads_all_of_them() {
     assert_eq!(devices(&with_choice("soft:all,!1:0")), "pipe1");
 }
 

@@ -30,12 +30,12 @@ fn a_null_slot_is_an_invalid_operation() {
 }
 
 #[test]
-fn so_is_a_function_that_an_icd2_driver_lacks() {
+fn a_function_that_an_icd2_driver_lacks_is_an_invalid_operation() {
     Bed::default().driver("a", "icd2; filled=66").run(lacks_from::<66>);
 }
 
 #[test]
-fn also_under_a_layer() {
+fn a_null_slot_is_an_invalid_operation_under_a_layer() {
     Bed::default().layer("top", "quiet").driver("a", "filled=66").run(lacks_from::<66>);
 }
 
@@ -72,7 +72,7 @@ fn a_later_slot_may_lead_to_another_library_but_the_3_1_slot_may_not() {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn or_to_code_that_was_made_at_run_time() {
+fn a_later_slot_may_lead_to_code_made_at_run_time() {
     let descriptors = cfg!(unix).then_some("on_start=use-up-descriptors");
     for settings in [""].into_iter().chain(descriptors) {
         let settings = format!("version=1.2; filled=108; filler=made-code; {settings}");
@@ -133,7 +133,7 @@ fn a_slot_bound_to_the_loader_uses_the_drivers_own_function() {
 }
 
 #[test]
-fn or_is_missing_if_the_driver_has_none() {
+fn a_slot_bound_to_the_loader_is_missing_if_the_driver_has_no_function() {
     Bed::default().driver("a", "bound=clFinish; hide=clFinish").run(|cl| {
         assert_eq!(cl.finish(cl.object()), CL_INVALID_OPERATION);
     });

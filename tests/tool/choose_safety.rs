@@ -10,12 +10,6 @@ fn text(bed: &Bed, file: &str) -> String {
     fs::read_to_string(bed.path(file)).unwrap()
 }
 
-#[track_caller]
-fn assert_refused(bed: &Bed, command: &[&str], cause: &str) {
-    let outcome = bed.tool(command);
-    assert!(outcome.code == Some(1) && outcome.stderr.contains(cause), "{}", outcome.stderr);
-}
-
 #[test]
 fn every_other_byte_is_kept_whatever_ends_a_line() {
     let bed = new_bed();

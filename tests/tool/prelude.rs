@@ -111,6 +111,13 @@ impl Report {
     }
 }
 
+/// The command exits with 1, and its error mentions `cause`.
+#[track_caller]
+pub fn assert_refused(bed: &Bed, arguments: &[&str], cause: &str) {
+    let outcome = bed.tool(arguments);
+    assert!(outcome.code == Some(1) && outcome.stderr.contains(cause), "{}", outcome.stderr);
+}
+
 /// The doctor reports this problem, and its fix cures it.
 #[track_caller]
 pub fn assert_cured(bed: &Bed, verdict: &str, words: &[&str]) -> Report {

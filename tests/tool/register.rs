@@ -18,8 +18,7 @@ pub fn files(bed: &Bed) -> Vec<String> {
 #[track_caller]
 fn assert_fails(bed: &Bed, arguments: &[&str], cause: &str) {
     let before = files(bed);
-    let outcome = bed.tool(arguments);
-    assert!(outcome.code == Some(1) && outcome.stderr.contains(cause), "{}", outcome.stderr);
+    assert_refused(bed, arguments, cause);
     assert_eq!(files(bed), before);
 }
 

@@ -22,7 +22,7 @@ fn run(command: &mut Command) -> Result<()> {
 /// Lays the libraries out as `make` does, and returns their private folder.
 fn build_libraries(workspace: &Path, out: &Path) -> Result<PathBuf> {
     let target = env::var("TARGET")?;
-    // Apart, or the layer's crates would bring `std` into the others.
+    // In separate commands, or cargo would turn on `std` in the loader for the layer's sake.
     for packages in [
         &["-pocl-loader", "-pocl-loader-audit", "-pocl-loader-preload"][..],
         &["-pocl-loader-layer"],

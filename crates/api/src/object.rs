@@ -56,7 +56,8 @@ impl Object {
         }
     }
 
-    /// The same, also for an ICD 2 object from an older loader, which has no dispatch data.
+    /// As [`Self::table`], but falls back on the driver's own table for an ICD 2 object that an
+    /// older loader started, and that therefore has no dispatch data.
     ///
     /// # Safety
     /// The object is live.
@@ -106,7 +107,8 @@ impl RawTable {
     /// The table is readable.
     #[inline(always)]
     pub unsafe fn is_tagged(self) -> bool {
-        // The tag's top 32 bits begin no code address, and they fit in one instruction.
+        // Only the tag's top 32 bits are compared, which takes one instruction. No function's
+        // address starts with them.
         const LOW_BITS: u32 = usize::BITS - 32;
         // SAFETY: the caller's promise.
         let first = Function::pointer(unsafe { self.get(Slot::clGetPlatformIDs) }) as usize;

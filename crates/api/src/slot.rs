@@ -23,6 +23,7 @@ pub enum Routing {
     Nothing,
 }
 
+/// The first word of a row of [`entry_points!`].
 enum Origin {
     core,
     gl,

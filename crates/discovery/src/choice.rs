@@ -4,7 +4,7 @@
 
 use crate::entry::Entry;
 use crate::selection::names_driver;
-use crate::selector::{self, Listed, Position, Selector, Target};
+use crate::selector::{self, DeviceIndex, ListedPlatform, Selector, Target};
 use core::fmt;
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{Settings, Variable, fold_case};
@@ -17,13 +17,14 @@ pub struct Choice {
     pub place: Option<String>,
 }
 
-/// What a choice makes of the devices that there are.
+/// The result of applying a choice to the machine's devices.
 pub struct Picked {
-    /// In the order of the list. `None` if it fell back and has no exclusions, so hides nothing.
-    pub devices: Option<Vec<Position>>,
-    /// The picking items that match nothing, with commas between them.
+    /// The visible devices, in the order of the list. `None` means that nothing is hidden: the
+    /// choice fell back, and has no exclusions.
+    pub devices: Option<Vec<DeviceIndex>>,
+    /// The selectors that match nothing, other than exclusions, with commas between them.
     pub unmatched: String,
-    /// A stored choice's picking items found nothing, and so were dropped.
+    /// A stored choice selected no device, so only its exclusions were applied.
     pub fell_back: bool,
 }
 
@@ -45,24 +46,24 @@ impl Choice {
         found.map(|selector| &*selector.text)
     }
 
-    /// Whether an item can match a device's UUID, PCI address or board name.
-    pub fn goes_by_hardware(&self) -> bool {
+    /// Whether a selector can match a device's UUID, PCI address or board name.
+    pub fn needs_hardware_details(&self) -> bool {
         self.selectors.iter().any(|selector| {
             matches!(selector.target, Target::Uuid(_) | Target::Pci(_) | Target::Name)
         })
     }
 
-    /// False if the choice can pick no device of this driver, and is the same without it.
+    /// Whether this driver must be loaded: the choice may pick one of its devices, or counts them.
     pub fn needs(&self, driver: &Entry) -> bool {
         let name = fold_case(&driver.registration.name);
         self.selectors.iter().all(|selector| selector.excludes)
             || self.selectors.iter().any(|selector| match selector.excludes {
-                true => selector.shifts(),
+                true => selector.depends_on_other_drivers(),
                 false => selector.driver().is_none_or(|pattern| names_driver(pattern, &name)),
             })
     }
 
-    pub fn pick(&self, platforms: &[Listed]) -> Picked {
+    pub fn pick(&self, platforms: &[ListedPlatform]) -> Picked {
         let (mut wanted, mut unwanted, mut unmatched) = (Vec::new(), Vec::new(), String::new());
         let (mut has_picks, mut has_exclusions) = (false, false);
         for selector in &self.selectors {

@@ -2,7 +2,7 @@
 
 use crate::platform::Platform;
 use crate::query::{query_count, query_list, query_text, query_value};
-use crate::routes::dispatch_of;
+use crate::table::dispatch_of;
 use crate::text::contains;
 use ocl_loader_api::*;
 use ocl_loader_os::prelude::*;
@@ -82,7 +82,7 @@ pub fn list(platform: &Platform, detail: Detail) -> Result<Vec<Device>, ErrorCod
     // SAFETY: the driver's own platform, and devices that it just returned.
     unsafe {
         let describe = |id: cl_device_id| {
-            Device::describe(id, detail, &dispatch_of(id.0, Some(platform.routes())))
+            Device::describe(id, detail, &dispatch_of(id.0, Some(platform.table())))
         };
         Ok(all_ids(platform, platform.id())?.into_iter().map(describe).collect())
     }

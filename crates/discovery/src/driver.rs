@@ -4,16 +4,16 @@ use crate::query::query_list;
 use crate::status::LoadStatus;
 use core::ffi::CStr;
 use ocl_loader_api::*;
-use ocl_loader_os::Library;
+use ocl_loader_os::Plugin;
 use ocl_loader_os::prelude::*;
 
 pub(crate) struct Driver<'a> {
-    pub library: &'a Library,
+    pub library: &'a Plugin,
     pub extension_address: Option<Function>,
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(library: &'a Library) -> Self {
+    pub fn new(library: &'a Plugin) -> Self {
         Self { library, extension_address: library.export(c"clGetExtensionFunctionAddress") }
     }
 
@@ -26,7 +26,7 @@ impl<'a> Driver<'a> {
             })
         });
         looked_up
-            .and_then(|function| self.library.unbind(function, name))
+            .and_then(|function| self.library.bypass_loaders(function, name))
             .or_else(|| self.library.export(name))
     }
 

@@ -4,33 +4,27 @@ use crate::devices;
 use crate::driver::Driver;
 use crate::entry::Entry;
 use crate::keep::keep;
-use crate::opening::{self, Event, Residents};
+use crate::opening::{self, Event, KeptLibraries};
 use crate::platform::{CheckedPlatform, Platform};
 use crate::status::{LoadStatus, Stage};
 use core::mem::take;
 use ocl_loader_api::*;
 use ocl_loader_os::prelude::*;
-use ocl_loader_os::{Library, Resident, Settings, Variable, sorted_by};
+use ocl_loader_os::{KeptLibrary, Plugin, Settings, Variable, sorted_by};
 
 pub struct Drivers<'a> {
     pub entries: &'a [Entry],
     /// In the order that programs see without a choice of devices.
     pub platforms: Vec<&'static Platform>,
     settings: &'a Settings,
-    residents: Residents,
-    /// Indices of entries.
+    kept: KeptLibraries,
+    /// The indices of the entries whose drivers allow unloading.
     unloadable: Vec<usize>,
 }
 
 impl<'a> Drivers<'a> {
     pub fn new(entries: &'a [Entry], settings: &'a Settings) -> Self {
-        Self {
-            entries,
-            settings,
-            platforms: Vec::new(),
-            residents: Vec::new(),
-            unloadable: Vec::new(),
-        }
+        Self { entries, settings, platforms: Vec::new(), kept: Vec::new(), unloadable: Vec::new() }
     }
 
     /// Starts the `wanted` entries, beside any that were started before.
@@ -39,19 +33,18 @@ impl<'a> Drivers<'a> {
         wanted: &dyn Fn(&Entry) -> bool,
         observe: &mut dyn FnMut(usize, Event),
     ) {
-        let (entries, settings, mut residents) =
-            (self.entries, self.settings, take(&mut self.residents));
+        let (entries, settings, mut kept) = (self.entries, self.settings, take(&mut self.kept));
         opening::start_each(
             entries,
             wanted,
-            &mut residents,
+            &mut kept,
             settings,
             observe,
             &mut |index, library, observe| {
                 self.add(index, library, observe).unwrap_or_else(|status| status)
             },
         );
-        self.residents = residents;
+        self.kept = kept;
         self.platforms =
             sorted_by(take(&mut self.platforms), &|all, a, b| all[a].entry.cmp(&all[b].entry));
         if settings.word(Variable::PlatformSort) != Some("none") {
@@ -60,16 +53,15 @@ impl<'a> Drivers<'a> {
     }
 
     /// The libraries that said they can be closed.
-    pub fn into_unloadable(self) -> Vec<Resident> {
-        let unloadable =
-            self.residents.into_iter().filter(|(index, _)| self.unloadable.contains(index));
+    pub fn into_unloadable(self) -> Vec<KeptLibrary> {
+        let unloadable = self.kept.into_iter().filter(|(index, _)| self.unloadable.contains(index));
         unloadable.map(|(_, library)| library).collect()
     }
 
     fn add(
         &mut self,
         index: usize,
-        library: &Library,
+        library: &Plugin,
         observe: &mut dyn FnMut(Event),
     ) -> Result<LoadStatus, LoadStatus> {
         let driver = Driver::new(library);
@@ -121,8 +113,9 @@ impl<'a> Drivers<'a> {
     }
 }
 
-/// Puts the best equipped first, among neighbours whose order the user did not give.
-/// Counting devices wakes a driver's hardware, so a platform without rivals is not asked.
+/// Puts the platforms with the most GPUs first, then by CPUs and by all devices, wherever the user
+/// has given no order. Counting devices wakes a driver's hardware, so a platform is only asked if
+/// it is tied with another.
 fn sort(platforms: &mut [&Platform], entries: &[Entry], observe: &mut dyn FnMut(usize, Event)) {
     let free_rank = |platform: &Platform| {
         entries
@@ -130,16 +123,16 @@ fn sort(platforms: &mut [&Platform], entries: &[Entry], observe: &mut dyn FnMut(
             .filter(|entry| !entry.registration.is_pinned)
             .map(|entry| entry.rank)
     };
-    let are_rivals =
+    let are_tied =
         |a: &&Platform, b: &&Platform| free_rank(a).is_some() && free_rank(a) == free_rank(b);
-    for rivals in platforms.chunk_by_mut(are_rivals).filter(|rivals| rivals.len() > 1) {
-        let mut merit = |platform: &Platform| {
+    for tied in platforms.chunk_by_mut(are_tied).filter(|tied| tied.len() > 1) {
+        let mut count_devices = |platform: &Platform| {
             observe(platform.entry, Event::Begins(Stage::ListingDevices));
             [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ALL]
                 .map(|kind| devices::count(platform, kind))
         };
-        let merits = Vec::from_iter(rivals.iter().map(|platform| merit(platform)));
-        let sorted = sorted_by(rivals.to_vec(), &|_, a, b| merits[b].cmp(&merits[a]));
-        rivals.copy_from_slice(&sorted);
+        let counts = Vec::from_iter(tied.iter().map(|platform| count_devices(platform)));
+        let sorted = sorted_by(tied.to_vec(), &|_, a, b| counts[b].cmp(&counts[a]));
+        tied.copy_from_slice(&sorted);
     }
 }

@@ -11,7 +11,7 @@ pub struct Entry {
     pub registration: Registration,
     /// The variable that leaves it out.
     pub deselected_by: Option<Variable>,
-    /// Position in `OCL_ICD_DRIVERS_SELECT`.
+    /// DeviceIndex in `OCL_ICD_DRIVERS_SELECT`.
     pub rank: usize,
 }
 
@@ -25,7 +25,7 @@ impl Entry {
     /// The library to open, or why there is none.
     pub fn to_open(&self) -> Result<&Path, LoadStatus> {
         match (&self.registration.omission, self.deselected_by) {
-            // A broken registration that the user left out is no longer a fault.
+            // A broken registration is not a fault if the user has left it out anyway.
             (None | Some(Omission::Broken(_)), Some(variable)) => {
                 Err(LoadStatus::Deselected(variable))
             }

@@ -2,8 +2,8 @@
 
 use crate::driver::Driver;
 use crate::keep::keep;
-use crate::routes::Bounded;
 use crate::status::PlatformFault;
+use crate::table::BoundedTable;
 use ocl_loader_api::*;
 use ocl_loader_os::is_readable;
 use ocl_loader_os::prelude::*;
@@ -11,11 +11,13 @@ use ocl_loader_os::prelude::*;
 type GetFunctionAddress = unsafe extern "system" fn(cl_platform_id, *const c_char) -> *mut c_void;
 type SetDispatchData = unsafe extern "system" fn(cl_platform_id, *const c_void) -> cl_int;
 
-/// Marks a table that a loader like us left on the heap. It changes with the table's length.
+/// Marks a table that this loader leaked on purpose, so that it can reuse the table after it is
+/// reloaded. The mark changes with the table's length.
 const HEAP_MARK: usize = 0x6F63_6C00 + Slot::COUNT;
-/// No loader routes this function to a driver.
+/// No loader passes this function to a driver, so its slot is free for the mark.
 const HEAP_MARK_SLOT: Slot = Slot::clUnloadCompiler;
 
+/// The exchange with an ICD 2 platform: we collect its functions, and hand it the finished table.
 pub(crate) struct Handshake {
     platform: cl_platform_id,
     pub table: Table,
@@ -30,7 +32,7 @@ impl Handshake {
     pub unsafe fn begin(
         driver: &Driver,
         platform: cl_platform_id,
-        tagged: &Bounded,
+        tagged: &BoundedTable,
     ) -> Result<Option<Box<Self>>, PlatformFault> {
         let tags = [Slot::clGetPlatformIDs, Slot::clUnloadCompiler]
             .map(|slot| tagged.get(slot).is_some_and(|tag| tag.address() == ICD2_TAG));
@@ -41,7 +43,7 @@ impl Handshake {
         }
     }
 
-    // Out of line, like `finish`, to keep the table off the stack of ICD 1 drivers.
+    // Not inlined, like `finish`, so that starting an ICD 1 driver needs no stack for the table.
     #[inline(never)]
     fn collect(driver: &Driver, platform: cl_platform_id) -> Result<Box<Self>, PlatformFault> {
         let required = |name| driver.function(name).ok_or(PlatformFault::Icd2FunctionsMissing);
@@ -52,7 +54,9 @@ impl Handshake {
         let table = Table::from_fn(|slot| {
             let name = slot.c_name();
             // SAFETY: the driver's own platform, and a C string.
-            driver.library.unbind(Function::new(unsafe { get(platform, name.as_ptr()) })?, name)
+            driver
+                .library
+                .bypass_loaders(Function::new(unsafe { get(platform, name.as_ptr()) })?, name)
         });
         Ok(Box::new(Self { platform, table, set_dispatch_data }))
     }
@@ -65,7 +69,7 @@ impl Handshake {
             keep(self.table)
         } else {
             self.table[HEAP_MARK_SLOT] = Function::new(HEAP_MARK as *const c_void);
-            self.left_behind(earlier).unwrap_or_else(|| Box::leak(Box::new(self.table)))
+            self.reusable(earlier).unwrap_or_else(|| Box::leak(Box::new(self.table)))
         };
         // SAFETY: the driver's own platform, and a table that never moves.
         let status =
@@ -82,13 +86,13 @@ impl Handshake {
         unsafe { self.platform.0.dispatch_data() }
     }
 
-    /// The same table from an earlier life of this loader, so that reloading it leaks nothing.
-    fn left_behind(&self, earlier: RawTable) -> Option<&'static Table> {
+    /// The table that we gave the driver before we were last unloaded, if it is still the same.
+    fn reusable(&self, earlier: RawTable) -> Option<&'static Table> {
         if earlier.is_null() || !earlier.0.is_aligned() || !is_readable(earlier.0 as usize) {
             return None;
         }
         // SAFETY: its start was just found readable.
-        let bounded = unsafe { Bounded::new(earlier) };
+        let bounded = unsafe { BoundedTable::new(earlier) };
         let is_same = |slot| bounded.get(slot) == self.table[slot];
         // SAFETY: it has the mark, so it is a whole table that is never freed.
         (is_same(HEAP_MARK_SLOT) && Slot::all().all(is_same))

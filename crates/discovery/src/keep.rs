@@ -7,8 +7,8 @@ use ocl_loader_os::prelude::*;
 
 const ARENA_WORDS: usize = 32 * 1024;
 
-/// Part of the loader's own image. So unloading frees it and `exit` does not, and no code has to
-/// tell the two apart. Pages that are never touched cost nothing.
+/// A bump allocator in the loader's own `.bss`. Unloading the library frees it and `exit` does not,
+/// which is right for both, so no code has to tell them apart. Untouched pages cost nothing.
 struct Arena {
     words: UnsafeCell<MaybeUninit<[u64; ARENA_WORDS]>>,
 }
@@ -19,7 +19,7 @@ unsafe impl Sync for Arena {}
 static ARENA: Arena = Arena { words: UnsafeCell::new(MaybeUninit::uninit()) };
 static USED: AtomicUsize = AtomicUsize::new(0);
 
-/// Room that never moves. Past the arena's size, it is on the heap.
+/// Allocates from the arena, or from the heap once that is full.
 fn claim(size: usize) -> *mut u64 {
     let words = size.div_ceil(size_of::<u64>());
     let advance = |used| Some(used + words).filter(|end| *end <= ARENA_WORDS);
@@ -30,7 +30,7 @@ fn claim(size: usize) -> *mut u64 {
 }
 
 fn room_for<T>(count: usize) -> *mut T {
-    // What owns memory of its own would leak that when the loader is unloaded.
+    // Nothing here is ever dropped, so a value that owns heap memory would leak it on unloading.
     const { assert!(align_of::<T>() <= align_of::<u64>() && !core::mem::needs_drop::<T>()) };
     claim(count * size_of::<T>()).cast()
 }

@@ -7,7 +7,7 @@ use crate::query::{query_text, query_value};
 use crate::status::LoadStatus;
 use ocl_loader_api::*;
 use ocl_loader_os::prelude::*;
-use ocl_loader_os::{Library, Resident, Settings, Variable};
+use ocl_loader_os::{KeptLibrary, Plugin, Settings, Variable};
 
 type Init =
     unsafe extern "system" fn(cl_uint, *const FullTable, *mut cl_uint, *mut RawTable) -> cl_int;
@@ -20,9 +20,9 @@ type InitWithProperties = unsafe extern "system" fn(
 ) -> cl_int;
 type Deinit = unsafe extern "system" fn() -> cl_int;
 
-/// A layer that asked to be told when the loader goes away.
-pub struct Stoppable {
-    pub library: Resident,
+/// A layer with `clDeinitLayer`, which is called when the loader is unloaded.
+pub struct StoppableLayer {
+    pub library: KeptLibrary,
     pub deinit: Deinit,
 }
 
@@ -30,7 +30,7 @@ pub struct Layers {
     /// Where a call enters the chain.
     pub top: &'static FullTable,
     /// Innermost first.
-    pub stoppable: Vec<Stoppable>,
+    pub stoppable: Vec<StoppableLayer>,
 }
 
 /// Stacks the layers on `base`.
@@ -40,12 +40,12 @@ pub fn start_layers(
     base: &'static FullTable,
     observe: &mut dyn FnMut(usize, Event),
 ) -> Layers {
-    let (mut top, mut deinits, mut residents) = (base, Vec::new(), Vec::new());
+    let (mut top, mut deinits, mut kept) = (base, Vec::new(), Vec::new());
     let legacy = settings.is_true(Variable::LegacyTermination);
     opening::start_each(
         entries,
         &|_| true,
-        &mut residents,
+        &mut kept,
         settings,
         observe,
         &mut |index, library, _| {
@@ -57,8 +57,8 @@ pub fn start_layers(
             })
         },
     );
-    let stoppable = residents.into_iter().filter_map(|(index, library)| {
-        Some(Stoppable { library, deinit: deinits.iter().find(|(at, _)| *at == index)?.1 })
+    let stoppable = kept.into_iter().filter_map(|(index, library)| {
+        Some(StoppableLayer { library, deinit: deinits.iter().find(|(at, _)| *at == index)?.1 })
     });
     Layers { top, stoppable: stoppable.collect() }
 }
@@ -69,7 +69,7 @@ struct Started {
     name: Option<String>,
 }
 
-fn start(library: &Library, next: &'static FullTable, legacy: bool) -> Result<Started, LoadStatus> {
+fn start(library: &Plugin, next: &'static FullTable, legacy: bool) -> Result<Started, LoadStatus> {
     let get_info = library.export(c"clGetLayerInfo").ok_or(LoadStatus::NotALayer)?;
     let ask = |query| {
         // SAFETY: exported under this function's name, and given buffers from the query module.
@@ -106,7 +106,7 @@ fn start(library: &Library, next: &'static FullTable, legacy: bool) -> Result<St
     for slot in Slot::all().take(if hooks.is_null() { 0 } else { count as usize }) {
         // SAFETY: within the length that the layer returned.
         let hook = unsafe { hooks.get(slot) }.filter(|hook| *hook != next.get(slot));
-        if let Some(hook) = hook.and_then(|hook| library.unbind(hook, slot.c_name())) {
+        if let Some(hook) = hook.and_then(|hook| library.bypass_loaders(hook, slot.c_name())) {
             // SAFETY: the layer gave it for this slot, and stays loaded.
             unsafe { table.set(slot, hook) };
         }

@@ -6,7 +6,7 @@ use crate::entry::Entry;
 use crate::platform::Platform;
 use crate::status::{LoadStatus, Stage};
 use ocl_loader_os::prelude::*;
-use ocl_loader_os::{Library, Resident, Settings};
+use ocl_loader_os::{KeptLibrary, Plugin, Settings};
 
 /// Progress of start-up. Each event comes with the index of the entry that it is about.
 pub enum Event<'a> {
@@ -16,17 +16,17 @@ pub enum Event<'a> {
 }
 
 /// Takes the entry's index, its library, and an observer of that entry.
-type Start<'a> = &'a mut dyn FnMut(usize, &Library, &mut dyn FnMut(Event)) -> LoadStatus;
+type Start<'a> = &'a mut dyn FnMut(usize, &Plugin, &mut dyn FnMut(Event)) -> LoadStatus;
 
-/// The libraries that stay, with the indices of their entries.
-pub(crate) type Residents = Vec<(usize, Resident)>;
+/// The libraries that stay loaded, with the indices of their entries.
+pub(crate) type KeptLibraries = Vec<(usize, KeptLibrary)>;
 
-/// Has `start` put each `wanted` library to work. Tells `observe` of every step, and of one
-/// status for each.
+/// Opens the library of each `wanted` entry and passes it to `start`. `observe` is told of every
+/// step, and of each entry's final status.
 pub(crate) fn start_each(
     entries: &[Entry],
     wanted: &dyn Fn(&Entry) -> bool,
-    residents: &mut Residents,
+    kept: &mut KeptLibraries,
     settings: &Settings,
     observe: &mut dyn FnMut(usize, Event),
     start: Start,
@@ -35,10 +35,10 @@ pub(crate) fn start_each(
         let observe = &mut |event: Event| observe(index, event);
         let opened = entry.to_open().and_then(|path| {
             observe(Event::Begins(Stage::Loading));
-            Library::open(path).map_err(LoadStatus::LoadFailed)
+            Plugin::open(path).map_err(LoadStatus::LoadFailed)
         });
         let status = opened.map_or_else(core::convert::identity, |library| {
-            if let Some((first, _)) = residents.iter().find(|(_, known)| library.is(known)) {
+            if let Some((first, _)) = kept.iter().find(|(_, known)| library.is(known)) {
                 return LoadStatus::Duplicate { of: entries[*first].registration.place.clone() };
             }
             let status = if library.is_loader() {
@@ -47,12 +47,12 @@ pub(crate) fn start_each(
                 observe(Event::Begins(Stage::Starting));
                 start(index, &library, observe)
             };
-            // Any other library has been started, and may have threads running.
+            // A library whose OpenCL code has run may have started threads, so it is never closed.
             if !matches!(
                 status,
                 LoadStatus::IsLoader | LoadStatus::NotADriver | LoadStatus::NotALayer
             ) {
-                residents.push((index, library.stay()));
+                kept.push((index, library.stay()));
             } else if !settings.may_close_libraries() {
                 library.stay();
             }

@@ -9,20 +9,20 @@ use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::report::{self, Reporter};
 use crate::stored::choice_in_effect;
-use crate::visible::{self, Visible};
+use crate::visible::{self, VisibleDevice};
 use ocl_loader_api::FullTable;
 use ocl_loader_os::prelude::*;
-use ocl_loader_os::{Resident, Settings};
+use ocl_loader_os::{KeptLibrary, Settings};
 
 pub struct Discovered {
     /// As programs see them.
     pub platforms: Vec<&'static Platform>,
     /// Set where a choice hides or orders devices.
-    pub devices: Option<Vec<Visible>>,
-    pub unloadable: Vec<Resident>,
+    pub devices: Option<Vec<VisibleDevice>>,
+    pub unloadable: Vec<KeptLibrary>,
 }
 
-/// `found` hears of each platform at once, so that a later driver can be told of it.
+/// `found` is given each platform at once, since the next driver may call us and ask for the list.
 #[inline(never)]
 pub fn discover_drivers(
     settings: &Settings,

@@ -1,4 +1,4 @@
-//! Turns the system's registrations and the variables into the list of libraries to open. Loads nothing.
+//! Lists the libraries to open, from the system's registrations and the variables. Loads nothing.
 
 #![forbid(unsafe_code)]
 

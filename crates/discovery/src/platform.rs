@@ -4,8 +4,8 @@ use crate::driver::Driver;
 use crate::icd2::Handshake;
 use crate::keep::keep_all;
 use crate::query::{query_text, query_value};
-use crate::routes::{Bounded, Routes, SLOT_3_1};
 use crate::status::PlatformFault;
+use crate::table::{BoundedTable, ExaminedTable, SLOT_3_1};
 use crate::text::contains;
 use core::ffi::CStr;
 use core::num::NonZeroUsize;
@@ -19,13 +19,14 @@ pub struct Platform {
     pub is_icd2: bool,
     /// How the names of its extension functions end.
     pub suffix: &'static [u8],
-    routes: Routes,
+    table: ExaminedTable,
     queries: Queries,
-    /// The address of the extension function that stands in for the 3.1 slot.
-    stand_in: OnceNonZeroUsize,
+    /// The address of `clGetKernelSuggestedLocalWorkSizeKHR`, for a driver that lacks the core
+    /// form.
+    khr_function: OnceNonZeroUsize,
 }
 
-/// The two functions that a driver may offer beside its table.
+/// The two functions that a driver may export, and that we need before its table is examined.
 struct Queries {
     platform: cl_platform_id,
     info: Option<Function>,
@@ -62,8 +63,8 @@ impl Platform {
     }
 
     #[inline]
-    pub fn routes(&self) -> &Routes {
-        &self.routes
+    pub fn table(&self) -> &ExaminedTable {
+        &self.table
     }
 
     /// The answer to a query for text, or nothing.
@@ -85,7 +86,7 @@ impl Platform {
     /// Asks this platform for an extension function. Before OpenCL 1.2 only the driver can be asked.
     #[inline]
     pub fn extension(&self, name: &CStr) -> *mut c_void {
-        match self.routes.function(Slot::clGetExtensionFunctionAddressForPlatform) {
+        match self.table.function(Slot::clGetExtensionFunctionAddressForPlatform) {
             // SAFETY: the slot's function, the driver's own platform, and a C string.
             Some(look_up) => unsafe {
                 look_up.cast::<signature::clGetExtensionFunctionAddressForPlatform>()(
@@ -97,21 +98,22 @@ impl Platform {
         }
     }
 
-    /// Sought on first use: other loaders make no such call at start-up, so it may not be safe.
+    /// Looked up on first use. Other loaders make no such call at start-up, so drivers may not
+    /// expect it.
     #[cold]
-    fn stand_in(&self) -> Option<Function> {
+    fn khr_function(&self) -> Option<Function> {
         let look_up = || {
             NonZeroUsize::new(self.extension(c"clGetKernelSuggestedLocalWorkSizeKHR") as usize)
                 .ok_or(())
         };
-        Function::new(self.stand_in.get_or_try_init(look_up).ok()?.get() as *const c_void)
+        Function::new(self.khr_function.get_or_try_init(look_up).ok()?.get() as *const c_void)
     }
 }
 
 impl Dispatch for Platform {
     #[inline]
     fn function(&self, slot: Slot) -> Option<Function> {
-        self.routes.function(slot).or_else(|| (slot == SLOT_3_1).then(|| self.stand_in())?)
+        self.table.function(slot).or_else(|| (slot == SLOT_3_1).then(|| self.khr_function())?)
     }
 }
 
@@ -119,7 +121,7 @@ impl Dispatch for Platform {
 /// because where an ICD 2 table may live depends on all of them.
 pub(crate) struct CheckedPlatform {
     queries: Queries,
-    table: Bounded,
+    table: BoundedTable,
     handshake: Option<Box<Handshake>>,
     pub is_unloadable: bool,
 }
@@ -136,7 +138,7 @@ impl CheckedPlatform {
         // SAFETY: the caller's promise.
         let (table, handshake) = unsafe {
             let raw = Some(object.own_table()).filter(|raw| !raw.is_null());
-            let table = Bounded::new(raw.ok_or(PlatformFault::NoTable)?);
+            let table = BoundedTable::new(raw.ok_or(PlatformFault::NoTable)?);
             let handshake = Handshake::begin(driver, id, &table)?;
             (table, handshake)
         };
@@ -144,10 +146,10 @@ impl CheckedPlatform {
         let slot = Slot::clGetPlatformInfo;
         let info = driver.function(slot.c_name()).or_else(|| match &handshake {
             Some(handshake) => handshake.table[slot],
-            None => driver.library.unbind(table.get(slot)?, slot.c_name()),
+            None => driver.library.bypass_loaders(table.get(slot)?, slot.c_name()),
         });
         let queries = Queries { platform: id, info, extension_address: driver.extension_address };
-        // The drivers that need the assumption die on this query.
+        // `OCL_ICD_ASSUME_ICD_EXTENSION` is for drivers that crash on this query.
         let extensions =
             if assume_icd { Ok("cl_khr_icd".into()) } else { queries.text(CL_PLATFORM_EXTENSIONS) };
         let extensions = extensions.map_err(PlatformFault::QueryFailed)?;
@@ -169,16 +171,23 @@ impl CheckedPlatform {
     ) -> Result<Platform, PlatformFault> {
         let Self { queries, table, handshake, .. } = self;
         let is_icd2 = handshake.is_some();
-        let routes = match handshake {
-            Some(mut handshake) => Routes::of_complete(handshake.finish(unloads_with_us)?),
+        let table = match handshake {
+            Some(mut handshake) => ExaminedTable::of_complete(handshake.finish(unloads_with_us)?),
             None => {
                 let version =
                     queries.text(CL_PLATFORM_VERSION).ok().as_deref().and_then(parse_version);
-                Routes::examine(&table, version.unwrap_or((1, 0)), driver.library)
+                ExaminedTable::examine(&table, version.unwrap_or((1, 0)), driver.library)
             }
         };
         let suffix = keep_all(queries.text(CL_PLATFORM_ICD_SUFFIX_KHR).unwrap_or_default().into());
-        Ok(Platform { entry, is_icd2, suffix, routes, queries, stand_in: OnceNonZeroUsize::new() })
+        Ok(Platform {
+            entry,
+            is_icd2,
+            suffix,
+            table,
+            queries,
+            khr_function: OnceNonZeroUsize::new(),
+        })
     }
 }
 

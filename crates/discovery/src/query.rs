@@ -13,7 +13,7 @@ type Ask<'a> = &'a dyn Fn(usize, *mut c_void, *mut usize) -> cl_int;
 
 /// A string, up to its first NUL or to the end of what was written.
 ///
-/// The size is asked for first, as other loaders do: some drivers write without a look at the room.
+/// The size is asked for first, as other loaders do, since some drivers ignore the buffer's size.
 pub fn query_text(ask: Ask) -> Result<String, ErrorCode> {
     let fetch = |room: usize| {
         // The spare byte takes the terminator of a driver that leaves it out of the size.

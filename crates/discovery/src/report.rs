@@ -1,4 +1,5 @@
-//! What the log says of start-up. Hints, which are given without being asked for, are errors.
+//! Logs start-up. The `Error` level is on by default, and is kept for hints on why a program has no
+//! device.
 
 #![forbid(unsafe_code)]
 
@@ -6,12 +7,12 @@ use crate::opening::Event;
 use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::status::LoadStatus;
-use crate::text::say;
+use crate::text::log_line;
 use log::{Level, LevelFilter};
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{Omission, Settings, Variable, stderr_is_terminal};
 
-/// Logs what happens to a plan's entries, and remembers why none may be left.
+/// Logs what happens to each entry, and remembers the likely cause in case no platform is found.
 pub struct Reporter<'a> {
     plan: &'a Plan,
     first_fault: Option<String>,
@@ -21,7 +22,7 @@ pub struct Reporter<'a> {
 impl<'a> Reporter<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         for place in &plan.searched {
-            say!(if place.is_at_fault() { Level::Warn } else { Level::Debug }, "{place}");
+            log_line!(if place.is_at_fault() { Level::Warn } else { Level::Debug }, "{place}");
         }
         Self { plan, first_fault: None, deselected_by: None }
     }
@@ -31,7 +32,7 @@ impl<'a> Reporter<'a> {
             return;
         };
         match event {
-            Event::Begins(stage) => say!(Level::Info, "{entry}: {stage}..."),
+            Event::Begins(stage) => log_line!(Level::Info, "{entry}: {stage}..."),
             Event::Found(_) => {}
             Event::Concluded(status) => {
                 let level = match status {
@@ -42,7 +43,7 @@ impl<'a> Reporter<'a> {
                     _ if status.is_fault() => Level::Warn,
                     _ => Level::Info,
                 };
-                say!(level, "{entry}: {status}");
+                log_line!(level, "{entry}: {status}");
                 if let LoadStatus::Deselected(variable) = status {
                     self.deselected_by.get_or_insert(*variable);
                 } else if status.is_fault() {
@@ -55,24 +56,24 @@ impl<'a> Reporter<'a> {
     pub fn explain_no_platform(&self, settings: &Settings) {
         match (&self.first_fault, self.deselected_by) {
             (Some(fault), _) if stderr_is_terminal() => {
-                say!(Level::Error, "no OpenCL platform: {fault} (run `ocl-loader doctor`)");
+                log_line!(Level::Error, "no OpenCL platform: {fault} (run `ocl-loader doctor`)");
             }
             (_, Some(variable)) => {
                 let value = String::from_utf8_lossy(settings.get(variable).unwrap_or_default());
-                say!(
+                log_line!(
                     Level::Error,
                     "{}={value} leaves no OpenCL device (run `ocl-loader doctor`)",
                     variable.name()
                 );
             }
-            _ => say!(Level::Warn, "no OpenCL platform was found"),
+            _ => log_line!(Level::Warn, "no OpenCL platform was found"),
         }
     }
 }
 
 pub fn describe(visible: &[&Platform], settings: &Settings) {
     if settings.default_platform().is_none_or(|index| index >= visible.len()) {
-        say!(
+        log_line!(
             Level::Warn,
             "OCL_ICD_DEFAULT_PLATFORM is not an index below {}, so there is no default",
             visible.len()
@@ -83,7 +84,7 @@ pub fn describe(visible: &[&Platform], settings: &Settings) {
         return;
     }
     for (index, platform) in visible.iter().enumerate() {
-        say!(
+        log_line!(
             Level::Debug,
             "platform {index}: {}, cl_khr_icd {}",
             platform.name(),
@@ -105,6 +106,6 @@ pub fn set_level(settings: &Settings) {
     };
     log::set_max_level(level);
     if let Some(Err(_)) = asked {
-        say!(Level::Warn, "OCL_ICD_LOG is not one of off, warn, info and debug; using warn");
+        log_line!(Level::Warn, "OCL_ICD_LOG is not one of off, warn, info and debug; using warn");
     }
 }

@@ -1,4 +1,5 @@
-//! The items of a list of devices, as `OCL_ICD_VISIBLE_DEVICES` and stored choices spell them.
+//! Parses and matches selectors: the comma-separated parts of `OCL_ICD_VISIBLE_DEVICES` and of a
+//! stored choice, such as `gpu`, `pocl:0` or `!uuid:1a2b`.
 
 #![forbid(unsafe_code)]
 
@@ -18,14 +19,14 @@ pub const KINDS: [(&str, cl_device_type); 4] = [
 ];
 
 /// A platform as a selector sees it. Both names are in lower case.
-pub struct Listed {
+pub struct ListedPlatform {
     pub driver: String,
     pub name: String,
     pub devices: Vec<Device>,
 }
 
 /// The indices of a platform and of a device in it.
-pub type Position = (usize, usize);
+pub type DeviceIndex = (usize, usize);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Target {
@@ -35,14 +36,14 @@ pub enum Target {
         kind: Option<cl_device_type>,
         nth: Option<usize>,
     },
-    At(Position),
+    At(DeviceIndex),
     /// The first digits of a UUID.
     Uuid(Vec<u8>),
     /// Domain, bus, slot and function.
     Pci([u32; 4]),
     /// A driver's name, or part of a device's, its board's or its platform's.
     Name,
-    /// It starts like a UUID or a PCI address, and is none.
+    /// It starts with `uuid:` or `pci:` and does not parse, or it is empty.
     Malformed,
 }
 
@@ -90,7 +91,7 @@ fn split_last(text: &[u8]) -> (Option<&[u8]>, &[u8]) {
     }
 }
 
-/// `Some(None)` is every kind.
+/// Parses a word for a kind of device. `all` gives `Some(None)`.
 fn kind(word: &[u8]) -> Option<Option<cl_device_type>> {
     let named = KINDS.iter().find(|(name, _)| name.as_bytes() == word).map(|(_, kind)| *kind);
     (named.is_some() || word == b"all").then_some(named)
@@ -147,17 +148,18 @@ fn parse_pci(text: &[u8]) -> Option<Target> {
 }
 
 impl Selector {
-    /// The driver that it is confined to.
+    /// The pattern of the driver's name, if the selector has one.
     pub fn driver(&self) -> Option<&str> {
         if let Target::Among { driver, .. } = &self.target { driver.as_deref() } else { None }
     }
 
-    /// Whether another driver on the machine can change what it means.
-    pub fn shifts(&self) -> bool {
+    /// Whether it counts across drivers, as `1:0` and `gpu:1` do, so that a new driver can change
+    /// it.
+    pub fn depends_on_other_drivers(&self) -> bool {
         matches!(self.target, Target::At(_) | Target::Among { driver: None, nth: Some(_), .. })
     }
 
-    pub fn matches(&self, platforms: &[Listed]) -> Vec<Position> {
+    pub fn matches(&self, platforms: &[ListedPlatform]) -> Vec<DeviceIndex> {
         let mut found = Vec::new();
         for (platform, listed) in platforms.iter().enumerate() {
             for (index, device) in listed.devices.iter().enumerate() {
@@ -172,7 +174,7 @@ impl Selector {
         }
     }
 
-    fn fits(&self, position: Position, platform: &Listed, device: &Device) -> bool {
+    fn fits(&self, position: DeviceIndex, platform: &ListedPlatform, device: &Device) -> bool {
         match &self.target {
             Target::Among { driver, kind, .. } => {
                 driver.as_ref().is_none_or(|driver| names_driver(driver, &platform.driver))

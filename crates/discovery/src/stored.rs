@@ -4,7 +4,7 @@
 
 use crate::choice::Choice;
 use crate::entry::Entry;
-use crate::text::say;
+use crate::text::log_line;
 use log::Level;
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{ChoiceFiles, Settings, file_name, lines};
@@ -12,21 +12,21 @@ use ocl_loader_os::{is_same_program, program_paths, stored_choices};
 
 pub const EVERY_PROGRAM: &[u8] = b"*";
 
-pub struct Stored {
+pub struct StoredChoice {
     pub program: Vec<u8>,
     pub is_users: bool,
     pub choice: Choice,
 }
 
-/// All that is stored, the user's first.
+/// All stored choices, the user's before the system's.
 #[derive(Default)]
-pub struct Store {
-    pub choices: Vec<Stored>,
-    /// Each place that was passed over, with the cause.
+pub struct StoredChoices {
+    pub choices: Vec<StoredChoice>,
+    /// A message for each file or line that was ignored.
     pub faults: Vec<String>,
 }
 
-/// The program and the list of a line that is no comment, or what is wrong with it.
+/// Splits a line into its program and its list of devices, or says what is wrong with it.
 pub fn parse_line(line: &[u8]) -> Result<(&[u8], &[u8]), &'static str> {
     let starts_comment = |pair: &[u8]| pair[0].is_ascii_whitespace() && pair[1] == b'#';
     let line = &line[..line.windows(2).position(starts_comment).unwrap_or(line.len())];
@@ -46,7 +46,7 @@ fn unquote(text: &[u8]) -> &[u8] {
     }
 }
 
-impl Store {
+impl StoredChoices {
     pub fn read(settings: &Settings, drivers: &[Entry]) -> Self {
         let ChoiceFiles { files, faults } = stored_choices(settings);
         let mut store = Self { choices: Vec::new(), faults };
@@ -57,9 +57,11 @@ impl Store {
                     match Choice::new(list, Some(place.clone()), drivers) {
                         None => Err("it names no device"),
                         Some(choice) if choice.malformed().is_some() => Err("an item is malformed"),
-                        Some(choice) => {
-                            Ok(Stored { program: program.into(), is_users: file.is_users, choice })
-                        }
+                        Some(choice) => Ok(StoredChoice {
+                            program: program.into(),
+                            is_users: file.is_users,
+                            choice,
+                        }),
                     }
                 });
                 match read {
@@ -71,9 +73,10 @@ impl Store {
         store
     }
 
-    /// The choice for the program with these paths. The closest fit wins, and then the first.
+    /// The choice for the program with these paths. The user's go before the system's, a full path
+    /// before a file name, and `*` comes last. Among equals, the first wins.
     pub fn take_for(mut self, paths: &[PathBuf]) -> Option<Choice> {
-        let distance = |Stored { program, is_users, .. }: &Stored| {
+        let distance = |StoredChoice { program, is_users, .. }: &StoredChoice| {
             let owner = if *is_users { 0 } else { 2 };
             if paths.iter().any(|path| is_same_program(path.as_bytes(), program)) {
                 Some(owner)
@@ -96,8 +99,8 @@ impl Store {
 /// The choice in effect for this process.
 pub fn choice_in_effect(settings: &Settings, drivers: &[Entry]) -> Option<Choice> {
     Choice::of_variable(settings, drivers).or_else(|| {
-        let store = Store::read(settings, drivers);
-        store.faults.iter().for_each(|fault| say!(Level::Warn, "{fault}"));
+        let store = StoredChoices::read(settings, drivers);
+        store.faults.iter().for_each(|fault| log_line!(Level::Warn, "{fault}"));
         let paths = if store.choices.is_empty() { Vec::new() } else { program_paths() };
         store.take_for(&paths)
     })

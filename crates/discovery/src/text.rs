@@ -1,10 +1,10 @@
-//! Text from files and drivers: searched, and kept from acting on a terminal.
+//! Searches text from files and drivers, and escapes it for the log.
 
 #![forbid(unsafe_code)]
 
 use core::fmt::{self, Write};
 
-/// Where `part` first starts. The search of `str` is built for long texts, and takes 3 KiB.
+/// Where `part` first starts. `str::find` would add 3 KiB of code that only long texts gain from.
 pub(crate) fn find(text: &[u8], part: &[u8]) -> Option<usize> {
     (0..=text.len()).find(|start| text[*start..].starts_with(part))
 }
@@ -42,8 +42,8 @@ pub(crate) fn write_log(level: log::Level, line: fmt::Arguments) {
     log::log!(level, "{line}");
 }
 
-macro_rules! say {
+macro_rules! log_line {
     ($level:expr, $($line:tt)*) => { $crate::text::write_log($level, format_args!($($line)*)) };
 }
 
-pub(crate) use say;
+pub(crate) use log_line;

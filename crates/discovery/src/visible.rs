@@ -1,4 +1,4 @@
-//! Starts the drivers that a choice needs, and applies it.
+//! Starts the drivers that a choice of devices needs, and works out which devices are visible.
 
 #![forbid(unsafe_code)]
 
@@ -8,9 +8,9 @@ use crate::drivers::Drivers;
 use crate::entry::Entry;
 use crate::opening::Event;
 use crate::platform::Platform;
-use crate::selector::Listed;
+use crate::selector::ListedPlatform;
 use crate::status::{LoadStatus, Stage};
-use crate::text::say;
+use crate::text::log_line;
 use core::fmt::Write;
 use log::Level;
 use ocl_loader_api::*;
@@ -18,7 +18,7 @@ use ocl_loader_os::fold_case;
 use ocl_loader_os::prelude::*;
 
 /// A device that a choice keeps.
-pub struct Visible {
+pub struct VisibleDevice {
     pub platform: &'static Platform,
     pub id: cl_device_id,
     pub kind: cl_device_type,
@@ -29,17 +29,17 @@ pub fn start(
     drivers: &mut Drivers,
     choice: Option<&Choice>,
     observe: &mut dyn FnMut(usize, Event),
-) -> Option<Vec<Visible>> {
+) -> Option<Vec<VisibleDevice>> {
     let is_needed =
         |entry: &Entry| entry.to_open().is_err() || choice.is_none_or(|choice| choice.needs(entry));
     drivers.start(&is_needed, observe);
     let choice = choice?;
-    say!(Level::Info, "{choice} is in effect");
+    log_line!(Level::Info, "{choice} is in effect");
 
     let mut listed = list(drivers, choice, observe);
     let mut picked = choice.pick(&listed);
     if picked.fell_back {
-        say!(Level::Warn, "{choice} picks nothing, so only its exclusions hold");
+        log_line!(Level::Warn, "{choice} picks nothing, so only its exclusions hold");
         drivers.start(&|entry| !is_needed(entry), observe);
         listed = list(drivers, choice, observe);
         picked = choice.pick(&listed);
@@ -54,19 +54,19 @@ pub fn start(
     if positions.is_empty() && (!listed.is_empty() || !drivers.entries.iter().all(is_needed)) {
         explain_nothing_left(choice, &picked.unmatched, &listed, drivers.entries);
     } else if !picked.unmatched.is_empty() {
-        say!(Level::Warn, "{choice}: nothing matches {}", picked.unmatched);
+        log_line!(Level::Warn, "{choice}: nothing matches {}", picked.unmatched);
     }
     let visible = positions.into_iter().map(|(platform, index)| {
         let device = &listed[platform].devices[index];
-        Visible { platform: drivers.platforms[platform], id: device.id, kind: device.kind }
+        VisibleDevice { platform: drivers.platforms[platform], id: device.id, kind: device.kind }
     });
     Some(visible.collect())
 }
 
 /// The platforms of these devices, in the order of their first ones.
-pub fn platforms_of(devices: &[Visible]) -> Vec<&'static Platform> {
+pub fn platforms_of(devices: &[VisibleDevice]) -> Vec<&'static Platform> {
     let mut platforms: Vec<&Platform> = Vec::new();
-    for Visible { platform, .. } in devices {
+    for VisibleDevice { platform, .. } in devices {
         if platforms.iter().all(|known| known.id() != platform.id()) {
             platforms.push(platform);
         }
@@ -74,10 +74,10 @@ pub fn platforms_of(devices: &[Visible]) -> Vec<&'static Platform> {
     platforms
 }
 
-/// What is left of a driver's answer to a question for the `wanted` kinds, if that differs.
+/// Applies the choice to a driver's answer to `clGetDeviceIDs`. `None` if that changes nothing.
 #[inline(never)]
 pub fn filter(
-    visible: &[Visible],
+    visible: &[VisibleDevice],
     platform: cl_platform_id,
     wanted: cl_device_type,
     answer: &[cl_device_id],
@@ -87,7 +87,8 @@ pub fn filter(
     for device in visible.iter().filter(|device| device.platform.id() == platform) {
         let is_default = !has_default && device.kind & CL_DEVICE_TYPE_CUSTOM == 0;
         has_default |= is_default;
-        // The driver's own default device may be in the answer for no other reason.
+        // Our default is the first visible device. The driver's default may be another, and is kept
+        // only if it is also of a wanted kind.
         let fits = answer.contains(&device.id) && (!wants_default || device.kind & wanted != 0);
         if fits || (wants_default && is_default) {
             left.push(device.id);
@@ -96,12 +97,16 @@ pub fn filter(
     (left != answer).then_some(left)
 }
 
-fn list(drivers: &Drivers, choice: &Choice, observe: &mut dyn FnMut(usize, Event)) -> Vec<Listed> {
-    let detail = if choice.goes_by_hardware() { Detail::Hardware } else { Detail::Basic };
+fn list(
+    drivers: &Drivers,
+    choice: &Choice,
+    observe: &mut dyn FnMut(usize, Event),
+) -> Vec<ListedPlatform> {
+    let detail = if choice.needs_hardware_details() { Detail::Hardware } else { Detail::Basic };
     let mut listed = Vec::new();
     for platform in &drivers.platforms {
         observe(platform.entry, Event::Begins(Stage::ListingDevices));
-        listed.push(Listed {
+        listed.push(ListedPlatform {
             driver: fold_case(&drivers.entries[platform.entry].registration.name),
             name: fold_case(platform.name().as_bytes()),
             devices: devices::list(platform, detail).unwrap_or_default(),
@@ -110,7 +115,12 @@ fn list(drivers: &Drivers, choice: &Choice, observe: &mut dyn FnMut(usize, Event
     listed
 }
 
-fn explain_nothing_left(choice: &Choice, unmatched: &str, listed: &[Listed], entries: &[Entry]) {
+fn explain_nothing_left(
+    choice: &Choice,
+    unmatched: &str,
+    listed: &[ListedPlatform],
+    entries: &[Entry],
+) {
     let mut existing = String::new();
     for entry in entries.iter().filter(|entry| entry.to_open().is_ok()) {
         let driver = fold_case(&entry.registration.name);
@@ -122,7 +132,7 @@ fn explain_nothing_left(choice: &Choice, unmatched: &str, listed: &[Listed], ent
             let _ = write!(existing, " {driver} (not loaded)");
         }
     }
-    say!(
+    log_line!(
         Level::Error,
         "{choice} leaves no OpenCL device: nothing matches {}; there is{} (run `ocl-loader list`)",
         if unmatched.is_empty() { "that is not excluded" } else { unmatched },

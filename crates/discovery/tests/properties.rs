@@ -3,7 +3,7 @@
 use ocl_loader_api::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, cl_device_id};
 use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::devices::Device;
-use ocl_loader_discovery::selector::{Listed, Position};
+use ocl_loader_discovery::selector::{DeviceIndex, ListedPlatform};
 use ocl_loader_discovery::{Entry, Printable, selection, stored};
 use ocl_loader_os::{Registration, Variable};
 use proptest::collection::vec;
@@ -22,7 +22,7 @@ fn matches_slowly(pattern: &[u8], name: &[u8]) -> bool {
 }
 
 /// Two platforms, each with a GPU and a CPU.
-fn inventory() -> Vec<Listed> {
+fn inventory() -> Vec<ListedPlatform> {
     let device = |number: u8, kind| Device {
         board: String::new(),
         id: cl_device_id::NULL,
@@ -31,7 +31,7 @@ fn inventory() -> Vec<Listed> {
         uuid: Some([number; 16]),
         pci: Some([0, number.into(), 0, 0]),
     };
-    let platform = |driver: &str, name: &str, first| Listed {
+    let platform = |driver: &str, name: &str, first| ListedPlatform {
         driver: driver.into(),
         name: name.into(),
         devices: vec![device(first, CL_DEVICE_TYPE_GPU), device(first + 1, CL_DEVICE_TYPE_CPU)],
@@ -43,7 +43,7 @@ fn drivers() -> [Entry; 2] {
     ["x", "y"].map(|name| Registration::of_library(name.into(), Variable::Vendors).into())
 }
 
-fn picked(list: &str) -> Vec<Position> {
+fn picked(list: &str) -> Vec<DeviceIndex> {
     Choice::new(list.as_bytes(), None, &drivers())
         .and_then(|choice| choice.pick(&inventory()).devices)
         .unwrap_or_default()
@@ -82,7 +82,7 @@ proptest! {
     #[test]
     fn a_driver_that_a_list_does_not_need_changes_nothing(items in vec("!?(x|y|gpu):(0|all)|!?[0-3]|!?1:1", 1..4)) {
         let choice = Choice::new(items.join(",").as_bytes(), None, &drivers()).unwrap();
-        let names = |platforms: &[Listed]| {
+        let names = |platforms: &[ListedPlatform]| {
             Vec::from_iter(choice.pick(platforms).devices.unwrap().iter().map(|(platform, device)| platforms[*platform].devices[*device].name.clone()))
         };
         let needed = inventory().into_iter().zip(drivers()).filter(|(_, driver)| choice.needs(driver));

@@ -7,7 +7,7 @@ use crate::{Searched, read_text, sorted_by};
 
 pub const CHOICE_ENDING: &str = ".conf";
 
-/// The user's come first.
+/// The files that were read, the user's before the system's.
 #[derive(Default)]
 pub struct ChoiceFiles {
     pub files: Vec<ChoiceFile>,

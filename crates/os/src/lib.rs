@@ -1,16 +1,19 @@
-//! The library's system boundary: where drivers and layers are registered, how libraries are opened
-//! and told apart, and what the process may do.
+//! All that the loader needs from an operating system: where drivers and layers are registered, how
+//! libraries are opened, which memory can be read, and what rights the process has.
 //!
-//! One module serves each system. It provides the names that are listed below, and the macros
-//! `runtime!`, `export!` and `at_unload!`. The library does not know which one it has.
+//! `unix` and `windows` each provide the names that are re-exported below, and the macros
+//! `runtime!`, `export!` and `at_unload!`. No code above this crate knows which system it is on.
+//!
+//! A driver or layer is first a [`Registration`], made from a file, a registry value or a variable.
+//! Opening its library gives a [`Plugin`].
 
 #![no_std]
 
 extern crate alloc;
 
-mod binding;
 mod choice_files;
 mod compare;
+mod plugin;
 mod registration;
 mod settings;
 mod text;
@@ -32,7 +35,7 @@ pub use native::{DRIVER_ENDING, Defect, Searched, registered_drivers, registered
 pub use native::{choice_folder, is_same_program, program_paths, read_text, stored_choices};
 
 // Libraries.
-pub use native::{HAS_DIRECT3D, Resident, SharedLibrary, own_file, replaced_loaders};
+pub use native::{HAS_DIRECT3D, KeptLibrary, SharedLibrary, own_file, replaced_loaders};
 
 // Memory.
 pub use native::{CodeFinder, Heap, is_readable};
@@ -44,9 +47,9 @@ pub use native::{Path, PathBuf, exists, file_name, is_bare_name, split_paths};
 pub use native::{Once, abort, is_exiting, obeys, thread_id, variable, watch_for_exit};
 pub use native::{stderr_is_terminal, write_stderr};
 
-pub use binding::{Library, is_in_loader};
 pub use choice_files::{CHOICE_ENDING, ChoiceFile, ChoiceFiles};
 pub use compare::{fold_case, sorted_by};
+pub use plugin::{Plugin, is_in_loader};
 pub use registration::{LoadError, Omission, Origin, Registration, Scan};
 pub use settings::Settings;
 pub use text::{SIZE_LIMIT, line_content, lines, raw_lines, without_byte_order_mark};
@@ -67,7 +70,24 @@ pub mod prelude {
     pub use alloc::{boxed::Box, format, vec, vec::Vec};
 }
 
-/// What `std` would provide. The shipped library does without it: see docs/architecture.md.
+/// Exports a function, if this system's loaders export those of its row's origin.
+#[macro_export]
+macro_rules! export {
+    (d3d $function:item) => {
+        $function
+    };
+    (ext $function:item) => {
+        #[cfg_attr(unix, unsafe(no_mangle))]
+        $function
+    };
+    ($origin:ident $function:item) => {
+        #[unsafe(no_mangle)]
+        $function
+    };
+}
+
+/// Defines the allocator and the panic handler, or links `std` where `$has_std` holds. The shipped
+/// library does without `std`: see docs/architecture.md.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! runtime_unless {

@@ -1,4 +1,4 @@
-//! What a system says of a driver or layer, wherever it keeps that.
+//! Drivers and layers as the system registers them, in a form that is the same on every system.
 
 #![forbid(unsafe_code)]
 
@@ -28,7 +28,7 @@ pub struct Registration {
     pub origin: Origin,
     /// Where it is stored, or the library where a variable names one.
     pub place: PathBuf,
-    /// In the form that [`Library::open`](crate::Library::open) takes.
+    /// In the form that [`Plugin::open`](crate::Plugin::open) takes.
     pub library: Option<PathBuf>,
     /// Set when the library is not to be opened.
     pub omission: Option<Omission>,

@@ -9,7 +9,7 @@ pub struct Settings {
     values: [Option<Vec<u8>>; Variable::ALL.len()],
     /// The loader's own file, whose place gives the prefix folder.
     pub loader: Option<PathBuf>,
-    /// The loaders that it stands in for, whose drivers it loads too.
+    /// The loaders that `ocl-loader run` has put ours in front of. Their drivers are loaded too.
     pub replaced: Vec<PathBuf>,
 }
 

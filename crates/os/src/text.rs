@@ -1,8 +1,8 @@
-//! Text files as editors save them.
+//! Splits text files into lines, whichever editor or system saved them.
 
 #![forbid(unsafe_code)]
 
-/// In bytes.
+/// The largest text file that is read, in bytes.
 pub const SIZE_LIMIT: usize = 64 * 1024;
 
 /// The lines that are neither blank nor comments, trimmed, each with its number.

@@ -50,7 +50,7 @@ impl Bed {
         bed
     }
 
-    /// How often to repeat what is worth so many rounds, where processes start at full speed.
+    /// The number of rounds for a stress test: `full`, or a tenth under an emulator or on Windows.
     pub fn rounds(&self, full: usize) -> usize {
         if self.runner.is_empty() && cfg!(unix) { full } else { full.div_ceil(10) }
     }

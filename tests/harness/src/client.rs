@@ -90,7 +90,7 @@ pub fn text(ask: impl FnOnce(usize, *mut c_void) -> cl_int) -> String {
     CStr::from_bytes_until_nul(&buffer).unwrap().to_string_lossy().into()
 }
 
-/// Opens a library of the bed for good, and finds a symbol in it.
+/// Opens a library of the bed, never closes it, and finds a symbol in it.
 pub fn symbol<T: Copy>(library: &str, name: &str) -> T {
     let library = ManuallyDrop::new(
         unsafe { Library::new(std::path::absolute(spelled(library)).unwrap()) }.unwrap(),
@@ -98,7 +98,7 @@ pub fn symbol<T: Copy>(library: &str, name: &str) -> T {
     *unsafe { library.get(name.as_bytes()) }.unwrap()
 }
 
-/// Makes that fake driver note its calls in place of serving them.
+/// Makes this fake driver record each call's arguments instead of serving the call.
 pub fn record(library: &str) -> *mut Recording {
     let recording: *mut Recording = symbol(library, "fake_recording");
     unsafe { (*recording).on = true };
@@ -144,7 +144,8 @@ impl Loader {
 }
 
 impl Call {
-    /// The least that makes this call reach the driver of `object`, which must not move meanwhile.
+    /// The fewest arguments that take this call to the driver of `object`. They may point to
+    /// `object`.
     pub fn plain_arguments(&self, object: &Object) -> [u64; 14] {
         let (mut words, list) = ([0; 14], std::ptr::from_ref(object) as u64);
         match self.slot.routing() {

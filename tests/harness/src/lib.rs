@@ -1,5 +1,9 @@
 //! Runs scenarios and programs against a built loader, each in its own process with a time-out.
 //!
+//! A [`Bed`] (a test bed) is a temporary folder with a loader, fake drivers and an environment that
+//! finds them. A scenario is a function of the test program, which [`Bed::run`] calls in a fresh
+//! process and hands the opened [`Loader`]. What that process printed comes back as an [`Outcome`].
+//!
 //! | variable | meaning |
 //! | --- | --- |
 //! | `OCL_TEST_LOADER` | test this loader in place of ours |

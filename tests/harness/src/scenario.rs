@@ -13,6 +13,7 @@ pub enum Scenario {
     Bare(fn()),
 }
 
+/// A scenario is passed as its offset from this address, which is the same under any ASLR.
 fn anchor() -> usize {
     enter as extern "C" fn() as usize
 }

@@ -6,7 +6,8 @@ use ocl_loader_settings::editor::Editor;
 use std::fs;
 
 /// Brings the private folder up to date with the files that the tool carries, each given by its
-/// names and content. They go beside the tool, so that only who can replace it can replace them.
+/// names and content. They go beside the tool, so that only someone who could replace the tool can
+/// replace them.
 pub fn unpack(bundle: &[(&[&str], &[u8])]) -> Result<()> {
     for (names, content) in bundle {
         let (_, private) = folders()?;

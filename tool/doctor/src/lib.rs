@@ -63,7 +63,7 @@ fn variables_in_effect() -> BTreeMap<&'static str, String> {
         .chain(Native::SEARCH_VARIABLES.iter().copied())
         .chain([RUSTICL_VARIABLE]);
     let values = names.filter_map(|name| Some((name, std::env::var_os(name)?)));
-    // An empty filter may hide every device.
+    // An empty variable is shown too, since an empty filter may hide every device.
     let in_effect =
         values.filter(|(name, value)| !value.is_empty() || filters().any(|filter| filter == *name));
     in_effect.map(|(name, value)| (name, value.to_string_lossy().into())).collect()
@@ -146,7 +146,7 @@ fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) ->
 
 pub struct Options {
     pub run_kernel: bool,
-    /// Items that must each match a device.
+    /// Selectors that must each match a device.
     pub require: Option<OsString>,
     pub json: bool,
     /// A program to report on, with its arguments. If empty, the report is on the machine.

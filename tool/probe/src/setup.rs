@@ -1,9 +1,9 @@
-//! What the library would find, before anything is loaded.
+//! What our loader would find on this machine, before anything is loaded.
 
 use crate::prober::{Candidate, Id, Loader, Prober};
 use anyhow::Result;
 use ocl_loader_discovery::choice::Choice;
-use ocl_loader_discovery::stored::Store;
+use ocl_loader_discovery::stored::StoredChoices;
 use ocl_loader_discovery::{Entry, Plan};
 use ocl_loader_os::{Registration, Searched, Settings, Variable};
 use ocl_loader_process::installation;
@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 pub const CHOOSE_FILE: &str = "00-choose.conf";
 
 pub struct Setup {
-    /// The one that programs get, where that was looked into and there is one.
+    /// The loader that programs get. `None` if there is none, or if it was not looked for.
     pub loader: Option<Loader>,
     pub settings: Settings,
     pub driver_places: Vec<Searched>,
@@ -32,7 +32,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// With the drivers of the loader that programs get, whichever that is.
+    /// The set-up of the loader that programs get, whether or not that is ours.
     pub fn for_programs(prober: &Prober) -> Result<Self> {
         let loader = libraries::loader_for_programs().map(|file| prober.identify(&file));
         Ok(Self::beside(loader.transpose()?.flatten()))
@@ -42,7 +42,7 @@ impl Setup {
         Self::new(loader, |variable| std::env::var_os(variable.name()))
     }
 
-    /// As for a program under `run`.
+    /// The set-up that a program has under `ocl-loader run`.
     pub fn on_our_loader() -> Self {
         Self::beside(None)
     }
@@ -118,7 +118,7 @@ impl Setup {
         )
     }
 
-    /// The entry for a probe, whether or not the library would open it.
+    /// The entry in the form that a probe takes, whether or not the loader would open it.
     pub fn candidate(&self, id: Id) -> Option<Candidate> {
         let (entry, name) = (&self.entries[id], self.name(id).to_string_lossy().into());
         let (place, is_pinned) = (self.place(id).into(), entry.registration.is_pinned);
@@ -131,7 +131,7 @@ impl Setup {
         })
     }
 
-    /// Those of the entries that the library would open.
+    /// Those of the entries that the loader would open.
     pub fn candidates(&self, ids: &Range<Id>) -> Vec<Candidate> {
         ids.clone()
             .filter(|id| self.entries[*id].to_open().is_ok())
@@ -139,8 +139,8 @@ impl Setup {
             .collect()
     }
 
-    pub fn store(&self) -> Store {
-        Store::read(&self.settings, self.driver_entries())
+    pub fn store(&self) -> StoredChoices {
+        StoredChoices::read(&self.settings, self.driver_entries())
     }
 
     /// The choice of devices for a program that has none of its own.
@@ -173,7 +173,7 @@ impl Setup {
         Vec::from_iter(already.into_iter().chain(names)).join(OsStr::new(","))
     }
 
-    /// A driver's name as an item of a list, in which some characters have a meaning.
+    /// A pattern that selects this driver. Its plain name may hold characters that a list reserves.
     pub fn pattern(&self, id: Id) -> String {
         let name =
             self.name(id).to_string_lossy().replace([',', '(', ')', '!', ':', '=', '#'], "*");
@@ -181,7 +181,7 @@ impl Setup {
     }
 }
 
-/// Whether the variable is there for other reasons than OpenCL.
+/// Whether this is a general variable such as `HOME`, and not one of OpenCL's.
 pub fn is_general(variable: Variable) -> bool {
     matches!(variable, Variable::Home | Variable::ConfigHome)
 }

@@ -1,4 +1,4 @@
-//! What is left for programs, once all that takes the process down is taken out.
+//! Finds the drivers and layers that crash or hang a process, and probes what is left without them.
 
 use crate::prober::{Candidate, Death, Id, Loader, Prober, Trial};
 use crate::setup::Setup;
@@ -12,7 +12,7 @@ use ocl_loader_terminal::shell;
 use std::collections::BTreeMap;
 
 pub struct Survey {
-    /// Of the survivors together.
+    /// The probe of all the remaining entries together.
     pub trial: Trial,
     pub deaths: BTreeMap<Id, Death>,
 }
@@ -52,7 +52,8 @@ fn blame(death: &Death, candidates: &[Candidate], probe: Probe) -> Result<Id> {
         return Ok(candidate.id);
     }
     ensure!(!candidates.is_empty(), "the probe {}: {}", death.text, death.printed.join("; "));
-    // It died at exit, say. The culprit ends the shortest run of candidates that is enough for that.
+    // No entry was running, as in a crash at exit. The culprit is the last of the shortest prefix
+    // of the list that still dies.
     let survives =
         |last: &usize| probe(&candidates[..=*last]).is_ok_and(|trial| trial.death.is_none());
     Ok(candidates[Vec::from_iter(0..candidates.len() - 1).partition_point(survives)].id)

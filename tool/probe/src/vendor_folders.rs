@@ -8,7 +8,7 @@ use ocl_loader_os::unix::folders::Role;
 use ocl_loader_process::paths::{loader_path, std_path, with_ending};
 use std::path::{Path, PathBuf};
 
-/// Where an entry's own file is while a mask stands in its place.
+/// Where `disable` keeps an entry's file while a mask (a file that names no library) replaces it.
 pub fn stash_of(file: &Path) -> PathBuf {
     with_ending(file, ".disabled")
 }
@@ -21,7 +21,7 @@ pub fn disabled_library(mask: &Path) -> Option<PathBuf> {
 }
 
 impl Setup {
-    /// As programs see it when no variable steers them.
+    /// The set-up that programs have when no variable names other folders.
     pub fn of_default_folders() -> Self {
         Self::new(None, |variable| {
             std::env::var_os(variable.name()).filter(|_| is_general(variable))
@@ -36,7 +36,7 @@ impl Setup {
             .map(|folder| folder.role)
     }
 
-    /// The variable that keeps the library from reading the user's folder, if one does.
+    /// The variable that keeps the loader from reading the user's folder, if one does.
     pub fn replaces_folders(&self) -> Option<Variable> {
         [Variable::Vendors, Variable::VendorPath]
             .into_iter()

@@ -1,4 +1,4 @@
-//! The fixed words for what the tool finds. docs/doctor.md lists them.
+//! The verdicts: the fixed words that classify each finding. docs/doctor.md lists them.
 
 use ocl_loader_discovery::LoadStatus;
 use ocl_loader_os::{Defect, LoadError, Omission};

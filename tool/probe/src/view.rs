@@ -5,7 +5,7 @@ use crate::setup::Setup;
 use ocl_loader_api::cl_device_id;
 use ocl_loader_discovery::choice::{Choice, Picked};
 use ocl_loader_discovery::devices;
-use ocl_loader_discovery::selector::{Listed, Position, Selector, Target};
+use ocl_loader_discovery::selector::{DeviceIndex, ListedPlatform, Selector, Target};
 use ocl_loader_os::{DRIVER_ENDING, fold_case};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use std::fmt;
 pub struct View<'a> {
     setup: &'a Setup,
     trial: &'a Trial,
-    listed: Vec<Listed>,
+    listed: Vec<ListedPlatform>,
 }
 
 /// A device as the tool shows it.
@@ -27,7 +27,7 @@ pub struct Shown {
     pub name: String,
     /// The product's name, where the driver gives that apart from `name`.
     pub board: Option<String>,
-    /// The item of a list that names it alone, and is least likely to change its meaning.
+    /// The selector that names only this device, and is least likely to change its meaning.
     pub selector: Option<String>,
     pub uuid: Option<String>,
     pub pci: Option<String>,
@@ -45,7 +45,7 @@ impl fmt::Display for Shown {
 
 impl<'a> View<'a> {
     pub fn new(setup: &'a Setup, trial: &'a Trial) -> Self {
-        let list = |platform: &Platform| Listed {
+        let list = |platform: &Platform| ListedPlatform {
             driver: platform
                 .entry
                 .map(|id| fold_case(&setup.registration(id).name))
@@ -69,15 +69,15 @@ impl<'a> View<'a> {
         choice.pick(&self.listed)
     }
 
-    pub fn matches(&self, selector: &Selector) -> Vec<Position> {
+    pub fn matches(&self, selector: &Selector) -> Vec<DeviceIndex> {
         selector.matches(&self.listed)
     }
 
-    pub fn platform(&self, (platform, _): Position) -> &'a Platform {
+    pub fn platform(&self, (platform, _): DeviceIndex) -> &'a Platform {
         &self.trial.platforms[platform]
     }
 
-    pub fn device(&self, position: Position) -> &'a Device {
+    pub fn device(&self, position: DeviceIndex) -> &'a Device {
         &self.platform(position).devices[position.1]
     }
 
@@ -104,7 +104,7 @@ impl<'a> View<'a> {
     }
 
     /// The first that names this device alone: its UUID, its PCI address, or its place in its driver.
-    pub fn stable_selector(&self, position: Position) -> String {
+    pub fn stable_selector(&self, position: DeviceIndex) -> String {
         let names_it_alone = |item: &String| {
             let choice = Choice::new(item.as_bytes(), None, &[]);
             choice.is_some_and(|choice| self.matches(&choice.selectors[0]) == [position])
@@ -131,9 +131,9 @@ impl<'a> View<'a> {
         by_driver.unwrap_or_else(|| format!("{}:{}", position.0, position.1))
     }
 
-    /// Whether the item may mean another device, or none, once a driver is added or updated.
+    /// Whether the selector may mean another device, or none, once a driver is added or updated.
     fn is_unstable(&self, selector: &Selector) -> bool {
-        let is_placeholder = |position: &Position| {
+        let is_placeholder = |position: &DeviceIndex| {
             let [uuid, pci] = self.device(*position).identities();
             match selector.target {
                 Target::Uuid(_) => uuid.is_none(),
@@ -141,15 +141,15 @@ impl<'a> View<'a> {
                 _ => false,
             }
         };
-        selector.shifts() || self.matches(selector).iter().any(is_placeholder)
+        selector.depends_on_other_drivers() || self.matches(selector).iter().any(is_placeholder)
     }
 
-    /// The list, with each index and each placeholder for an identity replaced by what `stable`
-    /// gives for its devices. An item stays as it is if that gives `None`.
+    /// The list, with each unstable selector replaced by what `stable` gives for its devices. A
+    /// selector stays as it is if that gives `None`.
     pub fn stabilise(
         &self,
         choice: &Choice,
-        stable: impl Fn(Position) -> Option<String>,
+        stable: impl Fn(DeviceIndex) -> Option<String>,
     ) -> String {
         let spell = |selector: &Selector| {
             let items =

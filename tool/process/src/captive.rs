@@ -1,4 +1,5 @@
-//! A child process that runs drivers, and that the tool must outlive whatever those do.
+//! A child process that runs drivers. The tool must survive whatever those do, and be able to end
+//! it.
 
 pub use crate::native::captive::*;
 use std::time::{Duration, Instant};

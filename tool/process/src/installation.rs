@@ -12,7 +12,8 @@ pub fn folders() -> Result<(PathBuf, PathBuf)> {
     Ok((bin, private))
 }
 
-/// In a prefix or in `make`'s build folder, or else beside the tool, under cargo's name for it.
+/// Finds one of our libraries: in the install prefix or `make`'s build folder, or else beside the
+/// tool under cargo's name for it.
 pub(crate) fn library(name: &str) -> Result<PathBuf> {
     let (bin, private) = folders()?;
     let unversioned = name.split_inclusive(DLL_SUFFIX).next().unwrap_or(name);

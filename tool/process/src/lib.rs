@@ -1,7 +1,9 @@
-//! The system boundary of the tool and its layer: processes, shared files, libraries on the disk,
-//! and the user's shell. Unlike the library's, it has `std`.
+//! Starts and watches other processes, and shares memory with them. The tool and its layer do that
+//! only through this crate, which has `std`, unlike the loader's `ocl-loader-os`.
 //!
-//! One module serves each system. The modules here add what is the same on all.
+//! [`launch`] starts the user's program, [`captive`] holds a child that runs drivers, and
+//! [`channel`] shares memory with either. [`libraries`] finds and reads libraries on the disk.
+//! `unix` and `windows` each implement these, and the modules at the top add what both share.
 
 pub mod captive;
 pub mod channel;

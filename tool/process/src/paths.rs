@@ -1,4 +1,4 @@
-//! The library's paths and the standard library's.
+//! Converts between the loader's paths and those of `std`, and compares files.
 
 pub use crate::native::os_str;
 use ocl_loader_os as library;

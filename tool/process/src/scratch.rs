@@ -19,7 +19,7 @@ fn folders() -> MutexGuard<'static, Vec<Folder>> {
     FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// For a tool that is about to end without running its destructors.
+/// Removes every such folder, for when the tool is about to end without running destructors.
 pub fn remove_all() {
     folders().clear();
 }
@@ -36,12 +36,12 @@ impl Scratch {
         Self::create(parent, cfg!(windows))
     }
 
-    /// For the user's data: one that goes even if the tool is killed.
+    /// A folder for the user's data, which a second process removes even if the tool is killed.
     pub fn swept() -> Result<Self> {
         Self::create(&std::env::temp_dir(), true)
     }
 
-    /// One that goes with its parent at the latest.
+    /// A folder inside another, which is removed with that one at the latest.
     pub fn within(parent: &Self) -> Result<Self> {
         Self::create(&parent.0, false)
     }

@@ -29,7 +29,8 @@ impl Sweeper {
             windows_sys::Win32::System::Threading::DETACHED_PROCESS,
         );
         let mut child = command.spawn()?;
-        // There it leaves the family at once, since the tool will wait for all of its children.
+        // On Unix the sweeper forks and this child exits, since the tool later waits for all its
+        // children.
         if cfg!(unix) {
             let pipe = child.stdin.take();
             child.wait()?;

@@ -49,7 +49,7 @@ pub fn execute(options: Options, prober: &Prober) -> Result<()> {
     Ok(())
 }
 
-/// A file name as it is, and a path in the form that the library compares.
+/// A file name as it is, and a path in the form that the loader compares.
 fn program_key(program: &OsStr) -> Result<Vec<u8>> {
     let path = Path::new(program);
     let full = launch::comparable_path(path).filter(|_| !is_bare(path));
@@ -106,9 +106,10 @@ fn store(key: &[u8], list: &OsStr, system: bool, setup: &Setup, view: &View) -> 
     let typed = setup.parse_choice(list)?;
     let picked = view.pick(&typed);
     let unmatched = typed.selectors.iter().filter(|selector| view.matches(selector).is_empty());
-    // An exclusion may be for a device that comes and goes, but an index cannot be kept for later.
+    // An exclusion that matches nothing is allowed, since its device may be unplugged for now. One
+    // by index is not: it would later hit whichever device gets that index.
     let (failed, without_effect): (Vec<_>, Vec<_>) =
-        unmatched.partition(|selector| !selector.excludes || selector.shifts());
+        unmatched.partition(|selector| !selector.excludes || selector.depends_on_other_drivers());
     let failed = Vec::from_iter(failed.iter().map(|selector| &*selector.text)).join(", ");
     ensure!(failed.is_empty(), view.nothing_matches(&failed));
     ensure!(

@@ -50,7 +50,8 @@ impl Editor {
                 drop(file);
                 return Ok(draft.persist(&real)?);
             }
-            // A rename would leave the other names behind. The draft has shown that there is room.
+            // A rename would leave the other hard links with the old content, so the file is
+            // written in place. Writing the draft has shown that the disk has room.
             drop(draft);
             file.write_all(content)?;
             file.set_len(content.len() as u64)?;
@@ -115,7 +116,7 @@ fn make_beside<T>(
 
 /// A complete file, ready to be renamed to `path`. It has the mode and owner of `old`, if given.
 fn draft(path: &Path, content: &[u8], old: Option<&Metadata>) -> Result<TempPath> {
-    // The crate's own way would make a file that only its owner can read.
+    // `tempfile` by itself would make a file that only its owner can read.
     let (mut file, draft) = make_beside(path, |name| File::create_new(name))?.into_parts();
     old.into_iter().try_for_each(|old| rights::inherit(&file, old))?;
     file.write_all(content)?;

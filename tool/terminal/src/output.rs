@@ -61,7 +61,7 @@ pub fn say(text: impl Display) -> io::Result<()> {
     Page::default().line(PLAIN, text).print()
 }
 
-/// JSON allows some characters unescaped that a terminal would act on.
+/// Escapes the characters that JSON allows as they are, but that a terminal would act on.
 pub fn tame(json: &str) -> String {
     let mut text = String::new();
     for character in json.chars() {

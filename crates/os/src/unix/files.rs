@@ -36,7 +36,8 @@ pub fn split_paths(list: &[u8]) -> Vec<PathBuf> {
     list.split(|byte| *byte == b':').filter(|path| !path.is_empty()).map(PathBuf::from).collect()
 }
 
-// The methods of `Path` parse and tidy up, which can change the file that a path means.
+// These work on bytes. The methods of `Path` normalise, which can change the file that a path
+// means.
 
 pub fn child(folder: &Path, name: &[u8]) -> PathBuf {
     let folder = folder.as_bytes();
@@ -100,18 +101,18 @@ impl File {
 }
 
 /// A name in a folder that is being listed.
-pub struct Listed<'a> {
+pub struct FolderEntry<'a> {
     folder: BorrowedFd<'a>,
     name: &'a CStr,
     kind: FileType,
 }
 
-impl Listed<'_> {
+impl FolderEntry<'_> {
     pub fn name(&self) -> &[u8] {
         self.name.to_bytes()
     }
 
-    /// The short way to a file, where the listing says that it is a regular one.
+    /// Opens the file without a `stat`, if the listing says that it is a regular one.
     pub fn open(&self) -> Option<File> {
         (self.kind == FileType::RegularFile)
             .then(|| open(self.folder, self.name, OFlags::empty()).ok().map(File))?
@@ -119,7 +120,7 @@ impl Listed<'_> {
 }
 
 #[inline(never)]
-pub fn list_folder(path: &Path, visit: &mut dyn FnMut(Listed)) -> Result<(), Error> {
+pub fn list_folder(path: &Path, visit: &mut dyn FnMut(FolderEntry)) -> Result<(), Error> {
     let descriptor = open(fs::CWD, path.as_bytes(), OFlags::DIRECTORY)?;
     let folder = descriptor.as_fd();
     // `opendir` would double the time that this takes.
@@ -130,7 +131,7 @@ pub fn list_folder(path: &Path, visit: &mut dyn FnMut(Listed)) -> Result<(), Err
     #[cfg(not(target_os = "linux"))]
     let mut listing = fs::Dir::read_from(folder)?;
     while let Some(entry) = listing.next().transpose()? {
-        visit(Listed { folder, name: entry.file_name(), kind: entry.file_type() });
+        visit(FolderEntry { folder, name: entry.file_name(), kind: entry.file_type() });
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use super::files::{self, Error, Listed, Status};
+use super::files::{self, Error, FolderEntry, Status};
 use crate::prelude::*;
 use crate::{Settings, Variable};
 use core::fmt;
@@ -34,9 +34,9 @@ const SYSTEM_CHOICE_FOLDERS: &str = match option_env!("OCL_LOADER_CHOICE_DIRS") 
 pub enum Role {
     User,
     Prefix,
-    /// The prefix of a loader that ours stands in for.
+    /// The prefix folder of a loader that ours replaces. See `Settings::replaced`.
     Inherited,
-    /// The folder of such a loader, where a Python wheel keeps drivers with their files.
+    /// The folder of a replaced loader that came in a Python wheel, with drivers and `.icd` files.
     Bundled,
     System,
     Named(Variable),
@@ -88,8 +88,8 @@ impl Folder {
     }
 
     /// Visits the files with this ending: the path of each, and its name in the listing.
-    pub(super) fn scan(&mut self, ending: &[u8], visit: &mut dyn FnMut(PathBuf, Listed)) {
-        let visit = &mut |listed: Listed| {
+    pub(super) fn scan(&mut self, ending: &[u8], visit: &mut dyn FnMut(PathBuf, FolderEntry)) {
+        let visit = &mut |listed: FolderEntry| {
             if listed.name().ends_with(ending) {
                 visit(files::child(&self.path, listed.name()), listed);
             }
@@ -107,7 +107,8 @@ impl Folder {
         }
     }
 
-    /// For a folder that nobody configured, where a planted file would be a surprise.
+    /// For a folder that is searched by default: it is ignored if another user could put files
+    /// there.
     fn if_trusted(path: PathBuf, role: Role, loader: Option<&Path>) -> Self {
         let problem = match Status::of(&path) {
             Err(error) => Some(error.into()),
@@ -135,8 +136,10 @@ fn user_folder(settings: &Settings, name: &[u8]) -> Option<Folder> {
     Some(Folder::if_trusted(files::child(&parent, name), Role::User, None))
 }
 
+/// `PREFIX/etc/OpenCL/vendors` for a loader in `PREFIX/lib`, as in a conda environment.
 fn prefix_folder(loader: &Path) -> Option<PathBuf> {
-    // A multiarch folder is the system's, which saves most programs the look at the real path.
+    // A multiarch folder, such as x86_64-linux-gnu, is the system's and has no prefix of its own.
+    // Knowing that saves most programs a `realpath`.
     if files::file_name(files::parent(loader)?).windows(7).any(|part| part == b"-linux-") {
         return None;
     }

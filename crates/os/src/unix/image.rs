@@ -86,7 +86,7 @@ impl<'a> Image<'a> {
 
     /// # Safety
     /// The image stays loaded for `'b`.
-    pub unsafe fn prolong<'b>(self) -> Image<'b> {
+    pub unsafe fn extend_lifetime<'b>(self) -> Image<'b> {
         // SAFETY: the caller's promise.
         unsafe { core::mem::transmute::<Image<'a>, Image<'b>>(self) }
     }

@@ -1,4 +1,4 @@
-//! The dynamic linker's handles.
+//! Owned references to loaded libraries: `dlopen`, `dlsym` and their kin.
 
 use super::c_text;
 use super::image::{Image, inspect_image_at, loads_so_far};
@@ -126,13 +126,13 @@ impl SharedLibrary {
     }
 
     /// Keeps the library loaded, for one whose code has run or is yet to be called.
-    pub fn stay(self) -> Resident {
-        Resident(ManuallyDrop::new(self))
+    pub fn stay(self) -> KeptLibrary {
+        KeptLibrary(ManuallyDrop::new(self))
     }
 }
 
-impl PartialEq<Resident> for SharedLibrary {
-    fn eq(&self, other: &Resident) -> bool {
+impl PartialEq<KeptLibrary> for SharedLibrary {
+    fn eq(&self, other: &KeptLibrary) -> bool {
         self.raw == other.0.raw
     }
 }
@@ -145,9 +145,9 @@ impl Drop for SharedLibrary {
 }
 
 /// A library that stays loaded when this is dropped.
-pub struct Resident(ManuallyDrop<SharedLibrary>);
+pub struct KeptLibrary(ManuallyDrop<SharedLibrary>);
 
-impl Resident {
+impl KeptLibrary {
     /// # Safety
     /// Nothing of the library is used through this reference again, and neither is `self`.
     pub unsafe fn close(&self) {
@@ -172,7 +172,7 @@ unsafe fn image_of(handle: *mut c_void) -> Option<Image<'static>> {
             // This search takes longer with every library that is loaded.
             _ => {
                 libc::dlerror();
-                inspect_image_at((*map).dynamic_section, |image| image.prolong())
+                inspect_image_at((*map).dynamic_section, |image| image.extend_lifetime())
             }
         }
     }

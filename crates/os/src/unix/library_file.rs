@@ -1,4 +1,4 @@
-//! A look at a library's file, for the faults that `dlopen` would hang or crash on.
+//! Checks a library's file for the faults that `dlopen` would hang or crash on.
 
 use super::files::{self, File};
 use super::image::Segment;
@@ -46,7 +46,7 @@ pub fn is_dynamic(head: &[u8]) -> bool {
     segments(head).any(|segment| segment.p_type == libc::PT_INTERP)
 }
 
-/// Those that are within `head`.
+/// The program headers that lie within `head`.
 fn segments(head: &[u8]) -> impl Iterator<Item = Segment> {
     let header = head.get(..size_of::<Header>()).filter(|_| head.starts_with(&NATIVE_START));
     // SAFETY: there are enough bytes, and any bits are a valid header.

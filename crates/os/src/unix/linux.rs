@@ -42,8 +42,8 @@ pub fn wake_all(word: &AtomicU32) {
     futex(word.as_ptr() as usize, libc::FUTEX_WAKE, i32::MAX as u32, core::ptr::null());
 }
 
-/// Has the kernel read an aligned address, which gives an error where we would get a signal.
-/// A wait of no length needs no descriptor, and every sandbox allows it.
+/// Has the kernel read an aligned address, which gives `EFAULT` where we would get a signal. A
+/// futex wait with no time does that without a descriptor, and every sandbox allows it.
 pub fn is_unreadable(address: usize) -> bool {
     // SAFETY: all zeros is no time.
     let at_once = unsafe { core::mem::zeroed() };

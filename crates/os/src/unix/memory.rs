@@ -1,4 +1,4 @@
-//! What lies at an address, asked so that a wrong one does no harm.
+//! Finds out what lies at an address, without a fault if the address is bad.
 
 #![forbid(unsafe_code)]
 

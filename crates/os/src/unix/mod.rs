@@ -23,7 +23,7 @@ pub use files::{Path, PathBuf, exists, file_name, is_bare_name, split_paths};
 pub use folders::Folder as Searched;
 pub use image::inspect_image_at;
 pub use kernel::thread_id;
-pub use library::{Resident, SharedLibrary};
+pub use library::{KeptLibrary, SharedLibrary};
 pub(crate) use library::{global_symbol, symbol_name};
 pub use memory::{CodeFinder, is_readable, own_file};
 pub use once::Once;

@@ -1,11 +1,10 @@
-//! Runs start-up once, whoever calls and from wherever.
+//! Runs start-up once, whichever threads call.
 //!
-//! This is no ordinary lock, because its holder runs other people's code, which may call us again
-//! or be cut off by `fork`.
+//! `pthread_once` will not do. The work runs drivers, which may call the loader again or fork, and
+//! another thread may fork meanwhile and leave a child in which nobody finishes the work.
 
 use super::kernel;
-use super::process::process_id;
-use core::ffi::c_int;
+use super::process::{process_id, without_cancellation};
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
@@ -67,6 +66,7 @@ impl Once {
                 state if self.state.compare_exchange(state, process, SeqCst, SeqCst).is_ok() => {
                     self.worker.store(thread, SeqCst);
                     self.worker_process.store(process, SeqCst);
+                    // A worker that was cancelled half-way would leave the others waiting.
                     without_cancellation(work);
                     self.state.store(DONE, SeqCst);
                     if self.has_waiters.load(SeqCst) {
@@ -82,17 +82,4 @@ impl Once {
 fn current_thread() -> usize {
     // SAFETY: takes nothing and cannot fail.
     unsafe { libc::pthread_self() as usize }
-}
-
-/// A worker that was cancelled half-way would leave the others waiting.
-fn without_cancellation(work: fn()) {
-    unsafe extern "C" {
-        // The libc crate lacks this on Linux.
-        safe fn pthread_setcancelstate(state: c_int, before: &mut c_int) -> c_int;
-    }
-    const PTHREAD_CANCEL_DISABLE: c_int = 1;
-    let mut before = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut before);
-    work();
-    pthread_setcancelstate(before, &mut 0);
 }

@@ -2,7 +2,7 @@
 
 use crate::Variable;
 use crate::prelude::*;
-use core::ffi::CStr;
+use core::ffi::{CStr, c_int};
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rustix::fd::BorrowedFd;
@@ -17,7 +17,7 @@ pub fn variable(name: &CStr) -> Option<Vec<u8>> {
     unsafe { super::c_text(libc::getenv(name.as_ptr())) }.map(|value| value.to_bytes().into())
 }
 
-/// A set-id or capability-raised process obeys none.
+/// Whether this variable may be obeyed. A set-id or capability-raised process obeys none.
 pub fn obeys(_: Variable) -> bool {
     !super::kernel::is_privileged()
 }
@@ -27,12 +27,27 @@ pub fn abort() -> ! {
     unsafe { libc::abort() }
 }
 
+/// Runs `work` with `pthread_cancel` held off until it has returned.
+pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        // The libc crate lacks this on Linux.
+        safe fn pthread_setcancelstate(state: c_int, before: &mut c_int) -> c_int;
+    }
+    const PTHREAD_CANCEL_DISABLE: c_int = 1;
+    let mut before = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut before);
+    let result = work();
+    pthread_setcancelstate(before, &mut 0);
+    result
+}
+
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// Lets [`is_exiting`] tell an exit from a `dlclose`: at exit our handler runs before the
 /// library's destructor, and at `dlclose` after it.
 ///
-/// A handler from before `main` runs late at exit too, but by then glibc unloads nothing.
+/// A handler that was registered before `main` runs after the destructor at exit too. That is
+/// harmless, since by then glibc's `dlclose` unloads nothing.
 pub fn watch_for_exit() {
     extern "C" fn note_exit() {
         IS_EXITING.store(true, Relaxed);

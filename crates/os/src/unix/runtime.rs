@@ -2,7 +2,7 @@
 
 use core::alloc::{GlobalAlloc, Layout};
 
-/// The C library's heap, so that what we leave behind outlives us.
+/// The C library's heap, so that our allocations stay valid after this library is unloaded.
 pub struct Heap;
 
 // SAFETY: `malloc` aligns to two words, or to the size if that is less. More is refused.
@@ -61,18 +61,6 @@ macro_rules! runtime {
             link(name = "gcc_eh", kind = "static", modifiers = "-bundle")
         )]
         unsafe extern "C" {}
-    };
-}
-
-/// Exports a function, if this system's loaders export those of its row's origin.
-#[macro_export]
-macro_rules! export {
-    (d3d $function:item) => {
-        $function
-    };
-    ($origin:ident $function:item) => {
-        #[unsafe(no_mangle)]
-        $function
     };
 }
 

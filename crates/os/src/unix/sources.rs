@@ -71,7 +71,7 @@ fn scan_folder(scan: &mut Scan, mut folder: Folder, ending: &[u8]) {
     let role = folder.role;
     folder.scan(ending, &mut |place, listed| {
         let mut registration = read_registration(place, ending, listed.open());
-        // The program chose its platform among these alone, so they keep their places.
+        // Under its own loader the program saw only these, so they keep their indices.
         registration.is_pinned = role == Role::Inherited;
         if role == Role::Bundled {
             adopt_bundled(&mut registration);
@@ -81,7 +81,8 @@ fn scan_folder(scan: &mut Scan, mut folder: Folder, ending: &[u8]) {
     scan.searched.push(folder);
 }
 
-/// A wheel's loader finds a bare name beside itself, and loads the system's namesake as well.
+/// Treats a wheel's driver as the wheel's loader does: a bare name is found in the same folder, and
+/// the driver does not hide the system's driver of the same name.
 fn adopt_bundled(registration: &mut Registration) {
     registration.name.extend_from_slice(b"-bundled");
     if let (Some(folder), Some(library)) =

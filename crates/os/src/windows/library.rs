@@ -1,4 +1,4 @@
-//! Handles of DLLs.
+//! Owned references to loaded DLLs.
 
 use super::error::Error;
 use super::image::{Image, file_of};
@@ -87,13 +87,13 @@ impl SharedLibrary {
     }
 
     /// Keeps the library loaded, for one whose code has run or is yet to be called.
-    pub fn stay(self) -> Resident {
-        Resident(ManuallyDrop::new(self))
+    pub fn stay(self) -> KeptLibrary {
+        KeptLibrary(ManuallyDrop::new(self))
     }
 }
 
-impl PartialEq<Resident> for SharedLibrary {
-    fn eq(&self, other: &Resident) -> bool {
+impl PartialEq<KeptLibrary> for SharedLibrary {
+    fn eq(&self, other: &KeptLibrary) -> bool {
         self.0 == other.0.0
     }
 }
@@ -106,9 +106,9 @@ impl Drop for SharedLibrary {
 }
 
 /// A library that stays loaded when this is dropped.
-pub struct Resident(ManuallyDrop<SharedLibrary>);
+pub struct KeptLibrary(ManuallyDrop<SharedLibrary>);
 
-impl Resident {
+impl KeptLibrary {
     /// # Safety
     /// Nothing of the library is used through this reference again, and neither is `self`.
     pub unsafe fn close(&self) {

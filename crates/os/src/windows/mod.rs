@@ -17,7 +17,7 @@ pub mod wide;
 pub use choices::{choice_folder, is_same_program, program_paths, stored_choices};
 pub use error::{Defect, Error, Problem, Searched};
 pub use files::read_text;
-pub use library::{Resident, SharedLibrary, own_file};
+pub use library::{KeptLibrary, SharedLibrary, own_file};
 pub(crate) use library::{global_symbol, symbol_name};
 pub use memory::{CodeFinder, is_readable};
 pub use once::Once;

@@ -31,21 +31,6 @@ macro_rules! runtime {
     };
 }
 
-/// Exports a function, if this system's loaders export those of its row's origin.
-#[macro_export]
-macro_rules! export {
-    (d3d $function:item) => {
-        $function
-    };
-    (ext $function:item) => {
-        $function
-    };
-    ($origin:ident $function:item) => {
-        #[unsafe(no_mangle)]
-        $function
-    };
-}
-
 /// Runs the function `$handler` when this library is unloaded, and at exit. That is under the
 /// loader lock. A `DllMain` of our own would be exported, so the C runtime's does the work.
 #[macro_export]

@@ -1,4 +1,4 @@
-//! Windows has its text in UTF-16. Above the boundary it is UTF-8.
+//! Converts between Windows' UTF-16 and the UTF-8 that the rest of the loader uses.
 
 #![forbid(unsafe_code)]
 

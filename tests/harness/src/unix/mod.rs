@@ -11,7 +11,7 @@ pub use terminal::*;
 use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_LAZY};
 use std::path::{Path, PathBuf};
 
-/// Tests spell names and lists as Unix does.
+/// Turns a file name or list of paths into this system's form. Tests are written in Unix's.
 pub fn spelled(text: &str) -> String {
     text.into()
 }

@@ -13,7 +13,7 @@ pub use steps::steps;
 pub use intercept::ELEVATED;
 use std::path::{Path, PathBuf};
 
-/// Tests spell names and lists as Unix does.
+/// Turns a file name or list of paths into this system's form. Tests are written in Unix's.
 pub fn spelled(text: &str) -> String {
     let text = text.replace("libOpenCL.so.1", "OpenCL.dll").replace(".so", ".dll");
     text.replace("::@", ";;@").replace(":@", ";@").replace("libOpenCL", "OpenCL.dll")

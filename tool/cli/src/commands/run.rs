@@ -47,7 +47,7 @@ fn keep_indices(
     prober: &Prober,
 ) -> Result<OsString> {
     let choice = setup.parse_choice(devices)?;
-    if !choice.selectors.iter().any(|selector| selector.shifts()) {
+    if !choice.selectors.iter().any(|selector| selector.depends_on_other_drivers()) {
         return Ok(devices.into());
     }
     let survey = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?;

@@ -1,4 +1,4 @@
-//! What became of a library in one trial.
+//! Turns what a library did in one probe into a finding.
 
 use super::{Finding, Status};
 use ocl_loader_probe::verdict::Verdict;

@@ -13,8 +13,8 @@ use std::process::ExitStatus;
 /// What was seen of a program that has been run.
 pub struct Watched {
     pub status: ExitStatus,
-    /// Those that got a loader.
+    /// The processes that loaded an OpenCL loader.
     pub processes: Vec<ProcessReport>,
-    /// Why others got none, or why nothing is known.
+    /// Why other processes got no loader, or could not be watched.
     pub obstacles: Vec<Finding>,
 }

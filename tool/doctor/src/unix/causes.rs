@@ -1,4 +1,4 @@
-//! Holds the table of causes against what this machine shows.
+//! Checks the table of causes against what this machine shows.
 
 use super::hardware::{self, CARDS, Card};
 use super::machine::{find, has, read, texts};

@@ -129,7 +129,8 @@ impl Case<'_> {
         })
     }
 
-    /// Some vendors ship a whole OpenCL under a loader's name.
+    /// For a library that is no driver. Some vendors ship a whole OpenCL without ICD support under
+    /// a loader's name, and that works if it is preloaded.
     fn explain_no_driver(&self, finding: Finding) -> Result<Finding> {
         if self.prober.through(self.candidate.library())?.platforms.is_empty() {
             return Ok(finding);

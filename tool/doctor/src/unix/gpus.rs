@@ -1,4 +1,4 @@
-//! The GPUs that the machine has, against the devices that its drivers show.
+//! Compares the machine's GPUs with the devices that its drivers show.
 
 use super::causes::{self, MissingGpu};
 use super::hardware::{self, CARDS, Card, Presence};
@@ -81,7 +81,7 @@ impl Coverage {
             }
     }
 
-    /// About the unused cards that none of the drivers' findings accounts for.
+    /// Findings on the unused cards that none of the drivers' findings accounts for.
     pub fn findings(&self, drivers: &[Finding]) -> Vec<Finding> {
         let mut findings = Vec::new();
         for cards in self.unused.chunk_by(|a, b| a.is_like(b)) {

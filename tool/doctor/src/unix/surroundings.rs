@@ -105,7 +105,7 @@ pub fn sandboxes(is_relevant: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {
 /// Well-known drivers that are installed, but that no entry names.
 pub fn unregistered(setup: &Setup, registered: &Trial, prober: &Prober) -> Result<Vec<Finding>> {
     let defaults = Setup::of_default_folders();
-    // Entries that are masked or disabled count too: somebody knows of those.
+    // A driver whose entry is masked or disabled is not unregistered: the user turned it off.
     let named = [setup, &defaults].into_iter().flat_map(|setup| {
         setup
             .drivers

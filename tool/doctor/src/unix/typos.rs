@@ -1,4 +1,4 @@
-//! `.icd` files as people type them. No loader is a shell, so each of these names no library.
+//! Typing mistakes in `.icd` files, such as quotes or `~`, which no loader interprets.
 
 use super::fixes;
 use super::rights::with_rights_to;

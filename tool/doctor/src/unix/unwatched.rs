@@ -36,7 +36,8 @@ pub fn findings(observed: &Observed) -> Vec<Finding> {
     findings
 }
 
-/// It is a problem only if the file shows that the program uses OpenCL.
+/// A finding on a program that sent no audit message. That is a problem only if its file shows that
+/// it uses OpenCL.
 fn silent_program(name: &Path) -> Option<Finding> {
     const LOADER: &[u8] = b"libOpenCL";
     let file = launch::find_program(name).filter(|file| file.is_file());

@@ -1,4 +1,4 @@
-//! The display devices that the machine has, against the devices that its drivers show.
+//! Compares the machine's display devices with the devices that its drivers show.
 
 use crate::findings::{Finding, Status};
 use crate::knowledge::{self, Vendor};

@@ -35,7 +35,7 @@ fn private_assemblies(file: &Path) -> Vec<PathBuf> {
     entries.flatten().filter(is_assembly).map(|entry| entry.path()).collect()
 }
 
-/// The first among the imports of `root` and of its DLLs.
+/// The first import of `root` or of its DLLs that Windows cannot satisfy.
 ///
 /// `loaded` has the DLLs that a process is known to have got. Those need no search, which could
 /// not follow a manifest into Windows' store of assemblies.

@@ -1,4 +1,5 @@
-//! The process that runs other people's code, and says before each step whose it is.
+//! The probing child. It runs drivers and layers, and before each step tells the tool whose code
+//! comes next, so that a crash or a hang can be blamed on it.
 
 use super::inventory::Row;
 use super::journal::Journal;
@@ -52,7 +53,7 @@ pub fn serve() -> Result<()> {
             show_only(&[]);
             hide_layers();
             let loader = OpenLoader::open(loader.as_ref())?;
-            // Sent twice, in case asking is fatal.
+            // The file is sent first, so that the tool has it even if asking for the name crashes.
             channel.send(Message::Loader(Loader { file: loader.file(), identity: None }));
             channel
                 .send(Message::Loader(Loader { file: loader.file(), identity: loader.identity() }));

@@ -5,10 +5,10 @@ use ocl_loader_api::*;
 use ocl_loader_discovery::devices::{self, Detail, Device};
 use ocl_loader_discovery::{Platform, dispatch_of, query_list, query_text, query_value};
 
-/// The way to a platform's functions.
+/// How a platform's functions are called.
 #[derive(Clone, Copy)]
 pub enum Via<'a> {
-    /// As start-up examined them.
+    /// Directly, through the driver's table as discovery has examined it.
     Driver(&'static Platform),
     /// Through a loader or a layer.
     Table(&'a dyn Dispatch),
@@ -19,7 +19,7 @@ pub struct Functions<'a>(Via<'a>, Object);
 
 impl<'a> Via<'a> {
     /// # Safety
-    /// The object is live, and came this way.
+    /// The object is live, and was obtained through `self`.
     pub unsafe fn on(self, handle: impl Handle) -> Functions<'a> {
         Functions(self, handle.object())
     }
@@ -30,7 +30,7 @@ impl Dispatch for Functions<'_> {
         match self.0 {
             Via::Driver(platform) => {
                 // SAFETY: the promise that `on` was given.
-                unsafe { dispatch_of(self.1, Some(platform.routes())) }.function(slot)
+                unsafe { dispatch_of(self.1, Some(platform.table())) }.function(slot)
             }
             Via::Table(table) => table.function(slot),
         }
@@ -57,7 +57,7 @@ impl<'a> Row<'a> {
         row
     }
 
-    /// What a program is told by `table`. Handles that are among the `known` keep their places.
+    /// The platforms that a program would get from `table`. Those among `known` keep their indices.
     pub fn all_through(table: &'a dyn Dispatch, known: &[Row]) -> Vec<Self> {
         let describe = |platform: cl_platform_id| {
             // SAFETY: the table returned this platform, and the query module gives the buffers.
@@ -97,7 +97,7 @@ impl<'a> Row<'a> {
     }
 
     /// # Safety
-    /// The platform is live, and came this way.
+    /// The platform is live, and was obtained through `via`.
     unsafe fn new(via: Via<'a>, platform: cl_platform_id) -> Self {
         // SAFETY: the caller's promise.
         let listed = unsafe { devices::all_ids(&via.on(platform), platform) };

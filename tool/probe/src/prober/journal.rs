@@ -1,5 +1,5 @@
-//! Lines that pass between the tool and its child in shared memory. Unlike a pipe, that outlives a
-//! driver that closes every descriptor, and no daemon can hold it open.
+//! Lines that pass between the tool and its child in shared memory. Unlike a pipe, that survives a
+//! driver that closes every descriptor, and a daemon that a driver starts cannot hold it open.
 
 use anyhow::Result;
 use memmap2::MmapRaw;

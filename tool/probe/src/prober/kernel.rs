@@ -35,7 +35,7 @@ fn create<H: Handle>(step: &str, call: impl FnOnce(*mut cl_int) -> H) -> Result<
 /// Gives `None` for a device that says it has no compiler, as an FPGA does.
 ///
 /// # Safety
-/// The handles are live, and came this way.
+/// The handles are live, and were obtained through `via`.
 pub unsafe fn run(
     via: Via,
     platform: cl_platform_id,

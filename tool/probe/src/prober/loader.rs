@@ -33,7 +33,7 @@ impl OpenLoader {
         self.0.path().map(|path| std_path(&path).into()).unwrap_or_default()
     }
 
-    /// All its functions, for layers to stand on.
+    /// The loader's exports as a table, on which layers can be stacked.
     pub fn table(&self) -> &'static FullTable {
         extern "C" fn unsupported() -> cl_int {
             CL_INVALID_OPERATION

@@ -24,7 +24,7 @@ pub enum Request {
     Use { loader: OsString, run_kernel: bool },
 }
 
-/// An entry to open.
+/// A driver or layer for a probe to open.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Candidate {
     pub id: Id,
@@ -48,11 +48,11 @@ impl Candidate {
 
 #[derive(Serialize, Deserialize)]
 pub enum Message {
-    /// Whose code runs next, if that is known, and what for.
+    /// A step begins: the entry whose code it runs, if that is known, and the step's name.
     Begins(Option<Id>, String),
     Concluded(Id, Outcome),
     Platforms(Vec<Platform>),
-    /// What the layers make of those.
+    /// The platforms as they appear through the layers.
     Layered(Vec<Platform>),
     Started(Start),
     Kernel(Option<Id>, KernelRun),
@@ -61,7 +61,7 @@ pub enum Message {
     Done,
 }
 
-/// The library's verdict on an entry, in a form that can be sent.
+/// An entry's `LoadStatus`, in a form that can be sent.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outcome {
     pub verdict: Verdict,
@@ -90,19 +90,19 @@ impl From<&ocl_loader_discovery::LoadStatus> for Outcome {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Platform {
-    /// Its place without a choice of devices. A layer may make up a platform that has none.
+    /// Its index when no choice of devices applies. `None` for a platform that a layer has made up.
     pub index: Option<usize>,
     pub entry: Option<Id>,
     pub name: String,
     pub version: String,
     pub devices: Vec<Device>,
-    /// What the driver answered in place of its devices.
+    /// The driver's error, if it failed to list its devices.
     pub error: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Device {
-    /// Its platform's place and its own, without a choice of devices.
+    /// The indices of its platform and of itself, when no choice of devices applies.
     pub position: Option<(usize, usize)>,
     pub kind: cl_device_type,
     pub name: String,
@@ -180,7 +180,7 @@ pub struct Cost {
 pub struct KernelRun {
     pub device: String,
     pub error: Option<String>,
-    /// Of a build that failed.
+    /// The build log, if the build failed.
     pub log: Option<String>,
 }
 

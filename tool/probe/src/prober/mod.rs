@@ -31,7 +31,7 @@ const SLOW: Duration = Duration::from_millis(300);
 
 #[derive(Clone)]
 pub struct Prober {
-    /// For each step.
+    /// How long one step of the child may take before it counts as a hang.
     pub timeout: Duration,
     pub run_kernel: bool,
     /// Changes to our own environment. `None` takes a variable away.
@@ -70,7 +70,7 @@ impl Prober {
         self.drivers(std::slice::from_ref(driver))
     }
 
-    /// The layers stand on the library itself, which starts the drivers that its settings name.
+    /// Probes layers. They are stacked on our real loader, which starts the given drivers.
     pub fn layers(&self, drivers: &[Candidate], layers: &[Candidate]) -> Result<Trial> {
         let request = Request::Start {
             drivers: drivers.into(),
@@ -87,12 +87,13 @@ impl Prober {
         self.follow(&request, &name)
     }
 
-    /// What the dynamic linker gives to a program that asks for this file.
+    /// Identifies the loader that a program gets when it asks for this file.
     pub fn identify(&self, loader: &Path) -> Result<Option<Loader>> {
         Ok(self.follow(&Request::Identify(loader.into()), &|_| None)?.loader)
     }
 
-    /// The loader that some program has got. One for another architecture cannot be asked.
+    /// Identifies a loader that a program was seen to load. One for another architecture cannot be
+    /// opened to ask for its name.
     pub fn recognise(&self, file: &Path) -> Result<Loader> {
         let identity = if libraries::is_native(file) {
             self.identify(file)?.and_then(|loader| loader.identity)
@@ -105,7 +106,7 @@ impl Prober {
         Ok(Loader { file: file.into(), identity })
     }
 
-    /// What a program meets that uses this loader.
+    /// Probes the drivers through this loader, as a program would use it.
     pub fn through(&self, loader: &Path) -> Result<Trial> {
         self.tracing()
             .follow(&Request::Use { loader: loader.into(), run_kernel: self.run_kernel }, &|_| None)

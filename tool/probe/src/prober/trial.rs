@@ -12,12 +12,12 @@ const PRINTED_LINE_LENGTH: usize = 300;
 pub struct Trial {
     pub outcomes: BTreeMap<Id, Outcome>,
     pub platforms: Vec<Platform>,
-    /// What a program is told, where there are layers.
+    /// The platforms as they appear through the layers, if there are any.
     pub layered: Option<Vec<Platform>>,
     pub start: Option<Start>,
     pub kernels: Vec<(Option<Id>, KernelRun)>,
     pub loader: Option<Loader>,
-    /// The last distinct lines.
+    /// The last distinct lines that it printed.
     pub printed: Vec<String>,
     /// The libraries that it loaded. On Unix, empty unless it was asked for and the C library is glibc.
     pub trace: Trace,
@@ -32,7 +32,7 @@ pub struct Death {
     pub verdict: Verdict,
     /// Such as "crashes with SIGSEGV while starting".
     pub text: String,
-    /// Whether programs get as far as their devices.
+    /// Whether it came only after the devices were listed, so that programs still get those.
     pub is_after_listing: bool,
     pub printed: Vec<String>,
 }

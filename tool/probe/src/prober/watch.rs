@@ -1,4 +1,4 @@
-//! A running child, heard without ever blocking on it.
+//! Polls a running child for its messages, its output and its exit, without ever blocking on it.
 
 use super::journal::Journal;
 use super::messages::{Message, Request};
@@ -9,9 +9,9 @@ use std::thread;
 use std::time::Duration;
 
 const TICK: Duration = Duration::from_millis(20);
-/// Between the end of the child's output and its exit.
+/// How long to sleep when the child has closed its output but not yet exited.
 const MOMENT: Duration = Duration::from_micros(200);
-/// All that a pipe holds, so that one read after the child's exit gets the rest of its words.
+/// A pipe's capacity, so that one read after the child's exit gets the rest of its output.
 const PIPE_SIZE: usize = 1 << 16;
 
 #[derive(Default)]
@@ -37,9 +37,10 @@ impl Watch {
         Ok(Self { captive, journal, unfinished_line: Vec::new() })
     }
 
-    /// Returns within a tick.
+    /// What has happened since the last call. Waits only briefly if nothing has.
     pub fn next(&mut self) -> Result<News> {
-        // Asked first, so that all it said has arrived. Its children may go on talking for ever.
+        // The exit is checked before reading, so that all the child's output has arrived. The end
+        // of the pipe is no sign, since the child's own children may keep it open.
         let exit = self.captive.child.try_wait()?;
         let mut piece = vec![0; PIPE_SIZE];
         match self.captive.read(&mut piece, if exit.is_some() { Duration::ZERO } else { TICK })? {

@@ -1,4 +1,4 @@
-//! A process asks at the tool's socket, and is sent two files that are in memory and have no name.
+//! A process connects to the tool's socket, and is sent two anonymous files in memory.
 //!
 //! So nothing depends on room in `/dev/shm`, on the process's user or on its limit of file size, and
 //! nothing stays behind. Anyone can reach the socket, so each side shows the other a secret.
@@ -131,7 +131,7 @@ impl Server {
         }
     }
 
-    /// `None` for a stranger.
+    /// Exchanges the secrets. `None` if the other side does not know its own.
     fn greet(&self, mut stream: &UnixStream) -> Option<Peer> {
         let (mut secret, mut id) = ([0; SECRET_LENGTH], [0; 4]);
         stream.set_read_timeout(Some(PATIENCE)).ok()?;

@@ -8,7 +8,8 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-/// How the names of the files start that lie above and below the program's own frames.
+/// The starts of the file names of loaders and of the C library. Their frames surround the
+/// program's own in a stack.
 pub const LOADERS: &str = "libOpenCL";
 pub const RUNTIMES: &[&str] = &["libc.so"];
 
@@ -19,20 +20,9 @@ pub unsafe fn in_forked_child(handler: extern "C" fn()) {
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
 }
 
-/// Does some work during which `pthread_cancel` waits. The program does not expect to be cancelled
-/// in our sleeps and system calls, and we hold a lock in some.
-pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
-    // The `libc` crate lacks this function for some systems. The value is the same on all of ours.
-    const PTHREAD_CANCEL_DISABLE: libc::c_int = 1;
-    unsafe extern "C" {
-        safe fn pthread_setcancelstate(new: libc::c_int, old: &mut libc::c_int) -> libc::c_int;
-    }
-    let mut before = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut before);
-    let result = work();
-    pthread_setcancelstate(before, &mut 0);
-    result
-}
+/// The program does not expect to be cancelled in the layer's sleeps and system calls, and the
+/// layer holds a lock in some of them.
+pub use ocl_loader_os::unix::without_cancellation;
 
 /// The addresses of the calling thread's stack, or none if the system does not tell.
 pub fn stack_range() -> Range<usize> {

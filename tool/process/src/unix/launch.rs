@@ -38,12 +38,12 @@ pub fn find_program(word: &Path) -> Option<PathBuf> {
     if is_bare(word) { which::which(word).ok() } else { Some(word.into()) }
 }
 
-/// A path in the form that the library compares.
+/// A path in the form in which the loader compares it with a stored choice.
 pub fn comparable_path(program: &Path) -> Option<ocl_loader_os::PathBuf> {
     with_real_folder(&loader_path(std::path::absolute(program).ok()?))
 }
 
-/// What the library would know this program by.
+/// The paths by which the loader would look this program up among the stored choices.
 pub fn program_paths(word: &OsStr) -> Vec<ocl_loader_os::PathBuf> {
     let file = find_program(word.as_ref());
     let as_run = file.iter().filter_map(|file| comparable_path(file));

@@ -55,7 +55,8 @@ pub fn run(
     let library = installation::library(LIBRARY)?;
     ensure_listable(&library)?;
     let scratch = Scratch::new()?;
-    // A child may outlive the folder, and whoever then makes one of that name cannot guess this.
+    // The name is random, since a child may outlive the folder, and another user could then make a
+    // folder of that name with a pipe in it.
     let path = scratch.0.join(format!("{:016x}", RandomState::new().hash_one(0)));
     let pipe = Pipe::create(&path).context("cannot make a named pipe")?;
     let others = without_ours(&value(command, AUDIT_VARIABLE).unwrap_or_default());

@@ -118,7 +118,7 @@ fn handle(info: libc::siginfo_t) {
     } else if !is_ignored && named != Some(SIGWINCH) {
         scratch::remove_all();
         let _ = signal_hook::low_level::emulate_default_handler(number);
-        // That knows no real-time signal.
+        // The emulation above does not know real-time signals, and returns for those.
         signal_hook::low_level::exit(128 + number);
     }
 }

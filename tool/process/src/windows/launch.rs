@@ -80,12 +80,12 @@ pub fn find_program(word: &Path) -> Option<PathBuf> {
     std::path::absolute(files.find(|file| file.extension().is_some() && file.is_file())?).ok()
 }
 
-/// A path in the form that the library compares.
+/// A path in the form in which the loader compares it with a stored choice.
 pub fn comparable_path(program: &Path) -> Option<ocl_loader_os::PathBuf> {
     std::path::absolute(program).ok().map(loader_path)
 }
 
-/// What the library would know this program by.
+/// The paths by which the loader would look this program up among the stored choices.
 pub fn program_paths(word: &OsStr) -> Vec<ocl_loader_os::PathBuf> {
     find_program(word.as_ref()).into_iter().map(loader_path).chain([loader_path(word)]).collect()
 }

@@ -25,7 +25,7 @@ pub const MANUAL: &str = "the manual's page on configuration";
 pub const LOADER: &str = "OpenCL.dll";
 pub(crate) const LIST_SEPARATOR: &str = ";";
 
-/// The library has its text from UTF-16, so it is UTF-8.
+/// The loader's text on Windows was converted from UTF-16, so it is valid UTF-8.
 pub fn os_str(bytes: &[u8]) -> &OsStr {
     std::str::from_utf8(bytes).unwrap_or_default().as_ref()
 }

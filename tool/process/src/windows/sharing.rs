@@ -26,7 +26,7 @@ pub fn now() -> u64 {
     ticks / frequency * SECOND + ticks % frequency * SECOND / frequency
 }
 
-/// The mark keeps a file's pages off the disk.
+/// Options for a temporary file, whose pages Windows then keeps off the disk where it can.
 pub(super) fn temporary() -> OpenOptions {
     File::options().read(true).write(true).attributes(FILE_ATTRIBUTE_TEMPORARY).clone()
 }

@@ -18,8 +18,8 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-/// Other loaders take this for a library's name, and pass over it as missing. Some hang on an
-/// empty file.
+/// The content of a mask: a file that turns off the entry of the same name. It is not empty,
+/// because some loaders hang on an empty file. They take this text for a missing library.
 pub const MASK: &[u8] = b"# Turned off by `ocl-loader disable`. `ocl-loader enable` undoes that.\n";
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -15,7 +15,8 @@ pub(crate) struct Rights {
 
 impl Rights {
     pub fn to_change(folder: &Path, is_users: bool) -> Result<Self> {
-        // Programs of other users must read the system folder, and the library refuses a loose one.
+        // Other users must be able to read the system folder, and the loader ignores a user's
+        // folder that everyone can write to.
         let earlier_mask = umask(Mode::S_IWGRP | Mode::S_IWOTH);
         let nearest = folder.ancestors().find_map(|folder| folder.metadata().ok());
         let owner = nearest.filter(|found| is_users && geteuid().is_root() && found.uid() != 0);

@@ -22,7 +22,7 @@ pub fn quote(word: impl AsRef<OsStr>) -> String {
     }
 }
 
-/// As the first word of a command.
+/// Quotes the first word of a command.
 pub use quote as program;
 
 pub fn export(variable: &str, value: impl AsRef<OsStr>) -> String {

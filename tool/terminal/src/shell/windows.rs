@@ -43,7 +43,7 @@ pub fn quote(word: impl AsRef<OsStr>) -> String {
     }
 }
 
-/// As the first word of a command.
+/// Quotes the first word of a command.
 pub fn program(name: impl AsRef<OsStr>) -> String {
     let word = quote(name);
     if word.starts_with(['\'', '(']) { format!("& {word}") } else { word }

@@ -1,4 +1,5 @@
-//! Drivers and layers as Windows registers them. There are four ways to a driver.
+//! Drivers and layers as Windows registers them. A driver can be named by the graphics kernel, by a
+//! display device, by an app package or in the `Vendors` key.
 
 mod adapters;
 pub mod devices;
@@ -17,7 +18,7 @@ use crate::{
 pub const VENDORS_KEY: &str = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors";
 pub const LAYERS_KEY: &str = r"HKLM\SOFTWARE\Khronos\OpenCL\Layers";
 pub const INSPECTION_LAYER: &str = "ocl_inspect.dll";
-/// The tool's probe starts the layers itself, on top of us.
+/// Set in the tool's probing child, which starts the registered layers itself.
 pub const PROBE_VARIABLE: &core::ffi::CStr = c"OCL_LOADER_PROBE";
 
 /// The value in which a display driver names its OpenCL library.
@@ -34,13 +35,13 @@ fn registration(place: &str, library: &[u8]) -> Registration {
 fn search(scan: &mut Scan, place: &str, found: Result<Vec<Registration>, Problem>) {
     scan.searched.push(Searched { path: place.into(), problem: found.as_ref().err().copied() });
     for registration in found.unwrap_or_default() {
-        // It is usual for several ways to lead to one library.
+        // The same library is usually registered in several of the four ways.
         let is_same =
             |known: &Registration| match (&known.library, &registration.library, &known.omission) {
                 (Some(a), Some(b), None) => paths::is_same(a.as_bytes(), b.as_bytes()),
                 _ => false,
             };
-        // The `Vendors` key is searched last and has each name once, so its own values need no look.
+        // The `Vendors` key is searched last and has no duplicates, so its values are not compared.
         let mut earlier = scan
             .registrations
             .iter()

@@ -62,7 +62,8 @@ impl Reconstructor {
             state.take(event);
         }
         state.end_search();
-        // A program that is not built on the C library never says that it runs, so a cause is needed.
+        // A program without the C library never sends `RUNNING`, so its absence alone proves no
+        // failure.
         if recording.texts(kind::RUNNING).next().is_some() {
             state.trace.start_error = None;
         } else if state.trace.start_error.is_none() {

@@ -58,7 +58,7 @@ impl Recording {
         }
     }
 
-    /// What a child inherited whose first message of its own has this header.
+    /// The part of this recording that a forked child inherited, given the child's first message.
     fn forked(&self, first: Header) -> Self {
         let inherited = self.events.iter().filter(|event| event.header.sequence < first.sequence);
         Self {

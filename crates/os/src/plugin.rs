@@ -1,66 +1,68 @@
-//! An opened driver or layer, and which functions are really its own.
+//! The opened library of a driver or layer, and which functions are really its own.
 //!
-//! The dynamic linker binds by name, and loaders have the same names as drivers. A function that
-//! turns out to be a loader's would lead straight back here.
+//! The dynamic linker binds by name, and a loader exports the same names as a driver. So a pointer
+//! in a driver's table can turn out to be a loader's function, and calling it would loop for ever.
 
 #![forbid(unsafe_code)]
 
 use crate::LoadError;
-use crate::native::{Resident, SharedLibrary, VENDORS_PLACE, global_symbol, symbol_name};
+use crate::native::{KeptLibrary, SharedLibrary, VENDORS_PLACE, global_symbol, symbol_name};
 use crate::prelude::*;
 use core::cell::RefCell;
 use core::ffi::CStr;
 use core::ops::Range;
 use ocl_loader_api::Function;
 
-/// Loaders are a tenth of this. It spares us the search of a driver with a compiler inside.
+/// Only segments up to this size are searched for a loader's strings. Loaders are a tenth of it,
+/// while a driver with a compiler inside is far larger and slow to search.
 const LOADER_SIZE_LIMIT: usize = 4 << 20;
 
-pub struct Library {
-    handle: SharedLibrary,
+pub struct Plugin {
+    library: SharedLibrary,
     /// Whether somebody else in the process had it open first.
     pub was_loaded: bool,
     /// The other libraries that its functions have led to, and whether each is a loader.
-    neighbours: RefCell<Vec<(SharedLibrary, bool)>>,
+    other_libraries: RefCell<Vec<(SharedLibrary, bool)>>,
 }
 
-impl Library {
+impl Plugin {
     pub fn open(path: &Path) -> Result<Self, LoadError> {
-        let (handle, was_loaded) = SharedLibrary::open_local(path)?;
-        Ok(Self { handle, was_loaded, neighbours: RefCell::default() })
+        let (library, was_loaded) = SharedLibrary::open_local(path)?;
+        Ok(Self { library, was_loaded, other_libraries: RefCell::default() })
     }
 
-    pub fn is(&self, other: &Resident) -> bool {
-        self.handle == *other
+    pub fn is(&self, other: &KeptLibrary) -> bool {
+        self.library == *other
     }
 
-    pub fn stay(self) -> Resident {
-        self.handle.stay()
+    pub fn stay(self) -> KeptLibrary {
+        self.library.stay()
     }
 
-    /// Where nearly all of its functions are.
+    /// Its first executable segment, where nearly all of its functions are.
     pub fn main_code(&self) -> Range<usize> {
-        self.handle.image().code().next().unwrap_or_default()
+        self.library.image().code().next().unwrap_or_default()
     }
 
     pub fn has_code_at(&self, address: usize) -> bool {
-        self.handle.image().code().any(|code| code.contains(&address))
+        self.library.image().code().any(|code| code.contains(&address))
     }
 
     pub fn is_loader(&self) -> bool {
-        is_loader(&self.handle)
+        is_loader(&self.library)
     }
 
-    /// A function that it exports, or that a library behind it does which is no loader.
+    /// A function that it or one of its dependencies exports, unless that dependency is a loader.
     pub fn export(&self, name: &CStr) -> Option<Function> {
-        self.handle
+        self.library
             .symbol(name)
             .filter(|function| self.holds(*function) || !self.is_in_loader(*function))
     }
 
-    /// `function`, unless the dynamic linker bound that to a loader or to something in front of
-    /// one. Then it is the library's own function of that name, if it has one.
-    pub fn unbind(&self, function: Function, name: &CStr) -> Option<Function> {
+    /// Returns `function`, unless the dynamic linker bound that to a loader, or to a preloaded
+    /// library that calls one. Then it returns the plugin's own function of that name, if there is
+    /// one.
+    pub fn bypass_loaders(&self, function: Function, name: &CStr) -> Option<Function> {
         if self.holds(function) {
             return Some(function);
         }
@@ -73,19 +75,21 @@ impl Library {
     }
 
     fn holds(&self, function: Function) -> bool {
-        self.handle.image().contains(function.address())
+        self.library.image().contains(function.address())
     }
 
     fn is_in_loader(&self, function: Function) -> bool {
-        let (address, mut neighbours) = (function.address(), self.neighbours.borrow_mut());
-        if let Some((_, known)) = neighbours.iter().find(|(home, _)| home.image().contains(address))
+        let (address, mut other_libraries) =
+            (function.address(), self.other_libraries.borrow_mut());
+        if let Some((_, known)) =
+            other_libraries.iter().find(|(home, _)| home.image().contains(address))
         {
             return *known;
         }
         let Some(home) = SharedLibrary::containing(address) else { return false };
-        let verdict = is_loader(&home);
-        neighbours.push((home, verdict));
-        verdict
+        let answer = is_loader(&home);
+        other_libraries.push((home, answer));
+        answer
     }
 }
 
@@ -94,7 +98,7 @@ pub fn is_in_loader(function: Function) -> bool {
     SharedLibrary::containing(function.address()).is_some_and(|home| is_loader(&home))
 }
 
-/// Judged without a call, because some loaders deadlock when they are re-entered.
+/// Recognises a loader without calling it, because some loaders deadlock when they are re-entered.
 ///
 /// No one sign is enough. clvk is a driver with a loader's SONAME, and AMD's and Intel's
 /// drivers have a loader's exports.
