@@ -13,7 +13,7 @@ const JOBS: [(&str, &str); 4] = [
 ];
 
 /// What the program prints, and then the milliseconds of the whole run.
-fn run(bed: &Bed, line: &str) -> Vec<f64> {
+pub fn run(bed: &Bed, line: &str) -> Vec<f64> {
     let (words, began) = (Vec::from_iter(line.split_whitespace()), Instant::now());
     let printed = bed.execute(bed.command(words[0]).args(&words[1..])).ok().stdout;
     let elapsed = began.elapsed().as_secs_f64() * 1e3;

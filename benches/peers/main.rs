@@ -1,5 +1,5 @@
 //! Measures our library beside the loaders in `build/peers`, and prints tables in Markdown.
-//! Arguments choose sections: `instructions`, `calls`, `start`, `programs`, `inspection`.
+//! Arguments choose sections: `instructions`, `calls`, `start`, `programs`, `inspection`, `replay`.
 //! Windows has only `calls`.
 
 #![allow(clippy::undocumented_unsafe_blocks)]
@@ -12,6 +12,8 @@ mod inspection;
 mod instructions;
 #[cfg(unix)]
 mod programs;
+#[cfg(unix)]
+mod replay;
 #[cfg(unix)]
 mod start;
 
@@ -30,6 +32,8 @@ fn main() {
         ("programs", programs::measure),
         #[cfg(unix)]
         ("inspection", inspection::measure),
+        #[cfg(unix)]
+        ("replay", replay::measure),
     ];
     for (name, measure) in sections {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {

@@ -25,7 +25,8 @@ fn platform(driver: &str) -> ListedPlatform {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
-    let entries = DRIVERS.map(|name| Registration::of_library(name.into(), Variable::Vendors).into());
+    let entries =
+        DRIVERS.map(|name| Registration::of_library(name.into(), Variable::Vendors).into());
     for (_, list) in lines(text).filter_map(|(_, line)| parse_line(line).ok()) {
         let Some(choice) = Choice::new(list, None, &entries) else { continue };
         let picked = choice.pick(&DRIVERS.map(platform)).devices.unwrap();

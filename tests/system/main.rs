@@ -17,6 +17,7 @@ mod linking;
 mod privileges;
 mod profile;
 mod real_drivers;
+mod replay;
 mod run;
 mod stacks;
 mod suppressions;

@@ -12,6 +12,7 @@ mod file;
 mod properties;
 mod redirection;
 mod registry;
+mod replay;
 mod routes;
 mod tool;
 

@@ -8,6 +8,11 @@ use ocl_loader_api::*;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+const CL_QUEUE_CONTEXT: cl_uint = 0x1090;
+const CL_QUEUE_DEVICE: cl_uint = 0x1091;
+const CL_MEM_OBJECT_BUFFER: cl_uint = 0x10F0;
+const CL_MEM_TYPE: cl_uint = 0x1100;
+const CL_KERNEL_NUM_ARGS: cl_uint = 0x1191;
 const CL_KERNEL_FUNCTION_NAME: usize = 0x1190;
 /// A marker ends so many microseconds before other commands do. Its event has that as its index.
 const MARKER_LEAD: usize = 7;
@@ -151,7 +156,7 @@ fn is_bad_type(kinds: cl_device_type) -> bool {
 
 /// The calls that do something. The rest succeed. `one_device_contexts` refuses larger ones.
 /// A build fails with `build_log`, or if the library `compiler` does not open. A buffer holds the
-/// squares, unless it `miscounts`.
+/// squares, unless it `miscounts`. One that is `capturable` has what a capture of that launch needs.
 pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
     let word = |index: usize| arguments[index] as usize;
     let thing = || &*(word(0) as *const Thing);
@@ -205,6 +210,22 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
             set_optional(word(8) as _, word(0));
             0
         }
+        Slot::clGetCommandQueueInfo | Slot::clGetKernelInfo | Slot::clGetMemObjectInfo
+            if has("capturable") =>
+        {
+            let answer: &[u8] = match word(1) as cl_uint {
+                CL_QUEUE_CONTEXT => &word(0).to_ne_bytes(),
+                CL_QUEUE_DEVICE => &(things()[0].devices[0].object().0 as usize).to_ne_bytes(),
+                CL_KERNEL_NUM_ARGS => &1_u32.to_ne_bytes(),
+                CL_MEM_TYPE => &CL_MEM_OBJECT_BUFFER.to_ne_bytes(),
+                _ => return 0,
+            };
+            answer_info(answer, word(2), word(3) as _, word(4) as _) as u64
+        }
+        Slot::clEnqueueWriteBuffer if has("capturable") => {
+            set_optional(word(8) as _, word(0));
+            0
+        }
         Slot::clEnqueueMarkerWithWaitList => {
             set_optional(word(3) as _, things()[0].devices[MARKER_LEAD].object());
             0
@@ -215,6 +236,9 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
             answer_info(&time.to_ne_bytes(), word(2), word(3) as _, word(4) as _) as u64
         }
         Slot::clEnqueueReadBuffer => {
+            if has("capturable") {
+                set_optional(word(8) as _, word(0));
+            }
             let values =
                 std::slice::from_raw_parts_mut(word(5) as *mut i32, word(4) / size_of::<i32>());
             values

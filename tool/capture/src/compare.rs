@@ -97,10 +97,13 @@ pub fn compare(launch: &Launch, index: usize, versions: Versions, tolerance: f64
             false => absolute > 0.0 && distance <= absolute,
         }
     };
-    let mut differing = element
-        .numbers(expected)
-        .zip(element.numbers(actual))
-        .filter(|((_, a), (_, b))| a != b && !is_close(scalar.value(a), scalar.value(b)));
+    let is_guessed = memory.element != Some(element);
+    let are_integers =
+        |a, b| is_guessed && scalar.is_small_integer(a) && scalar.is_small_integer(b);
+    let mut differing =
+        element.numbers(expected).zip(element.numbers(actual)).filter(|((_, a), (_, b))| {
+            a != b && (are_integers(a, b) || !is_close(scalar.value(a), scalar.value(b)))
+        });
     let Some(((byte, first_expected), (_, first_actual))) = differing.next() else {
         return Agreement::WithinTolerance;
     };

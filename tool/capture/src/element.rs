@@ -70,6 +70,16 @@ impl Scalar {
         }
     }
 
+    /// Whether bytes that are read as this float would make more sense as an integer. As a float
+    /// those are next to 0, or a NaN that no arithmetic gives.
+    pub fn is_small_integer(self, bytes: &[u8]) -> bool {
+        match self {
+            Self::Float => Self::Int.integer(bytes).abs() < 1 << 22,
+            Self::Double => Self::Long.integer(bytes).abs() < 1 << 51,
+            _ => false,
+        }
+    }
+
     #[inline]
     fn bits(self, bytes: &[u8]) -> u64 {
         match *bytes {
@@ -159,17 +169,21 @@ fn guess_floats(earlier: &[u8], memory: &[u8]) -> Option<Scalar> {
         })
     };
     let looks_like = |scalar: Scalar| {
-        let (mut usual, mut odd) = (0, 0);
+        let (mut usual, mut integers, mut odd) = (0, 0, 0);
         for (_, word) in changed(scalar).take(SAMPLE) {
             let value = scalar.value(word).abs();
-            // Arithmetic gives a NaN with an empty payload, where -1 has a full one.
+            // Arithmetic gives a NaN with an empty payload.
             let is_computed_nan = value.is_nan() && scalar.bits(word) as u16 == 0;
-            match USUAL.contains(&value) || value.is_infinite() || is_computed_nan {
-                true => usual += 1,
-                false => odd += usize::from(value != 0.0),
+            if scalar.is_small_integer(word) {
+                integers += usize::from(value != 0.0);
+            } else if USUAL.contains(&value) || value.is_infinite() || is_computed_nan {
+                usual += 1;
+            } else {
+                odd += 1;
             }
         }
-        memory.len() % scalar.size() == 0 && usual > 20 * odd
+        // A structure may well have integers among its floats.
+        memory.len() % scalar.size() == 0 && usual > 20 * odd && 4 * usual > integers
     };
     // A double with few digits looks like a 0 and a float.
     let low_half = usize::from(cfg!(target_endian = "big"));

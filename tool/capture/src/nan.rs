@@ -13,14 +13,24 @@ pub struct NonFinite {
 }
 
 /// The offset and the bytes of each.
-fn non_finite(element: Element, bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+fn non_finite(
+    declared: Option<Element>,
+    element: Element,
+    bytes: &[u8],
+) -> impl Iterator<Item = (usize, &[u8])> {
     let floats = if element.scalar.is_float() { bytes } else { &[] };
-    element.numbers(floats).filter(move |(_, number)| !element.scalar.value(number).is_finite())
+    element.numbers(floats).filter(move |(_, number)| {
+        let may_be_integer =
+            || declared != Some(element) && element.scalar.is_small_integer(number);
+        !element.scalar.value(number).is_finite() && !may_be_integer()
+    })
 }
 
 fn is_finite_argument(argument: &Argument) -> bool {
     match (&argument.value, argument.type_name.as_deref().and_then(Element::named)) {
-        (Value::Bytes { bytes }, Some(element)) => non_finite(element, bytes).next().is_none(),
+        (Value::Bytes { bytes }, Some(element)) => {
+            non_finite(Some(element), element, bytes).next().is_none()
+        }
         _ => true,
     }
 }
@@ -29,7 +39,8 @@ fn is_finite_argument(argument: &Argument) -> bool {
 fn is_finite_input(memory: &Memory, before: &[u8]) -> bool {
     let is_unwritten =
         |byte: usize| memory.unwritten.iter().any(|range| range.contains(&(byte as u64)));
-    non_finite(memory.element_in_effect(&[], before), before).all(|(byte, _)| is_unwritten(byte))
+    non_finite(memory.element, memory.element_in_effect(&[], before), before)
+        .all(|(byte, _)| is_unwritten(byte))
 }
 
 /// `None` if the results are finite, or if an input is not.
@@ -41,7 +52,7 @@ pub fn find(folder: &Folder) -> Result<Option<NonFinite>> {
             continue;
         }
         let element = memory.element_in_effect(&before, &after);
-        let mut new = non_finite(element, &after)
+        let mut new = non_finite(memory.element, element, &after)
             .filter(|(byte, number)| before[*byte..][..number.len()] != **number);
         found = new.next().map(|(byte, number)| NonFinite {
             first: launch.locate(index, byte as u64, element),

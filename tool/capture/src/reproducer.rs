@@ -43,6 +43,7 @@ fn unit_row(unit: &Unit) -> String {
 fn memory_row(memory: &Memory, element: Element) -> String {
     let (before, after, size) = (literal(&memory.before), literal(&memory.after), memory.size);
     let (kind, width, lanes) = (element.scalar.kind(), element.scalar.size(), element.lanes);
+    let is_guessed = u8::from(memory.element != Some(element));
     let storage = match memory.storage {
         Storage::Buffer => String::new(),
         Storage::Shared { address } => format!(", .address = {address:#x}u"),
@@ -55,7 +56,7 @@ fn memory_row(memory: &Memory, element: Element) -> String {
             numbers(&image.region)
         ),
     };
-    format!("{before}, {after}, {size}u, '{kind}', {width}, {lanes}{storage}")
+    format!("{before}, {after}, {size}u, '{kind}', {width}, {lanes}, {is_guessed}{storage}")
 }
 
 fn argument_row(argument: &Argument) -> String {

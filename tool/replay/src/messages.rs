@@ -46,15 +46,17 @@ pub enum Stretch {
 }
 
 /// Pads each buffer, and fills each [`Stretch`] with a byte.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Poison {
-    pub byte: u8,
+    pub outside: u8,
+    pub unwritten: u8,
     /// One stretch of the memory with this index. All others get zeros.
     pub only: Option<(usize, Stretch)>,
 }
 
 impl Poison {
     pub fn byte_for(self, memory: usize, stretch: Stretch) -> u8 {
-        if self.only.is_none_or(|only| only == (memory, stretch)) { self.byte } else { 0 }
+        let byte = if stretch == Stretch::Unwritten { self.unwritten } else { self.outside };
+        if self.only.is_none_or(|only| only == (memory, stretch)) { byte } else { 0 }
     }
 }

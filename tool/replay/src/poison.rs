@@ -8,8 +8,12 @@ use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::Memory;
 use ocl_loader_capture::location::Location;
 
-/// Beside zeros. The first makes a NaN or -1, which a maximum would ignore; the second a huge number.
-const POISONS: [u8; 2] = [0xFF, 0x7B];
+/// Beside zeros. 0xFF makes a NaN or -1, which a maximum would ignore, and 0x7B a huge number. A run
+/// has both, so that a result which was read from the padding does not look unwritten.
+const POISONS: [Poison; 2] = [
+    Poison { outside: 0xFF, unwritten: 0x7B, only: None },
+    Poison { outside: 0x7B, unwritten: 0xFF, only: None },
+];
 
 /// A stretch of memory that the results depend on.
 pub struct BadRead {
@@ -65,7 +69,8 @@ impl Experiment<'_> {
                 .filter(|byte| usual[*byte] != poisoned[*byte] && !is_still_filler(*byte))
                 .peekable();
             if let Some(&first) = changed.peek() {
-                let is_copy = changed.all(|byte| (usual[byte], poisoned[byte]) == (0, poison.byte));
+                let is_copy =
+                    changed.all(|byte| (usual[byte], poisoned[byte]) == (0, poison.unwritten));
                 let result = self.folder.launch.locate(index, first as u64, element);
                 return Ok(Some(Effect::Changes { result, is_copy }));
             }
@@ -74,18 +79,18 @@ impl Experiment<'_> {
     }
 
     fn is_repeatable(&mut self) -> Result<bool, Failure> {
-        Ok(self.effect_of(Poison { byte: 0, only: None })?.is_none())
+        Ok(self.effect_of(Poison::default())?.is_none())
     }
 
     /// Poisons one stretch at a time.
-    fn find_causes(&mut self, byte: u8) -> Result<Vec<BadRead>, Failure> {
+    fn find_causes(&mut self, all: Poison) -> Result<Vec<BadRead>, Failure> {
         let (launch, mut found) = (&self.folder.launch, Vec::new());
         for (index, memory) in launch.memory.iter().enumerate() {
             let outside = [Stretch::PastEnd, Stretch::BeforeStart].map(|stretch| (stretch, 0));
             let outside = outside.into_iter().filter(|_| !memory.is_image());
             let unwritten = memory.unwritten.first().map(|range| (Stretch::Unwritten, range.start));
             for (stretch, start) in outside.chain(unwritten) {
-                let poison = Poison { byte, only: Some((index, stretch)) };
+                let poison = Poison { only: Some((index, stretch)), ..all };
                 // A race that is seldom lost must not be taken for the poison's doing.
                 if self.effect_of(poison)?.is_none() {
                     continue;
@@ -105,14 +110,14 @@ pub fn find_bad_reads(
     device: usize,
     folder: &Folder,
 ) -> Result<Vec<BadRead>, Failure> {
-    let baseline = runner.run(folder, device, Some(Poison { byte: 0, only: None }))?;
+    let baseline = runner.run(folder, device, Some(Poison::default()))?;
     let mut experiment = Experiment { runner, device, folder, baseline };
-    for byte in POISONS {
-        if experiment.effect_of(Poison { byte, only: None })?.is_none() {
+    for poison in POISONS {
+        if experiment.effect_of(poison)?.is_none() {
             continue;
         }
         if experiment.is_repeatable()? {
-            let found = experiment.find_causes(byte)?;
+            let found = experiment.find_causes(poison)?;
             if !found.is_empty() && experiment.is_repeatable()? && experiment.is_repeatable()? {
                 return Ok(found);
             }

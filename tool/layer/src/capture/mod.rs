@@ -117,7 +117,14 @@ impl Sample {
 
     /// Tells the tool why the launch is not saved, if that is so.
     fn unless_failed<T>(&self, result: Result<T>) -> Option<T> {
-        result.inspect_err(|error| self.tell(Err(format!("{error:#}")))).ok()
+        let reason =
+            |error: &anyhow::Error| match error.root_cause().downcast_ref::<std::io::Error>() {
+                Some(cause) => {
+                    format!("cannot write in {}: {cause}", settings().folder.to_string_lossy())
+                }
+                None => format!("{error:#}"),
+            };
+        result.inspect_err(|error| self.tell(Err(reason(error)))).ok()
     }
 }
 

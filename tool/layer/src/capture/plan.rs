@@ -68,6 +68,11 @@ fn blocks_beside(state: &State, kernel: ObjectId) -> Vec<Block> {
     objects.held_blocks().filter_map(block).collect()
 }
 
+/// PoCL puts a prefix before a name such as `all`, which is also a built-in function's.
+fn source_name(parameter: &KernelParameter) -> &str {
+    parameter.name.strip_prefix("_cl_").unwrap_or(&parameter.name)
+}
+
 impl Plan {
     pub fn of_build(recipe: Arc<Recipe>, device: Live<cl_device_id>) -> Self {
         let names = [
@@ -126,7 +131,7 @@ impl Plan {
         for (index, argument) in kernel.arguments.iter().enumerate() {
             let parameter = parameters.get(index);
             let (name, type_name) =
-                parameter.map(|known| (known.name.clone(), known.type_name.clone())).unzip();
+                parameter.map(|known| (source_name(known).into(), known.type_name.clone())).unzip();
             let [name, type_name] =
                 [name, type_name].map(|text| text.filter(|text| !text.is_empty()));
             plan.launch.arguments.push(Argument { name, type_name, value: Value::Null });

@@ -7,7 +7,7 @@ use super::reader::Reader;
 use super::{Sample, deferred, settings};
 use crate::driver::{Owned, Piece};
 use crate::process;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{BUILD_LOG_FILE, INPUTS_READ_FILE};
 use ocl_loader_capture::{encode, nan, reproducer};
@@ -60,8 +60,7 @@ impl Saving {
         plan.ensure_room()?;
         let (parent, name) =
             (Path::new(&settings().folder), sample.kernel.as_deref().unwrap_or("failed-build"));
-        let folder = encode::new_folder(parent, name, sample.number)
-            .with_context(|| cannot_write(parent))?;
+        let folder = encode::new_folder(parent, name, sample.number)?;
         let mut saving = Self { sample: sample.clone(), plan, folder, is_kept: false };
         if saving.is_wanted() {
             sample.tell(Ok(saving.folder.clone().into()));
@@ -71,8 +70,7 @@ impl Saving {
             .units_for(*device)
             .enumerate()
             .map(|(index, code)| code.write(&saving.folder, index));
-        launch.program.units =
-            units.collect::<Result<_, _>>().with_context(|| cannot_write(parent))?;
+        launch.program.units = units.collect::<Result<_, _>>()?;
         (launch.program.link_options, launch.number) = (recipe.link_options.clone(), sample.number);
         Ok(saving)
     }
@@ -85,8 +83,7 @@ impl Saving {
     /// Makes the folder a launch, as far as that has been saved.
     pub fn publish(&self) -> Result<()> {
         if self.is_wanted() {
-            encode::write_description(&self.folder, &self.plan.launch)
-                .with_context(|| cannot_write(&self.folder))?;
+            encode::write_description(&self.folder, &self.plan.launch)?;
         }
         if settings().is_for_user { reproducer::write(&self.as_folder()) } else { Ok(()) }
     }
@@ -184,15 +181,8 @@ impl Saving {
         let written = log.map_or(Ok(()), |log| {
             encode::replace_file(&self.folder.join(BUILD_LOG_FILE), log.as_bytes())
         });
-        self.is_kept = self
-            .sample
-            .unless_failed(written.with_context(|| cannot_write(&self.folder)))
-            .is_some();
+        self.is_kept = self.sample.unless_failed(written.map_err(Into::into)).is_some();
     }
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write in {}", path.display())
 }
 
 impl Drop for Saving {

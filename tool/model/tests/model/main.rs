@@ -6,6 +6,7 @@ mod order;
 mod program;
 mod regions;
 mod rows;
+mod writes;
 
 use proptest::test_runner::{Config, RngSeed};
 
