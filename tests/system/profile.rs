@@ -100,3 +100,224 @@ fn the_timeline_has_one_clock_and_links_each_command_to_its_call() {
         );
     }
 }
+
+/// The line of each item, with this figure of it.
+fn by_line(items: &Value, figure: &str) -> Value {
+    items
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| json!([item["place"]["line"], item[figure]]))
+        .collect()
+}
+
+fn each(items: &Value, member: &str) -> Value {
+    items.as_array().unwrap().iter().map(|item| item[member].clone()).collect()
+}
+
+#[test]
+fn time_is_charged_to_lines_and_to_the_callers_of_a_wrapper() {
+    let bed = with_app(
+        r#"void run(int turns) { clSetKernelArg(kernel, 1, 4, &turns); clEnqueueTask(queue, kernel, 0, 0, 0); }
+        kernel = clCreateKernel(build("kernel void spin(volatile global int *a, int n) { while (n--) ++*a; }"), "spin", 0);
+        set_arguments(); run(1); run(1);
+        run(100000000);
+        clEnqueueWriteBuffer(queue, buffer, 0, 0, 4, numbers, 0, 0, 0);
+        clFinish(queue)"#,
+    );
+    let report = inspect_json(&bed, "profile").1;
+    let lines = &report["device_lines"];
+    assert_eq!(by_line(lines, "count"), json!([[1, 3], [5, 1]]));
+    assert_eq!(by_line(&lines[0]["callers"], "count"), json!([[4, 1], [3, 2]]));
+    assert_eq!(lines[0]["total"], report["kernels"][0]["total"]);
+    let mut host = report["host_lines"].as_array().unwrap().iter();
+    let wait = host.clone().find(|line| line["parts"][0]["name"] == "clFinish").unwrap();
+    assert_eq!((&wait["place"]["line"], &wait["total"]), (&json!(6), &report["waits"][0]["total"]));
+    assert!(host.any(|line| line["place"]["function"] == "build" && line["count"] == 2));
+}
+
+#[test]
+fn time_is_charged_to_a_python_line_through_pyopencl() {
+    let bed = pocl_bed();
+    bed.write(
+        "app.py",
+        "import pyopencl as cl, pyopencl.array as array\n\
+         queue = cl.CommandQueue(cl.create_some_context(False))\n\
+         big = array.empty(queue, 1 << 22, 'f')\n\
+         for _ in range(7): big += big\n\
+         queue.finish()\n",
+    );
+    let report: Value =
+        serde_json::from_str(&inspect(&bed, "profile --json -- python3 app.py").1).unwrap();
+    assert_eq!(by_line(&report["device_lines"], "count"), json!([[4, 7]]));
+    assert_eq!(by_line(&report["memory"]["lines"], "total"), json!([[3, 4 << 22]]));
+}
+
+#[test]
+fn kernels_of_one_name_stay_apart_with_what_tells_them_apart() {
+    let bed = with_app(
+        r#"void run(cl_program built, const char *options) { clBuildProgram(built, 0, 0, options, 0, 0);
+            kernel = clCreateKernel(built, "k", 0); launch(64, 8, 0); clFinish(queue); }
+        cl_program from(const char *text) { return clCreateProgramWithSource(context, 1, &text, 0, 0); }
+        cl_program reloaded(cl_program built) { size_t size; clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, 8, &size, 0);
+            unsigned char *binary = malloc(size); clGetProgramInfo(built, CL_PROGRAM_BINARIES, 8, &binary, 0);
+            return clCreateProgramWithBinary(context, 1, &device, &size, &binary, 0, 0); }
+        cl_program one = from("kernel void k() {\n int a = 1;\n}"), two = from("kernel void k() {\n int a = 2;\n}");
+        run(one, "-w"); run(two, "-w"); run(from("kernel void k() {\n int a = 1;\n}"), "-w");
+        run(from("kernel void k() {}"), "-w -D SIDE=3"); run(from("kernel void k() {}"), "-w -D SIDE=21");
+        run(reloaded(one), "-w -D LOADED"); run(reloaded(two), "-w -D LOADED")"#,
+    );
+    let mut report = inspect_json(&bed, "profile").1;
+    let kernels = &mut report["kernels"];
+    kernels.as_array_mut().unwrap().sort_by_key(|row| row["name"].as_str().unwrap().to_owned());
+    assert_eq!(each(kernels, "count"), json!([2, 1, 1, 1, 1, 1]));
+    let told = ["`int a = 1;`", "`int a = 2;`", "-D SIDE=3", "-D SIDE=21", "LOADED, program "];
+    for (index, distinction) in told.into_iter().enumerate() {
+        assert_has(kernels[index]["distinction"].as_str().unwrap(), &[distinction]);
+    }
+    assert_has(
+        &inspect(&bed, "profile -- ./app").1,
+        &["k #4", "size 64 in groups of 8; -D SIDE=21"],
+    );
+}
+
+#[test]
+fn work_sizes_are_in_the_table_and_in_the_timeline() {
+    let bed = with_app(
+        "size_t *sizes = memcpy(malloc(32), (size_t[]){16, 4, 8, 2}, 32); set_arguments();
+        clEnqueueNDRangeKernel(queue, kernel, 2, 0, sizes, sizes + 2, 0, 0, 0); launch(32, 0, 0); launch(32, 0, 0); clFinish(queue)",
+    );
+    let mut report = inspect_json(&bed, "profile --timeline timeline").1;
+    let sizes = report["kernels"][0]["sizes"].as_array_mut().unwrap();
+    sizes.sort_by_key(|sizes| sizes["count"].as_u64());
+    let sizes = sizes.iter().map(|sizes| json!([sizes["global"], sizes["local"], sizes["count"]]));
+    assert_eq!(Value::from_iter(sizes), json!([[[16, 4], [8, 2], 1], [[32], null, 2]]));
+    assert_has(
+        &fs::read_to_string(bed.path("timeline")).unwrap(),
+        &[r#""global":[16, 4],"local":[8, 2]"#],
+    );
+}
+
+#[test]
+fn processes_that_share_a_device_share_its_span() {
+    let bed = with_app(
+        "set_arguments(); for (int i = 0; i < 2; i++) launch(8, 0, 0), clFinish(queue), usleep(400000)",
+    );
+    // The run starts half a second before any command, and each process sleeps after its last.
+    let line = "profile --json -- sh -c 'sleep 0.5; for i in 1 2 3 4 5 6; do ./app & done; wait'";
+    let report: Value = serde_json::from_str(&inspect(&bed, line).1).unwrap();
+    let [span, elapsed] =
+        [&report["devices"][0]["span"], &report["elapsed"]].map(|it| it.as_u64().unwrap());
+    assert!(400_000_000 <= span && span <= elapsed - 800_000_000, "{span} of {elapsed}");
+}
+
+#[test]
+fn a_blocked_command_hides_no_finished_one() {
+    let bed = with_app(
+        "queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0);
+        cl_event gate = clCreateUserEvent(context, 0), done[1000]; int room[4];
+        clEnqueueReadBuffer(queue, clCreateBuffer(context, 0, 4, 0, 0), 0, 0, 4, room, 1, &gate, 0);
+        set_arguments(); for (int i = 0; i < 1000; i++) launch(8, 0, done + i); clWaitForEvents(1000, done); _exit(0)",
+    );
+    assert_eq!(inspect_json(&bed, "profile").1["kernels"][0]["count"], 1000);
+}
+
+#[test]
+fn a_kernels_time_includes_its_children() {
+    let bed = with_app(
+        "clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | 1, 0}, 0);
+        set_arguments(); launch(8, 0, 0); clFinish(queue)",
+    );
+    let source = built::source_root().join("tests/clients/child_kernels_layer.c");
+    bed.execute(bed.command("cc").arg(source).args("-shared -fPIC -o children.so".split(' '))).ok();
+    let layer = bed.path("children.so");
+    let report = inspect_json(&bed, &format!("profile --layer {}", layer.display())).1;
+    assert!(report["kernels"][0]["total"].as_u64().unwrap() >= 1_000_000_000_000, "{report}");
+}
+
+#[test]
+fn groups_of_one_and_repeated_uploads_get_advice() {
+    let upload = |change: &str, group: u32| {
+        format!(
+            "static char bytes[99999]; cl_mem large = clCreateBuffer(context, 0, sizeof bytes, 0, 0);
+            for (int i = 0; i < 20; i++) {change}, clEnqueueWriteBuffer(queue, large, 1, 0, sizeof bytes, bytes, 0, 0, 0);
+            for (int i = 0; i < 10; i++) {change}, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof bytes, bytes, 0);
+            set_arguments(); launch(256, {group}, 0); launch(1, 1, 0); clFinish(queue)"
+        )
+    };
+    let bed = with_app(&upload("0", 1));
+    assert_has(
+        &inspect(&bed, "profile -- ./app").1,
+        &[
+            "grow runs 256 in groups of 1, and a work-group of 1",
+            "app.c:2 in main uploads the same bytes again 19 times",
+            "app.c:3 in main uploads the same bytes again 9 times",
+        ],
+    );
+    build(&bed, &upload("bytes[777]++", 2));
+    assert_eq!(inspect_json(&bed, "profile").1["advice"], json!([]));
+}
+
+#[test]
+fn a_program_that_found_no_gpu_and_ran_no_kernel_is_told_so() {
+    let bed = pocl_bed();
+    let ask = "clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 0, 0, &(cl_uint){0})";
+    for (body, is_told) in [
+        (ask, true),
+        ("clCreateContextFromType(0, CL_DEVICE_TYPE_GPU, 0, 0, 0)", true),
+        (&format!("{ask}; set_arguments(); launch(8, 0, 0); clFinish(queue)"), false),
+        ("", false),
+    ] {
+        build(&bed, body);
+        let text = inspect(&bed, "profile -- ./app").1;
+        assert_eq!(
+            text.contains("asked for a GPU at app.c:1 in main, found none"),
+            is_told,
+            "{text}"
+        );
+    }
+    assert_has(
+        &bed.tool(&["doctor", "--", "./app"]).ok().stdout,
+        &["none of its devices is a GPU"],
+    );
+    // Oclgrind's device is of every type.
+    bed.register("oclgrind", "/usr/lib/oclgrind/liboclgrind-rt-icd.so");
+    assert!(!bed.tool(&["doctor", "--", "./app"]).ok().stdout.contains("is a GPU"));
+}
+
+#[test]
+fn the_peak_of_memory_has_the_lines_that_held_it_then() {
+    let bed = with_app(
+        "clReleaseMemObject(buffer); clReleaseMemObject(clCreateBuffer(context, 0, 9000, 0, 0));
+        void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 5000, 0);
+        cl_mem parts[3]; for (int i = 0; i < 3; i++) parts[i] = clCreateBuffer(context, 0, 2000, 0, 0);
+        clCreateSubBuffer(parts[0], 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 128}, 0);
+        clEnqueueSVMFree(queue, 1, &block, 0, 0, 0, 0, 0); clFinish(queue); clCreateBuffer(context, 0, 4000, 0, 0)",
+    );
+    let memory = &inspect_json(&bed, "profile").1["memory"];
+    assert_eq!(
+        (&memory["peak"], by_line(&memory["lines"], "total")),
+        (&json!(11000), json!([[3, 6000], [2, 5000]]))
+    );
+}
+
+#[test]
+fn a_service_gets_reports_while_it_runs() {
+    // It runs until it has seen a report that has its buffer.
+    let bed = with_app(
+        "set_arguments(); launch(8, 0, 0); clFinish(queue); clFlush(0); clReleaseMemObject(buffer);
+        buffer = clCreateBuffer(context, 0, 777777, 0, 0);
+        while (system(\"grep -q ':777777[,}]' out\")) usleep(10000); finish()",
+    );
+    for (command, member) in [("check", "errors"), ("profile", "kernels")] {
+        let text = inspect(&bed, &format!("{command} --json --every 0.05 -- ./app")).1;
+        let reports =
+            Vec::from_iter(text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
+        let [.., so_far, last] = &reports[..] else { panic!("{text}") };
+        assert_eq!(
+            [&so_far["running"], &last["running"], &so_far[member][0]["count"]],
+            [&json!(true), &json!(false), &json!(1)]
+        );
+        assert!(so_far["status"].is_null() && so_far["leaks"][0].is_null());
+    }
+}

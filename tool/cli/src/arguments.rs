@@ -203,6 +203,9 @@ pub struct CheckOptions {
     #[cfg_attr(windows, arg(requires = "own_loader"))]
     #[arg(long = "break")]
     pub stops: bool,
+    /// Also report this often while the program runs
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub every: Option<Duration>,
     #[command(flatten)]
     pub deep: DeepOptions,
     #[command(flatten)]
@@ -226,6 +229,9 @@ pub struct ProfileOptions {
     /// Also write every call and command to this file, for Perfetto
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub timeline: Option<PathBuf>,
+    /// Also report this often while the program runs
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub every: Option<Duration>,
     #[command(flatten)]
     pub inspect: InspectOptions,
 }

@@ -50,9 +50,16 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
         }
         Command::Entry(command) => entry::execute(command, &prober)?,
         Command::Run(options) => return run::execute(options, &prober),
-        Command::Check(CheckOptions { suppressions, write_suppressions, stops, deep, inspect }) => {
+        Command::Check(CheckOptions {
+            suppressions,
+            write_suppressions,
+            stops,
+            every,
+            deep,
+            inspect,
+        }) => {
             let deep = launches::deep(deep, &prober)?;
-            let own = report::CheckOptions { suppressions, write_suppressions, stops, deep };
+            let own = report::CheckOptions { suppressions, write_suppressions, stops, every, deep };
             return report::check(inspect::prepare(inspect, &prober)?, own);
         }
         Command::Trace(options) => {
@@ -60,7 +67,8 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
             return report::trace(inspect, &options.only, options.failed);
         }
         Command::Profile(options) => {
-            return report::profile(inspect::prepare(options.inspect, &prober)?, options.timeline);
+            let inspect = inspect::prepare(options.inspect, &prober)?;
+            return report::profile(inspect, options.timeline, options.every);
         }
         Command::Capture(options) => return launches::capture(options, &prober),
         Command::Replay(options) => return Ok(launches::replay(options)),

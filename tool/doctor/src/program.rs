@@ -92,6 +92,18 @@ fn judge_run(
     findings
 }
 
+/// The doctor leaves the program's calls alone, so it sees what there was to find, not what was asked.
+fn note_missing_gpu(reports: &[ProcessReport], typed: &str) -> Option<Finding> {
+    let loaded = reports.iter().flat_map(|it| &it.drivers).filter(|it| it.status == Status::Ok);
+    let is_without_gpu = |driver: &Finding| {
+        !driver.devices.is_empty() && driver.devices.iter().all(|device| device.kind != "gpu")
+    };
+    (loaded.clone().count() > 0 && loaded.clone().all(is_without_gpu)).then(|| {
+        Finding::note(Verdict::NoGpu, "none of its devices is a GPU: if it asked for one, it found none, and may have run no kernel")
+            .detail(format_args!("`{} {typed}` says whether it did", shell::tool("profile --")))
+    })
+}
+
 pub fn examine(words: &[OsString], json: bool, prober: &Prober) -> Result<i32> {
     let mut command = launch::command(words);
     if json {
@@ -104,6 +116,7 @@ pub fn examine(words: &[OsString], json: bool, prober: &Prober) -> Result<i32> {
             Err(error) => return Ok(output::failure_to_start(&command, &error)),
         };
     let mut program = judge_run(status, &reports, obstacles);
+    program.extend(note_missing_gpu(&reports, &typed));
 
     let problems = reports
         .iter()

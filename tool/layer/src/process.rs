@@ -168,10 +168,13 @@ impl Process {
             return;
         }
         let is_check = session().settings.mode == Mode::Check;
+        let is_profile = matches!(session().settings.mode, Mode::Profile | Mode::Timeline);
         for change in self.state.objects.changes.drain(..) {
             match change {
                 Change::KernelName(name) => self.outbox.notice(&Notice::KernelName(name)),
-                Change::Held { kind, site, bytes, is_held } if is_check => {
+                Change::Held { kind, site, bytes, is_held }
+                    if is_check || (is_profile && bytes > 0) =>
+                {
                     let held = Held {
                         bytes,
                         site: site.0,

@@ -93,6 +93,7 @@ pub enum Verdict {
     // One program.
     NotTried,
     NotWatched,
+    NoGpu,
     ProgramEnded,
     ProgramFailed,
 }

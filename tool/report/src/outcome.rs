@@ -11,6 +11,8 @@ const INCOMPLETE: i32 = 3;
 
 #[derive(Default)]
 pub struct Outcome {
+    /// This is only how things stand so far, and there is no status yet.
+    pub is_running: bool,
     pub status: ExitStatus,
     /// Those that have reached the tool.
     pub processes: usize,
@@ -29,7 +31,8 @@ pub struct Coverage<'a> {
     unseen: &'a BTreeSet<String>,
     processes: usize,
     /// The program's own.
-    status: i32,
+    status: Option<i32>,
+    running: bool,
     interrupted: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     amended: Vec<String>,
@@ -64,7 +67,8 @@ impl Outcome {
             gaps: &self.gaps,
             unseen: &self.unseen_functions,
             processes: self.processes,
-            status: launch::exit_code(self.status),
+            status: (!self.is_running).then(|| launch::exit_code(self.status)),
+            running: self.is_running,
             interrupted: self.was_interrupted(),
             amended: self.amending.notes(),
         }

@@ -42,6 +42,8 @@ pub trait Observer {
         record: Record,
     ) -> Option<()>;
     fn end(&mut self, process: Process, state: Self::State);
+    /// Writes a report while these processes still run.
+    fn report_so_far(&mut self, _running: &[&Self::State], _: &Outcome) {}
     /// There is nothing to read for the moment.
     fn idle(&mut self) {}
 }
@@ -52,6 +54,8 @@ pub struct Session {
     amending: Amending,
     /// They are passed to the program when it starts.
     pub settings: Settings,
+    /// The time between reports while the program runs.
+    pub every: Option<Duration>,
 }
 
 struct Followed<T> {
@@ -68,7 +72,7 @@ impl Session {
         );
         let inbox = Inbox::open()?;
         let settings = Settings { mode, address: inbox.address().into(), may_stop: false };
-        Ok(Self { amending: Amending::of(&command)?, command, inbox, settings })
+        Ok(Self { amending: Amending::of(&command)?, command, inbox, settings, every: None })
     }
 
     /// The error is the exit status for a program that cannot be started.
@@ -80,6 +84,7 @@ impl Session {
         let (mut outcome, mut followed) = (Outcome::default(), Vec::<Followed<O::State>>::new());
         outcome.amending = self.amending;
         let (mut looked, mut idle_rounds) = (Instant::now(), 0);
+        let mut reported = Instant::now();
         loop {
             // Decided first, so that one more round reads all that was written until then.
             let last_status = family.last_status(!followed.is_empty());
@@ -106,6 +111,15 @@ impl Session {
             }
             if let Some(status) = last_status {
                 return Ok(Outcome { status, gaps: self.inbox.control.gaps(), ..outcome });
+            }
+            if self.every.is_some_and(|every| reported.elapsed() >= every) {
+                (outcome.is_running, outcome.gaps) = (true, self.inbox.control.gaps());
+                observer.report_so_far(
+                    &Vec::from_iter(followed.iter().map(|one| &one.state)),
+                    &outcome,
+                );
+                outcome.is_running = false;
+                reported = Instant::now();
             }
             idle_rounds = if most_words == 0 { idle_rounds + 1 } else { 0 };
             if idle_rounds == 1 {

@@ -12,6 +12,8 @@ const FLUSH_AT: usize = 1 << 16;
 
 pub struct Sink {
     pub buffer: Vec<u8>,
+    /// Each report in JSON then takes one line, so that a reader can tell where it ends.
+    pub has_several_reports: bool,
     /// `None` is standard error.
     file: Option<OutputFile>,
     /// Why writing has stopped.
@@ -22,7 +24,7 @@ impl Sink {
     /// `command` is the program, whose own files are refused.
     pub fn open(path: Option<&Path>, command: &Command) -> Result<Self> {
         let file = path.map(|path| OutputFile::open(path, command)).transpose()?;
-        Ok(Self { buffer: Vec::new(), file, failure: None })
+        Ok(Self { buffer: Vec::new(), has_several_reports: false, file, failure: None })
     }
 
     pub fn collides_with(&self, other: &Self) -> bool {
@@ -76,7 +78,11 @@ impl Sink {
     }
 
     pub fn json(&mut self, value: &impl serde::Serialize) {
-        self.buffer.extend(output::json_text(value).bytes().chain([b'\n']));
+        let text = match self.has_several_reports {
+            true => output::tame(&serde_json::to_string(value).unwrap_or_default()),
+            false => output::json_text(value),
+        };
+        self.buffer.extend(text.bytes().chain([b'\n']));
         self.flush();
     }
 }

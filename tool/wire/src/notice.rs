@@ -1,5 +1,6 @@
 //! The records that are rare enough to be JSON.
 
+use crate::{Build, Launch};
 use ocl_loader_model::Site;
 use ocl_loader_model::rule::{Rule, Severity};
 use serde::{Deserialize, Serialize};
@@ -21,11 +22,18 @@ pub enum Notice {
     },
     /// The program has got a function of its driver that we cannot see.
     UnseenFunction(String),
-    /// `digest` is the same for the same source and options, and 0 where those are not known.
-    Build {
-        digest: u64,
-        kernels: String,
-        nanoseconds: u64,
+    /// The text of the programs that have this [`Build::content`].
+    Source {
+        content: u64,
+        text: String,
+    },
+    Build(Build),
+    /// The launch with the next number, counted from 1.
+    Launch(Launch),
+    /// The program has asked for a GPU, and would not take a CPU.
+    GpuRequest {
+        is_met: bool,
+        site: Site,
     },
     /// The finding with the next number, counted from 1. For a finding about a call, the thread's
     /// last `CallBegan` is that call.

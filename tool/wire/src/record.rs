@@ -9,6 +9,9 @@ use crate::{Notice, Value, Values};
 use ocl_loader_model::api::Function;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
+/// Below this size, a transfer's time is nearly all overhead.
+pub const TINY_BYTES: u64 = 4096;
+
 /// The fixed part of a record.
 pub trait Body: IntoBytes + Immutable {
     const TAG: u8;
@@ -75,6 +78,8 @@ bodies! {
         thread: u32,
         /// 1 if it waited for a device.
         is_wait: u32,
+        /// Known for a wait.
+        site: u64,
     }
 
     /// One piece of work of a device.
@@ -83,9 +88,10 @@ bodies! {
         queue: u64,
         /// What it moves.
         bytes: u64,
-        /// The `NameId` of its kernel, or 0.
-        kernel: u32,
-        // The call that enqueued it.
+        /// The number of its [`Launch`](crate::Launch), or 0.
+        launch: u64,
+        // The call that enqueued it. Without a timeline, its times are mostly 0.
+        site: u32,
         thread: u32,
         call_begin: u64,
         call_end: u64,
@@ -93,6 +99,14 @@ bodies! {
         queued: u64,
         start: u64,
         end: u64,
+    }
+
+    /// The program has sent bytes to a device that it had sent from there before.
+    RepeatedUpload {
+        /// Of each.
+        bytes: u64,
+        site: u32,
+        count: u32,
     }
 
     /// The program has got its first reference to an object, or has given up its last.

@@ -169,6 +169,7 @@ queries! {
         queued_time: CL_PROFILING_COMMAND_QUEUED => plain -> Option<u64>;
         start_time: CL_PROFILING_COMMAND_START => plain -> Option<u64>;
         end_time: CL_PROFILING_COMMAND_END => plain -> Option<u64>;
+        complete_time: CL_PROFILING_COMMAND_COMPLETE => plain -> Option<u64>;
     }
 }
 

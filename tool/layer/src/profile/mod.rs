@@ -1,24 +1,35 @@
-//! Records the times of commands, builds and waits.
+//! Records the times of commands, builds and waits, and the sites that they come from.
 
 mod command_buffer;
 mod disguise;
+mod launches;
+mod programs;
+mod timer;
+mod uploads;
 
 use crate::call::Intercepted;
-use crate::driver::{Live, Owned, digest};
-use crate::events::{self, Depth, Watcher};
-use crate::extensions;
+use crate::driver::{Live, Owned};
+use crate::events::{self, Depth};
 use crate::process::{self, Process};
-use crate::session::session;
+use crate::{extensions, sites};
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Command, Creation, Work};
 use ocl_loader_model::{Call, Effect, NoMemory, Site};
 use ocl_loader_process::sharing::now;
+use ocl_loader_wire::Notice;
 use ocl_loader_wire::record::{CommandTimes, Span};
-use ocl_loader_wire::{Mode, Notice};
+use timer::Timer;
 
 #[derive(Default)]
 pub struct Profiler {
     disguised: disguise::Queues,
+    programs: programs::Programs,
+    launches: launches::Launches,
+    uploads: uploads::Uploads,
+    /// The number of the queue whose command has last had its call timed.
+    last_queue: u64,
+    /// Whether kernels can enqueue others.
+    has_device_queue: bool,
 }
 
 /// Without a timeline, other functions are not even hooked.
@@ -27,7 +38,11 @@ pub fn needs(function: Function) -> bool {
         Effect::Retain(handle) | Effect::Release(handle) => handle.kind != Kind::Event,
         // Any of these may ask for a reference count.
         Effect::Nothing => {
-            function.signature().query.is_some() || function == Function::clSetCommandQueueProperty
+            function.signature().query.is_some()
+                || matches!(
+                    function,
+                    Function::clSetCommandQueueProperty | Function::clGetDeviceIDs
+                )
         }
         Effect::SetArgument { .. } | Effect::SetExecInfo { .. } | Effect::Flush(_) => false,
         Effect::SetUserEvent(_) | Effect::SetEventCallback { .. } => false,
@@ -44,14 +59,25 @@ fn is_about_events(effect: &Effect) -> bool {
     }
 }
 
+/// Pipes, and images of other APIs, are among the plain objects.
+fn may_allocate(effect: &Effect) -> bool {
+    use Creation::*;
+    matches!(effect, Effect::Create(Buffer { .. } | Image { .. } | Block { .. } | Plain))
+}
+
 pub fn around(call: &mut Intercepted, has_timeline: bool) {
     let is_build =
         matches!(call.effect, Effect::Build { .. } | Effect::Create(Creation::Linked { .. }));
-    let is_timed = has_timeline || call.effect.waits() || is_build;
+    let (is_command, is_wait) = (events::can_be_watched(call), call.effect.waits());
+    let is_timed = has_timeline || is_wait || is_build;
     let clock = || if is_timed { now() } else { 0 };
-    let site = Site::default();
+    let has_site = is_command || is_wait || is_build || may_allocate(&call.effect);
+    let site = if has_site { sites::here() } else { Site::default() };
     let releases = match call.effect {
-        Effect::Release(_) | Effect::BlockingFree(_) if !is_about_events(&call.effect) => {
+        Effect::Release(AnyHandle { kind: Kind::Event, .. }) => None,
+        Effect::Release(_)
+        | Effect::BlockingFree(_)
+        | Effect::Enqueue(Command { work: Work::Free { .. }, .. }) => {
             process::with(|process| process.state.objects.before(&call.effect, &call.memory, site))
         }
         _ => None,
@@ -59,49 +85,58 @@ pub fn around(call: &mut Intercepted, has_timeline: bool) {
     events::before(call);
 
     let (begin, mut event, mut asked) = (clock(), None, None);
-    let mut start_marker = command_buffer::mark_start(call);
-    if events::can_be_watched(call) {
+    let start_marker = command_buffer::mark_start(call);
+    if is_command {
         event = events::forward_for_event(call);
     } else {
         asked = disguise::forward(call);
     }
     let end = clock();
 
-    let (facts, build) = (call.facts(), is_build.then(|| describe_build(call, end - begin)));
-    let mut device_name = None;
-    call.each_made(|queue: Live<cl_command_queue>| {
-        device_name = queue.device().and_then(|device| device.name())
-    });
+    let (mut facts, mut device_name) = (Vec::new(), None);
+    if !is_command {
+        facts = call.facts();
+        call.each_made(|queue: Live<cl_command_queue>| {
+            device_name = queue.device().and_then(|device| device.name())
+        });
+        programs::note_creation(call);
+        note_gpu_request(call);
+    }
+    if is_build {
+        programs::note_build(call, site, end - begin);
+    }
+    if call.has_succeeded() {
+        uploads::note(call, site);
+    }
+    let thread = call.thread;
+    let times = CommandTimes {
+        site: site.0,
+        thread,
+        call_begin: begin,
+        call_end: end,
+        ..Default::default()
+    };
+    // It stays outside the lock unless it is used, since dropping it calls the driver.
+    let mut timer =
+        Some(Timer { function: call.function, times, start_marker, may_have_children: false });
     let is_poll_due = process::with(|process| {
-        if !is_about_events(&call.effect) {
+        if !is_about_events(&call.effect) || (releases.is_some() && !call.has_succeeded()) {
             let releases = releases.unwrap_or_default();
             process.state.objects.after(call, &call.effect, &call.memory, site, releases, &facts);
         }
         if is_timed {
-            let span =
-                Span { begin, end, thread: call.thread, is_wait: call.effect.waits().into() };
+            let span = Span { begin, end, thread, is_wait: is_wait.into(), site: site.0.into() };
             process.outbox.send(call.function, &span);
         }
         match (&call.effect, event.take()) {
             (Effect::Enqueue(command), Some(event)) => {
-                let call_times = CommandTimes {
-                    thread: call.thread,
-                    call_begin: begin,
-                    call_end: end,
-                    ..Default::default()
-                };
-                let (times, is_in_order) = describe_command(process, command, call_times);
-                process.events.watch(
-                    times.queue,
-                    is_in_order,
-                    event,
-                    Timer { function: call.function, times, start_marker: start_marker.take() },
-                );
+                _ = timer.take().map(|timer| watch(process, call, command, event, timer))
             }
-            (Effect::Create(Creation::Queue { device, .. }), _) => {
+            (Effect::Create(Creation::Queue { device, flags }), _) => {
+                process.profile.has_device_queue |= flags & CL_QUEUE_ON_DEVICE != 0;
                 introduce_queue(process, call, device.address(), device_name, asked);
             }
-            _ => build.iter().for_each(|build| process.outbox.notice(build)),
+            _ => {}
         }
         process.events.is_poll_due(call)
     });
@@ -131,16 +166,19 @@ fn introduce_queue(
     Some(())
 }
 
-/// Adds the command's queue, its kernel and its bytes. Also gives whether the queue is in order.
+/// Has the command timed, and describes it.
 #[inline]
-fn describe_command(
+fn watch(
     process: &mut Process,
+    call: &Intercepted,
     command: &Command,
-    times: CommandTimes,
-) -> (CommandTimes, bool) {
-    let state = &mut process.state;
-    let kernel = state.objects.kernel_name_of(&command.work).map_or(0, |name| name.0);
-    let bytes = match &command.work {
+    event: Owned<cl_event>,
+    mut timer: Timer,
+) {
+    let launch = launches::number(process, call, &command.work);
+    let (state, times) = (&process.state, &mut timer.times);
+    times.launch = launch.unwrap_or(0).into();
+    times.bytes = match &command.work {
         Work::Transfer(transfer) | Work::Map { region: transfer, .. } => {
             transfer.bytes(state.pixel_size(transfer))
         }
@@ -148,70 +186,27 @@ fn describe_command(
         _ => 0,
     };
     let queue = state.objects.queue_of(command).and_then(|queue| state.objects.get(queue));
-    let is_in_order =
-        queue.and_then(|queue| queue.details.queue()).is_some_and(|queue| queue.is_in_order);
-    (
-        CommandTimes { queue: queue.map_or(0, |queue| queue.number), kernel, bytes, ..times },
-        is_in_order,
-    )
+    let is_in_order = queue.and_then(|it| it.details.queue()).is_some_and(|it| it.is_in_order);
+    times.queue = queue.map_or(0, |queue| queue.number);
+    // A process has its own view of a device's clock, which the tool must relate to the host's.
+    if times.queue != process.profile.last_queue && times.call_begin == 0 {
+        process.profile.last_queue = times.queue;
+        times.call_begin = now();
+        times.call_end = times.call_begin;
+    }
+    timer.may_have_children = process.profile.has_device_queue && launch.is_some();
+    process.events.watch(times.queue, is_in_order, event, timer);
 }
 
-fn describe_build(call: &Intercepted, nanoseconds: u64) -> Notice {
-    // With a callback the build may still be running, and a query would wait for it.
-    let program = match call.effect {
-        Effect::Build { program, has_callback: false } => Some(program),
-        Effect::Create(Creation::Linked { has_callback: false }) => {
-            Some(cl_program::from_address(call.result))
-        }
-        _ => None,
+/// Tells the tool if the call has looked for a GPU and for no CPU, and whether it has found one.
+fn note_gpu_request(call: &Intercepted) {
+    let (Args::clGetDeviceIDs { device_type, .. }
+    | Args::clCreateContextFromType { device_type, .. }) = call.args()
+    else {
+        return;
     };
-    let program = program.filter(|_| call.has_succeeded()).and_then(|program| call.live(program));
-    let kernels = program.and_then(Live::kernel_names).unwrap_or_default();
-    Notice::Build { digest: program.map_or(0, digest), kernels, nanoseconds }
-}
-
-/// Sends the times of one command.
-struct Timer {
-    function: Function,
-    times: CommandTimes,
-    /// For a command buffer: ends when that can start.
-    start_marker: Option<Owned<cl_event>>,
-}
-
-impl Timer {
-    #[inline]
-    fn send(&self, event: Live<cl_event>, end: u64) {
-        let has_timeline = session().settings.mode == Mode::Timeline;
-        let queued = has_timeline.then(|| event.queued_time()).flatten().unwrap_or(0);
-        let marked = self.start_marker.as_ref().and_then(|marker| marker.live().end_time());
-        let start = event
-            .start_time()
-            .unwrap_or(0)
-            .min(marked.filter(|time| *time != 0).unwrap_or(u64::MAX));
-        let times = CommandTimes { queued, start, end, ..self.times };
-        process::with(|process| process.outbox.send(self.function, &times));
-    }
-}
-
-impl Watcher for Timer {
-    #[inline]
-    fn poll(&mut self, event: Live<cl_event>) -> bool {
-        match event.end_time().unwrap_or(0) {
-            0 => match event.status().unwrap_or(0) {
-                1.. => return false,
-                // It may have ended between the two questions.
-                status => self.ended(event, status),
-            },
-            end => self.send(event, end),
-        }
-        true
-    }
-
-    fn ended(&mut self, event: Live<cl_event>, _: cl_int) {
-        self.send(event, event.end_time().unwrap_or(0));
-    }
-
-    fn abandon(&mut self) {
-        process::with(|process| process.outbox.send(self.function, &self.times));
+    if device_type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU) == CL_DEVICE_TYPE_GPU {
+        let request = Notice::GpuRequest { is_met: call.has_succeeded(), site: sites::here() };
+        process::with(|process| process.outbox.notice(&request));
     }
 }

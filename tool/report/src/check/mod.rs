@@ -9,6 +9,7 @@ mod unguarded;
 use crate::Options;
 use crate::describe::Describer;
 use crate::launches::deep::{Deep, DeepOptions};
+use crate::outcome::Outcome;
 use crate::session::{Observer, Process, Session, numbered};
 use crate::sink::{Append, Sink};
 use crate::suppressions::Suppressions;
@@ -23,6 +24,7 @@ use ocl_loader_wire::{Finding, Frame, Mode, Notice, Record};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
+use std::time::Duration;
 use summary::Summary;
 use unguarded::UnguardedMemory;
 
@@ -35,6 +37,8 @@ pub struct CheckOptions {
     /// Whether to stop in a debugger at each new finding.
     pub stops: bool,
     pub deep: DeepOptions,
+    /// The time between reports while the program runs.
+    pub every: Option<Duration>,
 }
 
 /// Objects of one kind that were made in one place.
@@ -82,6 +86,14 @@ struct Checker {
 impl Told {
     fn stack(&self, symbols: &mut Symbols, site: Site) -> Vec<Place> {
         symbols.stack(numbered(&self.sites, site.0).map_or(&[], Vec::as_slice))
+    }
+
+    fn add_held(&self, symbols: &mut Symbols, all: &mut BTreeMap<(Kind, Vec<Place>), Tally>) {
+        for ((kind, site), tally) in self.held.iter().filter(|(_, tally)| tally.count > 0) {
+            all.entry((*kind, self.stack(symbols, *site)))
+                .or_default()
+                .add(tally.count, tally.bytes);
+        }
     }
 }
 
@@ -186,19 +198,26 @@ impl Observer for Checker {
     fn end(&mut self, process: Process, told: Told) {
         self.last_activity
             .add(&process, &told.activity, |site| told.stack(&mut self.symbols, site));
-        for ((kind, site), tally) in told.held.iter().filter(|(_, tally)| tally.count > 0) {
-            let stack = told.stack(&mut self.symbols, *site);
-            self.held.entry((*kind, stack)).or_default().add(tally.count, tally.bytes);
-        }
+        told.add_held(&mut self.symbols, &mut self.held);
+    }
+
+    fn report_so_far(&mut self, running: &[&Told], outcome: &Outcome) {
+        let mut held = self.held.clone();
+        running.iter().for_each(|told| told.add_held(&mut self.symbols, &mut held));
+        let Self { findings, suppressions, unguarded, last_activity, .. } = self;
+        let summary =
+            Summary::new(findings, &held, suppressions, unguarded, last_activity, outcome);
+        if self.is_json { self.sink.json(&summary) } else { self.sink.page(&summary.page(outcome)) }
     }
 }
 
 pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     let (written, report) = (own.write_suppressions.as_deref(), options.output.as_deref());
     let suppressions = Suppressions::open(&own.suppressions, written, report, &options.command)?;
-    let sink = Sink::open(options.output.as_deref(), &options.command)?;
+    let mut sink = Sink::open(options.output.as_deref(), &options.command)?;
     let deep = Deep::prepare(own.deep, &mut options.command)?;
     let mut session = Session::prepare(options.command, Mode::Check)?;
+    (session.every, sink.has_several_reports) = (own.every, own.every.is_some());
     session.settings.may_stop = own.stops;
     let breakpoint = own.stops.then(Breakpoint::default);
     let (symbols, findings, indices, held, unguarded, last_activity) = Default::default();

@@ -54,7 +54,7 @@ impl<'a> Summary<'a> {
         activity: &'a LastActivity,
         outcome: &'a Outcome,
     ) -> Self {
-        let rule = (!outcome.was_cut_short()).then_some(Rule::Leak);
+        let rule = (!outcome.was_cut_short() && !outcome.is_running).then_some(Rule::Leak);
         let describe = |((kind, created), tally): (&'a (Kind, Vec<Place>), &Tally)| Held {
             rule,
             kind: *kind,
@@ -111,7 +111,8 @@ impl<'a> Summary<'a> {
     pub fn page(&self, outcome: &Outcome) -> Page {
         let mut page = Page::default();
         // After a crash, a list of all objects would bury what matters.
-        let listed = if outcome.was_interrupted() { &self.alive } else { &self.leaks };
+        let listed =
+            if outcome.was_interrupted() || outcome.is_running { &self.alive } else { &self.leaks };
         listed.iter().take(MOST_HELD).for_each(|held| held.put(&mut page));
         self.unguarded.put(&mut page);
         self.activity.inspect(|activity| activity.put(&mut page));
@@ -143,7 +144,7 @@ impl<'a> Summary<'a> {
     fn last_line(&self, outcome: &Outcome) -> String {
         let mut parts = vec![count(self.errors.len(), "error")];
         parts.extend((!self.warnings.is_empty()).then(|| count(self.warnings.len(), "warning")));
-        parts.push(match outcome.was_cut_short() {
+        parts.push(match outcome.was_cut_short() || outcome.is_running {
             true => format!("{} still alive", count(objects(&self.alive), "object")),
             false => count(objects(&self.leaks), "leaked object"),
         });
@@ -153,7 +154,9 @@ impl<'a> Summary<'a> {
             _ => format!("{} in what was seen, which is not all", parts.join(", ")),
         };
         line.extend(self.suppressed.describe().map(|suppressed| format!("; {suppressed}")));
-        if !outcome.status.success() {
+        if outcome.is_running {
+            line += "; the program is still running";
+        } else if !outcome.status.success() {
             line += &format!("; the program {}", describe_program_end(outcome.status));
         }
         line

@@ -3,6 +3,29 @@
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
+/// How many times or sizes there were, and their total.
+#[derive(Clone, Copy, Default, serde::Serialize)]
+pub struct Sum {
+    pub count: u64,
+    pub total: u64,
+}
+
+impl Sum {
+    #[inline]
+    pub fn add(&mut self, count: u64, total: u64) {
+        (self.count, self.total) =
+            (self.count.saturating_add(count), self.total.saturating_add(total));
+    }
+}
+
+impl std::iter::Sum for Sum {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut all = Self::default();
+        parts.for_each(|part| all.add(part.count, part.total));
+        all
+    }
+}
+
 /// In nanoseconds.
 #[derive(Default)]
 pub struct Durations {

@@ -16,7 +16,7 @@ pub struct Offset(Option<i64>);
 
 impl Offset {
     #[inline]
-    fn update(&mut self, command: &CommandTimes) -> i64 {
+    pub fn update(&mut self, command: &CommandTimes) -> i64 {
         let CommandTimes { call_begin, call_end, queued, start, .. } = *command;
         let queued = if queued == 0 { start } else { queued.min(start) };
         let [least, most] = [call_begin, call_end].map(|host| host.wrapping_sub(queued) as i64);
@@ -41,9 +41,10 @@ pub struct Timeline {
 /// A command with what is known of its queue.
 pub struct Placed<'a> {
     pub process: u32,
-    /// Quoted.
-    pub name: &'a str,
-    pub category: &'a str,
+    /// For a launch: its name and the members of its `args`, in JSON.
+    pub kernel: Option<(&'a str, &'a str)>,
+    /// The name of any other command.
+    pub transfer: &'a str,
     pub device: &'a str,
     pub offset: &'a mut Offset,
     pub rows: &'a mut Vec<Row>,
@@ -88,7 +89,7 @@ impl Timeline {
     pub fn command(
         &mut self,
         command: &CommandTimes,
-        Placed { process, name, category, device, offset, rows }: Placed,
+        Placed { process, kernel, transfer, device, offset, rows }: Placed,
     ) {
         let CommandTimes { thread, call_begin, start, end, .. } = *command;
         let free = rows.iter().position(|row| row.end.0 <= start);
@@ -110,11 +111,18 @@ impl Timeline {
 
         let out =
             self.event("X", process, row.number, start).text(",\"dur\":").fixed::<3>(duration);
-        out.text(",\"name\":").text(name).text(",\"cat\":\"").text(category).text("\"");
-        if command.bytes > 0 {
-            out.text(",\"args\":{\"bytes\":").number(command.bytes).text("}");
-        }
-        out.text("}");
+        match kernel {
+            Some((name, details)) => out
+                .text(",\"cat\":\"kernel\",\"name\":")
+                .text(name)
+                .text(",\"args\":{")
+                .text(details),
+            None => {
+                out.text(",\"cat\":\"transfer\",\"name\":\"").text(transfer);
+                out.text("\",\"args\":{\"bytes\":").number(command.bytes)
+            }
+        };
+        out.text("}}");
         self.flows += 1;
         let flow = self.flows;
         let link = ",\"name\":\"enqueue\",\"cat\":\"flow\",\"id\":";

@@ -1,0 +1,103 @@
+//! What a profile's figures plainly call for.
+
+use super::lines::Lines;
+use super::report::{Report, Sized, sum};
+use super::totals::Totals;
+use super::units::{size, time, work_sizes};
+use crate::symbols::Place;
+use ocl_loader_wire::record::TINY_BYTES;
+
+/// From so many on, a cost that each one has is worth a word.
+const MANY: u64 = 1000;
+const FEWEST_REPEATS: u64 = 5;
+/// One piece of advice is given for so many lines or kernels.
+const MOST_ALIKE: usize = 3;
+
+pub fn advice(report: &Report, totals: &Totals, lines: &mut Lines) -> Vec<String> {
+    let mut advice = Vec::from_iter(missing_gpu(totals, lines));
+    advice.extend(groups_of_one(report));
+    advice.extend(repeated_uploads(totals, lines));
+    advice.extend(
+        [tiny_transfers(totals), repeated_build(totals), idle_device(report)].into_iter().flatten(),
+    );
+    advice
+}
+
+fn subject(place: Option<Place>) -> String {
+    place.map_or("the program".into(), |place| place.to_string())
+}
+
+fn missing_gpu(totals: &Totals, lines: &mut Lines) -> Option<String> {
+    let asked =
+        totals.missed_gpu.filter(|_| !totals.has_found_gpu && totals.kernels.all.is_empty())?;
+    let place = lines.place(asked).map(|place| format!(" at {place}")).unwrap_or_default();
+    Some(format!(
+        "the program asked for a GPU{place}, found none, and ran no kernel; `ocl-loader doctor` says why there is none"
+    ))
+}
+
+fn groups_of_one(report: &Report) -> impl Iterator<Item = String> {
+    const FEWEST_ITEMS: u64 = 256;
+    let is_wasteful = |sized: &&Sized| {
+        sized.local.as_ref().is_some_and(|local| local.iter().all(|side| *side == 1))
+            && sized.global.iter().copied().fold(1, u64::saturating_mul) >= FEWEST_ITEMS
+    };
+    let advice = report.kernels.iter().filter_map(move |row| {
+        let sizes = work_sizes(&row.kernel.as_ref()?.sizes.iter().find(is_wasteful)?.sizes);
+        Some(format!(
+            "{} runs {sizes}, and a work-group of 1 leaves most of a device idle; pass a larger local size, or NULL",
+            row.name
+        ))
+    });
+    advice.take(MOST_ALIKE)
+}
+
+fn repeated_uploads(totals: &Totals, lines: &mut Lines) -> impl Iterator<Item = String> {
+    let repeats = totals.repeated_uploads.iter().map(|(stack, sum)| (*stack, String::new(), *sum));
+    let lines = lines.charge(repeats).into_iter().filter(|line| line.sum.count >= FEWEST_REPEATS);
+    lines.take(MOST_ALIKE).map(|line| {
+        format!(
+            "{} uploads the same bytes again {} times, {} in all; keep them on the device",
+            subject(line.place),
+            line.sum.count,
+            size(line.sum.total)
+        )
+    })
+}
+
+fn tiny_transfers(totals: &Totals) -> Option<String> {
+    let count = Some(totals.tiny_transfers).filter(|count| *count >= MANY)?;
+    Some(format!(
+        "{count} transfers move under {TINY_BYTES} bytes each; gather them into larger ones"
+    ))
+}
+
+fn repeated_build(totals: &Totals) -> Option<String> {
+    let known = totals.builds.iter().filter(|((digest, _), _)| *digest != 0).map(|(_, it)| it);
+    let builds = known.filter(|it| it.durations.count >= 3).max_by_key(|it| it.durations.total)?;
+    Some(format!(
+        "the program with {} is built {} times, in {}; build it once and keep it",
+        builds.kernels,
+        builds.durations.count,
+        time(builds.durations.total)
+    ))
+}
+
+fn idle_device(report: &Report) -> Option<String> {
+    let is_mostly_idle = report.devices.iter().all(|device| device.busy < device.span / 2);
+    (report.has_all_work && is_mostly_idle).then_some(())?;
+    let (launches, waits) =
+        (sum(&report.kernels, |row| row.count), sum(&report.waits, |row| row.count));
+    if launches >= MANY && waits >= launches {
+        return Some(format!(
+            "the program waits {waits} times for {launches} launches, and the device idles meanwhile; enqueue more before each wait"
+        ));
+    }
+    let row = report.kernels.iter().find(|row| row.count >= MANY && row.median < 10_000)?;
+    Some(format!(
+        "{} is launched {} times for about {} each; give each launch more work",
+        row.name,
+        row.count,
+        time(row.median)
+    ))
+}

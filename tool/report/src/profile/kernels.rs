@@ -1,0 +1,132 @@
+//! The kernels of a profile. Those of one name stay apart if their programs or options differ.
+
+use super::figures::{Durations, Sum};
+use super::totals::StackId;
+use ocl_loader_wire::WorkSizes;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Sources are kept until they have so many bytes in all.
+const MOST_SOURCE_BYTES: usize = 64 << 20;
+/// A kernel is compared with so many others of its name.
+const MOST_COMPARED: usize = 32;
+/// How many characters of a source are quoted, and how many of those may lie before the difference.
+const QUOTED: usize = 70;
+const QUOTED_BEFORE: usize = 45;
+
+pub struct Program {
+    /// A hash of its source or binary.
+    pub content: u64,
+    pub options: String,
+    pub built: StackId,
+}
+
+pub struct Kernel {
+    /// Its name, with a number from the second of that name on.
+    pub label: String,
+    name: String,
+    program: u64,
+    pub durations: Durations,
+    /// The time for each work size.
+    pub sizes: Vec<(WorkSizes, Sum)>,
+}
+
+#[derive(Default)]
+pub struct Kernels {
+    pub all: Vec<Kernel>,
+    /// The indices of those that have each name.
+    by_name: FxHashMap<String, Vec<usize>>,
+    /// Each one's index among its kernel's sizes.
+    sizes: FxHashMap<(usize, WorkSizes), usize>,
+    pub programs: FxHashMap<u64, Program>,
+    sources: FxHashMap<u64, String>,
+    source_bytes: usize,
+}
+
+impl Kernels {
+    pub fn add_source(&mut self, content: u64, text: String) {
+        if self.source_bytes < MOST_SOURCE_BYTES && !self.sources.contains_key(&content) {
+            self.source_bytes += text.len();
+            self.sources.insert(content, text);
+        }
+    }
+
+    pub fn index(&mut self, name: &str, program: u64) -> usize {
+        let namesakes = self.by_name.entry(name.into()).or_default();
+        let known = namesakes.iter().copied().find(|index| self.all[*index].program == program);
+        known.unwrap_or_else(|| {
+            namesakes.push(self.all.len());
+            let label = match namesakes.len() {
+                1 => name.into(),
+                number => format!("{name} #{number}"),
+            };
+            let (durations, sizes) = Default::default();
+            self.all.push(Kernel { label, name: name.into(), program, durations, sizes });
+            self.all.len() - 1
+        })
+    }
+
+    pub fn index_of_sizes(&mut self, kernel: usize, sizes: WorkSizes) -> usize {
+        *self.sizes.entry((kernel, sizes)).or_insert_with(|| {
+            self.all[kernel].sizes.push((sizes, Sum::default()));
+            self.all[kernel].sizes.len() - 1
+        })
+    }
+
+    pub fn program_of(&self, kernel: &Kernel) -> Option<&Program> {
+        self.programs.get(&kernel.program)
+    }
+
+    /// What tells a kernel from the others of its name. `None` if there are none.
+    pub fn distinction(&self, kernel: &Kernel) -> Option<String> {
+        let namesakes = self.by_name[&kernel.name].iter().map(|index| &self.all[*index]);
+        let others = namesakes.filter(|other| other.program != kernel.program).take(MOST_COMPARED);
+        let others = Vec::from_iter(others.filter_map(|other| self.program_of(other)));
+        let own = self.program_of(kernel).filter(|_| !others.is_empty())?;
+        let mut parts = Vec::new();
+        if others.iter().any(|other| other.options != own.options) {
+            parts.push(telling_options(&own.options, others.iter().map(|other| &*other.options)));
+        }
+        // The source matters only against those that the options do not set apart.
+        let rivals = Vec::from_iter(others.iter().filter(|other| other.options == own.options));
+        if !rivals.is_empty() {
+            let sources = rivals.iter().filter_map(|rival| self.sources.get(&rival.content));
+            let quote = self.sources.get(&own.content).and_then(|own| telling_line(own, sources));
+            parts.push(quote.map_or(format!("program {:08x}", own.content as u32), |quote| {
+                format!("`{quote}`")
+            }));
+        }
+        Some(parts.join(", "))
+    }
+}
+
+/// Each option with its value, as in `-D SIZE=3`.
+fn split_options(options: &str) -> Vec<String> {
+    let words = Vec::from_iter(options.split_whitespace());
+    words.chunk_by(|_, next| !next.starts_with('-')).map(|option| option.join(" ")).collect()
+}
+
+/// The options that not all others have, the rarest first.
+fn telling_options<'a>(own: &str, others: impl Iterator<Item = &'a str>) -> String {
+    let others = Vec::from_iter(others.map(|other| FxHashSet::from_iter(split_options(other))));
+    let sharers = |option: &String| others.iter().filter(|other| other.contains(option)).count();
+    let mut telling = split_options(own);
+    telling.retain(|option| sharers(option) < others.len());
+    telling.sort_by_cached_key(sharers);
+    if telling.is_empty() { "no further options".into() } else { telling.join(" ") }
+}
+
+/// The line in which a source parts from the one that is most like it.
+fn telling_line<'a>(own: &str, others: impl Iterator<Item = &'a String>) -> Option<String> {
+    let common = |other: &String| {
+        let mut pairs = own.char_indices().zip(other.chars().map(Some).chain([None]));
+        pairs
+            .find(|((_, ours), theirs)| Some(*ours) != *theirs)
+            .map_or(own.len(), |((at, _), _)| at)
+    };
+    let (before, after) = own.split_at(others.map(common).max()?);
+    let before = before.rsplit('\n').next()?;
+    let skipped = before.chars().count().saturating_sub(QUOTED_BEFORE);
+    let line = String::from_iter(before.chars().skip(skipped).chain(after.lines().next()?.chars()));
+    let quote = String::from_iter(line.trim().replace('\t', " ").chars().take(QUOTED));
+    Some(quote).filter(|quote| !quote.is_empty())
+}

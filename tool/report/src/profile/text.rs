@@ -1,0 +1,133 @@
+//! A profile as tables.
+
+use super::figures::Sum;
+use super::lines::Line;
+use super::report::{Device, KernelDetails, Report, Row, sum};
+use super::units::{percent, size, time, work_sizes};
+use crate::outcome::Outcome;
+use ocl_loader_terminal::output::{BOLD, DIM, NOTABLE, PLAIN, Page, count};
+
+const MOST_ROWS: usize = 15;
+const MOST_LINES: usize = 8;
+const MOST_CALLERS: usize = 3;
+const NAME_WIDTH: usize = 36;
+const DETAIL_WIDTH: usize = 110;
+
+fn shortened(text: &str, width: usize) -> String {
+    if text.chars().count() > width { format!("{text:.0$}...", width - 3) } else { text.into() }
+}
+
+fn put_rest(page: &mut Page, rest: usize, amount: String) {
+    if rest > 0 {
+        page.line(DIM, format_args!("  and {rest} more, with {amount} in all; --json has each"));
+    }
+}
+
+/// A place may be of any length, so it comes after the figures.
+fn put_lines(page: &mut Page, title: &str, lines: &[Line], unit: fn(u64) -> String) {
+    if lines.is_empty() {
+        return;
+    }
+    let total = |lines: &[Line]| lines.iter().map(|line| line.sum).sum::<Sum>().total;
+    let whole = total(lines);
+    let figures = |sum: Sum| {
+        format!("{:>9} {:>5} {:>8}", unit(sum.total), percent(sum.total, whole), sum.count)
+    };
+    page.line(BOLD, format_args!("{:>9} {:>5} {:>8}  {title}", "total", "share", "count"));
+    let (shown, rest) = lines.split_at(lines.len().min(MOST_LINES));
+    for line in shown {
+        let place = line.place.as_ref().map_or("(no line known)".into(), ToString::to_string);
+        let mostly = if line.parts.len() > 1 { "mostly " } else { "" };
+        let part = line.parts.first().map(|part| format!(": {mostly}{}", part.of.name));
+        page.put(PLAIN, format_args!("{}  {place}", figures(line.sum)))
+            .line(DIM, part.unwrap_or_default());
+        for caller in line.callers.iter().take(MOST_CALLERS) {
+            page.line(
+                DIM,
+                format_args!("{}    called from {}", figures(caller.sum), caller.of.place),
+            );
+        }
+    }
+    put_rest(page, rest.len(), unit(total(rest)));
+}
+
+fn put_details(page: &mut Page, kernel: &KernelDetails) {
+    let sizes = kernel.sizes.first().map(|longest| match kernel.sizes.len() - 1 {
+        0 => format!("size {}", work_sizes(&longest.sizes)),
+        others => format!("size {}, and {}", work_sizes(&longest.sizes), count(others, "other")),
+    });
+    let details = Vec::from_iter(sizes.into_iter().chain(kernel.distinction.clone())).join("; ");
+    if !details.is_empty() {
+        page.line(DIM, format_args!("    {}", shortened(&details, DETAIL_WIDTH)));
+    }
+}
+
+fn put_table(page: &mut Page, title: &str, rows: &[Row]) {
+    if rows.is_empty() {
+        return;
+    }
+    let columns = if rows.iter().any(|row| row.bytes > 0) { 6 } else { 4 };
+    let line = |name: &str, cells: [String; 6]| {
+        let cells = String::from_iter(cells.iter().take(columns).map(|cell| format!(" {cell:>9}")));
+        format!("{:NAME_WIDTH$}{cells}", shortened(name, NAME_WIDTH)).trim_end().to_owned()
+    };
+    page.line(
+        BOLD,
+        line(title, ["count", "total", "median", "worst", "bytes", "rate"].map(Into::into)),
+    );
+    let (shown, rest) = rows.split_at(rows.len().min(MOST_ROWS));
+    for row in shown {
+        let rate = size((row.bytes as f64 * 1e9 / row.total.max(1) as f64) as u64) + "/s";
+        // A map may move nothing at all.
+        let rate = Some(rate).filter(|_| row.bytes > 0 && !row.name.contains("Map"));
+        let bytes = (row.bytes > 0).then(|| size(row.bytes));
+        let [total, median, worst] = [row.total, row.median, row.worst].map(time);
+        let cells = [
+            row.count.to_string(),
+            total,
+            median,
+            worst,
+            bytes.unwrap_or_default(),
+            rate.unwrap_or_default(),
+        ];
+        page.line(PLAIN, line(&format!("  {}", row.name), cells));
+        row.kernel.iter().for_each(|kernel| put_details(page, kernel));
+    }
+    put_rest(page, rest.len(), time(sum(rest, |row| row.total)));
+}
+
+pub fn page(report: &Report, outcome: &Outcome) -> Page {
+    let mut page = Page::default();
+    let took = if outcome.is_running { "so far the run has taken" } else { "the run took" };
+    page.line(BOLD, format_args!("ocl-loader profile: {took} {}", time(report.elapsed)));
+    put_lines(&mut page, "Lines, by their kernels and transfers", &report.device_lines, time);
+    put_lines(&mut page, "Lines, by their builds and blocking waits", &report.host_lines, time);
+    let title = format!(
+        "Lines, by their part of the peak of {} of device memory",
+        size(report.memory.peak)
+    );
+    put_lines(&mut page, &title, &report.memory.lines, size);
+    put_table(&mut page, "Kernels", &report.kernels);
+    put_table(&mut page, "Transfers", &report.transfers);
+    put_table(&mut page, "Builds", &report.builds);
+    put_table(&mut page, "Blocking waits", &report.waits);
+    let at_least = if report.has_all_work { "" } else { "at least " };
+    for Device { name, busy, span } in &report.devices {
+        let (share, busy, span) = (percent(*busy, *span), time(*busy), time(*span));
+        page.put(BOLD, name).line(PLAIN, format_args!(" was busy for {at_least}{busy}: {share} of the {span} from its first command to its last"));
+    }
+    report.advice.iter().for_each(|advice| _ = page.put(NOTABLE, "advice: ").line(PLAIN, advice));
+    let untimed = (report.untimed > 0).then(|| {
+        format!(
+            "{} failed, had not ended, or had no times from the driver",
+            count(report.untimed as usize, "command")
+        )
+    });
+    let cut_short = (report.cut_short > 0).then(|| {
+        "a process ended by a signal or by `_exit`, so any commands since its last wait are missing".into()
+    });
+    for note in [untimed, cut_short].into_iter().flatten().chain(outcome.caveats()) {
+        page.put(NOTABLE, "note: ").line(PLAIN, note);
+    }
+    page
+}
