@@ -111,6 +111,7 @@ fn what_is_allowed_raises_no_alarm() {
     let bed = pocl_bed();
     for body in [
         "clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, 0); clGetDeviceInfo(device, 0x4000, 4, numbers, 0); finish()",
+        "clGetCommandQueueInfo(queue, CL_QUEUE_SIZE, 4, numbers, 0); finish()",
         "atexit(finish)",
         "void drop(cl_command_queue queue, cl_uint count, void **blocks, void *data) { clSVMFree(context, *blocks); }
          void *block = clSVMAlloc(context, 0, 64, 0); clEnqueueSVMFree(queue, 1, &block, drop, 0, 0, 0, 0); clFinish(queue); finish()",

@@ -23,7 +23,7 @@ const HELPERS: &str = "
 
 /// Runs both programs, and gives the one finding of the faulty one.
 #[track_caller]
-fn finding_of(bed: &mut Bed, rule: &str, body: &str) -> Value {
+pub fn finding_of(bed: &mut Bed, rule: &str, body: &str) -> Value {
     build(bed, &format!("{HELPERS}{body}; clFinish(queue)"));
     let (outcome, report) = inspect_json(bed.unset("FAULTY"), "check");
     assert_eq!(
@@ -41,7 +41,7 @@ fn finding_of(bed: &mut Bed, rule: &str, body: &str) -> Value {
 
 /// A row is a rule, a part of the cause, and a program.
 #[track_caller]
-fn assert_rows(mut bed: Bed, rows: &[(&str, &str, &str)]) {
+pub fn assert_rows(mut bed: Bed, rows: &[(&str, &str, &str)]) {
     for (rule, cause, body) in rows {
         let finding = finding_of(&mut bed, rule, body);
         assert!(finding["cause"].as_str().unwrap().contains(cause), "{body}: {finding}");
@@ -78,6 +78,7 @@ fn any_call() {
 #[rustfmt::skip]
 fn events() {
     assert_rows(pocl_bed(), &[
+        ("null-handle", "user event, which has no queue", "clEnqueueMarker(queue, &event); cl_command_queue its; clGetEventInfo(EITHER(clCreateUserEvent(context, 0), event), CL_EVENT_COMMAND_QUEUE, sizeof its, &its, 0); clFlush(its)"),
         ("user-event", "only once", "event = clCreateUserEvent(context, 0); for (int i = EITHER(2, 1); i--;) clSetUserEventStatus(event, 0)"),
         ("user-event", "the status is 1", "clSetUserEventStatus(clCreateUserEvent(context, 0), EITHER(CL_RUNNING, CL_COMPLETE))"),
         ("cancelled-command", "a user event to -5", "set_arguments(); event = clCreateUserEvent(context, 0); clEnqueueTask(queue, kernel, 1, &event, 0); clSetUserEventStatus(event, EITHER(-5, 0))"),
@@ -170,6 +171,7 @@ fn transfers() {
         ("host-pointer", "is NULL", "clEnqueueReadBuffer(queue, buffer, 1, 0, 4, EITHER(0, numbers), 0, 0, 0)"),
         ("host-access", "CL_MEM_HOST_WRITE_ONLY", "clEnqueueReadBuffer(queue, PART(NEW(EITHER(CL_MEM_HOST_WRITE_ONLY, CL_MEM_HOST_READ_ONLY), 8), 0, 0, 4), 1, 0, 4, numbers, 0, 0, 0)"),
         ("memory-flags", "CL_MAP_READ and CL_MAP_WRITE_INVALIDATE_REGION", "clEnqueueMapBuffer(queue, buffer, 1, CL_MAP_WRITE_INVALIDATE_REGION | EITHER(CL_MAP_READ, 0), 0, 4, 0, 0, 0, 0)"),
+        ("map-overlap", "mapped for writing already", "for (int i = 0; i < 2; i++) clEnqueueMapBuffer(queue, buffer, 1, CL_MAP_WRITE, i * EITHER(4, 8), 8, 0, 0, 0, 0)"),
         ("copy-overlap", "overlap", "clEnqueueCopyBuffer(queue, buffer, buffer, 0, EITHER(4, 8), 8, 0, 0, 0)"),
         ("fill-pattern", "multiples", "clEnqueueFillBuffer(queue, buffer, numbers, 4, EITHER(2, 4), 8, 0, 0, 0)"),
         ("fill-pattern", "power of two", "clEnqueueFillBuffer(queue, buffer, numbers, EITHER(12, 4), 0, 24, 0, 0, 0)"),

@@ -4,6 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod check;
+mod check_host_memory;
 mod check_rules;
 mod clients;
 mod doctor_harmless;

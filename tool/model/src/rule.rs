@@ -73,6 +73,7 @@ rules! {
     Pitch "pitch"
     TransferRange "transfer-range"
     CopyOverlap "copy-overlap"
+    MapOverlap "map-overlap"
     FillPattern "fill-pattern"
 
     // What kernels and the host do to memory.

@@ -12,12 +12,12 @@ use crate::memory::CallMemory;
 use crate::process::Process;
 use ocl_loader_model::api::*;
 use ocl_loader_model::details::Mapping;
-use ocl_loader_model::effect::{Command, Storage, Work};
+use ocl_loader_model::effect::{Command, Storage, Transfer, Work};
 use ocl_loader_model::hazards::{Access, Use};
 use ocl_loader_model::order::{CommandId, CommandInfo, Retired};
 use ocl_loader_model::rule::Rule;
 use ocl_loader_model::state::{Intent, WRITING_MAP};
-use ocl_loader_model::{ObjectId, Region, Site};
+use ocl_loader_model::{ObjectId, ProgramMemory, Region, Site};
 use ocl_loader_wire::{Finding, FindingKind};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use std::hash::Hasher;
@@ -80,6 +80,8 @@ impl Fingerprint {
 struct ReadMapping {
     mapping: Mapping,
     owner: Option<ObjectId>,
+    /// Where the host finds its bytes.
+    on_host: Region,
     /// `None` until the map has ended.
     fingerprint: Option<Fingerprint>,
 }
@@ -99,12 +101,8 @@ pub struct HostMemory {
 }
 
 impl ReadMapping {
-    fn host_region(&self) -> Region {
-        Region::linear(self.mapping.pointer.0, self.mapping.region.bytes())
-    }
-
     fn is_written_by(&self, access: &Access) -> bool {
-        let region = if access.owner.is_none() { self.host_region() } else { self.mapping.region };
+        let region = if access.owner.is_none() { self.on_host } else { self.mapping.region };
         access.is_write
             && (access.owner.is_none() || access.owner == self.owner)
             && region.overlaps(&access.region)
@@ -133,20 +131,28 @@ pub fn before(process: &mut Process, call: &Intercepted, command: &Command, inte
     for owner in intent.accesses.iter().filter_map(|access| access.owner) {
         wake_block(process, call, owner, intent.caller.site);
     }
-    let (is_wild, host) = (is_wild(process, intent), &mut process.check.host);
+    let is_wild = is_wild(process, intent);
+    let writes = || intent.accesses.iter().filter(|access| access.is_write);
     // A source may lie in a mapping, which a map fills and an unmap takes away.
-    if is_wild || matches!(command.work, Work::Map { .. } | Work::Unmap { .. }) {
-        host.sources.clear();
-    }
+    let changes_any = is_wild || matches!(command.work, Work::Map { .. } | Work::Unmap { .. });
+    let mut sources = std::mem::take(&mut process.check.host.sources);
+    sources.retain(|(id, source)| {
+        let is_hit =
+            |access: &Access| access.owner.is_none() && source.region.overlaps(&access.region);
+        let may_change = changes_any || writes().any(is_hit);
+        // Up to now, only the host can have changed it.
+        let fate = may_change.then(|| source.fate(&call.memory)).flatten();
+        if let Some((fate, info)) = fate.zip(process.state.order.info(*id).copied()) {
+            report_transfer(process, info, fate, "source");
+        }
+        !may_change
+    });
+    let host = &mut process.check.host;
+    host.sources = sources;
+    host.read_mappings
+        .retain(|mapping| !is_wild && !writes().any(|access| mapping.is_written_by(access)));
     if is_wild {
-        host.read_mappings.clear();
         host.busy_blocks.extend(host.idle_blocks.drain().map(|(id, _)| id));
-    }
-    for access in intent.accesses.iter().filter(|access| access.is_write) {
-        host.sources.retain(|(_, source)| {
-            access.owner.is_some() || !source.region.overlaps(&access.region)
-        });
-        host.read_mappings.retain(|mapping| !mapping.is_written_by(access));
     }
 }
 
@@ -207,6 +213,9 @@ pub fn after(
         host.wild.drain(..host.wild.len().saturating_sub(8));
         host.wild.push(id);
     }
+    if matches!(command.work, Work::Unmap { storage: Storage::Pointer(_), .. }) {
+        return rest_blocks(process, &call.memory);
+    }
     let Some(access) = intent.accesses.first() else { return };
     match command.work {
         Work::Transfer(_)
@@ -228,9 +237,7 @@ pub fn after(
             }
         }
         Work::Map { flags, region }
-            if flags & (WRITING_MAP | CL_MAP_READ) == CL_MAP_READ
-                && region.image().is_none()
-                && is_calm =>
+            if flags & (WRITING_MAP | CL_MAP_READ) == CL_MAP_READ && is_calm =>
         {
             let Some(owner) = access.owner.and_then(|owner| state.objects.memory(owner)) else {
                 return;
@@ -243,15 +250,33 @@ pub fn after(
             let mapping =
                 owner.mappings.last().filter(|mapping| mapping.command == id && !is_written);
             if host.read_mappings.len() < MOST_WATCHED {
-                host.read_mappings.extend(mapping.map(|mapping| ReadMapping {
-                    mapping: *mapping,
-                    owner: access.owner,
-                    fingerprint: None,
+                host.read_mappings.extend(mapping.and_then(|mapping| {
+                    let on_host = mapped_bytes(call, &region, state.pixel_size(&region))?
+                        .moved_by(mapping.pointer.0);
+                    Some(ReadMapping {
+                        mapping: *mapping,
+                        owner: access.owner,
+                        on_host,
+                        fingerprint: None,
+                    })
                 }));
             }
         }
         _ => {}
     }
+}
+
+/// The bytes of a mapping, counted from its pointer.
+fn mapped_bytes(call: &Intercepted, mapped: &Transfer, pixel_size: u64) -> Option<Region> {
+    let [width, rows, slices] = mapped.size;
+    let Args::clEnqueueMapImage { image_row_pitch, image_slice_pitch, .. } = call.args() else {
+        return Some(Region::linear(0, width));
+    };
+    let row = call.memory.read_word(image_row_pitch)?;
+    let slice = call.memory.read_word(image_slice_pitch).unwrap_or(0);
+    // In an array of 1D images, the slice pitch leads from one row to the next.
+    let rows = if slices == 1 && slice != 0 { 1 } else { rows };
+    Some(Region::rectangle([0; 3], [width.saturating_mul(pixel_size), rows, slices], [row, slice]))
 }
 
 /// For new coarse-grained SVM on a device that works in the host's memory. Elsewhere, the fault shows.
@@ -276,8 +301,15 @@ fn rest_blocks(process: &mut Process, memory: &CallMemory) {
         else {
             return false;
         };
+        // On such a device, a map or an unmap moves no bytes.
+        let is_work = |pending: Use| {
+            !matches!(
+                pending.command.function,
+                Function::clEnqueueSVMMap | Function::clEnqueueSVMUnmap
+            )
+        };
         let is_busy =
-            !block.mappings.is_empty() || block.history.pending(&state.order).next().is_some();
+            !block.mappings.is_empty() || block.history.pending(&state.order).any(is_work);
         if !is_busy {
             idle_blocks.extend(
                 Fingerprint::take(block.region, object.created, allowance, memory)
@@ -320,7 +352,7 @@ fn retire(
         host.read_mappings.iter_mut().find(|mapped| mapped.mapping.command == id && has_ended)
     {
         mapped.fingerprint =
-            Fingerprint::take(mapped.host_region(), info.caller.site, &mut host.allowance, memory);
+            Fingerprint::take(mapped.on_host, info.caller.site, &mut host.allowance, memory);
     }
     let (_, source) =
         host.sources.remove(host.sources.iter().position(|(command, _)| *command == id)?);

@@ -42,6 +42,7 @@ pub struct Checker {
     launched: launched::Known,
     guards: guards::Guards,
     host: host_memory::HostMemory,
+    polls: order::Polls,
     /// How many commands are on their way to the driver, and so not yet in the model.
     enqueuing: usize,
 }

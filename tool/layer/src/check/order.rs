@@ -9,7 +9,7 @@ use ocl_loader_model::api::*;
 use ocl_loader_model::details::Mapping;
 use ocl_loader_model::effect::{ArgumentSource, Creation};
 use ocl_loader_model::hazards::{Access, Conflict, Use};
-use ocl_loader_model::order::CommandInfo;
+use ocl_loader_model::order::{CommandId, CommandInfo, Dependency};
 use ocl_loader_model::rule::{Rule, Severity};
 use ocl_loader_model::state::Intent;
 use ocl_loader_model::{Effect, Region, Site};
@@ -60,6 +60,9 @@ pub fn after(
         let related = vec![("that command is enqueued at".into(), needed.caller.site)];
         process.report(call.function, finding(Rule::UnflushedQueue, cause, related), Some(call));
     }
+    if call.function == Function::clGetEventInfo {
+        find_unflushed_poll(process, call);
+    }
     if let Some(Use { command, access, .. }) = intent.still_in_use {
         let cause = format!(
             "{} uses this block, and the program has not waited for that",
@@ -97,6 +100,37 @@ pub fn after(
         Some(Suspicion::Mapped { mapping, command: command?, access: intent.accesses[index] })
     });
     mapped.chain(process.state.conflicts.certain.drain(..).map(Suspicion::Unordered)).collect()
+}
+
+/// The command whose status the program has last asked for, the newest at that time, and how often.
+#[derive(Default)]
+pub struct Polls((CommandId, CommandId), u32);
+
+/// A query flushes nothing. A few may be glances, and many in a row are a loop that waits.
+fn find_unflushed_poll(process: &mut Process, call: &Intercepted) -> Option<()> {
+    const OF_A_LOOP: u32 = 8;
+    let Args::clGetEventInfo { event, query: CL_EVENT_COMMAND_EXECUTION_STATUS, .. } = call.args()
+    else {
+        return None;
+    };
+    let Dependency::Command(id) = process.state.dependency(event.address()) else { return None };
+    let order = &process.state.order;
+    let command = *order.info(id).filter(|_| order.is_unflushed(id) && !order.is_gated(id))?;
+    let (Polls(last, count), now) = (&mut process.check.polls, (id, order.newest()));
+    *count = if std::mem::replace(last, now) == now { count.saturating_add(1) } else { 1 };
+    (*count == OF_A_LOOP).then_some(())?;
+    let cause = format!(
+        "the program polls this command's status, and has not flushed queue{}; with a driver that holds commands back, a loop that waits so never ends",
+        command.queue
+    );
+    let finding = Finding {
+        severity: Severity::Warning,
+        kernel: process.kernel_name(&command),
+        cause: Some(cause),
+        ..Finding::new(Rule::UnflushedQueue, FindingKind::Order, command.caller.site)
+    };
+    process.report(command.function, finding, None);
+    Some(())
 }
 
 /// A pending read whose destination this call takes bytes from.

@@ -13,6 +13,10 @@ pub fn is_probing(call: &Intercepted) -> bool {
         matches!(call.effect, Effect::Nothing) && call.function.name().starts_with("clGet");
     match (call.args(), call.status) {
         (_, CL_PLATFORM_NOT_FOUND_KHR | CL_KERNEL_ARG_INFO_NOT_AVAILABLE) => true,
+        // Only a queue on the device has a size.
+        (clGetCommandQueueInfo { query: CL_QUEUE_SIZE, queue, .. }, CL_INVALID_COMMAND_QUEUE) => {
+            call.live(queue).is_some()
+        }
         (clGetGLContextInfoKHR { .. }, _) => true,
         (clCreateContextFromType { .. }, CL_DEVICE_NOT_FOUND | CL_DEVICE_NOT_AVAILABLE) => true,
         (_, CL_DEVICE_NOT_FOUND | CL_INVALID_OPERATION) => is_question,

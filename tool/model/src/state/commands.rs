@@ -41,6 +41,12 @@ impl Objects {
     }
 }
 
+fn is_empty_launch(call: &Call, command: &Command, memory: &impl ProgramMemory) -> bool {
+    let Work::Launch(launch) = command.work else { return false };
+    let sizes = || memory.read_sizes(launch.global_size, launch.dimensions, 1);
+    call.function != Function::clEnqueueTask && sizes().is_none_or(|sizes| sizes.contains(&0))
+}
+
 impl State {
     #[inline]
     pub(super) fn plan(
@@ -81,6 +87,10 @@ impl State {
 
         intent.reaches_further = self.accesses(&command.work, memory, &mut intent.accesses);
         let has_concurrent_work = self.order.has_concurrent_work(&info);
+        // The sizes may be slow to read, so that waits until it could spare a false conflict.
+        if (has_concurrent_work || !is_in_order) && is_empty_launch(call, command, memory) {
+            intent.accesses.clear();
+        }
         let is_about_mapping =
             matches!(command.work, Work::Map { .. } | Work::Unmap { .. } | Work::Free { .. });
         for (index, access) in intent.accesses.iter().enumerate() {

@@ -60,7 +60,7 @@ fn profiling(case: &Case) -> Option<Cause> {
     broken_if!(
         case.known.is_user_event_set(event).is_some(),
         ProfilingInfo,
-        "this is a user event, which has no command and so no times"
+        "this is a user event, which has no queue and no command, and so no times"
     );
     broken_if!(
         case.known.lacks_profiling(case.known.queue_of(event)?),

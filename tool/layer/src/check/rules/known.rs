@@ -40,6 +40,7 @@ pub struct Known {
     /// An entry makes way when the model has forgotten its object.
     entries: SecondaryMap<ObjectId, Entry>,
     context_count: u64,
+    pub has_user_events: bool,
     /// The negative status that the program has last given to a user event.
     pub cancellation: Option<cl_int>,
 }
@@ -104,6 +105,7 @@ pub fn note(process: &mut Process, call: &Intercepted) -> Option<()> {
         }
         Effect::SetUserEvent(event) => _ = put(process, event, Entry::UserEvent { is_set: true }),
         Effect::Create(Creation::UserEvent) => {
+            process.check.known.has_user_events = true;
             put(process, call.returned_handle()?, Entry::UserEvent { is_set: false });
         }
         Effect::Create(Creation::Queue { flags, .. }) => {

@@ -36,9 +36,10 @@ fn null_object(call: &Intercepted) -> Option<Cause> {
         })?;
     let name = parameter.name;
     broken_if!(
-        call.status == CL_INVALID_COMMAND_QUEUE,
+        call.status == CL_INVALID_COMMAND_QUEUE
+            && process::with(|process| process.check.known.has_user_events)?,
         NullHandle,
-        "`{name}` is NULL: the call that should have made it has failed, or it was asked of a user event, which has none"
+        "`{name}` is NULL: either it was asked of a user event, which has no queue, or the call that should have made it has failed"
     );
     Some((
         Rule::NullHandle,

@@ -7,6 +7,7 @@ use crate::driver::ImageLayout;
 use ocl_loader_model::Region;
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Place, Storage, Transfer};
+use ocl_loader_model::state::WRITING_MAP;
 
 /// `map_flags` is `None` unless the command is a map.
 pub fn broken(case: &Case, transfer: &Transfer, map_flags: Option<u64>) -> Option<Cause> {
@@ -19,6 +20,7 @@ pub fn broken(case: &Case, transfer: &Transfer, map_flags: Option<u64>) -> Optio
         .or_else(|| places.find_map(|place| bad_place(case, transfer, place, image)))
         .or_else(|| exclusive_map_flags(map_flags?))
         .or_else(|| host_access(case, transfer, map_flags))
+        .or_else(|| mapped_twice(case, transfer, map_flags?))
         .or_else(|| different_formats(case, transfer))
         .or_else(|| overlap(case, transfer).filter(|_| image.is_none_or(|it| !it.has_mip_levels)))
         .or_else(|| pattern(case))
@@ -143,6 +145,26 @@ fn exclusive_map_flags(flags: u64) -> Option<Cause> {
         MemoryFlags,
         "{} exclude each other",
         flag_names(MAP_FLAGS, flags)
+    );
+    None
+}
+
+fn mapped_twice(case: &Case, transfer: &Transfer, flags: u64) -> Option<Cause> {
+    let place = transfer.from.filter(|_| flags & WRITING_MAP != 0)?;
+    let (Storage::Buffer(handle) | Storage::Image(handle)) = place.storage else { return None };
+    // The model does not know where the pixels of an image lie in its buffer.
+    let memory = case.memory(handle).filter(|it| it.pixel_size == 0 || it.owner.is_none())?;
+    let owner = memory.owner.map_or(Some(memory), |owner| case.objects.memory(owner))?;
+    let region = transfer.region(&place, 1).moved_by(memory.region.start);
+    let overlapping = owner
+        .mappings
+        .iter()
+        .filter(|other| other.is_for_writing && other.region.overlaps(&region));
+    // A map that was accepted is among them.
+    broken_if!(
+        overlapping.count() > usize::from(case.call.is_accepted()),
+        MapOverlap,
+        "a part of this region is mapped for writing already"
     );
     None
 }
