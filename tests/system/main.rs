@@ -11,6 +11,7 @@ mod doctor_harmless;
 mod doctor_loaders;
 mod doctor_programs;
 mod extensions;
+mod faults;
 mod headers;
 mod inspected;
 mod install;

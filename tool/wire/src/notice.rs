@@ -42,6 +42,9 @@ pub enum Notice {
     Unguarded {
         reason: Unguarded,
         created: Site,
+        /// The first kernel that got it, by its `NameId`, and as which argument.
+        kernel: u32,
+        index: Option<u32>,
     },
     Captured(crate::launches::Captured),
     /// This folder is removed again, as for a launch that the driver has refused.
@@ -59,6 +62,7 @@ pub enum Unguarded {
     HostPointer,
     Properties,
     SeveralDevices,
+    Front,
     TooLarge,
     TooMany,
     Refused,
@@ -71,8 +75,11 @@ impl Unguarded {
         match self {
             Self::Image => "an image has no room around it",
             Self::HostPointer => "with CL_MEM_USE_HOST_PTR, the bytes around it are the program's",
-            Self::Properties => "it has flags or properties that a sub-buffer cannot have",
-            Self::SeveralDevices => "its context has several devices",
+            Self::Properties => "it has properties or flags that leave no way to guard it",
+            Self::SeveralDevices => "its context has several devices, or only OpenCL 1.0",
+            Self::Front => {
+                "only its end has a guard, since one in front would break images over it on this driver"
+            }
             Self::TooLarge => "with guards it would be larger than the device allows",
             Self::TooMany => "the guards of other memory had taken all the room that is set aside",
             Self::Refused => "the driver refused its guards",

@@ -45,6 +45,9 @@ pub struct Checker {
     polls: order::Polls,
     /// How many commands are on their way to the driver, and so not yet in the model.
     enqueuing: usize,
+    first_thread: Option<u32>,
+    /// Whether any other has made a call.
+    has_threads: bool,
 }
 
 impl Checker {
@@ -155,7 +158,9 @@ fn before(
 ) -> Intent {
     errands.note_frees(process, call);
     order::find_unawaited_read(process, call, caller.site);
-    let intent = process.state.before(call, &call.effect, &call.memory, caller);
+    let mut intent = process.state.before(call, &call.effect, &call.memory, caller);
+    let first_thread = *process.check.first_thread.get_or_insert(call.thread);
+    process.check.has_threads |= call.thread != first_thread;
     if let Effect::Enqueue(command) = &call.effect {
         process.check.enqueuing += 1;
         host_memory::before(process, call, command, &intent);
@@ -168,6 +173,11 @@ fn before(
     }
     if call.effect.waits() {
         activity::block(process, call, &intent);
+        // The call may never return. But another thread could still flush the queue.
+        if !process.check.has_threads {
+            order::report_unflushed(process, call, &intent);
+            intent.unflushed = None;
+        }
     }
     intent
 }

@@ -38,6 +38,19 @@ impl Process {
     }
 }
 
+#[inline]
+pub fn report_unflushed(process: &mut Process, call: &Intercepted, intent: &Intent) {
+    let Some((_, needed)) = intent.unflushed else { return };
+    let cause = format!(
+        "this wait needs {} in queue{}, which has not been flushed; a driver that holds commands back hangs here",
+        process.describe_command(&needed),
+        needed.queue
+    );
+    let related = vec![("that command is enqueued at".into(), needed.caller.site)];
+    let finding = Finding::new(Rule::UnflushedQueue, FindingKind::Order, intent.caller.site);
+    process.report(call.function, Finding { cause: Some(cause), related, ..finding }, Some(call));
+}
+
 /// Reports what is plainly wrong with a call that has succeeded, and gives what may be.
 #[inline]
 pub fn after(
@@ -51,15 +64,7 @@ pub fn after(
         related,
         ..Finding::new(rule, FindingKind::Order, intent.caller.site)
     };
-    if let Some((_, needed)) = intent.unflushed {
-        let cause = format!(
-            "this wait needs {} in queue{}, which has not been flushed; a driver that holds commands back hangs here",
-            process.describe_command(&needed),
-            needed.queue
-        );
-        let related = vec![("that command is enqueued at".into(), needed.caller.site)];
-        process.report(call.function, finding(Rule::UnflushedQueue, cause, related), Some(call));
-    }
+    report_unflushed(process, call, intent);
     if call.function == Function::clGetEventInfo {
         find_unflushed_poll(process, call);
     }

@@ -3,15 +3,17 @@
 //! A [`Live`] object is one that certainly exists, and is all that can be asked about. An [`Owned`]
 //! object carries a reference of ours. Neither is to be used while the layer's lock is held.
 
+mod blocks;
+mod buffers;
 mod limits;
-mod padded;
 mod private_build;
 mod queries;
 mod snapshot;
 mod transfers;
 
+pub use blocks::{Block, UnifiedFunctions};
+pub use buffers::{HostPages, PrivateQueue};
 pub use limits::*;
-pub use padded::{Block, UnifiedFunctions};
 pub use private_build::{KernelParameter, digest};
 pub use snapshot::{Piece, Recorder};
 pub use transfers::{Reading, Store};
@@ -122,6 +124,7 @@ macro_rules! counted {
 }
 
 counted! {
+    cl_context clRetainContext clReleaseContext
     cl_event clRetainEvent clReleaseEvent
     cl_kernel clRetainKernel clReleaseKernel
     cl_mem clRetainMemObject clReleaseMemObject

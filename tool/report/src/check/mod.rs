@@ -26,7 +26,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 use summary::Summary;
-use unguarded::UnguardedMemory;
+use unguarded::{UnguardedMemory, UnguardedUse};
 
 /// The text shows this many findings. JSON has them all.
 const MOST_SHOWN: usize = 100;
@@ -180,8 +180,12 @@ impl Observer for Checker {
                 told.describer.add_kernel_name(&name);
                 told.activity.kernel_names.push(name);
             }
-            Record::Notice(Notice::Unguarded { reason, created }) => {
-                self.unguarded.add(reason, told.stack(&mut self.symbols, created))
+            Record::Notice(Notice::Unguarded { reason, created, kernel, index }) => {
+                let (kernel, created) = (
+                    numbered(&told.activity.kernel_names, kernel)?.clone(),
+                    told.stack(&mut self.symbols, created),
+                );
+                self.unguarded.add(UnguardedUse { reason, kernel, index, created })
             }
             Record::InFlight(launch, _) => told.activity.count(launch),
             Record::Blocked(blocked, _) => told.activity.block(function, blocked),

@@ -1,41 +1,46 @@
 //! The memory that kernels could have overrun without our noticing.
 
-use crate::stack::put_stack;
 use crate::symbols::Place;
 use ocl_loader_terminal::output::{DIM, NOTABLE, PLAIN, Page, count};
 use ocl_loader_wire::Unguarded;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 
-/// The text shows so many places for each reason. JSON has them all.
+/// The text names so many arguments for each reason. JSON has them all.
 const MOST_SHOWN: usize = 3;
 
-/// How many objects, by the reason and by where they were made.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct UnguardedUse {
+    pub reason: Unguarded,
+    /// The first kernel that got the memory, and as which argument.
+    pub kernel: String,
+    pub index: Option<u32>,
+    pub created: Vec<Place>,
+}
+
+/// With the number of objects.
 #[derive(Default)]
-pub struct UnguardedMemory(BTreeMap<Unguarded, BTreeMap<Vec<Place>, usize>>);
+pub struct UnguardedMemory(BTreeMap<UnguardedUse, usize>);
 
 impl UnguardedMemory {
-    pub fn add(&mut self, reason: Unguarded, created: Vec<Place>) {
-        *self.0.entry(reason).or_default().entry(created).or_default() += 1;
+    pub fn add(&mut self, memory: UnguardedUse) {
+        *self.0.entry(memory).or_default() += 1;
     }
 
     pub fn put(&self, page: &mut Page) {
-        for (reason, places) in &self.0 {
-            let objects = count(places.values().sum(), "memory object");
-            page.put(NOTABLE, "unguarded: ").line(
-                PLAIN,
-                format_args!("an overrun of {objects} would not be seen: {}", reason.describe()),
-            );
-            places
-                .keys()
-                .take(MOST_SHOWN)
-                .for_each(|stack| put_stack(page, "created at", &stack[..stack.len().min(1)]));
-            if places.len() > MOST_SHOWN {
-                page.line(
-                    DIM,
-                    format_args!("  and {}", count(places.len() - MOST_SHOWN, "more place")),
-                );
-            }
+        for group in Vec::from_iter(&self.0).chunk_by(|(a, _), (b, _)| a.reason == b.reason) {
+            let objects = count(group.iter().map(|(_, count)| **count).sum(), "memory object");
+            page.put(NOTABLE, "unguarded: ")
+                .line(PLAIN, format_args!("{objects}: {}", group[0].0.reason.describe()));
+            let mut arguments =
+                Vec::from_iter(group.iter().map(|(memory, _)| match memory.index {
+                    Some(index) => format!("argument {index} of kernel {}", memory.kernel),
+                    None => format!("a block of kernel {}", memory.kernel),
+                }));
+            arguments.dedup();
+            let rest = arguments.split_off(arguments.len().min(MOST_SHOWN)).len();
+            arguments.extend((rest > 0).then(|| format!("and {rest} more")));
+            page.line(DIM, format_args!("  {}", arguments.join(", ")));
         }
     }
 }
@@ -44,13 +49,10 @@ impl Serialize for UnguardedMemory {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         struct Entry<'a> {
-            reason: Unguarded,
+            #[serde(flatten)]
+            memory: &'a UnguardedUse,
             count: usize,
-            created: &'a [Place],
         }
-        let entries = self.0.iter().flat_map(|(&reason, places)| {
-            places.iter().map(move |(created, &count)| Entry { reason, count, created })
-        });
-        serializer.collect_seq(entries)
+        serializer.collect_seq(self.0.iter().map(|(memory, &count)| Entry { memory, count }))
     }
 }

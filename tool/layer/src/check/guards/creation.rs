@@ -1,42 +1,28 @@
 //! Puts guards around new memory. Wherever that fails, the program's call is forwarded as it is, and
 //! so gets the driver's own answer.
 
-use super::padded::{Layout, Padded, WIDE};
+use super::context::{Nesting, OfCall};
+use super::padded::{Layout, NARROW, Padded};
 use super::{Guard, Guards};
 use crate::call::Intercepted;
-use crate::driver::{Block, Live, Owned, Store, UnifiedFunctions};
+use crate::driver::{Block, HostPages, Owned, Store};
 use crate::memory::pointer_to;
-use crate::process;
+use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::Sharing;
 use ocl_loader_model::order::CommandId;
-use ocl_loader_model::{ObjectId, Objects};
 use ocl_loader_wire::Unguarded;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 const DEVICE_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 const HOST_ACCESS: u64 = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+const ACCESS: u64 = DEVICE_ACCESS | HOST_ACCESS;
 /// Up to this size, the first content of a buffer goes through a copy that has the guards too.
 const LARGEST_COPY: u64 = 4 << 20;
 
 /// Whether any block has guards, and so starts before the address that the program has.
 pub static HAS_PADDED_BLOCKS: AtomicBool = AtomicBool::new(false);
-
-/// What we need to know of a context.
-pub struct Context {
-    /// `None` if it has several devices. The driver may then move a buffer and its sub-buffer apart.
-    limits: Option<Limits>,
-    /// How many references to the context a sub-buffer adds, once that has been seen.
-    pub references_of_sub_buffer: OnceLock<u32>,
-    unified: OnceLock<Option<UnifiedFunctions>>,
-}
-
-#[derive(Clone, Copy)]
-struct Limits {
-    alignment: u64,
-    largest: u64,
-}
 
 /// What has become of new memory.
 pub enum Created {
@@ -64,54 +50,6 @@ impl Guards {
             Created::Unguarded(reason) => _ = self.unguarded.insert(id, reason),
         }
     }
-
-    pub(super) fn padded(
-        &self,
-        objects: &Objects,
-        handle: impl Into<AnyHandle>,
-    ) -> Option<Arc<Padded>> {
-        Some(self.guarded.get(&objects.find_held(handle)?)?.padded.clone())
-    }
-}
-
-fn context_of(call: &Intercepted) -> Option<(Live<'_, cl_context>, Arc<Context>)> {
-    let live = call.live_argument::<cl_context>()?;
-    let (id, known) = process::with(|process| {
-        let id = process.state.objects.find_held(live.handle())?;
-        Some((id, process.check.guards.contexts.get(&id).cloned()))
-    })??;
-    let context = known.or_else(|| {
-        let limits = <[_; 1]>::try_from(live.devices()).ok().and_then(|[device]| {
-            Some(Limits {
-                alignment: u64::from(device.alignment_in_bits()?) / 8,
-                largest: device.largest_allocation()?,
-            })
-        });
-        let context = Arc::new(Context {
-            limits,
-            references_of_sub_buffer: OnceLock::new(),
-            unified: OnceLock::new(),
-        });
-        process::with(|process| {
-            let (contexts, objects) = (&mut process.check.guards.contexts, &process.state.objects);
-            contexts.retain(|id, _| objects.get(*id).is_some_and(|context| context.is_held()));
-            contexts.entry(id).or_insert(context).clone()
-        })
-    })?;
-    Some((live, context))
-}
-
-fn layout_for(context: &Context, size: u64, alignment: u64) -> Result<Layout, Unguarded> {
-    let limits = context.limits.ok_or(Unguarded::SeveralDevices)?;
-    let alignment =
-        Some(alignment.max(limits.alignment)).filter(|alignment| WIDE % alignment.max(&1) == 0);
-    let layout =
-        Layout::new(size, alignment.ok_or(Unguarded::Properties)?).ok_or(Unguarded::TooMany)?;
-    if size > 0 && size.saturating_add(2 * layout.padding) <= limits.largest {
-        Ok(layout)
-    } else {
-        Err(Unguarded::TooLarge)
-    }
 }
 
 pub fn buffer(
@@ -122,8 +60,7 @@ pub fn buffer(
     properties: Pointer,
 ) -> Created {
     let is_plain = properties.is_null()
-        && flags & !(DEVICE_ACCESS | HOST_ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
-            == 0
+        && flags & !(ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR) == 0
         && [DEVICE_ACCESS, HOST_ACCESS].iter().all(|group| (flags & group).count_ones() <= 1)
         && host_ptr.is_null() == (flags & CL_MEM_COPY_HOST_PTR == 0);
     let made = match is_plain {
@@ -150,54 +87,102 @@ fn padded_buffer(
     size: u64,
     host_ptr: Pointer,
 ) -> Result<(Owned<cl_mem>, Created), Unguarded> {
-    let (live, context) = context_of(call).ok_or(Unguarded::Refused)?;
-    let layout = layout_for(&context, size, 1)?;
-    let (padding, size, whole_size) =
-        (layout.padding as usize, size as usize, layout.whole_size() as usize);
-    // We must be able to read and write all of it. The sub-buffer has the program's own limits.
-    let whole_flags = flags & CL_MEM_ALLOC_HOST_PTR
-        | if flags & DEVICE_ACCESS == 0 { 0 } else { CL_MEM_READ_WRITE };
+    let context = OfCall::new(call)?;
+    let nesting = context.nesting()?;
+    let layout = context.layout(size, 1, nesting != Nesting::Lengthened)?;
+    if nesting == Nesting::Lengthened && flags & HOST_ACCESS != 0 {
+        return Err(Unguarded::Properties);
+    }
+    let flags = context.reported_flags(flags).ok_or(Unguarded::Refused)?;
     let content = (!host_ptr.is_null()).then(|| {
         // SAFETY: the driver would read these bytes now, so a bad pointer ends the program anyway.
-        unsafe { std::slice::from_raw_parts(host_ptr.0 as usize as *const u8, size) }
+        unsafe { std::slice::from_raw_parts(host_ptr.0 as usize as *const u8, size as usize) }
     });
-    let is_filled = content.is_some() && layout.size <= LARGEST_COPY;
-    let make = || {
-        let (front, back) = layout.pattern().split_at(padding);
-        let copy = content.filter(|_| is_filled).map(|content| [front, content, back].concat());
-        let whole = live.new_buffer(whole_flags, whole_size, copy.as_deref())?;
-        if let Some(content) = content.filter(|_| !is_filled) {
-            live.write_now(*live.devices().first()?, whole.live(), padding, content)?;
+    let is_filled = nesting == Nesting::SharedPages || (content.is_some() && size <= LARGEST_COPY);
+    let made = match nesting {
+        Nesting::SharedPages => in_shared_pages(&context, &layout, flags, content),
+        Nesting::SubBuffer => as_sub_buffer(&context, &layout, flags, content),
+        Nesting::Lengthened => {
+            whole_buffer(&context, &layout, flags & !CL_MEM_COPY_HOST_PTR, content)
+                .and_then(|whole| Some((Owned::retain(whole.live())?, whole)))
         }
-        let references = context
-            .references_of_sub_buffer
-            .get()
-            .is_none()
-            .then(|| live.reference_count())
-            .flatten();
-        let buffer =
-            whole.live().new_sub_buffer(flags & (DEVICE_ACCESS | HOST_ACCESS), padding, size)?;
-        if let Some(before) = references {
-            context
-                .references_of_sub_buffer
-                .get_or_init(|| (live.reference_count() > Some(before)).into());
-        }
-        Some((whole, buffer))
     };
-    let (whole, buffer) = make().ok_or(Unguarded::Refused)?;
-    // Some drivers fill in the default where the program has named no access.
-    let default_access = if flags & DEVICE_ACCESS == 0 {
-        whole.live().flags().unwrap_or(0) & DEVICE_ACCESS
-    } else {
-        0
-    };
+    let (whole, buffer) = made.ok_or(Unguarded::Refused)?;
     let padded = Padded {
         store: Store::Buffer(whole),
         layout,
-        flags: flags | default_access,
-        _context: Some(context),
+        flags,
+        nesting: Some(nesting),
+        _context: Some(context.known),
     };
     Ok((buffer, Created::Padded { padded, is_filled }))
+}
+
+/// The whole buffer, which we must be able to read and write, and the program's.
+type Buffers = (Owned<cl_mem>, Owned<cl_mem>);
+
+fn in_shared_pages(
+    context: &OfCall,
+    layout: &Layout,
+    flags: u64,
+    content: Option<&[u8]>,
+) -> Option<Buffers> {
+    let (start, end) = (layout.front as usize, (layout.front + layout.size) as usize);
+    let (front, back) = layout.pattern().split_at(start);
+    let mut pages = HostPages::new(end + back.len(), NARROW as usize)?;
+    for (offset, bytes) in [(0, front), (start, content.unwrap_or_default()), (end, back)] {
+        pages.write(offset, bytes);
+    }
+    let pages = Arc::new(pages);
+    let whole = context.live.new_buffer_in(CL_MEM_READ_WRITE, &pages, 0..end + back.len())?;
+    let buffer = count_references(context, || {
+        context.live.new_buffer_in(flags & ACCESS, &pages, start..end)
+    })?;
+    Some((whole, buffer))
+}
+
+fn whole_buffer(
+    context: &OfCall,
+    layout: &Layout,
+    flags: u64,
+    content: Option<&[u8]>,
+) -> Option<Owned<cl_mem>> {
+    let (front, back) = layout.pattern().split_at(layout.front as usize);
+    let copy = content
+        .filter(|_| layout.size <= LARGEST_COPY)
+        .map(|content| [front, content, back].concat());
+    let whole = context.live.new_buffer(flags, layout.whole_size() as usize, copy.as_deref())?;
+    if let Some(content) = content.filter(|_| copy.is_none()) {
+        context.live.new_queue()?.write(whole.live(), front.len(), content)?;
+    }
+    Some(whole)
+}
+
+fn as_sub_buffer(
+    context: &OfCall,
+    layout: &Layout,
+    flags: u64,
+    content: Option<&[u8]>,
+) -> Option<Buffers> {
+    // A sub-buffer inherits the access, if it names none.
+    let access = if flags & DEVICE_ACCESS == 0 { 0 } else { CL_MEM_READ_WRITE };
+    let whole = whole_buffer(context, layout, flags & CL_MEM_ALLOC_HOST_PTR | access, content)?;
+    let buffer = count_references(context, || {
+        whole.live().new_sub_buffer(flags & ACCESS, layout.front as usize, layout.size as usize)
+    })?;
+    Some((whole, buffer))
+}
+
+/// Learns, the first time, whether the second buffer holds a reference to the context.
+fn count_references(
+    context: &OfCall,
+    make: impl FnOnce() -> Option<Owned<cl_mem>>,
+) -> Option<Owned<cl_mem>> {
+    let known = &context.known.extra_references;
+    let before = known.get().is_none().then(|| context.live.reference_count());
+    let buffer = make()?;
+    before.inspect(|before| _ = known.set((context.live.reference_count() > *before).into()));
+    Some(buffer)
 }
 
 /// Whether a sub-buffer with these flags may do more than its parent.
@@ -209,7 +194,8 @@ fn widens_access(parent: u64, flags: u64) -> bool {
     widens(DEVICE_ACCESS, CL_MEM_READ_WRITE, 0) || widens(HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS)
 }
 
-/// A sub-buffer cannot have one of its own, so the program's is cut from the whole buffer.
+/// A sub-buffer cannot have one of its own, so the program's is cut from the whole buffer. The limits of
+/// the guarded one are then ours to enforce.
 pub fn sub_buffer(
     call: &mut Intercepted,
     padded: &Padded,
@@ -222,7 +208,10 @@ pub fn sub_buffer(
     else {
         return None;
     };
-    let parent = call.live(*buffer).and_then(Owned::retain);
+    let parent = call
+        .live(*buffer)
+        .filter(|_| padded.nesting == Some(Nesting::SubBuffer))
+        .and_then(Owned::retain);
     if origin.saturating_add(size) > padded.layout.size || widens_access(padded.flags, *flags) {
         call.answer(CL_INVALID_VALUE);
         return None;
@@ -230,7 +219,7 @@ pub fn sub_buffer(
     for group in [DEVICE_ACCESS, HOST_ACCESS] {
         *flags |= if *flags & group == 0 { padded.flags & group } else { 0 };
     }
-    let mut region = [origin + padded.layout.padding, size].map(|bytes| bytes as usize);
+    let mut region = [origin + padded.layout.front, size].map(|bytes| bytes as usize);
     *buffer = whole.live().handle();
     if !buffer_create_info.is_null() {
         *buffer_create_info = pointer_to(&raw mut region);
@@ -238,6 +227,18 @@ pub fn sub_buffer(
     // SAFETY: a live buffer, and the same bytes as the program means.
     unsafe { call.forward_as(args) };
     parent.filter(|_| call.has_succeeded()).map(Created::Part)
+}
+
+/// The driver would let an image reach into the guard of a buffer that we have lengthened.
+pub fn image(call: &mut Intercepted, padded: &Padded) {
+    call.forward();
+    let mut size = None;
+    call.each_made::<cl_mem>(|image| size = image.size());
+    if padded.nesting == Some(Nesting::Lengthened) && size > Some(padded.layout.size) {
+        // SAFETY: the program has not got this reference, and now never does.
+        drop(unsafe { Owned::new(cl_mem::from_address(call.result)) });
+        call.answer(CL_INVALID_IMAGE_DESCRIPTOR);
+    }
 }
 
 pub fn block(call: &mut Intercepted, sharing: Sharing, size: u64, alignment: u32) -> Created {
@@ -254,12 +255,11 @@ fn padded_block(
     size: u64,
     alignment: u32,
 ) -> Result<Padded, Unguarded> {
-    let (live, context) = context_of(call).ok_or(Unguarded::Refused)?;
-    let layout = layout_for(&context, size, alignment.into())?;
-    let look_up = || live.devices().first()?.platform()?.unified_functions();
+    let context = OfCall::new(call)?;
+    let layout = context.layout(size, alignment.into(), true)?;
     let unified = (sharing.kind() == Kind::Usm)
-        .then(|| context.unified.get_or_init(look_up).ok_or(Unguarded::Refused));
-    let (unified, context, mut args) = (unified.transpose()?, live.handle(), call.args());
+        .then(|| context.unified_functions().ok_or(Unguarded::Refused));
+    let (unified, context, mut args) = (unified.transpose()?, context.live.handle(), call.args());
     match &mut args {
         Args::clSVMAlloc { size, .. }
         | Args::clHostMemAllocINTEL { size, .. }
@@ -273,8 +273,8 @@ fn padded_block(
         call.forward_as(args);
         call.is_accepted().then_some(()).ok_or(Unguarded::Refused)?;
         let block = Block::new(context, call.result, layout.whole_size(), unified);
-        call.replace_result(Pointer(block.start + layout.padding));
+        call.replace_result(Pointer(block.start + layout.front));
         HAS_PADDED_BLOCKS.store(true, Relaxed);
-        Ok(Padded { store: Store::Block(block), layout, flags: 0, _context: None })
+        Ok(Padded { store: Store::Block(block), layout, flags: 0, nesting: None, _context: None })
     }
 }

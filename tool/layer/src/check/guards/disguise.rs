@@ -1,6 +1,7 @@
 //! Forwards the calls that guards have a bearing on, so that the program cannot tell that they are there.
 
 use super::Errands;
+use super::context::Nesting;
 use super::creation::{self, HAS_PADDED_BLOCKS};
 use super::padded::Padded;
 use crate::call::{Intercepted, from_word};
@@ -24,21 +25,34 @@ pub fn forward(call: &mut Intercepted, errands: &mut Errands) -> bool {
             errands.created = Some(creation::block(call, sharing, size, alignment))
         }
         Effect::Create(Creation::SubBuffer { buffer, origin, size, .. }) => {
-            let padded = process::with(|process| {
-                process.check.guards.padded(&process.state.objects, buffer)
-            });
-            let Some(padded) = padded.flatten() else { return false };
+            let Some(padded) =
+                padded(buffer).filter(|padded| padded.nesting != Some(Nesting::SharedPages))
+            else {
+                return false;
+            };
             errands.created = creation::sub_buffer(call, &padded, origin, size);
+        }
+        Effect::Create(Creation::Image { shape, .. }) if shape.source != 0 => {
+            let Some(padded) = padded(cl_mem::from_address(shape.source)) else { return false };
+            creation::image(call, &padded)
         }
         Effect::Release(_) | Effect::BlockingFree(_) | Effect::Enqueue(_)
             if !errands.freed.is_empty() =>
         {
             free(call, errands)
         }
+        Effect::Enqueue(_) if errands.is_out_of_bounds => call.answer(CL_INVALID_VALUE),
         Effect::Nothing => return query(call).is_some(),
         _ => return false,
     }
     true
+}
+
+fn padded(buffer: cl_mem) -> Option<Arc<Padded>> {
+    process::with(|process| {
+        let id = process.state.objects.find_held(buffer)?;
+        Some(process.check.guards.guarded.get(&id)?.padded.clone())
+    })?
 }
 
 /// Forwards a call of which the model knows nothing, since the layer has given up.
@@ -136,7 +150,7 @@ fn enqueue_free(call: &mut Intercepted, errands: &mut Errands) {
 /// The block's start, if the program knows it by this address.
 fn start_if_at(padded: &Padded, address: usize) -> Option<usize> {
     start_of(padded)
-        .filter(|start| start + padded.layout.padding == address as u64)
+        .filter(|start| start + padded.layout.front == address as u64)
         .map(|start| start as usize)
 }
 
@@ -175,7 +189,13 @@ fn query(call: &mut Intercepted) -> Option<()> {
     match call.args() {
         Args::clGetMemObjectInfo {
             memobj,
-            query: query @ (CL_MEM_ASSOCIATED_MEMOBJECT | CL_MEM_OFFSET | CL_MEM_FLAGS),
+            query:
+                query @ (CL_MEM_ASSOCIATED_MEMOBJECT
+                | CL_MEM_OFFSET
+                | CL_MEM_FLAGS
+                | CL_MEM_HOST_PTR
+                | CL_MEM_SIZE
+                | CL_MEM_REFERENCE_COUNT),
             ..
         } => query_buffer(call, memobj, query),
         Args::clGetMemAllocInfoINTEL {
@@ -191,7 +211,7 @@ fn query(call: &mut Intercepted) -> Option<()> {
                     .get(&process.state.objects.block_at(ptr.0)?)?
                     .padded
                     .layout;
-                Some((layout.padding as usize, layout.size as usize))
+                Some((layout.front as usize, layout.size as usize))
             })??;
             call.forward();
             call.change_answer(|start: usize| {
@@ -201,15 +221,12 @@ fn query(call: &mut Intercepted) -> Option<()> {
         }
         Args::clGetContextInfo { context, query: CL_CONTEXT_REFERENCE_COUNT, .. } => {
             let ours = process::with(|process| {
-                let context = process
+                let (known, _) = process
                     .check
                     .guards
                     .contexts
                     .get(&process.state.objects.find_held(context)?)?;
-                Some(
-                    (Arc::strong_count(context) as u32 - 1)
-                        * context.references_of_sub_buffer.get()?,
-                )
+                Some((Arc::strong_count(known) as u32 - 1) * known.extra_references.get()?)
             })??;
             call.forward();
             call.change_answer(|count: u32| count.saturating_sub(ours).max(1));
@@ -219,26 +236,39 @@ fn query(call: &mut Intercepted) -> Option<()> {
     }
 }
 
+/// For a guarded buffer, and for the sub-buffers and images over it.
 fn query_buffer(call: &mut Intercepted, buffer: cl_mem, query: cl_uint) -> Option<()> {
-    // `parent` is 0 for the guarded buffer itself.
-    let (parent, padding, flags) = process::with(|process| {
+    const ABOUT_HOST: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+    let (padded, is_owner, parent) = process::with(|process| {
         let (guards, objects) = (&process.check.guards, &process.state.objects);
         let id = objects.find(buffer)?;
-        let parent = guards.parents.get(&id).map(|parent| parent.live().handle());
-        let padded =
-            &guards.guarded.get(&parent.map_or(Some(id), |parent| objects.find(parent))?)?.padded;
-        Some((
-            parent.map_or(0, |parent| parent.address() as usize),
-            padded.layout.padding as usize,
-            padded.flags,
-        ))
+        let (owner, parent) = (objects.memory(id)?.owner.unwrap_or(id), guards.parents.get(&id));
+        let parent = parent.map(|parent| parent.live().handle().address() as usize);
+        Some((guards.guarded.get(&owner)?.padded.clone(), owner == id, parent))
     })??;
+    // To the driver, it is a sub-buffer of the whole buffer.
+    let is_cut_from_whole =
+        padded.nesting == Some(Nesting::SubBuffer) && (is_owner || parent.is_some());
     call.forward();
     match query {
-        CL_MEM_ASSOCIATED_MEMOBJECT => call.change_answer(|_: usize| parent),
-        CL_MEM_OFFSET => call.change_answer(|offset: usize| offset.saturating_sub(padding)),
-        _ if parent == 0 => call.change_answer(|_: u64| flags),
-        _ => call.change_answer(|own: u64| own | flags & CL_MEM_COPY_HOST_PTR),
+        CL_MEM_FLAGS if is_owner => call.change_answer(|_: u64| padded.flags),
+        CL_MEM_FLAGS => {
+            call.change_answer(|own: u64| own & !ABOUT_HOST | padded.flags & ABOUT_HOST)
+        }
+        CL_MEM_HOST_PTR if padded.nesting == Some(Nesting::SharedPages) => {
+            call.change_answer(|_: usize| 0)
+        }
+        CL_MEM_ASSOCIATED_MEMOBJECT if is_cut_from_whole => {
+            call.change_answer(|_: usize| parent.unwrap_or(0))
+        }
+        CL_MEM_OFFSET if is_cut_from_whole => {
+            call.change_answer(|offset: usize| offset.saturating_sub(padded.layout.front as usize))
+        }
+        CL_MEM_SIZE if is_owner => call.change_answer(|_: usize| padded.layout.size as usize),
+        CL_MEM_REFERENCE_COUNT if is_owner && padded.nesting == Some(Nesting::Lengthened) => {
+            call.change_answer(|count: u32| count - 1)
+        }
+        _ => {}
     }
     Some(())
 }

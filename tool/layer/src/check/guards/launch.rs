@@ -14,7 +14,7 @@ use crate::memory::pointer_to;
 use crate::process::{self, Process};
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Command, Creation, Work};
-use ocl_loader_model::hazards::Access;
+use ocl_loader_model::hazards::{Access, KernelArgument};
 use ocl_loader_model::order::{CommandId, Plan};
 use ocl_loader_model::state::Intent;
 use ocl_loader_model::{Effect, ObjectId, Objects, Region};
@@ -48,6 +48,8 @@ pub struct Errands {
     snapshots: Vec<Snapshot>,
 
     pub(super) created: Option<Created>,
+    /// Whether a transfer reaches into a guard, and the driver cannot know that.
+    pub(super) is_out_of_bounds: bool,
     /// The guarded blocks that the call frees.
     pub(super) freed: Vec<(ObjectId, Arc<Padded>)>,
     /// To be dropped outside the lock.
@@ -94,11 +96,23 @@ impl Guards {
 }
 
 impl Process {
-    pub(super) fn note_unguarded(&mut self, id: ObjectId, reason: Unguarded) {
+    pub(super) fn note_unguarded(
+        &mut self,
+        id: ObjectId,
+        argument: KernelArgument,
+        reason: Unguarded,
+    ) {
         if let Some(object) =
             self.state.objects.get(id).filter(|_| self.check.guards.reported.insert(id))
         {
-            self.outbox.notice(&Notice::Unguarded { reason, created: object.created });
+            let created = object.created;
+            self.send_changes();
+            self.outbox.notice(&Notice::Unguarded {
+                reason,
+                created,
+                kernel: argument.kernel.0,
+                index: argument.index,
+            });
         }
     }
 }
@@ -164,14 +178,14 @@ impl Errands {
                     self.plan_argument(process, plan, access, owner);
                     self.snapshots.extend(snapshot::plan(process, intent, access));
                 }
-            } else if access.is_write && matches!(command.work, Work::Unmap { .. }) {
+                continue;
+            }
+            let Some(guard) = process.check.guards.guarded.get_mut(&owner) else { continue };
+            self.is_out_of_bounds |=
+                guard.padded.layout.front == 0 && access.region.end() > guard.padded.layout.size;
+            if access.is_write && matches!(command.work, Work::Unmap { .. }) {
                 // What the host has done to the guards is not to be blamed on a kernel.
-                process
-                    .check
-                    .guards
-                    .guarded
-                    .entry(owner)
-                    .and_modify(|guard| guard.filled_for = None);
+                guard.filled_for = None;
             }
         }
     }
@@ -184,10 +198,11 @@ impl Errands {
         access: &Access,
         id: ObjectId,
     ) -> Option<()> {
-        let (guards, state) = (&mut process.check.guards, &process.state);
+        let (guards, state, argument) =
+            (&mut process.check.guards, &process.state, access.argument?);
         let Some(guard) = guards.guarded.get_mut(&id) else {
             let reason = guards.unguarded.get(&id).copied().unwrap_or(Unguarded::Image);
-            return access.is_write.then(|| process.note_unguarded(id, reason));
+            return access.is_write.then(|| process.note_unguarded(id, argument, reason));
         };
         if !access.is_write || self.suspects.iter().any(|(known, _)| *known == id) {
             return None;
@@ -213,7 +228,7 @@ impl Errands {
         if let Some(reason) = obstacle {
             // What this launch does is not to be blamed on the next.
             guard.filled_for = guard.filled_for.filter(|_| reason == Unguarded::ConcurrentUse);
-            process.note_unguarded(id, reason);
+            process.note_unguarded(id, argument, reason);
             return None;
         }
         if needs_fill {
@@ -221,6 +236,9 @@ impl Errands {
             self.fills.push(guard.padded.clone());
         }
         self.suspects.push((id, suspect));
+        if guard.padded.layout.front == 0 {
+            process.note_unguarded(id, argument, Unguarded::Front);
+        }
         Some(())
     }
 
@@ -260,7 +278,9 @@ impl Errands {
     fn give_up_on_launch(&mut self) {
         let suspects = std::mem::take(&mut self.suspects);
         process::with(|process| {
-            suspects.iter().for_each(|(id, _)| process.note_unguarded(*id, Unguarded::Refused))
+            suspects.iter().for_each(|(id, suspect)| {
+                process.note_unguarded(*id, suspect.argument, Unguarded::Refused)
+            })
         });
     }
 

@@ -113,7 +113,9 @@ impl Look {
         let Some((reading, event)) =
             live.read(&self.padded.store, self.padded.layout.guards(), after)
         else {
-            process::with(|process| process.note_unguarded(self.id, Unguarded::Refused));
+            process::with(|process| {
+                process.note_unguarded(self.id, self.suspect.argument, Unguarded::Refused)
+            });
             return;
         };
         let shared = Owned::retain(event.live()).map(Arc::new);
@@ -168,10 +170,10 @@ impl Watcher for UnderWay {
         });
         let Some(found) = &self.damage else { return };
         let expected = expected.flatten().unwrap_or_else(|| padded.layout.pattern().to_vec());
-        let (padding, size) = (padded.layout.padding as usize, padded.layout.size as i64);
-        for (row, start) in [(0..padding, -(padding as i64)), (padding..2 * padding, size)] {
+        let (front, size) = (padded.layout.front as usize, padded.layout.size as i64);
+        for (row, start) in [(0..front, -(front as i64)), (front..found.len(), size)] {
+            let seen = start..start + row.len() as i64;
             if let Some(changed) = difference(&found[row.clone()], &expected[row]) {
-                let seen = start..start + padding as i64;
                 suspect
                     .report_overrun(start + changed.start as i64..start + changed.end as i64, seen);
             }
@@ -185,9 +187,11 @@ impl UnderWay {
         let Some(reading) = self.reading.take() else { return };
         // SAFETY: both callers have seen the read's event end.
         let (bytes, pattern) = (unsafe { reading.into_bytes() }, self.look.padded.layout.pattern());
-        // Damage from end to end is a pattern that was never written, or that the driver has dropped.
+        // Damage to all of both guards is a pattern that was never written, or that the driver has dropped.
         let is_damaged = status == 0
-            && difference(&bytes, pattern).is_some_and(|changed| changed.len() + 8 < pattern.len());
+            && difference(&bytes, pattern).is_some_and(|changed| {
+                changed.len() + 8 < pattern.len() || self.look.padded.layout.front == 0
+            });
         self.damage = is_damaged.then_some(bytes);
     }
 

@@ -1,7 +1,7 @@
 //! Finds kernels that write outside their memory, or to memory that is read-only.
 //!
-//! The program's buffer is a sub-buffer of a larger one, and its block of SVM lies inside a larger one
-//! ([`creation`], [`disguise`]). The bytes on both sides are *guards*, and hold a pattern. After
+//! The program's buffer or block lies inside a larger one ([`context`], [`creation`]), which it must not
+//! notice ([`disguise`]). The bytes on both sides are *guards*, and hold a pattern. After
 //! a launch we [`look`] at them with a read of our own in the program's queue, so the host never waits
 //! for us, and no kernel has to be built. Where there can be no pattern, as next to a sub-buffer or
 //! inside a read-only buffer, we compare a [`snapshot`] from before the launch with one from after.
@@ -10,6 +10,7 @@
 //! some memory stays its *suspect*, and the look is put off until another kernel is about to get that
 //! memory, or the program is about to learn that the suspect has ended.
 
+mod context;
 mod creation;
 mod disguise;
 mod launch;
@@ -59,14 +60,14 @@ struct Guard {
 pub struct Guards {
     /// By the program's object.
     guarded: FxHashMap<ObjectId, Guard>,
-    /// The program's sub-buffers of guarded buffers. To the driver those are siblings, so we keep the
-    /// guarded one for each.
+    /// The program's sub-buffers of guarded buffers that are sub-buffers themselves. To the driver those
+    /// are siblings, so we keep the guarded one for each.
     parents: FxHashMap<ObjectId, Owned<cl_mem>>,
     /// Why other memory has no guards.
     unguarded: FxHashMap<ObjectId, Unguarded>,
     /// The objects that the tool has been told have none.
     reported: FxHashSet<ObjectId>,
-    contexts: FxHashMap<ObjectId, Arc<creation::Context>>,
+    contexts: FxHashMap<ObjectId, (Arc<context::Context>, context::ReportedFlags)>,
     /// Those that the program holds.
     queues: Vec<ObjectId>,
     /// The objects that have a suspect, and the queue of all those launches.

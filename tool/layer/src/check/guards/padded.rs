@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use super::creation::Context;
+use super::context::{Context, Nesting};
 use crate::driver::Store;
 use ocl_loader_model::Region;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 /// The size of each guard, and a smaller one for a program that has thousands of buffers.
 pub const WIDE: u64 = 16 << 10;
-pub const NARROW: u64 = 1 << 10;
+pub const NARROW: u64 = 4 << 10;
 /// All guards together may take so much before they get narrow, and twice that in all.
 const ROOM: u64 = 128 << 20;
 
@@ -34,48 +34,53 @@ static PATTERN: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 /// Where the program's bytes and the guards lie. It counts towards the room for guards.
 pub struct Layout {
-    /// Of each guard.
-    pub padding: u64,
-    /// Of the program's own bytes.
+    /// The sizes of the guard in front, of the program's own bytes, and of the guard behind.
+    pub front: u64,
     pub size: u64,
+    pub back: u64,
     pattern: usize,
 }
 
 impl Layout {
     /// `None` if there is no room for more guards. `alignment` is a power of two up to [`WIDE`].
-    pub fn new(size: u64, alignment: u64) -> Option<Self> {
+    pub fn new(size: u64, alignment: u64, has_front: bool) -> Option<Self> {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
-        let padding = match BYTES_IN_GUARDS.load(Relaxed) / ROOM {
+        let back = match BYTES_IN_GUARDS.load(Relaxed) / ROOM {
             0 => WIDE,
             1 => NARROW.max(alignment),
             _ => return None,
         };
-        BYTES_IN_GUARDS.fetch_add(2 * padding, Relaxed);
+        let front = if has_front { back } else { 0 };
+        BYTES_IN_GUARDS.fetch_add(front + back, Relaxed);
         Some(Self {
-            padding,
+            front,
             size,
+            back,
             pattern: 8 * (SERIAL.fetch_add(1, Relaxed) % PATTERNS) as usize,
         })
     }
 
     pub fn whole_size(&self) -> u64 {
-        self.size + 2 * self.padding
+        self.front + self.size + self.back
     }
 
-    /// Both guards, as two rows.
+    /// The guards, each as a row.
     pub fn guards(&self) -> Region {
-        Region::rectangle([0; 3], [self.padding, 2, 1], [self.padding + self.size, 0])
+        match self.front {
+            0 => Region::linear(self.size, self.back),
+            front => Region::rectangle([0; 3], [front, 2, 1], [front + self.size, 0]),
+        }
     }
 
-    /// What both guards hold, one after the other.
+    /// What the guards hold, one after the other.
     pub fn pattern(&self) -> &'static [u8] {
-        &PATTERN[self.pattern..][..2 * self.padding as usize]
+        &PATTERN[self.pattern..][..(self.front + self.back) as usize]
     }
 }
 
 impl Drop for Layout {
     fn drop(&mut self) {
-        BYTES_IN_GUARDS.fetch_sub(2 * self.padding, Relaxed);
+        BYTES_IN_GUARDS.fetch_sub(self.front + self.back, Relaxed);
     }
 }
 
@@ -86,6 +91,8 @@ pub struct Padded {
     pub layout: Layout,
     /// What the driver would have said that the buffer's flags are.
     pub flags: u64,
+    /// `None` for a block.
+    pub nesting: Option<Nesting>,
     /// Held by each buffer, so that its count of references says how many there are.
     pub _context: Option<Arc<Context>>,
 }

@@ -96,9 +96,9 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
             .pending(&process.state.order)
             .any(|other| other.access.is_write && !process.state.order.is_before(other.id, plan));
     if is_disturbed || process.check.guards.looks.is_backlogged() {
-        access
-            .is_write
-            .then(|| process.note_unguarded(access.object.unwrap_or(id), Unguarded::ConcurrentUse));
+        if access.is_write {
+            process.note_unguarded(access.object?, access.argument?, Unguarded::ConcurrentUse);
+        }
         return None;
     }
 
@@ -149,7 +149,7 @@ impl Snapshot {
     fn read(&self, queue: Live<cl_command_queue>) -> Option<(Reading, Owned<cl_event>)> {
         let region = Region::linear(self.range.start, self.range.end - self.range.start);
         match &self.padded {
-            Some(padded) => queue.read(&padded.store, region.moved_by(padded.layout.padding), None),
+            Some(padded) => queue.read(&padded.store, region.moved_by(padded.layout.front), None),
             None => queue.read(&Store::Buffer(Owned::retain_tracked(self.id)?), region, None),
         }
     }
