@@ -310,7 +310,7 @@ fn a_service_gets_reports_while_it_runs() {
         while (system(\"grep -q ':777777[,}]' out\")) usleep(10000); finish()",
     );
     for (command, member) in [("check", "errors"), ("profile", "kernels")] {
-        let text = inspect(&bed, &format!("{command} --json --every 0.05 -- ./app")).1;
+        let text = inspect(&bed, &format!("{command} --json --report-every 0.05 -- ./app")).1;
         let reports =
             Vec::from_iter(text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
         let [.., so_far, last] = &reports[..] else { panic!("{text}") };

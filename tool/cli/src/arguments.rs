@@ -205,7 +205,7 @@ pub struct CheckOptions {
     pub stops: bool,
     /// Also report this often while the program runs
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub every: Option<Duration>,
+    pub report_every: Option<Duration>,
     #[command(flatten)]
     pub deep: DeepOptions,
     #[command(flatten)]
@@ -231,7 +231,7 @@ pub struct ProfileOptions {
     pub timeline: Option<PathBuf>,
     /// Also report this often while the program runs
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub every: Option<Duration>,
+    pub report_every: Option<Duration>,
     #[command(flatten)]
     pub inspect: InspectOptions,
 }

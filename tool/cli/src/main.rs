@@ -54,7 +54,7 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
             suppressions,
             write_suppressions,
             stops,
-            every,
+            report_every: every,
             deep,
             inspect,
         }) => {
@@ -68,7 +68,7 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
         }
         Command::Profile(options) => {
             let inspect = inspect::prepare(options.inspect, &prober)?;
-            return report::profile(inspect, options.timeline, options.every);
+            return report::profile(inspect, options.timeline, options.report_every);
         }
         Command::Capture(options) => return launches::capture(options, &prober),
         Command::Replay(options) => return Ok(launches::replay(options)),
