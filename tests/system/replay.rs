@@ -281,6 +281,7 @@ fn too_little_room_is_refused_and_the_program_runs_on() {
         &["1 1", "not saved: k", "--limit"],
     );
     expect(&bed, "ulimit -f 40000; ocl-loader capture -o d -- ./app", 3, &["1 1", "ulimit -f"]);
+    expect(&bed, "ocl-loader capture -o e --limit 10 -- ./app", 3, &["0 saved, 2 not saved"]);
     assert_eq!([names_in(&bed, "c"), names_in(&bed, "d")], [["grow-1"]; 2]);
 }
 

@@ -68,8 +68,9 @@ fn allowance(memory: &Memory, element: Element, versions: Versions, tolerance: f
         Scalar::Float => tolerance,
         Scalar::Double => tolerance * tolerance,
         _ => {
-            let is_rounded =
-                scalar.size() <= 2 && (memory.is_image() || largest >= SMALLEST_QUANTITY);
+            let is_rounded = memory.element == Some(element)
+                && scalar.size() <= 2
+                && (memory.is_image() || largest >= SMALLEST_QUANTITY);
             return (0.0, f64::from(is_rounded && tolerance > 0.0));
         }
     };

@@ -9,6 +9,7 @@ use super::{Outgoing, Sample, settings};
 use crate::call::Intercepted;
 use crate::driver::Live;
 use crate::{process, sites};
+use anyhow::Result;
 use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::{Language, SpecializationConstant};
 use ocl_loader_capture::includes::{self, Files};
@@ -114,7 +115,9 @@ pub fn forward(out: &mut Outgoing) {
         with_programs(|programs| Some(&mut programs.failed_builds).map(|count| *count += 1));
         let log = call.live_argument::<cl_program>().zip(device_of_build(call));
         let log = log.and_then(|(program, device)| program.build_log(device));
-        saving.into_iter().for_each(|saving| saving.keep_with_log(log.as_deref()));
+        if let Some(saving) = saving.and_then(|(sample, saving)| sample.unless_failed(saving)) {
+            saving.keep_with_log(log.as_deref());
+        }
     }
 }
 
@@ -226,8 +229,8 @@ fn device_of_build(call: &Intercepted) -> Option<Live<'_, cl_device_id>> {
         .find(|device| listed.first().is_none_or(|first| *first == device.handle().address()))
 }
 
-/// The folder goes again unless it is kept.
-fn save_build(call: &Intercepted, recipe: Arc<Recipe>) -> Option<Saving> {
+/// The folder goes again unless it is kept, and an error matters only if the build fails.
+fn save_build(call: &Intercepted, recipe: Arc<Recipe>) -> Option<(Sample, Result<Saving>)> {
     let number = 1 + with_programs(|programs| Some(programs.failed_builds))?;
     let plan = Plan::of_build(recipe, device_of_build(call)?);
     let sample = Sample {
@@ -238,7 +241,6 @@ fn save_build(call: &Intercepted, recipe: Arc<Recipe>) -> Option<Saving> {
         site: sites::here(),
         key: Default::default(),
     };
-    sample.unless_failed(
-        Saving::begin(&sample, plan).and_then(|saving| saving.publish().map(|()| saving)),
-    )
+    let saving = Saving::begin(&sample, plan).and_then(|saving| saving.publish().map(|()| saving));
+    Some((sample, saving))
 }
