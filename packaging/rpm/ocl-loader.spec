@@ -1,5 +1,5 @@
 Name:           ocl-loader
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Tool to list, diagnose and choose OpenCL drivers
 # The project is MIT OR Apache-2.0. Some of the crates in it are MIT alone.
@@ -98,5 +98,8 @@ cargo test --frozen --test loader -- --skip instructions --skip size_budget
 %{_libdir}/libOpenCL.a
 
 %changelog
+* Sat Jan 02 2027 The ocl-loader project <ocl-loader@example.org> - 0.3.0-1
+- New upstream release.
+
 * Sat Jan 02 2027 The ocl-loader project <ocl-loader@example.org> - 0.2.0-1
 - First package.
