@@ -120,6 +120,21 @@ static void read_only(void) {
     run_on(queue, is_faulty ? poke : peek, new_buffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, SIZE), 77, NULL);
 }
 
+static void past_read_only(void) {
+    run_on(queue, is_faulty ? poke : peek, new_buffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, SIZE), is_faulty ? SIZE + 2 : 0, NULL);
+}
+
+static void read_only_lent(void) {
+    cl_mem lent = clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, SIZE, bytes, NULL);
+    run_on(queue, is_faulty ? poke : peek, lent, 77, NULL);
+}
+
+static void read_only_block(void) {
+    void *block = clSVMAlloc(context, is_faulty ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE, SIZE, 0);
+    clEnqueueSVMMemcpy(queue, 1, block, bytes, SIZE, 0, NULL, NULL);
+    run_on_block(block, 77, NULL);
+}
+
 static void launch_while_mapped(void) {
     void *mapped = clEnqueueMapBuffer(queue, buffer, 1, CL_MAP_WRITE, 0, sizeof numbers, 0, NULL, NULL, NULL);
     if (!is_faulty) clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL);
@@ -218,6 +233,7 @@ static const struct {
     CASE(one_byte_past), CASE(far_past), CASE(before_start), CASE(past_sub_buffer), CASE(past_last_sub_buffer),
     CASE(past_block), CASE(past_unified_memory), CASE(copy_past_block), CASE(past_among_innocents),
     CASE(past_out_of_order), CASE(past_from_binary), CASE(past_then_crash), CASE(past_then_release),
+    CASE(past_read_only), CASE(read_only_lent), CASE(read_only_block),
     CASE(read_only), CASE(launch_while_mapped), CASE(write_to_read_mapping), CASE(write_to_unmapped_block),
     CASE(two_queues), CASE(kernels_out_of_order), CASE(source_changed), CASE(source_freed),
     CASE(result_not_awaited), CASE(free_while_pending), CASE(unflushed_queue), CASE(argument_race), CASE(hang),

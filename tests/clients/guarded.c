@@ -129,7 +129,15 @@ static void try_blocks(void) {
         clEnqueueSVMUnmap(queue, block, 0, NULL, NULL);
         clFinish(queue);
         cl_mem over = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, block, NULL);
+        cl_bool uses_svm = 0;
+        cl_int status;
+        clGetMemObjectInfo(over, CL_MEM_USES_SVM_POINTER, sizeof uses_svm, &uses_svm, NULL);
+        clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE + 4, block, &status);
+        printf("over SVM %u, too large %d\n", uses_svm, status);
         print_sum(over, SIZE);
+        cl_mem half = clCreateSubBuffer(over, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){SIZE / 2, SIZE / 2}, NULL);
+        print_sum(half, SIZE / 2);
+        clReleaseMemObject(half);
         clReleaseMemObject(over);
         alignment ? clSVMFree(context, block) : (void)clEnqueueSVMFree(queue, 1, (void **)&block, NULL, NULL, 0, NULL, NULL);
         clFinish(queue);

@@ -85,6 +85,9 @@ fn memory_that_must_not_be_touched_is_watched() {
         &faults_on(POCL),
         &[
             ("read_only", "error read-only-written poke: first at byte 77"),
+            ("read_only_lent", "error read-only-written poke: or else the host"),
+            ("read_only_block", "error read-only-written poke: first at byte 77"),
+            ("past_read_only", "error buffer-overrun poke: 3 bytes past the end"),
             ("launch_while_mapped", "error use-while-mapped peek: mapped for writing"),
             ("write_to_read_mapping", "error read-mapping-written -: only CL_MAP_READ"),
             ("write_to_unmapped_block", "error unmapped-svm-written -: without mapping it"),

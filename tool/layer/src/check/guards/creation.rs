@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const DEVICE_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 const HOST_ACCESS: u64 = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
-const ACCESS: u64 = DEVICE_ACCESS | HOST_ACCESS;
+pub const ACCESS: u64 = DEVICE_ACCESS | HOST_ACCESS;
 /// Up to this size, the first content of a buffer goes through a copy that has the guards too.
 const LARGEST_COPY: u64 = 4 << 20;
 
@@ -30,6 +30,8 @@ pub enum Created {
         padded: Padded,
         is_filled: bool,
     },
+    /// A buffer whose guards are those of the block that it lies in.
+    OverBlock(Padded),
     /// A sub-buffer of this guarded buffer.
     Part(Owned<cl_mem>),
     Unguarded(Unguarded),
@@ -45,6 +47,10 @@ impl Guards {
                     id,
                     Guard { padded: padded.into(), filled_for, epoch: 0, suspect: None, last_look },
                 );
+            }
+            Created::OverBlock(padded) => {
+                self.add(id, Created::Padded { padded, is_filled: false });
+                self.add(id, Created::Unguarded(Unguarded::HostPointer));
             }
             Created::Part(parent) => _ = self.parents.insert(id, parent),
             Created::Unguarded(reason) => _ = self.unguarded.insert(id, reason),
@@ -65,7 +71,12 @@ pub fn buffer(
         && host_ptr.is_null() == (flags & CL_MEM_COPY_HOST_PTR == 0);
     let made = match is_plain {
         true => padded_buffer(call, flags, size, host_ptr),
-        false if flags & CL_MEM_USE_HOST_PTR != 0 => Err(Unguarded::HostPointer),
+        false if flags & CL_MEM_USE_HOST_PTR != 0 => {
+            match super::over_block::buffer(call, flags, size, host_ptr) {
+                Some(created) => return created,
+                None => Err(Unguarded::HostPointer),
+            }
+        }
         false => Err(Unguarded::Properties),
     };
     match made {
@@ -174,7 +185,7 @@ fn as_sub_buffer(
 }
 
 /// Learns, the first time, whether the second buffer holds a reference to the context.
-fn count_references(
+pub fn count_references(
     context: &OfCall,
     make: impl FnOnce() -> Option<Owned<cl_mem>>,
 ) -> Option<Owned<cl_mem>> {

@@ -198,6 +198,9 @@ fn query(call: &mut Intercepted) -> Option<()> {
                 | CL_MEM_REFERENCE_COUNT),
             ..
         } => query_buffer(call, memobj, query),
+        Args::clGetMemObjectInfo { memobj, query: CL_MEM_USES_SVM_POINTER, .. } => {
+            super::over_block::query_uses_svm(call, memobj)
+        }
         Args::clGetMemAllocInfoINTEL {
             ptr,
             query: query @ (CL_MEM_ALLOC_BASE_PTR_INTEL | CL_MEM_ALLOC_SIZE_INTEL),

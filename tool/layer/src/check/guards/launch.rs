@@ -13,7 +13,7 @@ use crate::events;
 use crate::memory::pointer_to;
 use crate::process::{self, Process};
 use ocl_loader_model::api::*;
-use ocl_loader_model::effect::{Command, Creation, Work};
+use ocl_loader_model::effect::{Command, Creation, Sharing, Work};
 use ocl_loader_model::hazards::{Access, KernelArgument};
 use ocl_loader_model::order::{CommandId, Plan};
 use ocl_loader_model::state::Intent;
@@ -66,6 +66,8 @@ impl Suspect {
             argument: access.argument?,
             region,
             kind: object.handle.kind,
+            is_open_to_host: !owner.host_ptr.is_null()
+                || matches!(owner.sharing, Some(Sharing::FineGrained | Sharing::WithHost)),
             created: object.created,
         })
     }
@@ -200,7 +202,8 @@ impl Errands {
     ) -> Option<()> {
         let (guards, state, argument) =
             (&mut process.check.guards, &process.state, access.argument?);
-        let Some(guard) = guards.guarded.get_mut(&id) else {
+        let Some(guard) = guards.guarded.get_mut(&id).filter(|guard| guard.padded.has_own_guards())
+        else {
             let reason = guards.unguarded.get(&id).copied().unwrap_or(Unguarded::Image);
             return access.is_write.then(|| process.note_unguarded(id, argument, reason));
         };

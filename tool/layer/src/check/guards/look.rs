@@ -1,5 +1,6 @@
 //! One look at the guards of one object, and the rule `buffer-overrun`.
 
+use super::context::Nesting;
 use super::launch::Queue;
 use super::padded::Padded;
 use super::{Guard, Guards, Suspect};
@@ -21,6 +22,8 @@ use std::time::{Duration, Instant};
 /// Each takes memory until the device has got to it.
 const MOST_UNDER_WAY: usize = 2048;
 const MOST_DAMAGED: usize = 256;
+
+pub const OR_THE_HOST: &str = "; or else the host has done that, which can reach this memory too";
 
 /// The reads of ours that are under way.
 #[derive(Default)]
@@ -190,7 +193,11 @@ impl UnderWay {
         // Damage to all of both guards is a pattern that was never written, or that the driver has dropped.
         let is_damaged = status == 0
             && difference(&bytes, pattern).is_some_and(|changed| {
-                changed.len() + 8 < pattern.len() || self.look.padded.layout.front == 0
+                let Padded { layout, nesting, .. } = &*self.look.padded;
+                // In shared pages, we have written the pattern ourselves.
+                changed.len() + 8 < pattern.len()
+                    || layout.front == 0
+                    || *nesting == Some(Nesting::SharedPages)
             });
         self.damage = is_damaged.then_some(bytes);
     }
@@ -261,7 +268,8 @@ impl Suspect {
             let distance = ((offset + distance as u64).next_multiple_of(element_size) - offset).min(limit as u64);
             let at_least = if distance + 4 > limit as u64 { "at least " } else { "" };
             let (unit, noun) = (if distance == 1 { "byte" } else { "bytes" }, self.kind.noun());
-            format!("the kernel writes {at_least}{distance} {unit} {side} of {label}, whose {noun} has {size} bytes")
+            let or_host = if self.is_open_to_host { OR_THE_HOST } else { "" };
+            format!("the kernel writes {at_least}{distance} {unit} {side} of {label}, whose {noun} has {size} bytes{or_host}")
         });
     }
 }

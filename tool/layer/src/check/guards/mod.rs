@@ -15,6 +15,7 @@ mod creation;
 mod disguise;
 mod launch;
 mod look;
+mod over_block;
 mod padded;
 mod snapshot;
 
@@ -40,6 +41,8 @@ struct Suspect {
     /// The argument's bytes, counted from the first of the object that owns them.
     region: Region,
     kind: Kind,
+    /// Whether the host may touch those bytes without a map.
+    is_open_to_host: bool,
     created: Site,
 }
 

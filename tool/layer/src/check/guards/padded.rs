@@ -5,6 +5,7 @@
 use super::context::{Context, Nesting};
 use crate::driver::Store;
 use ocl_loader_model::Region;
+use ocl_loader_model::api::CL_MEM_USE_HOST_PTR;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
@@ -60,6 +61,12 @@ impl Layout {
         })
     }
 
+    /// The same guards around another number of bytes.
+    pub fn with_size(&self, size: u64) -> Self {
+        BYTES_IN_GUARDS.fetch_add(self.front + self.back, Relaxed);
+        Self { size, ..*self }
+    }
+
     pub fn whole_size(&self) -> u64 {
         self.front + self.size + self.back
     }
@@ -95,4 +102,12 @@ pub struct Padded {
     pub nesting: Option<Nesting>,
     /// Held by each buffer, so that its count of references says how many there are.
     pub _context: Option<Arc<Context>>,
+}
+
+impl Padded {
+    /// False for a buffer [over a block](super::over_block), behind which the block may go on.
+    #[inline]
+    pub fn has_own_guards(&self) -> bool {
+        self.flags & CL_MEM_USE_HOST_PTR == 0
+    }
 }

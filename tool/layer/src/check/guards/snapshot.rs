@@ -6,13 +6,15 @@
 
 use super::Suspect;
 use super::launch::Queue;
-use super::look::difference;
+use super::look::{OR_THE_HOST, difference};
 use super::padded::{Padded, WIDE};
 use crate::check::allowance::Allowance;
 use crate::driver::{Live, Owned, Reading, Store};
 use crate::events::Watcher;
 use crate::process::{self, Process};
 use ocl_loader_model::api::*;
+use ocl_loader_model::details::Memory;
+use ocl_loader_model::effect::Sharing;
 use ocl_loader_model::hazards::Access;
 use ocl_loader_model::order::{CommandInfo, Plan};
 use ocl_loader_model::rule::Rule;
@@ -84,9 +86,13 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
     let padded = process.check.guards.guarded.get(&id).map(|guard| &guard.padded);
     let may_read =
         padded.is_some() || owner.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY) == 0;
-    // Other buffers may share the memory that the program has lent, and the host may change it.
-    (may_read && own.pixel_size == 0 && own.sharing.is_none() && owner.host_ptr.is_null())
-        .then_some(())?;
+    // The host may change fine-grained memory at any time.
+    let is_shared =
+        own.sharing.is_some_and(|sharing| sharing != Sharing::CoarseGrained || padded.is_none());
+    (may_read && own.pixel_size == 0 && !is_shared).then_some(())?;
+    if is_lent_twice(process, intent, id, owner) {
+        return None;
+    }
     let is_disturbed = !plan.info.is_in_order
         || process.check.enqueuing > 1
         || intent.reaches_further
@@ -102,10 +108,13 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
         return None;
     }
 
-    let (start, end) = (access.region.start, access.region.end());
+    let suspect = Suspect::new(objects, plan, access)?;
+    let (start, end) = (suspect.region.start, suspect.region.end());
+    // No look follows a launch that only reads, so the guard behind it is part of the snapshot.
+    let guard = padded.filter(|padded| padded.has_own_guards() && end == padded.layout.size);
     let mut ranges = match access.is_write {
         true => [start.saturating_sub(WIDE)..start, end..(end + WIDE).min(owner.region.end())],
-        false => [start..end, 0..0],
+        false => [start..end, end..end + guard.map_or(0, |padded| padded.layout.back)],
     };
     // The kernel's other arguments may be those very bytes.
     for other in
@@ -121,7 +130,6 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
             };
         }
     }
-    let suspect = Suspect::new(objects, plan, access)?;
     let snapshots = &mut process.check.guards.snapshots;
     let wanted = ranges.iter().map(|range| range.end - range.start).sum::<u64>();
     let key =
@@ -143,6 +151,23 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
         }
     };
     Some(ranges.into_iter().filter(|range| !range.is_empty()).map(snapshot).collect())
+}
+
+/// Whether the memory that the program has lent to this buffer may be written in another way meanwhile.
+fn is_lent_twice(process: &Process, intent: &Intent, id: ObjectId, buffer: &Memory) -> bool {
+    let lent = |memory: &Memory| Region::linear(memory.host_ptr.0, memory.region.bytes());
+    let (state, bytes) = (&process.state, lent(buffer));
+    let writes_them = |access: &Access| {
+        let written = match access.owner.and_then(|owner| state.objects.memory(owner)) {
+            Some(memory) if memory.sharing.is_none() && memory.host_ptr.is_null() => return false,
+            Some(memory) if memory.sharing.is_none() => lent(memory),
+            _ => access.region,
+        };
+        access.is_write && access.owner != Some(id) && written.overlaps(&bytes)
+    };
+    // What other queues do through other buffers is not worth following.
+    !buffer.host_ptr.is_null()
+        && (intent.accesses.iter().any(writes_them) || process.check.guards.queues.len() > 1)
 }
 
 impl Snapshot {
@@ -195,7 +220,8 @@ impl Watcher for Snapshot {
             if self.range.start == argument.start {
                 self.suspect.report(Rule::ReadOnlyWritten, |label, element_size| {
                     let first = changed.start as u64 / element_size * element_size;
-                    format!("the kernel writes to {label}, first at byte {first}, though its buffer is CL_MEM_READ_ONLY")
+                    let or_host = if self.suspect.is_open_to_host { OR_THE_HOST } else { "" };
+                    format!("the kernel writes to {label}, first at byte {first}, though its memory is CL_MEM_READ_ONLY{or_host}")
                 });
             } else {
                 self.suspect.report_overrun(
