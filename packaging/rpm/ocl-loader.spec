@@ -2,8 +2,8 @@ Name:           ocl-loader
 Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Tool to list, diagnose and choose OpenCL drivers
-# The project is MIT OR Apache-2.0. Some of the crates in it are MIT alone.
-License:        (MIT OR Apache-2.0) AND MIT
+# The project is MIT OR Apache-2.0. Some of the crates in it are MIT alone, and slotmap is Zlib.
+License:        (MIT OR Apache-2.0) AND MIT AND Zlib
 # From `make dist` and `make dist ONLY=vendor`.
 Source0:        %{name}-%{version}.tar.xz
 Source1:        %{name}-%{version}-vendor.tar.xz
