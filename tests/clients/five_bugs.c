@@ -1,4 +1,4 @@
-/* A program with five ordinary bugs and no checks, for docs/inspecting.md. */
+/* A program with five ordinary bugs and no checks, for docs/check.md and docs/trace.md. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
