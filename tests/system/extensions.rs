@@ -103,6 +103,19 @@ fn unified_memory_is_checked_traced_and_timed() {
 }
 
 #[test]
+fn a_command_buffer_in_the_wrong_state_is_named() {
+    let machine = Machine::new(&[&format!("{KNOWN};never_final")]);
+    let mut tool = machine.bed.command(&machine.tool);
+    tool.args(["check", "--json", "-o", "out", "--", &spelled("app/extensions"), "command_buffer"]);
+    machine.bed.execute(&mut tool);
+    let report = std::fs::read_to_string(machine.bed.path("out")).unwrap();
+    assert_eq!(
+        errors(&serde_json::from_str(&report).unwrap()),
+        json!([["command-buffer-state", "clEnqueueCommandBufferKHR"]])
+    );
+}
+
+#[test]
 fn a_command_buffer_is_checked_and_keeps_the_device_busy() {
     let machine = Machine::new(&[KNOWN]);
     machine.assert_clean("command_buffer");

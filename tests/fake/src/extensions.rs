@@ -176,7 +176,8 @@ unsafe extern "system" fn enqueue_command_buffer(
     _: Unused,
     event: *mut *const Thing,
 ) -> cl_int {
-    enqueue(commands, event)
+    // `never_final` stands for a program that has not finalized it.
+    if crate::config::has("never_final") { CL_INVALID_OPERATION } else { enqueue(commands, event) }
 }
 
 pub fn look_up(name: &str) -> Option<*const c_void> {
