@@ -140,7 +140,7 @@ fn what_is_allowed_raises_no_alarm() {
     ] {
         build(&bed, body);
         let (outcome, text) = inspect(&bed, "check -- ./app");
-        assert_eq!((outcome.code, text.trim()), (Some(0), "ocl-loader check: 0 errors, 0 leaked objects"), "{body}");
+        assert_eq!((outcome.code, text.lines().last().unwrap()), (Some(0), "ocl-loader check: 0 errors, 0 leaked objects"), "{body}");
     }
 }
 

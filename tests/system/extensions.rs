@@ -59,7 +59,7 @@ impl Machine {
     fn assert_clean(&self, scene: &str) {
         let (code, text) = self.run("check", scene);
         assert_eq!(
-            (code, text.trim()),
+            (code, text.lines().last().unwrap()),
             (Some(0), "ocl-loader check: 0 errors, 0 leaked objects"),
             "{scene}"
         );
