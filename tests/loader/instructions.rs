@@ -23,7 +23,9 @@ fn adds_at_most<const BY_HANDLE: usize, const WAIT: usize>(cl: &Loader) {
 }
 
 fn with_sample_driver() -> Bed {
-    let bed = Bed::default();
+    let mut bed = Bed::default();
+    // Each step takes two task switches, which are slow on a busy machine.
+    bed.timeout_seconds *= 12;
     bed.register("sample", built::sample_driver());
     bed
 }

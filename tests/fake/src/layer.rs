@@ -14,9 +14,13 @@ unsafe extern "system" fn finish(queue: cl_command_queue) -> cl_int {
     (*TARGET).clFinish(queue)
 }
 
+/// Does nothing else, since a test counts its instructions.
 unsafe extern "system" fn finish_quietly(queue: cl_command_queue) -> cl_int {
-    let status = (*TARGET).clFinish(queue);
-    if has("finish_error") { number("finish_error", status) } else { status }
+    (*TARGET).clFinish(queue)
+}
+
+unsafe extern "system" fn finish_with_error(queue: cl_command_queue) -> cl_int {
+    number("finish_error", (*TARGET).clFinish(queue))
 }
 
 /// Renames every platform to the layer's name.
@@ -54,7 +58,7 @@ unsafe extern "system" fn clGetLayerInfo(
 }
 
 /// - `quiet`: the hook prints nothing; `renames`: platforms get the layer's name.
-/// - `finish_error=N`: the result of the quiet hook.
+/// - `finish_error=N`: the hook prints nothing, and gives this result.
 /// - `modest`: some answers are [replaced](modest).
 /// - `checks_target`: aborts unless the table below is complete.
 /// - `bound`: the hook is wherever the dynamic linker binds `clFinish`.
@@ -76,6 +80,7 @@ unsafe fn init(
     actions::perform("on_init");
     HOOKS[Slot::clFinish as usize] = match () {
         () if has("bound") => crate::native::bound(Slot::clFinish),
+        () if has("finish_error") => Function::new(finish_with_error as _),
         () if has("quiet") => Function::new(finish_quietly as _),
         () => Function::new(finish as _),
     };

@@ -3,8 +3,15 @@
 pub fn steps(body: &dyn Fn()) -> usize {
     let null = std::ptr::null_mut::<libc::c_void>();
     unsafe {
-        let child = libc::fork();
+        let (parent, child) = (libc::getpid(), libc::fork());
         if child == 0 {
+            // If the parent times out, an orphan would stop for a tracer that never continues it,
+            // and would hold the test's output pipe open for ever.
+            #[cfg(target_os = "linux")]
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            if libc::getppid() != parent {
+                libc::_exit(1);
+            }
             // Once before counting, so that lazy binding is over.
             body();
             assert_eq!(
