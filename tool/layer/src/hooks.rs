@@ -73,11 +73,11 @@ macro_rules! hooks {
             FunctionPointer::new(match function {$(Function::$name => by_origin!($row
                 { $name::<0> as *const c_void }
                 {
-                    let all: [_; DRIVERS] = [
-                        $name::<0>, $name::<1>, $name::<2>, $name::<3>,
-                        $name::<4>, $name::<5>, $name::<6>, $name::<7>,
+                    let all: [*const c_void; DRIVERS] = [
+                        $name::<0> as _, $name::<1> as _, $name::<2> as _, $name::<3> as _,
+                        $name::<4> as _, $name::<5> as _, $name::<6> as _, $name::<7> as _,
                     ];
-                    all[driver] as *const c_void
+                    all[driver]
                 }),
             )*})
         }

@@ -20,6 +20,12 @@ const STOP_REQUESTS: [Signal; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 const OTHERS_PASSED_ON: [Signal; 9] =
     [SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGABRT, SIGWINCH, SIGXCPU, SIGIO];
 
+#[cfg(target_os = "linux")]
+const SI_KERNEL: c_int = libc::SI_KERNEL;
+/// From FreeBSD's `<sys/signal.h>`, as the `libc` crate lacks it.
+#[cfg(target_os = "freebsd")]
+const SI_KERNEL: c_int = 0x10006;
+
 static IGNORED_AT_START: LazyLock<SigSet> =
     LazyLock::new(|| Signal::iterator().filter(|one| handler_of(*one) == libc::SIG_IGN).collect());
 
@@ -110,7 +116,7 @@ fn handle(info: libc::siginfo_t) {
         // A terminal sends its signals to every process of the job, so the program has its own.
         // It has its own limit of CPU time too.
         let is_ours_alone = matches!(named, Some(SIGINT | SIGQUIT | SIGWINCH | SIGXCPU))
-            && info.si_code == libc::SI_KERNEL;
+            && info.si_code == SI_KERNEL;
         if let Some(program) = state.program.filter(|_| !is_ours_alone) {
             // SAFETY: plain numbers. `nix` cannot name a real-time signal.
             unsafe { libc::kill(program.as_raw(), number) };
