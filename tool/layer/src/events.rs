@@ -13,6 +13,7 @@ use crate::call::{Intercepted, next};
 use crate::driver::{Live, Owned};
 use crate::memory::pointer_to;
 use crate::process;
+use crate::profile::Timer;
 use crate::thread::{THREAD, frame_address};
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Creation, Work};
@@ -34,11 +35,34 @@ pub trait Watcher: Send {
     fn ended(&mut self, event: Live<cl_event>, status: cl_int);
     /// The process is ending, and the command has not.
     fn abandon(&mut self) {}
+
+    fn store(self) -> Stored
+    where
+        Self: Sized + 'static,
+    {
+        Stored::Boxed(Box::new(self))
+    }
+}
+
+/// `profile` has a timer for every command, so that is spared an allocation.
+pub enum Stored {
+    Timer(Timer),
+    Boxed(Box<dyn Watcher>),
+}
+
+impl Stored {
+    #[inline]
+    fn get(&mut self) -> &mut dyn Watcher {
+        match self {
+            Self::Timer(timer) => timer,
+            Self::Boxed(watcher) => &mut **watcher,
+        }
+    }
 }
 
 struct Watched {
     /// Dropped first, since the event may be all that keeps the context of what this holds.
-    watcher: Box<dyn Watcher>,
+    watcher: Stored,
     event: Owned<cl_event>,
 }
 
@@ -54,13 +78,15 @@ struct Queue {
 pub struct Events {
     /// By the queue's number.
     queues: FxHashMap<u64, Queue>,
+    /// An empty list whose room the next queue takes over, so that it need not grow after each wait.
+    spare: VecDeque<Watched>,
     since_poll: usize,
     /// How many threads have taken queues out in order to poll them.
     pollers: usize,
     has_destructor_callback: bool,
     needs_callbacks: bool,
     /// Those that have gone over to callbacks, by a serial number.
-    with_callback: FxHashMap<usize, Box<dyn Watcher>>,
+    with_callback: FxHashMap<usize, Stored>,
     callback_count: usize,
 }
 
@@ -80,9 +106,12 @@ impl Events {
         event: Owned<cl_event>,
         watcher: impl Watcher + 'static,
     ) {
-        let queue = self.queues.entry(queue).or_default();
+        let queue = self.queues.entry(queue).or_insert_with(|| Queue {
+            watched: std::mem::take(&mut self.spare),
+            ..Queue::default()
+        });
         (queue.is_in_order, queue.credit) = (is_in_order, queue.credit + 1);
-        queue.watched.push_back(Watched { event, watcher: Box::new(watcher) });
+        queue.watched.push_back(Watched { event, watcher: watcher.store() });
         self.since_poll += 1;
     }
 
@@ -215,7 +244,7 @@ pub fn poll(depth: Depth) {
         Vec::from_iter(events.queues.drain())
     });
     let Some(mut taken) = taken.filter(|taken| !taken.is_empty()) else { return };
-    let has_ended = |watched: &mut Watched| watched.watcher.poll(watched.event.live());
+    let has_ended = |watched: &mut Watched| watched.watcher.get().poll(watched.event.live());
     for (_, queue) in &mut taken {
         queue.credit += 1;
         // In an out-of-order queue, a command that is stuck must not hide those behind it.
@@ -227,10 +256,14 @@ pub fn poll(depth: Depth) {
             queue.watched.pop_front();
         }
     }
-    taken.retain(|(_, queue)| !queue.watched.is_empty());
     let for_callbacks = process::with(|process| {
         let events = &mut process.events;
         for (number, mut older) in taken.drain(..) {
+            if older.watched.is_empty() {
+                older.watched.shrink_to(2 * BATCH);
+                events.spare = older.watched;
+                continue;
+            }
             older
                 .watched
                 .extend(events.queues.remove(&number).into_iter().flat_map(|newer| newer.watched));
@@ -259,7 +292,7 @@ fn hand_to_callback(Watched { event, watcher }: Watched) {
         // SAFETY: the driver keeps an event until its callbacks have returned.
         let event = unsafe { Live::new(event) };
         if let Some(mut watcher) = watcher.flatten() {
-            watcher.ended(event, status);
+            watcher.get().ended(event, status);
         }
         errno::set_errno(errno);
     }
@@ -314,7 +347,7 @@ extern "C" fn at_exit() {
         watched.watcher
     });
     for mut watcher in watched.chain(with_callback.into_values()) {
-        watcher.abandon();
+        watcher.get().abandon();
         // It may hold references too.
         std::mem::forget(watcher);
     }

@@ -18,7 +18,7 @@ use ocl_loader_model::{Call, Effect, NoMemory, Site};
 use ocl_loader_process::sharing::now;
 use ocl_loader_wire::Notice;
 use ocl_loader_wire::record::{CommandTimes, Span};
-use timer::Timer;
+pub use timer::Timer;
 
 #[derive(Default)]
 pub struct Profiler {

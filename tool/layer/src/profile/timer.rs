@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use crate::driver::{Live, Owned};
-use crate::events::Watcher;
+use crate::events::{Stored, Watcher};
 use crate::process;
 use ocl_loader_model::api::*;
 use ocl_loader_wire::record::CommandTimes;
@@ -52,6 +52,10 @@ impl Watcher for Timer {
 
     fn ended(&mut self, event: Live<cl_event>, _: cl_int) {
         self.send(event, event.end_time().unwrap_or(0));
+    }
+
+    fn store(self) -> Stored {
+        Stored::Timer(self)
     }
 
     fn abandon(&mut self) {
