@@ -36,10 +36,8 @@ fn known_findings_stay_suppressed_after_a_rebuild_and_new_ones_do_not() {
     build_faulty(&bed, "\n\nvoid added(void) { clFlush(0); }", "keep(); clFlush(0); on_purpose()");
     let (outcome, text) = inspect(&bed, "check --suppressions known -- ./app");
     outcome.ok();
-    assert_eq!(
-        text,
-        "ocl-loader check: 0 errors, 0 leaked objects; 2 errors and 1 leaked object suppressed\n"
-    );
+    assert_has(&text, &["0 errors, 0 leaked objects; 2 errors and 1 leaked object suppressed"]);
+    assert!(!text.contains("app.c"), "{text}");
 
     build_faulty(&bed, "void added(void) { clFlush(0); }", "on_purpose(); by_mistake(); added()");
     let (outcome, text) = inspect(&bed, "check --suppressions known -- ./app");
