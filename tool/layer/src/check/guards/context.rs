@@ -163,6 +163,12 @@ fn try_sub_buffer(context: Live<cl_context>) -> Option<Owned<cl_mem>> {
 /// buffer does: that is what drivers get wrong.
 fn best_nesting(context: Live<cl_context>) -> Option<Nesting> {
     let (device, queue) = (*context.devices().first()?, context.new_queue()?);
+    // PoCL's images work in shared pages, and must not be tried: in 3.1, one over a buffer keeps its
+    // context for ever, which upsets the count of the compiler that all contexts share.
+    let is_pocl = device.platform()?.version_text()?.contains("PoCL");
+    if is_pocl && try_shared_pages(context, &queue).is_some() {
+        return Some(Nesting::SharedPages);
+    }
     let has_images = device.platform_version()? >= (1, 2) && device.image_support()? != 0;
     let shows_word = |buffer: Owned<cl_mem>| {
         has_images
