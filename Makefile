@@ -109,7 +109,7 @@ lint:
 	mypy --strict --ignore-missing-imports --cache-dir=/dev/null tests/clients/*.py
 
 bench: all
-	@scripts/install-packages $(CLIENTS) opencl-headers
+	@scripts/install-packages $(CLIENTS) ffmpeg libclblast-dev opencl-headers python3-opencv
 	@scripts/fetch-peers --available
 	$(CARGO) bench --locked --bench peers -- $(ONLY)
 

@@ -2,6 +2,7 @@
 
 use crate::field::{Field, medians};
 use harness::{Bed, built};
+use std::path::PathBuf;
 use std::time::Instant;
 
 /// Our command, and cliloader's options for the same job.
@@ -23,13 +24,18 @@ pub fn run(bed: &Bed, line: &str) -> Vec<f64> {
     printed.split_whitespace().filter_map(|word| word.parse().ok()).chain([elapsed]).collect()
 }
 
-pub fn measure(field: &Field) {
+/// A bed with PoCL, in which `tool` and `app` are commands.
+pub fn bed_with_tool(app: PathBuf) -> Bed {
     let mut bed = Bed::with_loader(&built::ocl_icd());
     bed.timeout_seconds = 300;
-    bed.register("pocl", built::POCL).link("app", field.compile("time_launches.c", &["-lOpenCL"]));
+    bed.register("pocl", built::POCL).link("app", app);
     bed.link("tool", built::source_root().join("build/bin/ocl-loader"));
-    bed.link("loop.py", built::source_root().join("tests/clients/time_kernels.py"));
     bed.set("PATH", "@:/usr/bin");
+    bed
+}
+
+pub fn measure(field: &Field) {
+    let bed = bed_with_tool(field.compile("time_launches.c", &["-lOpenCL"]));
     let has_peer = std::env::var_os("CLILOADER").map(|peer| bed.link("cliloader", peer)).is_some();
 
     let ours = JOBS.map(|(command, _)| format!("tool {command} -o out -- "));
@@ -84,22 +90,5 @@ pub fn measure(field: &Field) {
         row("ms a run of 1.2 million calls", &long, 2, job, 0, 0);
         row("ms a run of 1.5 million calls on 4 threads", &threaded, 2, job, 0, 0);
         row("ms a run of 800 calls", &short, 2, job, 0, 0);
-    }
-
-    println!(
-        "\n| milliseconds a run | without | under `check` | ratio |\n| --- | ---: | ---: | ---: |"
-    );
-    for (label, program) in [
-        ("clpeak's launch latency", "clpeak --kernel-latency"),
-        ("a pyopencl loop", "python3 loop.py"),
-    ] {
-        let lines = [program.into(), format!("{}{program}", ours[3])];
-        let times = medians(2, 11, |subject| Vec::from_iter(run(&bed, &lines[subject]).pop()));
-        println!(
-            "| {label} | {:.0} | {:.0} | {:.2} |",
-            times[0][0],
-            times[1][0],
-            times[1][0] / times[0][0]
-        );
     }
 }

@@ -1,10 +1,12 @@
 //! Measures our library beside the loaders in `build/peers`, and prints tables in Markdown.
-//! Arguments choose sections: `instructions`, `calls`, `start`, `programs`, `inspection`, `replay`.
-//! Windows has only `calls`.
+//! Arguments choose sections: `instructions`, `calls`, `start`, `programs`, `inspection`, `checking`,
+//! `replay`. Windows has only `calls`.
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod calls;
+#[cfg(unix)]
+mod checking;
 mod field;
 #[cfg(unix)]
 mod inspection;
@@ -32,6 +34,8 @@ fn main() {
         ("programs", programs::measure),
         #[cfg(unix)]
         ("inspection", inspection::measure),
+        #[cfg(unix)]
+        ("checking", checking::measure),
         #[cfg(unix)]
         ("replay", replay::measure),
     ];

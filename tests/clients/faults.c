@@ -90,6 +90,15 @@ static void past_among_innocents(void) {
     run_on(queue, idle, buffer, 0, NULL);
 }
 
+static void past_when_swapped(void) {
+    cl_mem both[] = {buffer, new_buffer(0, sizeof numbers)};
+    cl_kernel copy = clCreateKernel(program, "copy", NULL);
+    for (int round = 0; round < 9; round++) {
+        clSetKernelArg(copy, 2, sizeof(cl_mem), &both[round % 2]);
+        run_on(queue, copy, both[1 - round % 2], sizeof numbers - 1 + (is_faulty && round == 3), NULL);
+    }
+}
+
 static void past_out_of_order(void) {
     second = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
     run_on(second, idle, buffer, 0, run_on(second, poke, buffer, sizeof numbers - 1 + is_faulty, NULL));
@@ -232,7 +241,7 @@ static const struct {
 } cases[] = {
     CASE(one_byte_past), CASE(far_past), CASE(before_start), CASE(past_sub_buffer), CASE(past_last_sub_buffer),
     CASE(past_block), CASE(past_unified_memory), CASE(copy_past_block), CASE(past_among_innocents),
-    CASE(past_out_of_order), CASE(past_from_binary), CASE(past_then_crash), CASE(past_then_release),
+    CASE(past_when_swapped), CASE(past_out_of_order), CASE(past_from_binary), CASE(past_then_crash), CASE(past_then_release),
     CASE(past_read_only), CASE(read_only_lent), CASE(read_only_block),
     CASE(read_only), CASE(launch_while_mapped), CASE(write_to_read_mapping), CASE(write_to_unmapped_block),
     CASE(two_queues), CASE(kernels_out_of_order), CASE(source_changed), CASE(source_freed),
@@ -249,6 +258,7 @@ int main(int count, char **words) {
         start();
         program = build("kernel void poke(global char *out, long at) { out[at] = 1; }"
                         "kernel void peek(global const char *in, long at) { if (in[at] == 99) printf(\"99\"); }"
+                        "kernel void copy(global const char *in, long at, global char *out) { out[at] = in[0] | 1; }"
                         "kernel void idle(global char *out, long at) { if (at) out[0] = 1; }");
         poke = clCreateKernel(program, "poke", NULL);
         peek = clCreateKernel(program, "peek", NULL);

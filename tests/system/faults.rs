@@ -65,6 +65,10 @@ fn an_overrun_is_laid_at_the_kernel_that_did_it() {
     assert_found(
         &bed,
         &[
+            (
+                "past_when_swapped",
+                "error buffer-overrun copy: past the end of argument 2 (char* out),",
+            ),
             ("before_start", "error buffer-overrun poke: 3 bytes before the start"),
             ("past_out_of_order", "error buffer-overrun poke: 1 byte past the end"),
             ("past_block", "error buffer-overrun poke: whose SVM block has 4096 bytes"),

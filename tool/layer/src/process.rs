@@ -16,11 +16,12 @@ use ocl_loader_os::write_stderr;
 use ocl_loader_process::inside;
 use ocl_loader_wire::record::Held;
 use ocl_loader_wire::{Control, Gap, Mode, Notice, Outbox};
+use std::cell::UnsafeCell;
 use std::io::ErrorKind;
 use std::ptr::null_mut;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub struct Process {
@@ -36,8 +37,9 @@ pub struct Process {
 #[derive(Default)]
 struct Lock {
     /// `None` until the process has reached the tool.
-    process: Mutex<Option<Process>>,
-    /// A place on the stack of the thread that holds it, or 0.
+    process: UnsafeCell<Option<Process>>,
+    /// A place on the stack of the thread that holds it, or 0. This is the lock itself: nobody sleeps
+    /// on it, so a plain store releases it, at half the cost of a `Mutex`.
     holder: AtomicUsize,
     has_given_up: AtomicBool,
 }
@@ -84,18 +86,17 @@ pub fn with<T>(work: impl FnOnce(&mut Process) -> T) -> Option<T> {
     if lock.has_given_up.load(Relaxed) {
         return None;
     }
-    let mut guard = lock.process.try_lock().ok().or_else(|| lock.wait())?;
+    lock.try_lock().or_else(|| lock.wait())?;
     PROGRESS.store(PROGRESS.load(Relaxed).wrapping_add(1), Relaxed);
-    lock.holder.store(frame_address(), Relaxed);
-    if guard.is_none() {
-        *guard = Some(lock.connect()?);
-    }
-    let process = guard.as_mut()?;
+    // SAFETY: we hold the lock, and this is not used after its release.
+    let process = match unsafe { &mut *lock.process.get() } {
+        Some(process) => process,
+        empty => empty.insert(lock.connect()?),
+    };
     let result = work(process);
     process.send_changes();
     let must_stop = process.outbox.take_stop_request();
-    lock.holder.store(0, Relaxed);
-    drop(guard);
+    lock.holder.store(0, Release);
     if must_stop {
         crate::breakpoint::stop_at_finding();
     }
@@ -103,13 +104,18 @@ pub fn with<T>(work: impl FnOnce(&mut Process) -> T) -> Option<T> {
 }
 
 impl Lock {
+    #[inline]
+    fn try_lock(&self) -> Option<()> {
+        self.holder.compare_exchange(0, frame_address(), Acquire, Relaxed).ok().map(drop)
+    }
+
     fn give_up(&self, gap: Gap) {
         self.has_given_up.store(true, Relaxed);
         note_gap(gap);
     }
 
     #[cold]
-    fn wait(&self) -> Option<MutexGuard<'_, Option<Process>>> {
+    fn wait(&self) -> Option<()> {
         const SPINS: u32 = 64;
         const YIELDS: u32 = SPINS + 256;
         // Sleeps are counted, not the time, since a debugger or Ctrl-Z stops the holder too.
@@ -126,8 +132,8 @@ impl Lock {
                 SPINS..YIELDS => std::thread::yield_now(),
                 _ => inside::without_cancellation(|| std::thread::sleep(SLEEP)),
             }
-            if let Ok(guard) = self.process.try_lock() {
-                return Some(guard);
+            if self.holder.load(Relaxed) == 0 && self.try_lock().is_some() {
+                return Some(());
             }
             let has_progressed =
                 std::mem::replace(&mut progress, PROGRESS.load(Relaxed)) != progress;

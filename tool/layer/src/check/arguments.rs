@@ -7,7 +7,7 @@ use crate::sites;
 use ocl_loader_model::api::*;
 use ocl_loader_model::details::{Argument, ArgumentValue};
 use ocl_loader_model::effect::ArgumentSource;
-use ocl_loader_model::{Caller, Effect, Site};
+use ocl_loader_model::{Caller, Effect, ProgramMemory, Site};
 
 #[inline]
 fn current(process: &Process, kernel: cl_kernel, index: u32) -> Option<&Argument> {
@@ -33,6 +33,31 @@ pub fn trust(process: &Process, call: &Intercepted) {
     }
 }
 
+/// Records a number that replaces one of the same size from the same thread. The driver has taken the
+/// one, so it takes the other, and no rule has anything new to say.
+#[inline]
+fn replace_number(
+    process: &mut Process,
+    call: &Intercepted,
+    kernel: cl_kernel,
+    index: u32,
+    source: ArgumentSource,
+) -> Option<()> {
+    let ArgumentSource::Bytes { size, value } = source else { return None };
+    let old = current(process, kernel, index)?;
+    let is_alike = old.value == ArgumentValue::Plain
+        && old.bytes.len() as u64 == size
+        && old.set_by.thread == call.thread;
+    (is_alike && !value.is_null() && order::unawaited_read(process, call).is_none())
+        .then_some(())?;
+    trust(process, call);
+    let word = (size == POINTER_SIZE as u64).then(|| call.memory.read_word(value)).flatten();
+    word.and_then(|word| process.state.objects.find_argument(word)).is_none().then_some(())?;
+    let caller = Caller { thread: call.thread, site: Site::default() };
+    process.state.set_argument(kernel, index, source, &call.memory, caller)
+}
+
+/// `None` if the call need not be held against the rules.
 #[inline]
 pub fn set(
     call: &mut Intercepted,
@@ -40,6 +65,13 @@ pub fn set(
     index: u32,
     value: ArgumentSource,
 ) -> Option<()> {
+    if process::with(|process| replace_number(process, call, kernel, index, value))
+        .flatten()
+        .is_some()
+    {
+        call.forward();
+        return (!call.has_succeeded()).then_some(());
+    }
     // The site takes time to find, and only a report on threads or on a pending read needs it.
     let needs_site = admit(call, |process, call| {
         let is_foreign = |argument: &Argument| {

@@ -137,6 +137,11 @@ impl Live<'_, cl_device_id> {
 pub struct PrivateQueue<'a>(cl_command_queue, PhantomData<&'a ()>);
 
 impl PrivateQueue<'_> {
+    /// Gives the reference away.
+    pub(super) fn into_handle(self) -> cl_command_queue {
+        std::mem::ManuallyDrop::new(self).0
+    }
+
     pub fn write(&self, buffer: Live<cl_mem>, offset: usize, bytes: &[u8]) -> Option<()> {
         // SAFETY: live objects, and bytes that outlast the call.
         let status = unsafe {

@@ -9,6 +9,7 @@ mod limits;
 mod private_build;
 mod queries;
 mod snapshot;
+mod staging;
 mod transfers;
 
 pub use blocks::{Block, UnifiedFunctions};
@@ -16,6 +17,7 @@ pub use buffers::{HostPages, PrivateQueue};
 pub use limits::*;
 pub use private_build::{KernelParameter, digest};
 pub use snapshot::{Piece, Recorder};
+pub use staging::Staging;
 pub use transfers::{Reading, Store};
 
 use crate::call::{Intercepted, next};

@@ -1,11 +1,13 @@
 //! Reads and writes of our own, which go into the program's queues and never block.
 
+use super::staging::{Slot, Staging};
 use super::{Block, Live, Owned};
 use crate::call::next;
 use ocl_loader_model::Region;
 use ocl_loader_model::api::*;
 use std::mem::ManuallyDrop;
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 /// Memory on a device. Regions count from its first byte.
 pub enum Store {
@@ -15,14 +17,26 @@ pub enum Store {
 
 /// Bytes that a device is yet to deliver. Unless they are seen to have come, they are never freed.
 pub struct Reading {
-    bytes: ManuallyDrop<Vec<u8>>,
+    room: ManuallyDrop<Room>,
+}
+
+enum Room {
+    Heap(Vec<u8>),
+    /// With the number of bytes.
+    Pinned(Slot, usize),
 }
 
 impl Reading {
     /// # Safety
     /// The read has ended, with success or without.
     pub unsafe fn into_bytes(self) -> Vec<u8> {
-        ManuallyDrop::into_inner(self.bytes)
+        match ManuallyDrop::into_inner(self.room) {
+            Room::Heap(bytes) => bytes,
+            // SAFETY: the slot has so many bytes, and the driver has done with them.
+            Room::Pinned(slot, size) => {
+                unsafe { std::slice::from_raw_parts(slot.start(), size) }.to_vec()
+            }
+        }
     }
 }
 
@@ -39,13 +53,20 @@ impl Live<'_, cl_command_queue> {
         store: &Store,
         region: Region,
         after: Option<Live<cl_event>>,
+        staging: Option<&Arc<Staging>>,
     ) -> Option<(Reading, Owned<cl_event>)> {
-        let mut bytes = ManuallyDrop::new(vec![0; region.bytes() as usize]);
+        let size = region.bytes() as usize;
+        let slot = staging.and_then(|staging| staging.take(self, size));
+        let mut room = ManuallyDrop::new(
+            slot.map_or_else(|| Room::Heap(vec![0; size]), |slot| Room::Pinned(slot, size)),
+        );
+        let start = match &mut *room {
+            Room::Heap(bytes) => bytes.as_mut_ptr(),
+            Room::Pinned(slot, _) => slot.start(),
+        };
         // SAFETY: room for the region, which stays until the read is known to have ended.
-        let event = unsafe {
-            self.transfer(Direction::ToHost, store, region, bytes.as_mut_ptr(), after, true)
-        }?;
-        Some((Reading { bytes }, event?))
+        let event = unsafe { self.transfer(Direction::ToHost, store, region, start, after, true) }?;
+        Some((Reading { room }, event?))
     }
 
     /// Enqueues a write. The inner option has the event, if one is wanted.
@@ -86,93 +107,49 @@ impl Live<'_, cl_command_queue> {
         after: Option<Live<cl_event>>,
         wants_event: bool,
     ) -> Option<Option<Owned<cl_event>>> {
-        let mut event = cl_event::NULL;
-        let event_ret = if wants_event { &raw mut event } else { null_mut() };
-        let wait_list = |event: &Option<Live<cl_event>>| {
-            event.as_ref().map_or((0, null()), |event| (1, &raw const event.0))
-        };
-        let (queue, width) = (self.0, region.size[0] as usize);
-        // SAFETY: live objects, and the caller's promise. The driver checks a region against a
-        // buffer, and we check it against a block. Each new event is ours.
-        unsafe {
-            match store {
-                Store::Buffer(buffer) => {
-                    let (origin, size) =
-                        ([region.start as usize, 0, 0], region.size.map(|side| side as usize));
-                    let (origin, zero, size, pitch) =
-                        (origin.as_ptr(), [0; 3], size.as_ptr(), region.pitches[0] as usize);
-                    let ((count, waits), start, host) =
-                        (wait_list(&after), region.start as usize, host.cast());
-                    let status = match (direction, region.is_linear()) {
-                        (Direction::ToHost, true) => next().clEnqueueReadBuffer(
-                            queue, buffer.0, 0, start, width, host, count, waits, event_ret,
-                        ),
-                        (Direction::ToHost, false) => next().clEnqueueReadBufferRect(
-                            queue,
-                            buffer.0,
-                            0,
-                            origin,
-                            zero.as_ptr(),
-                            size,
-                            pitch,
-                            0,
-                            0,
-                            0,
-                            host,
-                            count,
-                            waits,
-                            event_ret,
-                        ),
-                        (Direction::ToDevice, _) => next().clEnqueueWriteBufferRect(
-                            queue,
-                            buffer.0,
-                            0,
-                            origin,
-                            zero.as_ptr(),
-                            size,
-                            pitch,
-                            0,
-                            0,
-                            0,
-                            host,
-                            count,
-                            waits,
-                            event_ret,
-                        ),
-                    };
-                    (status == CL_SUCCESS).then(|| Owned::new(event))
-                }
-                Store::Block(block) => {
-                    assert!(region.end() <= block.size);
-                    let mut previous = None::<Owned<cl_event>>;
-                    for (index, row) in region.rows().enumerate() {
-                        let (device, host) = (
-                            (block.start + row.start) as usize as *mut c_void,
-                            host.add(index * width).cast(),
-                        );
+        // A rectangle would be one command, but NVIDIA wants room for a whole pitch after its last row.
+        let (queue, width, mut previous) =
+            (self.0, region.size[0] as usize, None::<Owned<cl_event>>);
+        for (index, row) in region.rows().enumerate() {
+            let mut event = cl_event::NULL;
+            let event_ret = if wants_event { &raw mut event } else { null_mut() };
+            // Each row waits for the one before, so that one event stands for all.
+            let awaited = previous.as_ref().map(Owned::live).or(after).map(Live::handle);
+            let (count, waits) =
+                awaited.as_ref().map_or((0, null()), |event| (1, &raw const *event));
+            // SAFETY: live objects, and the caller's promise. The driver checks a row against a buffer,
+            // and we check it against a block. The new event is ours.
+            unsafe {
+                let (offset, host) = (row.start as usize, host.add(index * width).cast());
+                let status = match (store, direction) {
+                    (Store::Buffer(buffer), Direction::ToHost) => next().clEnqueueReadBuffer(
+                        queue, buffer.0, 0, offset, width, host, count, waits, event_ret,
+                    ),
+                    (Store::Buffer(buffer), Direction::ToDevice) => next().clEnqueueWriteBuffer(
+                        queue, buffer.0, 0, offset, width, host, count, waits, event_ret,
+                    ),
+                    (Store::Block(block), _) => {
+                        assert!(row.end <= block.size);
+                        let device = (block.start + row.start) as usize as *mut c_void;
                         let (to, from) = if direction == Direction::ToHost {
                             (host, device)
                         } else {
                             (device, host)
                         };
-                        // Each row waits for the one before, so that one event stands for all.
-                        let after = previous.as_ref().map(Owned::live).or(after);
-                        let (count, waits) = wait_list(&after);
-                        let status = match block.unified {
+                        match block.unified {
                             Some(functions) => {
                                 (functions.copy)(queue, 0, to, from, width, count, waits, event_ret)
                             }
                             None => next().clEnqueueSVMMemcpy(
                                 queue, 0, to, from, width, count, waits, event_ret,
                             ),
-                        };
-                        (status == CL_SUCCESS).then_some(())?;
-                        previous =
-                            Owned::new(event_ret.as_ref().copied().unwrap_or(cl_event::NULL));
+                        }
                     }
-                    Some(previous)
-                }
+                };
+                (status == CL_SUCCESS).then_some(())?;
+                previous = Owned::new(event);
             }
         }
+        Some(previous)
     }
 }

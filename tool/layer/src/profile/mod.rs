@@ -65,7 +65,19 @@ fn may_allocate(effect: &Effect) -> bool {
     matches!(effect, Effect::Create(Buffer { .. } | Image { .. } | Block { .. } | Plain))
 }
 
+/// For the calls that a program makes most, and of which only the timeline needs to know.
+#[inline]
+fn only_time(call: &mut Intercepted) {
+    let begin = now();
+    call.forward();
+    let span = Span { begin, end: now(), thread: call.thread, ..Span::default() };
+    process::with(|process| process.outbox.send(call.function, &span));
+}
+
 pub fn around(call: &mut Intercepted, has_timeline: bool) {
+    if has_timeline && matches!(call.effect, Effect::SetArgument { .. }) {
+        return only_time(call);
+    }
     let is_build =
         matches!(call.effect, Effect::Build { .. } | Effect::Create(Creation::Linked { .. }));
     let (is_command, is_wait) = (events::can_be_watched(call), call.effect.waits());

@@ -4,13 +4,13 @@
 
 use super::padded::{Layout, NARROW, WIDE};
 use crate::call::Intercepted;
-use crate::driver::{HostPages, Live, Owned, PrivateQueue, UnifiedFunctions};
+use crate::driver::{HostPages, Live, Owned, PrivateQueue, Staging, UnifiedFunctions};
 use crate::process;
 use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
 use ocl_loader_wire::Unguarded;
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 /// How the program's buffer comes to lie inside the whole one that has the guards.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,8 @@ pub struct Context {
     limits: Option<Limits>,
     nesting: OnceLock<Option<Nesting>>,
     /// How many references to the context the second buffer adds, once that has been seen.
-    pub extra_references: OnceLock<u32>,
+    pub(super) extra_references: OnceLock<u32>,
+    staging: Mutex<Weak<Staging>>,
     unified: OnceLock<Option<UnifiedFunctions>>,
 }
 
@@ -37,11 +38,23 @@ pub struct Context {
 struct Limits {
     alignment: u64,
     largest: u64,
+    is_cpu: bool,
 }
 
 /// The flags that a driver reports for a buffer, by the flags that it was made with.
 /// `None` if it refuses those.
 pub type ReportedFlags = FxHashMap<u64, Option<u64>>;
+
+impl Context {
+    /// How many references to the context are ours. Each guarded buffer holds this too, as do the map of
+    /// contexts and the caller.
+    pub fn own_references(self: &Arc<Self>) -> u32 {
+        let of_buffers = (Arc::strong_count(self) as u32).saturating_sub(2)
+            * self.extra_references.get().unwrap_or(&0);
+        let staging = self.staging.lock().ok().and_then(|staging| staging.upgrade());
+        of_buffers + staging.map_or(0, |staging| staging.references_to_context())
+    }
+}
 
 /// The context that a call has as its argument.
 pub struct OfCall<'a> {
@@ -114,6 +127,19 @@ impl<'a> OfCall<'a> {
         })
     }
 
+    /// `None` for a CPU, to which all memory is alike.
+    pub fn staging(&self) -> Option<Arc<Staging>> {
+        let mut known = self
+            .known
+            .staging
+            .lock()
+            .ok()
+            .filter(|_| self.known.limits.is_some_and(|limits| !limits.is_cpu))?;
+        let staging = known.upgrade().unwrap_or_default();
+        *known = Arc::downgrade(&staging);
+        Some(staging)
+    }
+
     pub fn unified_functions(&self) -> Option<UnifiedFunctions> {
         *self
             .known
@@ -130,11 +156,12 @@ fn is_cpu(device: Live<cl_device_id>) -> bool {
 
 fn limits_of(context: Live<cl_context>) -> Option<Limits> {
     let [device] = <[_; 1]>::try_from(context.devices()).ok()?;
-    // Sub-buffers, reads of rectangles and destructor callbacks came with 1.1.
+    // Sub-buffers and destructor callbacks came with 1.1.
     (device.platform_version()? >= (1, 1)).then_some(())?;
     Some(Limits {
         alignment: u64::from(device.alignment_in_bits()?) / 8,
         largest: device.largest_allocation()?,
+        is_cpu: is_cpu(device),
     })
 }
 

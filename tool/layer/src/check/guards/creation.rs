@@ -109,7 +109,8 @@ fn padded_buffer(
         // SAFETY: the driver would read these bytes now, so a bad pointer ends the program anyway.
         unsafe { std::slice::from_raw_parts(host_ptr.0 as usize as *const u8, size as usize) }
     });
-    let is_filled = nesting == Nesting::SharedPages || (content.is_some() && size <= LARGEST_COPY);
+    // NVIDIA would bring a first content to the device only when we look, and so wipe out the traces.
+    let is_filled = nesting == Nesting::SharedPages;
     let made = match nesting {
         Nesting::SharedPages => in_shared_pages(&context, &layout, flags, content),
         Nesting::SubBuffer => as_sub_buffer(&context, &layout, flags, content),
@@ -124,6 +125,7 @@ fn padded_buffer(
         layout,
         flags,
         nesting: Some(nesting),
+        staging: context.staging(),
         _context: Some(context.known),
     };
     Ok((buffer, Created::Padded { padded, is_filled }))
@@ -286,6 +288,13 @@ fn padded_block(
         let block = Block::new(context, call.result, layout.whole_size(), unified);
         call.replace_result(Pointer(block.start + layout.front));
         HAS_PADDED_BLOCKS.store(true, Relaxed);
-        Ok(Padded { store: Store::Block(block), layout, flags: 0, nesting: None, _context: None })
+        Ok(Padded {
+            store: Store::Block(block),
+            layout,
+            flags: 0,
+            nesting: None,
+            staging: None,
+            _context: None,
+        })
     }
 }

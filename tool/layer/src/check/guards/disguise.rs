@@ -223,14 +223,11 @@ fn query(call: &mut Intercepted) -> Option<()> {
             Some(())
         }
         Args::clGetContextInfo { context, query: CL_CONTEXT_REFERENCE_COUNT, .. } => {
-            let ours = process::with(|process| {
-                let (known, _) = process
-                    .check
-                    .guards
-                    .contexts
-                    .get(&process.state.objects.find_held(context)?)?;
-                Some((Arc::strong_count(known) as u32 - 1) * known.extra_references.get()?)
+            let known = process::with(|process| {
+                let id = process.state.objects.find_held(context)?;
+                Some(process.check.guards.contexts.get(&id)?.0.clone())
             })??;
+            let ours = known.own_references();
             call.forward();
             call.change_answer(|count: u32| count.saturating_sub(ours).max(1));
             Some(())
@@ -255,7 +252,7 @@ fn query_buffer(call: &mut Intercepted, buffer: cl_mem, query: cl_uint) -> Optio
     call.forward();
     match query {
         CL_MEM_FLAGS if is_owner => call.change_answer(|_: u64| padded.flags),
-        CL_MEM_FLAGS => {
+        CL_MEM_FLAGS if is_cut_from_whole || padded.nesting == Some(Nesting::SharedPages) => {
             call.change_answer(|own: u64| own & !ABOUT_HOST | padded.flags & ABOUT_HOST)
         }
         CL_MEM_HOST_PTR if padded.nesting == Some(Nesting::SharedPages) => {

@@ -64,6 +64,7 @@ impl Suspect {
         Some(Self {
             command: plan.info,
             argument: access.argument?,
+            earlier_argument: None,
             region,
             kind: object.handle.kind,
             is_open_to_host: !owner.host_ptr.is_null()
@@ -72,10 +73,21 @@ impl Suspect {
         })
     }
 
-    /// Whether a report on the one would also do for the other.
-    fn is_like(&self, other: &Self) -> bool {
-        (self.command.caller.site, self.argument, self.region)
-            == (other.command.caller.site, other.argument, other.region)
+    /// Whether a report on a later launch can stand for this one too.
+    fn is_like(&self, later: &Self) -> bool {
+        let identity = |it: &Self| {
+            (it.command.caller.site, it.argument.program, it.argument.kernel, it.region)
+        };
+        identity(self) == identity(later)
+            && self
+                .earlier_argument
+                .is_none_or(|earlier| [earlier, self.argument].contains(&later.argument))
+    }
+
+    fn following(self, earlier: Option<Self>) -> Self {
+        let mut arguments =
+            earlier.into_iter().flat_map(|it| [Some(it.argument), it.earlier_argument]).flatten();
+        Self { earlier_argument: arguments.find(|argument| *argument != self.argument), ..self }
     }
 }
 
@@ -348,7 +360,7 @@ impl Errands {
                 if self.is_eager {
                     guard.last_look.0 = launch;
                     self.looks.push(Look::new(id, guard, suspect));
-                } else if guard.suspect.replace(suspect).is_none() {
+                } else if guard.suspect.replace(suspect.following(guard.suspect)).is_none() {
                     guards.suspected.push(id);
                     guards.suspects_queue = self.queue;
                 }

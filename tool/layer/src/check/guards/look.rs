@@ -5,7 +5,7 @@ use super::launch::Queue;
 use super::padded::Padded;
 use super::{Guard, Guards, Suspect};
 use crate::check::launched;
-use crate::driver::{Live, Owned, Reading};
+use crate::driver::{KernelParameter, Live, Owned, Reading};
 use crate::events::{self, Depth, Watcher};
 use crate::process::{self, Process};
 use ocl_loader_model::ObjectId;
@@ -113,9 +113,12 @@ impl Look {
         live: Live<cl_command_queue>,
         after: Option<Live<cl_event>>,
     ) {
-        let Some((reading, event)) =
-            live.read(&self.padded.store, self.padded.layout.guards(), after)
-        else {
+        let Some((reading, event)) = live.read(
+            &self.padded.store,
+            self.padded.layout.guards(),
+            after,
+            self.padded.staging.as_ref(),
+        ) else {
             process::with(|process| {
                 process.note_unguarded(self.id, self.suspect.argument, Unguarded::Refused)
             });
@@ -239,8 +242,23 @@ impl Suspect {
             process.state.objects.name(self.command.kernel?).map(String::from)
         })
         .flatten();
-        let parameter = launched::parameter(self.argument);
-        let label = launched::label(self.argument, parameter.as_ref());
+        let describe_argument = |argument| {
+            let parameter = launched::parameter(argument);
+            (launched::label(argument, parameter.as_ref()), parameter)
+        };
+        let mut candidates = Vec::from_iter(
+            [self.argument].into_iter().chain(self.earlier_argument).map(describe_argument),
+        );
+        let may_write = |(_, parameter): &(String, Option<KernelParameter>)| {
+            !parameter.as_ref().is_some_and(|parameter| parameter.is_read_only)
+        };
+        if candidates.iter().any(may_write) {
+            candidates.retain(may_write);
+        }
+        candidates.sort_by(|(a, _), (b, _)| a.cmp(b));
+        let label = Vec::from_iter(candidates.iter().map(|(label, _)| label.as_str())).join(" or ");
+        let parameter =
+            candidates.pop().filter(|_| candidates.is_empty()).and_then(|(_, parameter)| parameter);
         let element_size =
             parameter.as_ref().and_then(|parameter| parameter.element_size()).unwrap_or(1);
         let finding = Finding {

@@ -38,6 +38,8 @@ use std::sync::{Arc, Weak};
 struct Suspect {
     command: CommandInfo,
     argument: KernelArgument,
+    /// Another that the memory has been since the last look, as in a loop that swaps two buffers.
+    earlier_argument: Option<KernelArgument>,
     /// The argument's bytes, counted from the first of the object that owns them.
     region: Region,
     kind: Kind,

@@ -54,6 +54,7 @@ pub fn buffer(call: &mut Intercepted, flags: u64, size: u64, host_ptr: Pointer) 
     let cut = || whole.live().new_sub_buffer(flags & ACCESS, layout.front as usize, size as usize);
     let part = count_references(&context, cut)?;
     let padded = Padded {
+        staging: None,
         flags: whole.live().flags()?,
         store: Store::Buffer(whole),
         layout,

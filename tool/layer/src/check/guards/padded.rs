@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use super::context::{Context, Nesting};
-use crate::driver::Store;
+use crate::driver::{Staging, Store};
 use ocl_loader_model::Region;
 use ocl_loader_model::api::CL_MEM_USE_HOST_PTR;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -100,6 +100,8 @@ pub struct Padded {
     pub flags: u64,
     /// `None` for a block.
     pub nesting: Option<Nesting>,
+    /// For a buffer that the host cannot reach directly. It goes with the context's last such buffer.
+    pub staging: Option<Arc<Staging>>,
     /// Held by each buffer, so that its count of references says how many there are.
     pub _context: Option<Arc<Context>>,
 }

@@ -174,8 +174,13 @@ impl Snapshot {
     fn read(&self, queue: Live<cl_command_queue>) -> Option<(Reading, Owned<cl_event>)> {
         let region = Region::linear(self.range.start, self.range.end - self.range.start);
         match &self.padded {
-            Some(padded) => queue.read(&padded.store, region.moved_by(padded.layout.front), None),
-            None => queue.read(&Store::Buffer(Owned::retain_tracked(self.id)?), region, None),
+            Some(padded) => queue.read(
+                &padded.store,
+                region.moved_by(padded.layout.front),
+                None,
+                padded.staging.as_ref(),
+            ),
+            None => queue.read(&Store::Buffer(Owned::retain_tracked(self.id)?), region, None, None),
         }
     }
 
