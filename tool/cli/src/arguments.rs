@@ -49,13 +49,13 @@ pub enum Command {
     Entry(EntryCommand),
     /// Run a program on this loader, whichever loader it would use otherwise
     Run(RunOptions),
-    /// Run a program, and report its failed calls, uses after release and leaks
+    /// Run a program, and report its overruns, missing waits, failed calls and leaks
     ///
-    /// Exits with the program's status if that is not 0, and otherwise with 1 if there was an error.
+    /// Exits with the program's status if that is not 0, with 1 for an error, and with 3 if a process went unseen or the report could not be written.
     Check(CheckOptions),
     /// Run a program, and write a line for each of its OpenCL calls
     Trace(TraceOptions),
-    /// Run a program, and show where its time went
+    /// Run a program, and show which of its lines cost the most time and device memory
     Profile(ProfileOptions),
     /// Run a program, and save the first launch of each kernel with its source and its memory
     ///
@@ -81,7 +81,7 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum EntryCommand {
-    /// Check a driver's or a layer's library, and register it for you
+    /// Check a driver's or a layer's library, and register it for your user
     #[command(hide = !HAS_ENTRY_FILES)]
     Add {
         /// A path, or a name such as libnvidia-opencl.so.1
@@ -97,7 +97,7 @@ pub enum EntryCommand {
     /// Unregister a driver or layer, keeping its file as NAME.icd.removed
     #[command(hide = !HAS_ENTRY_FILES)]
     Remove(Registered),
-    /// Turn a driver or layer off for you
+    /// Turn a driver or layer off for your user
     #[command(hide = !HAS_ENTRY_FILES)]
     Disable(Registered),
     /// Turn a disabled driver or layer on again
@@ -207,9 +207,9 @@ pub struct CheckOptions {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub report_every: Option<Duration>,
     #[command(flatten)]
-    pub deep: DeepOptions,
-    #[command(flatten)]
     pub inspect: InspectOptions,
+    #[command(flatten, next_help_heading = "Replaying launches")]
+    pub deep: DeepOptions,
 }
 
 #[derive(Args)]
@@ -239,4 +239,9 @@ pub struct ProfileOptions {
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+#[test]
+fn no_two_options_clash() {
+    <Arguments as clap::CommandFactory>::command().debug_assert();
 }

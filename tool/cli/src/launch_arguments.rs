@@ -81,7 +81,7 @@ pub struct ReplayOptions {
     /// Run it on each of these, as for `run --devices` [default: the device it was captured on, or the first]
     #[arg(long, value_name = "DEVICE,...")]
     pub devices: Option<OsString>,
-    /// Run it so many times
+    /// Run it this many times, and give the median time
     #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..))]
     pub repeat: u32,
     #[command(flatten)]

@@ -32,8 +32,8 @@ impl Reading {
     pub unsafe fn into_bytes(self) -> Vec<u8> {
         match ManuallyDrop::into_inner(self.room) {
             Room::Heap(bytes) => bytes,
-            // SAFETY: the slot has so many bytes, and the driver has done with them.
             Room::Pinned(slot, size) => {
+                // SAFETY: the slot has so many bytes, and the driver has done with them.
                 unsafe { std::slice::from_raw_parts(slot.start(), size) }.to_vec()
             }
         }

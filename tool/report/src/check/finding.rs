@@ -104,7 +104,10 @@ impl Described {
                 format!("the command of {call} failed later, with {status}")
             }
             FindingKind::Memory | FindingKind::Order => {
-                format!("{} in {call}", self.rule.identifier().replace('-', " "))
+                format!(
+                    "{} in {call}",
+                    self.rule.identifier().replace('-', " ").replace("svm", "SVM")
+                )
             }
             FindingKind::Portability => format!("{call} breaks a rule that this driver lets pass"),
             FindingKind::UseAfterRelease => {
