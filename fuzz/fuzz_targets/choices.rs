@@ -21,7 +21,11 @@ fn platform(driver: &str) -> ListedPlatform {
         uuid: Some([number; 16]),
         pci: Some([0, number.into(), 0, 0]),
     };
-    ListedPlatform { driver: driver.into(), name: "p".into(), devices: (0..3).map(device).collect() }
+    ListedPlatform {
+        driver: driver.into(),
+        name: "p".into(),
+        devices: (0..3).map(device).collect(),
+    }
 }
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {

@@ -28,7 +28,7 @@ cl_int clGetLayerInfo(cl_layer_info query, size_t room, void *value, size_t *siz
 
 cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *below, cl_uint *count_ret, const cl_icd_dispatch **table) {
     if (count > sizeof next / sizeof(void *)) count = sizeof next / sizeof(void *);
-    memcpy(&next, below, count * sizeof(void *));
+    memcpy(&next, below, count * sizeof next.clGetPlatformIDs);
     ours = next;
     ours.clCreateCommandQueueWithProperties = create_queue;
     ours.clGetEventProfilingInfo = get_time;

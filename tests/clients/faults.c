@@ -10,7 +10,7 @@ static cl_command_queue second;
 static char bytes[4 * SIZE];
 
 static cl_mem new_buffer(cl_mem_flags flags, size_t size) {
-    cl_mem made = clCreateBuffer(context, flags, size, flags & CL_MEM_COPY_HOST_PTR ? bytes : NULL, NULL);
+    cl_mem made = clCreateBuffer(context, flags, size, (flags & CL_MEM_COPY_HOST_PTR) ? bytes : NULL, NULL);
     assert(made);
     return made;
 }
@@ -27,7 +27,8 @@ static cl_event new_gate(void) {
 static cl_event run(cl_command_queue in, cl_kernel which, cl_long at, cl_event after) {
     cl_event done;
     assert(!clSetKernelArg(which, 1, sizeof at, &at));
-    assert(!clEnqueueNDRangeKernel(in, which, 1, NULL, &(size_t){1}, NULL, !!after, after ? &after : NULL, &done));
+    const size_t one = 1;
+    assert(!clEnqueueNDRangeKernel(in, which, 1, NULL, &one, NULL, !!after, after ? &after : NULL, &done));
     return done;
 }
 

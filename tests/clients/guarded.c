@@ -36,7 +36,7 @@ static void grow(cl_mem memory) {
 }
 
 static void try_part(cl_mem whole, cl_mem_flags flags, size_t origin, size_t size) {
-    cl_int status;
+    cl_int status = 0;
     cl_mem part = clCreateSubBuffer(whole, flags, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){origin, size}, &status);
     describe("part", part, whole, status);
     if (part) clReleaseMemObject(part);
@@ -50,8 +50,8 @@ static void try_flags(void) {
     };
     enum { COUNT = sizeof all / sizeof *all };
     for (int index = 0; index < COUNT; index++) {
-        cl_int status;
-        cl_mem whole = clCreateBuffer(context, all[index], SIZE, all[index] & CL_MEM_COPY_HOST_PTR ? content : NULL, &status);
+        cl_int status = 0;
+        cl_mem whole = clCreateBuffer(context, all[index], SIZE, (all[index] & CL_MEM_COPY_HOST_PTR) ? content : NULL, &status);
         describe("buffer", whole, NULL, status);
         if (!whole) continue;
         printf("write %d", clEnqueueWriteBuffer(queue, whole, 1, 0, SIZE, content, 0, NULL, NULL));
@@ -62,7 +62,7 @@ static void try_flags(void) {
 }
 
 static void try_parts(void) {
-    cl_int status;
+    cl_int status = 0;
     cl_mem whole = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, SIZE, content, NULL);
     try_part(whole, 0, 0, SIZE);
     try_part(whole, 0, 0, SIZE + 1);
@@ -101,7 +101,7 @@ static void try_content(size_t size) {
 }
 
 static void try_image(size_t width) {
-    cl_int status;
+    cl_int status = 0;
     cl_mem memory = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, SIZE, content, NULL), under = NULL;
     cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = width, .buffer = memory};
     cl_mem image = clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &shape, NULL, &status);
@@ -130,7 +130,7 @@ static void try_blocks(void) {
         clFinish(queue);
         cl_mem over = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, block, NULL);
         cl_bool uses_svm = 0;
-        cl_int status;
+        cl_int status = 0;
         clGetMemObjectInfo(over, CL_MEM_USES_SVM_POINTER, sizeof uses_svm, &uses_svm, NULL);
         clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE + 4, block, &status);
         printf("over SVM %u, too large %d\n", uses_svm, status);

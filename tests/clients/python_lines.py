@@ -1,9 +1,10 @@
-"""Makes calls that fail, from many kinds of Python code, and prints the line of each as Python sees it."""
+"""Makes calls that fail, from many kinds of code, and prints the line of each as Python sees it."""
 
 import asyncio
 import ctypes
 import sys
 import threading
+from collections.abc import Iterator
 
 opencl = ctypes.CDLL("libOpenCL.so.1")  # Calls through this release the GIL.
 platform = ctypes.c_void_p()
@@ -12,28 +13,28 @@ room = ctypes.create_string_buffer(1)
 fail = opencl.clGetPlatformInfo
 
 
-def too_small():
+def too_small() -> tuple[object, ...]:
     caller = sys._getframe(1)
     print(f"{caller.f_code.co_filename}:{caller.f_lineno}:{caller.f_code.co_name}")
     return platform, 0x902, ctypes.c_size_t(1), room, None
 
 
-def generator():
+def generator() -> Iterator[int]:
     yield fail(*too_small())
 
 
-async def coroutine():
+async def coroutine() -> None:
     await asyncio.sleep(0)
     fail(*too_small())
 
 
 class Größe:
-    def __init__(self, fails):
+    def __init__(self, fails: bool) -> None:
         if fails:
             fail(*too_small())
 
 
-def 大小():
+def 大小() -> None:
     try:
         raise ValueError
     except ValueError:

@@ -38,7 +38,7 @@ static double heat(size_t side, long steps) {
 
 static double commands(long count, long queue_count) {
     double began = 0;
-    cl_command_queue queues[MOST_QUEUES];
+    cl_command_queue queues[MOST_QUEUES] = {0};
     for (int index = 0; index < queue_count; index++) queues[index] = clCreateCommandQueue(context, device, 0, NULL);
     set_arguments();
     launch(1, 0, &event);

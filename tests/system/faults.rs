@@ -124,7 +124,7 @@ fn a_hang_shows_the_kernels_in_flight_and_what_was_awaited() {
     assert_has(
         &inspect(&faults_on(POCL), "check -- ./faults hang").1,
         &[
-            "in flight: kernel poke, launched 1 time",
+            "in flight: kernel poke, launched once",
             "was in clFinish",
             "waiting for kernel poke, enqueued at",
             "a user event that was never set",

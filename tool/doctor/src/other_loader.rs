@@ -52,14 +52,16 @@ pub fn compare(
             Verdict::LoaderFails,
             format_args!("on the loader that programs get, a program {failure}"),
         );
+        let is_slow = other.death.as_ref().is_some_and(|death| death.verdict == Verdict::Hang);
+        let difference = match is_slow {
+            true => "on ocl-loader it does not; if the machine was busy, try a longer --timeout",
+            false => "on ocl-loader it does not",
+        };
         let cure = findings
             .iter()
             .find(|finding| finding.is_problem())
             .map_or_else(use_our_loader, |culprit| culprit.fix.clone());
-        findings.insert(
-            0,
-            finding.with_printed(&other.printed).detail("on ocl-loader it does not").fix(cure),
-        );
+        findings.insert(0, finding.with_printed(&other.printed).detail(difference).fix(cure));
         return Ok(findings);
     }
 

@@ -149,9 +149,9 @@ impl LoaderInProcess<'_> {
                     shell::quote(value.as_deref().unwrap_or_default())
                 )
             });
+            let settings = Vec::from_iter(settings).join(" ");
             return finding.detail(format_args!(
-                "the process was started with {}",
-                Vec::from_iter(settings).join(" ")
+                "the process was started with {settings}; take that out of whatever starts it"
             ));
         }
         let explained = if is_ours {

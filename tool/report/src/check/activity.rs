@@ -115,7 +115,11 @@ impl LastActivity {
 
     pub fn put(&self, page: &mut Page) {
         for launches in self.in_flight.iter().take(MOST_SHOWN) {
-            let times = count(launches.count as usize, "time");
+            let times = if launches.count == 1 {
+                "once".into()
+            } else {
+                count(launches.count as usize, "time")
+            };
             page.put(NOTABLE, "in flight: ").line(
                 BOLD,
                 format_args!(
