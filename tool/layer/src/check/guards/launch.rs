@@ -13,11 +13,11 @@ use crate::events;
 use crate::memory::pointer_to;
 use crate::process::{self, Process};
 use ocl_loader_model::api::*;
-use ocl_loader_model::effect::{Command, Creation, Sharing, Work};
+use ocl_loader_model::effect::{Command, Creation, Work};
 use ocl_loader_model::hazards::{Access, KernelArgument};
 use ocl_loader_model::order::{CommandId, Plan};
 use ocl_loader_model::state::Intent;
-use ocl_loader_model::{Effect, ObjectId, Objects, Region};
+use ocl_loader_model::{Effect, ObjectId};
 use ocl_loader_wire::{Notice, Unguarded};
 use std::sync::Arc;
 
@@ -54,41 +54,6 @@ pub struct Errands {
     pub(super) freed: Vec<(ObjectId, Arc<Padded>)>,
     /// To be dropped outside the lock.
     dropped: Vec<(Option<Guard>, Option<Owned<cl_mem>>)>,
-}
-
-impl Suspect {
-    pub(super) fn new(objects: &Objects, plan: &Plan, access: &Access) -> Option<Self> {
-        let (object, owner) = (objects.get(access.object?)?, objects.memory(access.owner?)?);
-        let region =
-            Region::linear(access.region.start - owner.region.start, access.region.bytes());
-        Some(Self {
-            command: plan.info,
-            argument: access.argument?,
-            earlier_argument: None,
-            region,
-            kind: object.handle.kind,
-            is_open_to_host: !owner.host_ptr.is_null()
-                || matches!(owner.sharing, Some(Sharing::FineGrained | Sharing::WithHost)),
-            created: object.created,
-        })
-    }
-
-    /// Whether a report on a later launch can stand for this one too.
-    fn is_like(&self, later: &Self) -> bool {
-        let identity = |it: &Self| {
-            (it.command.caller.site, it.argument.program, it.argument.kernel, it.region)
-        };
-        identity(self) == identity(later)
-            && self
-                .earlier_argument
-                .is_none_or(|earlier| [earlier, self.argument].contains(&later.argument))
-    }
-
-    fn following(self, earlier: Option<Self>) -> Self {
-        let mut arguments =
-            earlier.into_iter().flat_map(|it| [Some(it.argument), it.earlier_argument]).flatten();
-        Self { earlier_argument: arguments.find(|argument| *argument != self.argument), ..self }
-    }
 }
 
 impl Guards {

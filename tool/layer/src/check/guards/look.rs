@@ -1,18 +1,16 @@
-//! One look at the guards of one object, and the rule `buffer-overrun`.
+//! One look at the guards of one object.
 
 use super::context::Nesting;
 use super::launch::Queue;
 use super::padded::Padded;
 use super::{Guard, Guards, Suspect};
-use crate::check::launched;
-use crate::driver::{KernelParameter, Live, Owned, Reading};
+use crate::driver::{Live, Owned, Reading};
 use crate::events::{self, Depth, Watcher};
 use crate::process::{self, Process};
 use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
 use ocl_loader_model::order::CommandId;
-use ocl_loader_model::rule::Rule;
-use ocl_loader_wire::{Finding, FindingKind, Unguarded};
+use ocl_loader_wire::Unguarded;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -22,8 +20,6 @@ use std::time::{Duration, Instant};
 /// Each takes memory until the device has got to it.
 const MOST_UNDER_WAY: usize = 2048;
 const MOST_DAMAGED: usize = 256;
-
-pub const OR_THE_HOST: &str = "; or else the host has done that, which can reach this memory too";
 
 /// The reads of ours that are under way.
 #[derive(Default)]
@@ -230,64 +226,5 @@ impl Guards {
         }
         let (then, earlier) = self.looks.damaged.insert(id, (epoch, found))?;
         (then == epoch).then_some(earlier)
-    }
-}
-
-impl Suspect {
-    /// Reports what this launch has done to its argument. `describe` gets the argument's label, and
-    /// the size of its elements.
-    pub(super) fn report(&self, rule: Rule, describe: impl FnOnce(String, u64) -> String) {
-        // In a command buffer with several kernels, any of them may have done it.
-        let name = process::with(|process| {
-            process.state.objects.name(self.command.kernel?).map(String::from)
-        })
-        .flatten();
-        let describe_argument = |argument| {
-            let parameter = launched::parameter(argument);
-            (launched::label(argument, parameter.as_ref()), parameter)
-        };
-        let mut candidates = Vec::from_iter(
-            [self.argument].into_iter().chain(self.earlier_argument).map(describe_argument),
-        );
-        let may_write = |(_, parameter): &(String, Option<KernelParameter>)| {
-            !parameter.as_ref().is_some_and(|parameter| parameter.is_read_only)
-        };
-        if candidates.iter().any(may_write) {
-            candidates.retain(may_write);
-        }
-        candidates.sort_by(|(a, _), (b, _)| a.cmp(b));
-        let label = Vec::from_iter(candidates.iter().map(|(label, _)| label.as_str())).join(" or ");
-        let parameter =
-            candidates.pop().filter(|_| candidates.is_empty()).and_then(|(_, parameter)| parameter);
-        let element_size =
-            parameter.as_ref().and_then(|parameter| parameter.element_size()).unwrap_or(1);
-        let finding = Finding {
-            kernel: name,
-            cause: Some(describe(label, element_size as u64)),
-            argument: parameter.map(|parameter| parameter.name),
-            created: Some(self.created),
-            ..Finding::new(rule, FindingKind::Memory, self.command.caller.site)
-        };
-        process::with(|process| process.report(self.command.function, finding, None));
-    }
-
-    /// Both ranges count from the first byte of the object that owns the argument's bytes. `seen` is
-    /// all that was looked at.
-    pub(super) fn report_overrun(&self, changed: Range<i64>, seen: Range<i64>) {
-        let (start, end, size) =
-            (self.region.start as i64, self.region.end() as i64, self.region.bytes());
-        let (side, distance, limit) = match changed.start < start {
-            true => ("before the start", start - changed.start, start - seen.start),
-            false => ("past the end", changed.end - end, seen.end - end),
-        };
-        self.report(Rule::BufferOverrun, |label, element_size| {
-            // A write often leaves some bytes of an element as they were.
-            let offset = if changed.start < start { 0 } else { size };
-            let distance = ((offset + distance as u64).next_multiple_of(element_size) - offset).min(limit as u64);
-            let at_least = if distance + 4 > limit as u64 { "at least " } else { "" };
-            let (unit, noun) = (if distance == 1 { "byte" } else { "bytes" }, self.kind.noun());
-            let or_host = if self.is_open_to_host { OR_THE_HOST } else { "" };
-            format!("the kernel writes {at_least}{distance} {unit} {side} of {label}, whose {noun} has {size} bytes{or_host}")
-        });
     }
 }

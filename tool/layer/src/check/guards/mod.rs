@@ -18,35 +18,21 @@ mod look;
 mod over_block;
 mod padded;
 mod snapshot;
+mod suspect;
 
 pub use disguise::{forward, forward_unknown};
 pub use launch::Errands;
 pub use look::wait_for_looks;
 
 use crate::driver::Owned;
+use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
-use ocl_loader_model::hazards::KernelArgument;
-use ocl_loader_model::order::{CommandId, CommandInfo};
-use ocl_loader_model::{ObjectId, Region, Site};
+use ocl_loader_model::order::CommandId;
 use ocl_loader_wire::Unguarded;
 use padded::Padded;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, Weak};
-
-/// A launch that has had some memory as an argument.
-#[derive(Clone, Copy)]
-struct Suspect {
-    command: CommandInfo,
-    argument: KernelArgument,
-    /// Another that the memory has been since the last look, as in a loop that swaps two buffers.
-    earlier_argument: Option<KernelArgument>,
-    /// The argument's bytes, counted from the first of the object that owns them.
-    region: Region,
-    kind: Kind,
-    /// Whether the host may touch those bytes without a map.
-    is_open_to_host: bool,
-    created: Site,
-}
+use suspect::Suspect;
 
 /// The state of the guards of one object.
 struct Guard {

@@ -6,8 +6,9 @@
 
 use super::Suspect;
 use super::launch::Queue;
-use super::look::{OR_THE_HOST, difference};
+use super::look::difference;
 use super::padded::{Padded, WIDE};
+use super::suspect::OR_THE_HOST;
 use crate::check::allowance::Allowance;
 use crate::driver::{Live, Owned, Reading, Store};
 use crate::events::Watcher;

@@ -1,0 +1,274 @@
+//! Buffers, images, samplers and blocks, and the blocking transfers to and from them.
+
+use super::{Context, MemObject, Owned, Sampler, check};
+use anyhow::{Result, ensure};
+use ocl_loader_capture::format::Image;
+use ocl_loader_model::api::*;
+use ocl_loader_probe::OpenLoader;
+use std::ptr::{null, null_mut};
+
+const BLOCKING: cl_bool = 1;
+
+/// Coarse-grained SVM.
+pub struct Block {
+    context: Owned<cl_context>,
+    pub(super) start: *mut u8,
+    size: usize,
+}
+
+impl Block {
+    pub fn address(&self) -> usize {
+        self.start.addr()
+    }
+
+    pub(super) fn part(&self, offset: usize, length: usize) -> Result<*mut c_void> {
+        ensure!(
+            offset.checked_add(length).is_some_and(|end| end <= self.size),
+            "it is outside its block"
+        );
+        Ok(self.start.wrapping_add(offset).cast())
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: our own block. Every command here is waited for, so none still uses it.
+        unsafe { self.context.cl.clSVMFree(self.context.handle, self.start.cast()) }
+    }
+}
+
+/// `cl_image_desc`.
+#[repr(C)]
+struct ImageDescription {
+    image_type: cl_uint,
+    sides: [usize; 4],
+    pitches: [usize; 2],
+    levels_and_samples: [cl_uint; 2],
+    buffer: cl_mem,
+}
+
+/// All of an image, if that has as many bytes as these.
+fn region(image: &Image, bytes: &[u8]) -> Result<[usize; 3]> {
+    ensure!(image.size() == Some(bytes.len() as u64), "the image has another size");
+    Ok(image.region.map(|side| side as usize))
+}
+
+impl Context {
+    pub fn buffer(&self, size: usize) -> Result<MemObject> {
+        // SAFETY: our own context.
+        unsafe {
+            create!(
+                self.cl,
+                clCreateBuffer(self.context.handle, CL_MEM_READ_WRITE, size, null_mut()),
+                clReleaseMemObject
+            )
+        }
+    }
+
+    pub fn image(&self, image: &Image) -> Result<MemObject> {
+        let needs_buffer = image.image_type.0 == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+        let buffer =
+            needs_buffer.then(|| self.buffer(image.size().unwrap_or(0) as usize)).transpose()?;
+        let description = ImageDescription {
+            image_type: image.image_type.0,
+            sides: image.sides().map(|side| side as usize),
+            pitches: [0; 2],
+            levels_and_samples: [0; 2],
+            buffer: buffer.as_ref().map_or(cl_mem::NULL, |buffer| buffer.handle),
+        };
+        let format = [image.order.0, image.channel_type.0];
+        let (format, description) = (format.as_ptr().cast(), (&raw const description).cast());
+        // SAFETY: our own objects, and two structures as C lays them out. The image keeps its buffer.
+        unsafe {
+            create!(
+                self.cl,
+                clCreateImage(
+                    self.context.handle,
+                    CL_MEM_READ_WRITE,
+                    format,
+                    description,
+                    null_mut()
+                ),
+                clReleaseMemObject
+            )
+        }
+    }
+
+    pub fn sampler(
+        &self,
+        is_normalized: bool,
+        addressing: cl_uint,
+        filter: cl_uint,
+    ) -> Result<Sampler> {
+        // SAFETY: our own context.
+        unsafe {
+            create!(
+                self.cl,
+                clCreateSampler(self.context.handle, is_normalized.into(), addressing, filter),
+                clReleaseSampler
+            )
+        }
+    }
+
+    pub fn block(&self, size: usize) -> Result<Block> {
+        let Owned { cl, handle, release } = self.context;
+        // SAFETY: our own context, of which the block gets a reference.
+        unsafe {
+            call!(cl, clRetainContext(handle))?;
+            let (context, start) =
+                (Owned { cl, handle, release }, cl.clSVMAlloc(handle, CL_MEM_READ_WRITE, size, 0));
+            ensure!(!start.is_null(), "clSVMAlloc failed");
+            Ok(Block { context, start: start.cast(), size })
+        }
+    }
+
+    pub fn write_buffer(&self, buffer: &MemObject, bytes: &[u8]) -> Result<()> {
+        let (queue, from) = (self.queue.handle, bytes.as_ptr().cast());
+        // SAFETY: our own objects, and bytes with their size, for the length of the call.
+        unsafe {
+            call!(
+                self.cl,
+                clEnqueueWriteBuffer(
+                    queue,
+                    buffer.handle,
+                    BLOCKING,
+                    0,
+                    bytes.len(),
+                    from,
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    }
+
+    pub fn read_buffer(&self, buffer: &MemObject, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let (queue, to) = (self.queue.handle, bytes.as_mut_ptr().cast());
+        // SAFETY: as above.
+        unsafe {
+            call!(
+                self.cl,
+                clEnqueueReadBuffer(
+                    queue,
+                    buffer.handle,
+                    BLOCKING,
+                    offset,
+                    bytes.len(),
+                    to,
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    }
+
+    /// `object` was made from `image`.
+    pub fn write_image(&self, object: &MemObject, image: &Image, bytes: &[u8]) -> Result<()> {
+        let (queue, region, from) =
+            (self.queue.handle, region(image, bytes)?, bytes.as_ptr().cast());
+        // SAFETY: as above.
+        unsafe {
+            call!(
+                self.cl,
+                clEnqueueWriteImage(
+                    queue,
+                    object.handle,
+                    BLOCKING,
+                    [0; 3].as_ptr(),
+                    region.as_ptr(),
+                    0,
+                    0,
+                    from,
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    }
+
+    pub fn read_image(&self, object: &MemObject, image: &Image, bytes: &mut [u8]) -> Result<()> {
+        let (queue, region, to) =
+            (self.queue.handle, region(image, bytes)?, bytes.as_mut_ptr().cast());
+        // SAFETY: as above.
+        unsafe {
+            call!(
+                self.cl,
+                clEnqueueReadImage(
+                    queue,
+                    object.handle,
+                    BLOCKING,
+                    [0; 3].as_ptr(),
+                    region.as_ptr(),
+                    0,
+                    0,
+                    to,
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    }
+
+    pub fn write_block(&self, block: &Block, bytes: &[u8]) -> Result<()> {
+        let (to, from) = (block.part(0, bytes.len())?, bytes.as_ptr().cast());
+        // SAFETY: as above.
+        unsafe {
+            call!(
+                self.cl,
+                clEnqueueSVMMemcpy(
+                    self.queue.handle,
+                    BLOCKING,
+                    to,
+                    from,
+                    bytes.len(),
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    }
+
+    pub fn read_block(&self, block: &Block, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let (from, to) = (block.part(offset, bytes.len())?, bytes.as_mut_ptr().cast());
+        // SAFETY: as above.
+        unsafe {
+            call!(
+                self.cl,
+                clEnqueueSVMMemcpy(
+                    self.queue.handle,
+                    BLOCKING,
+                    to,
+                    from,
+                    bytes.len(),
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        }
+    }
+}
+
+impl MemObject {
+    pub fn part(&self, origin: usize, size: usize) -> Result<Self> {
+        let region = [origin, size];
+        // SAFETY: our own buffer, and a `cl_buffer_region`.
+        unsafe {
+            create!(
+                self.cl,
+                clCreateSubBuffer(
+                    self.handle,
+                    CL_MEM_READ_WRITE,
+                    CL_BUFFER_CREATE_TYPE_REGION,
+                    region.as_ptr().cast()
+                ),
+                clReleaseMemObject
+            )
+        }
+    }
+}
