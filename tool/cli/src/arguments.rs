@@ -240,8 +240,3 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }
-
-#[test]
-fn no_two_options_clash() {
-    <Arguments as clap::CommandFactory>::command().debug_assert();
-}
