@@ -33,6 +33,9 @@ impl Bed {
         unsafe {
             command.pre_exec(move || {
                 libc::alarm(seconds);
+                // A shell has its background jobs ignore these, and the tests may be one.
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                libc::signal(libc::SIGQUIT, libc::SIG_DFL);
                 libc::setrlimit(libc::RLIMIT_CORE, &std::mem::zeroed());
                 Ok(())
             })

@@ -1,7 +1,7 @@
 //! Reads and writes of our own, which go into the program's queues and never block.
 
 use super::staging::{Slot, Staging};
-use super::{Block, Live, Owned};
+use super::{Block, HostPages, Live, Owned};
 use crate::call::next;
 use ocl_loader_model::Region;
 use ocl_loader_model::api::*;
@@ -13,6 +13,9 @@ use std::sync::Arc;
 pub enum Store {
     Buffer(Owned<cl_mem>),
     Block(Block),
+    /// Each transfer gets a buffer of its own over these. One that lasted would keep its last event,
+    /// and so add to the queue's count of references.
+    Pages(Arc<HostPages>),
 }
 
 /// Bytes that a device is yet to deliver. Unless they are seen to have come, they are never freed.
@@ -107,6 +110,15 @@ impl Live<'_, cl_command_queue> {
         after: Option<Live<cl_event>>,
         wants_event: bool,
     ) -> Option<Option<Owned<cl_event>>> {
+        let over_pages = match store {
+            Store::Pages(pages) => Some(Store::Buffer(self.context()?.new_buffer_in(
+                CL_MEM_READ_WRITE,
+                pages,
+                0..region.end() as usize,
+            )?)),
+            _ => None,
+        };
+        let store = over_pages.as_ref().unwrap_or(store);
         // A rectangle would be one command, but NVIDIA wants room for a whole pitch after its last row.
         let (queue, width, mut previous) =
             (self.0, region.size[0] as usize, None::<Owned<cl_event>>);
@@ -128,6 +140,7 @@ impl Live<'_, cl_command_queue> {
                     (Store::Buffer(buffer), Direction::ToDevice) => next().clEnqueueWriteBuffer(
                         queue, buffer.0, 0, offset, width, host, count, waits, event_ret,
                     ),
+                    (Store::Pages(_), _) => unreachable!("a buffer has taken their place"),
                     (Store::Block(block), _) => {
                         assert!(row.end <= block.size);
                         let device = (block.start + row.start) as usize as *mut c_void;

@@ -116,12 +116,12 @@ fn padded_buffer(
         Nesting::SubBuffer => as_sub_buffer(&context, &layout, flags, content),
         Nesting::Lengthened => {
             whole_buffer(&context, &layout, flags & !CL_MEM_COPY_HOST_PTR, content)
-                .and_then(|whole| Some((Owned::retain(whole.live())?, whole)))
+                .and_then(|whole| Some((Store::Buffer(Owned::retain(whole.live())?), whole)))
         }
     };
-    let (whole, buffer) = made.ok_or(Unguarded::Refused)?;
+    let (store, buffer) = made.ok_or(Unguarded::Refused)?;
     let padded = Padded {
-        store: Store::Buffer(whole),
+        store,
         layout,
         flags,
         nesting: Some(nesting),
@@ -131,8 +131,8 @@ fn padded_buffer(
     Ok((buffer, Created::Padded { padded, is_filled }))
 }
 
-/// The whole buffer, which we must be able to read and write, and the program's.
-type Buffers = (Owned<cl_mem>, Owned<cl_mem>);
+/// The whole memory, which we must be able to read and write, and the program's buffer.
+type Buffers = (Store, Owned<cl_mem>);
 
 fn in_shared_pages(
     context: &OfCall,
@@ -147,11 +147,8 @@ fn in_shared_pages(
         pages.write(offset, bytes);
     }
     let pages = Arc::new(pages);
-    let whole = context.live.new_buffer_in(CL_MEM_READ_WRITE, &pages, 0..end + back.len())?;
-    let buffer = count_references(context, || {
-        context.live.new_buffer_in(flags & ACCESS, &pages, start..end)
-    })?;
-    Some((whole, buffer))
+    let buffer = context.live.new_buffer_in(flags & ACCESS, &pages, start..end)?;
+    Some((Store::Pages(pages), buffer))
 }
 
 fn whole_buffer(
@@ -183,7 +180,7 @@ fn as_sub_buffer(
     let buffer = count_references(context, || {
         whole.live().new_sub_buffer(flags & ACCESS, layout.front as usize, layout.size as usize)
     })?;
-    Some((whole, buffer))
+    Some((Store::Buffer(whole), buffer))
 }
 
 /// Learns, the first time, whether the second buffer holds a reference to the context.
