@@ -9,6 +9,7 @@ use crate::process;
 use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
 use ocl_loader_model::order::Dependency;
+use std::cell::Cell;
 
 #[derive(Clone, Copy)]
 struct Callback {
@@ -17,6 +18,15 @@ struct Callback {
     event: ObjectId,
     /// What has ended when it runs. `None` for a callback for an earlier state.
     ended: Option<Dependency>,
+}
+
+thread_local! {
+    static IS_RUNNING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread is in one of the program's callbacks for events.
+pub fn is_running() -> bool {
+    IS_RUNNING.get()
 }
 
 fn count_hold(event: ObjectId, change: i32) {
@@ -65,12 +75,14 @@ unsafe extern "system" fn run(event: cl_event, status: cl_int, callback: *mut c_
         });
     }
     errno::set_errno(errno);
+    let was_running = IS_RUNNING.replace(true);
     // SAFETY: the program's own function, with its own data.
     unsafe {
         let notify: EventCallback = from_word(callback.notify.0);
         notify.inspect(|notify| notify(event, status, callback.user_data.0 as *mut c_void));
     }
     let errno = errno::errno();
+    IS_RUNNING.set(was_running);
     count_hold(callback.event, -1);
     errno::set_errno(errno);
 }

@@ -142,7 +142,9 @@ fn follow(call: &mut Intercepted) -> Option<()> {
     if is_poll_due {
         events::poll(Depth::Usual);
     }
-    if has_overdue_looks && !call.is_nested {
+    // In a callback, the driver may run nothing else until that has returned.
+    let has_learnt = call.effect.waits() || call.function == Function::clGetEventInfo;
+    if has_overdue_looks && has_learnt && !call.is_nested && !callbacks::is_running() {
         guards::wait_for_looks();
     }
     extensions::after(call);

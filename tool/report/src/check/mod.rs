@@ -183,7 +183,8 @@ impl Observer for Checker {
             Record::Notice(Notice::Unguarded { reason, created, kernel, index }) => {
                 let (kernel, created) = (
                     numbered(&told.activity.kernel_names, kernel)?.clone(),
-                    told.stack(&mut self.symbols, created),
+                    // Reading symbols takes time, and the text does not show this.
+                    if self.is_json { told.stack(&mut self.symbols, created) } else { Vec::new() },
                 );
                 self.unguarded.add(UnguardedUse { reason, kernel, index, created })
             }
