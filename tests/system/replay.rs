@@ -321,10 +321,44 @@ fn compare_names_and_saves_the_first_kernel_that_differs() {
     expect(
         &bed,
         "ocl-loader compare --with nothing -- ./app",
-        1,
+        2,
         &["no device matches --with nothing"],
     );
     assert_eq!(names_in(&bed, "temporary"), [""; 0]);
+}
+
+#[test]
+fn neither_a_mask_nor_a_comment_nor_a_typo_passes_for_success() {
+    let bed = with_two_drivers(
+        r#"RUN(make("kernel void mask(global float *a) { int i = get_global_id(0); a[i] = i ? 0.5f : -1e9f; }"), 64, buffer);
+        RUN(make("/* no atomic_add */ kernel void turn(global int *atom_ids) { int i = get_global_id(0); atom_ids[i] = __OPENCL_VERSION__ == 120 ? 63 - i : i; }"), 64, buffer)"#,
+    );
+    expect(
+        &bed,
+        "ocl-loader capture --devices pocl:0 -o c -- ./app && sed -i s/0.5f/-900.f/ c/mask-1/program.cl",
+        0,
+        &[],
+    );
+    expect(&bed, "ocl-loader replay c/mask-1", 1, &["-900"]);
+    expect(&bed, &reproduce("c/mask-1"), 1, &["63 numbers differ"]);
+    expect(&bed, &format!("{WITH_OCLGRIND} --kernel turn -- ./app"), 1, &["1 differing kernel"]);
+    expect(&bed, "ocl-loader check --nan --kernel typo -- ./app", 3, &["no kernel typo"]);
+}
+
+#[test]
+fn an_edit_is_refused_for_a_source_with_several_sets_of_includes() {
+    let bed = app(r##"for (int i = 0; i < 2; i++) {
+        cl_program built = source("#include \"v.h\"\nkernel void k(global int *a) { *a = V; }");
+        clBuildProgram(built, 0, 0, i ? "-I a" : "-I b", 0, 0); RUN(clCreateKernel(built, "k", 0), 1, buffer); }"##);
+    bed.write("a/v.h", "#define V 1");
+    bed.write("b/v.h", "#define V 2");
+    expect(
+        &bed,
+        "ocl-loader capture -o c -- ./app && echo // >> c/k-1/program.cl",
+        0,
+        &["2 saved"],
+    );
+    expect(&bed, "ocl-loader run --replace c -- ./app", 1, &["several sets of included files"]);
 }
 
 #[test]

@@ -7,8 +7,6 @@ use serde::Serialize;
 
 /// For floats, relative to their size. A double gets its square, and a half its root.
 pub const DEFAULT_TOLERANCE: f64 = 1e-4;
-/// Larger numbers are markers such as `FLT_MAX`, and say nothing of the size of the others.
-const LARGEST_ORDINARY: f64 = 1e30;
 /// Small integers that reach this are taken for rounded quantities such as pixels, not for flags.
 const SMALLEST_QUANTITY: f64 = 32.0;
 
@@ -52,14 +50,21 @@ impl Memory {
     }
 }
 
+/// `FLT_MAX` or a mask such as -1e9 says nothing of the size of the other numbers.
+fn is_marker(size: f64) -> bool {
+    let is_round = || (4..30).any(|power| 10_f64.powi(power) as f32 == size as f32);
+    size.is_nan() || size >= 1e30 || (size >= 1e4 && is_round())
+}
+
 /// How far two numbers may lie apart: by a share of the larger one, and by a fixed amount.
 fn allowance(memory: &Memory, element: Element, versions: Versions, tolerance: f64) -> (f64, f64) {
     let scalar = element.scalar;
     let written = element
         .numbers(versions.expected)
         .filter(|(at, bytes)| versions.before[*at..][..bytes.len()] != **bytes);
-    let sizes =
-        written.map(|(_, bytes)| scalar.value(bytes).abs()).filter(|size| *size < LARGEST_ORDINARY);
+    let sizes = written
+        .map(|(_, bytes)| scalar.value(bytes).abs())
+        .filter(|size| !(scalar.is_float() && is_marker(*size)));
     let (count, sum, largest) = sizes.fold((0.0, 0.0, 0.0), |(count, sum, largest), size| {
         (count + 1.0, sum + size, size.max(largest))
     });

@@ -3,7 +3,7 @@
 use crate::decode::Folder;
 use crate::format::{DESCRIPTION_FILE, Language};
 use anyhow::{Result, ensure};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub struct Edit {
@@ -23,10 +23,16 @@ pub fn read(path: &Path) -> Result<Edits> {
     let launches = if is_launch { vec![path.into()] } else { Folder::launches_in(path)? };
     ensure!(!launches.is_empty(), "{} holds no captured launch", path.display());
     let mut edits = Edits::new();
+    // By the digest of a source: those that it had together with its includes.
+    let mut variants = BTreeMap::<String, BTreeSet<String>>::new();
     for launch in launches {
         let folder = Folder::describe(&launch)?;
         for (unit, code) in folder.launch.program.units.iter().zip(folder.code()?) {
             let digest = code.digest();
+            variants
+                .entry(unit.original_digest.clone())
+                .or_default()
+                .insert(unit.saved_digest.clone());
             if unit.language != Language::Source || digest == unit.saved_digest {
                 continue;
             }
@@ -40,6 +46,13 @@ pub fn read(path: &Path) -> Result<Edits> {
                 file.display()
             );
         }
+    }
+    for (original, edit) in &edits {
+        ensure!(
+            variants[original].len() == 1,
+            "the program builds {} with several sets of included files, and all would get this one; edit the program's own copy",
+            edit.file.display()
+        );
     }
     Ok(edits)
 }

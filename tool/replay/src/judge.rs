@@ -116,18 +116,29 @@ fn judge(folder: &Folder, pair: &mut Pair, tolerance: f64) -> Result<Verdict, Fa
     Ok(if real.is_empty() { Verdict::Undefined(excuse) } else { Verdict::Differs(real) })
 }
 
+/// Whether a source names an atomic function that gives each work-item its turn, outside its comments.
+fn calls_atomic(source: &[u8]) -> bool {
+    const OPERATIONS: [&str; 9] =
+        ["add", "sub", "inc", "dec", "xchg", "cmpxchg", "fetch", "exchange", "compare"];
+    let source = String::from_utf8_lossy(source);
+    let outside_blocks = source.split("*/").filter_map(|part| part.split("/*").next());
+    let code = outside_blocks.flat_map(str::lines).filter_map(|line| line.split("//").next());
+    code.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_')).any(
+        |word| {
+            let mut parts = word.split('_');
+            matches!(parts.next(), Some("atomic" | "atom"))
+                && parts.next().is_some_and(|part| OPERATIONS.contains(&part))
+        },
+    )
+}
+
 /// A freedom that OpenCL gives to a driver, and that explains the whole difference in this memory.
 fn find_excuse(folder: &Folder, index: usize, run: &Run) -> Result<Option<&'static str>> {
     let memory = &folder.launch.memory[index];
     let (before, after) = (folder.before(memory)?, folder.after(memory)?);
     let versions = Versions { before: &before, expected: &after, actual: &run.memory[index] };
-    let mentions_atomics = |text: &Vec<u8>| {
-        let text = String::from_utf8_lossy(text);
-        text.contains("atomic_") || text.contains("atom_")
-    };
     let uses_atomics = folder.code()?.iter().any(|code| {
-        mentions_atomics(&code.content)
-            || code.includes.iter().any(|(_, text)| mentions_atomics(text))
+        calls_atomic(&code.content) || code.includes.iter().any(|(_, text)| calls_atomic(text))
     });
     Ok(if uses_atomics && versions.are_permutations() {
         Some("the results are the same values in another order, as atomics may give")

@@ -178,6 +178,9 @@ impl Observer for Checker {
             Record::Notice(Notice::Site(frames)) => told.sites.push(frames),
             Record::Notice(Notice::KernelName(name)) => {
                 told.describer.add_kernel_name(&name);
+                self.deep
+                    .iter_mut()
+                    .for_each(|deep| deep.unknown_kernels.retain(|wanted| *wanted != name));
                 told.activity.kernel_names.push(name);
             }
             Record::Notice(Notice::Unguarded { reason, created, kernel, index }) => {
@@ -265,6 +268,7 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         &checker.last_activity,
         &outcome,
     );
+    let has_missed = deep.as_ref().is_some_and(|deep| !deep.unknown_kernels.is_empty());
     summary.deep = deep;
     let is_written = checker.suppressions.write(summary.subjects());
     if options.json {
@@ -272,5 +276,8 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     } else {
         checker.sink.page(&summary.page(&outcome))
     }
-    Ok(outcome.exit_code(summary.has_errors(), checker.sink.has_lost_output() || !is_written))
+    Ok(outcome.exit_code(
+        summary.has_errors(),
+        checker.sink.has_lost_output() || !is_written || has_missed,
+    ))
 }

@@ -248,7 +248,12 @@ impl Findings {
 
 pub fn compare(mut options: Options, own: CompareOptions) -> Result<i32> {
     let mut sink = Sink::open(options.output.as_deref(), &options.command)?;
-    let mut other = second_runner(&own)?;
+    // Status 1 would say that a kernel differs.
+    let Ok(mut other) =
+        second_runner(&own).inspect_err(|error| output::error(format_args!("{error:#}")))
+    else {
+        return Ok(2);
+    };
     // A session waits for all of the tool's children.
     other.rest();
     let (scratch, program_devices) = (Scratch::swept()?, devices_of(&options.command));

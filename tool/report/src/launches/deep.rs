@@ -35,12 +35,15 @@ pub struct DeepReport {
     not_examined: Omissions,
     not_replayed: Omissions,
     not_simulated: Omissions,
+    /// Those of `--kernel` that the program has never made.
+    pub unknown_kernels: Vec<String>,
 }
 
 pub struct Deep {
     options: DeepOptions,
     program_devices: Variables,
     pub collector: Collector,
+    pub unknown_kernels: Vec<String>,
     _scratch: Scratch,
 }
 
@@ -59,6 +62,7 @@ impl Deep {
             .pass_to(command);
         let collector = Collector::new(&scratch.0);
         Ok(Some(Self {
+            unknown_kernels: options.sampling.kernels.clone(),
             options,
             program_devices: devices_of(command),
             collector,
@@ -76,6 +80,7 @@ impl Deep {
         let mut report = DeepReport {
             replayed,
             not_examined,
+            unknown_kernels: self.unknown_kernels,
             has_oclgrind: simulator.is_some(),
             ..DeepReport::default()
         };
@@ -231,11 +236,18 @@ impl DeepReport {
     pub fn is_complete(&self) -> bool {
         self.not_examined.launches() + self.not_replayed.launches() + self.not_simulated.launches()
             == 0
+            && self.unknown_kernels.is_empty()
     }
 
     /// `report` is `None` for a plain `check`.
     pub fn put(report: Option<&Self>, page: &mut Page) {
         if let Some(report) = report {
+            for name in &report.unknown_kernels {
+                page.put(NOTABLE, "note: ").line(
+                    PLAIN,
+                    format_args!("the program has made no kernel {name}, which --kernel names"),
+                );
+            }
             report.not_examined.put(page, "not examined");
             report.not_replayed.put(page, "not searched for bad reads");
             report.not_simulated.put(page, "not run on Oclgrind");
