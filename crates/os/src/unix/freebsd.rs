@@ -48,8 +48,10 @@ pub fn wake_all(word: &AtomicU32) {
 
 /// Has the kernel read an aligned address, which gives an error where we would get a signal.
 pub fn is_unreadable(address: usize) -> bool {
+    // The kernel naps if it finds this there, so it must not be a common word such as a white pixel.
+    const RARE: u32 = 0xB3A9_5D17;
     // SAFETY: all zeros is no time.
     let mut at_once = unsafe { core::mem::zeroed() };
-    !umtx(address, libc::UMTX_OP_WAIT_UINT_PRIVATE, u32::MAX, &mut at_once)
+    !umtx(address, libc::UMTX_OP_WAIT_UINT_PRIVATE, RARE, &mut at_once)
         && errno::errno().0 == libc::EFAULT
 }

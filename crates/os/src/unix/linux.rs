@@ -45,7 +45,9 @@ pub fn wake_all(word: &AtomicU32) {
 /// Has the kernel read an aligned address, which gives `EFAULT` where we would get a signal. A
 /// futex wait with no time does that without a descriptor, and every sandbox allows it.
 pub fn is_unreadable(address: usize) -> bool {
+    // The kernel naps if it finds this there, so it must not be a common word such as a white pixel.
+    const RARE: u32 = 0xB3A9_5D17;
     // SAFETY: all zeros is no time.
     let at_once = unsafe { core::mem::zeroed() };
-    !futex(address, libc::FUTEX_WAIT, u32::MAX, &at_once) && errno::errno().0 == libc::EFAULT
+    !futex(address, libc::FUTEX_WAIT, RARE, &at_once) && errno::errno().0 == libc::EFAULT
 }
