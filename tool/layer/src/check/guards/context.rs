@@ -12,10 +12,10 @@ use ocl_loader_wire::Unguarded;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-/// How the program's buffer comes to lie inside the whole one that has the guards.
+/// How the program's buffer comes to lie inside the whole memory that has the guards.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Nesting {
-    /// Both use the same pages of the host, which a CPU works in directly. This is the better way, since
+    /// It uses pages that we have allocated, which a CPU works in directly. This is the better way, since
     /// some drivers cannot do with a sub-buffer all that they can with a buffer.
     SharedPages,
     SubBuffer,
@@ -25,10 +25,10 @@ pub enum Nesting {
 
 #[derive(Default)]
 pub struct Context {
-    /// `None` if it has several devices. The driver may then move the two buffers apart.
+    /// `None` with OpenCL 1.0, or with several devices, where the driver may move the two buffers apart.
     limits: Option<Limits>,
     nesting: OnceLock<Option<Nesting>>,
-    /// How many references to the context the second buffer adds, once that has been seen.
+    /// How many references to the context our sub-buffer adds, once that has been seen.
     pub(super) extra_references: OnceLock<u32>,
     staging: Mutex<Weak<Staging>>,
     unified: OnceLock<Option<UnifiedFunctions>>,

@@ -2,7 +2,7 @@
 //!
 //! The program's buffer or block lies inside a larger one ([`context`], [`creation`]), which it must not
 //! notice ([`disguise`]). The bytes on both sides are *guards*, and hold a pattern. After
-//! a launch we [`look`] at them with a read of our own in the program's queue, so the host never waits
+//! a launch we [`look`] at them with a read of our own in the program's queue, so the launch never waits
 //! for us, and no kernel has to be built. Where there can be no pattern, as next to a sub-buffer or
 //! inside a read-only buffer, we compare a [`snapshot`] from before the launch with one from after.
 //!
