@@ -116,14 +116,16 @@ fn a_slip_on_the_command_line_costs_no_file() {
 
 #[test]
 fn a_debugger_stops_at_each_new_finding_that_is_not_suppressed() {
-    let bed = faulty("on_purpose(); for (int i = 0; i < 3; i++) by_mistake(); set()");
+    // The program says itself that it got to its end: gdb can lose track of threads that exit.
+    let bed =
+        faulty("on_purpose(); for (int i = 0; i < 3; i++) by_mistake(); set(); puts(\"the end\")");
     bed.copy("known", built::source_root().join("tests/stored/suppressions-1.txt"));
     let gdb = "gdb -batch -nx -ex run -ex bt -ex continue -ex bt -ex continue ./app";
     let seen = inspect(&bed, &format!("check --break --suppressions known -- {gdb}")).0.stdout;
     let stops = Vec::from_iter(seen.split("SIGTRAP").skip(1));
     assert_eq!(stops.len(), 2, "{seen}");
     assert_has(stops[0], &["in by_mistake ()"]);
-    assert_has(stops[1], &["in set ()", "exited normally"]);
+    assert_has(stops[1], &["in set ()", "the end"]);
 }
 
 #[test]
