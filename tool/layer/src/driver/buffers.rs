@@ -3,45 +3,40 @@
 use super::{Live, Owned};
 use crate::call::next;
 use ocl_loader_model::api::*;
-use std::alloc::Layout;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::ptr::{NonNull, null, null_mut};
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 const ABOUT_HOST_POINTER: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 /// Memory of the host for buffers to lie in. It starts out with any content, as a new buffer does.
 pub struct HostPages {
-    start: NonNull<u8>,
-    layout: Layout,
+    /// Only its capacity is used. We align by hand, since glibc does not reuse the room of a freed
+    /// aligned block for the next one, so a program that makes a buffer for each frame would grow.
+    _allocation: Vec<u8>,
+    /// The address of the aligned bytes. Once the pages are shared, only the driver touches them.
+    start: usize,
+    size: usize,
 }
-
-// SAFETY: once it is shared, only the driver touches the bytes.
-unsafe impl Send for HostPages {}
-// SAFETY: as above.
-unsafe impl Sync for HostPages {}
 
 impl HostPages {
     pub fn new(size: usize, alignment: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(size.max(1), alignment).ok()?;
-        // SAFETY: the size is not 0.
-        Some(Self { start: NonNull::new(unsafe { std::alloc::alloc(layout) })?, layout })
+        let mut allocation = Vec::<u8>::new();
+        allocation.try_reserve_exact(size.checked_add(alignment)?).ok()?;
+        let start = allocation.as_mut_ptr().expose_provenance().next_multiple_of(alignment);
+        Some(Self { _allocation: allocation, start, size })
     }
 
     pub fn write(&mut self, offset: usize, bytes: &[u8]) {
-        assert!(offset + bytes.len() <= self.layout.size());
+        let start = self.start_of(offset..offset + bytes.len());
         // SAFETY: inside our allocation, which nobody else has yet.
-        unsafe {
-            self.start.add(offset).as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
-        };
+        unsafe { start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
     }
-}
 
-impl Drop for HostPages {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated so, and all buffers in it are gone.
-        unsafe { std::alloc::dealloc(self.start.as_ptr(), self.layout) };
+    fn start_of(&self, bytes: Range<usize>) -> *mut u8 {
+        assert!(bytes.start <= bytes.end && bytes.end <= self.size);
+        (self.start + bytes.start) as *mut u8
     }
 }
 
@@ -79,11 +74,10 @@ impl<'a> Live<'a, cl_context> {
             // SAFETY: the reference that was made for this one callback.
             drop(unsafe { Arc::from_raw(pages.cast::<HostPages>()) });
         }
-        assert!(bytes.start < bytes.end && bytes.end <= pages.layout.size());
         // SAFETY: a live context, and bytes that outlast the buffer. The new reference is ours.
         unsafe {
             let (flags, start) =
-                (flags | CL_MEM_USE_HOST_PTR, pages.start.add(bytes.start).as_ptr().cast());
+                (flags | CL_MEM_USE_HOST_PTR, pages.start_of(bytes.clone()).cast());
             let buffer =
                 Owned::new(next().clCreateBuffer(self.0, flags, bytes.len(), start, null_mut()))?;
             let pages = Arc::into_raw(pages.clone()).cast_mut().cast();
