@@ -154,8 +154,9 @@ int main(void) {
     try_parts();
     try_content(1026);
     try_content(sizeof content);
-    try_image(SIZE / 4);
-    try_image(SIZE / 4 + 1);
+    cl_bool has_images = CL_FALSE;
+    clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL);
+    if (has_images) try_image(SIZE / 4), try_image(SIZE / 4 + 1);
     try_blocks();
     return 0;
 }

@@ -18,6 +18,15 @@ fn faults_on(driver: &str) -> Bed {
     bed
 }
 
+/// PoCL under a layer that makes it pass for a GPU, whose buffers `check` guards in another way.
+fn faults_on_posing_gpu() -> Bed {
+    let mut bed = faults_on(POCL);
+    let source = built::source_root().join("tests/clients/pose_as_gpu.c");
+    bed.execute(bed.command("cc").args(["-shared", "-fPIC", "-o", "gpu.so"]).arg(source)).ok();
+    bed.set("OPENCL_LAYERS", "@/gpu.so");
+    bed
+}
+
 fn check(bed: &Bed, arguments: &str) -> Value {
     serde_json::from_str(&inspect(bed, &format!("check --json -- ./faults {arguments}")).1).unwrap()
 }
@@ -84,6 +93,19 @@ fn overruns_are_found_on_rusticl_too() {
 }
 
 #[test]
+fn overruns_are_found_with_the_guards_of_a_gpu() {
+    let bed = faults_on_posing_gpu();
+    assert_found(&bed, &OVERRUNS);
+    assert_found(
+        &bed,
+        &[
+            ("before_start", "error buffer-overrun poke: 3 bytes before the start"),
+            ("read_only", "error read-only-written poke: first at byte 77"),
+        ],
+    );
+}
+
+#[test]
 fn memory_that_must_not_be_touched_is_watched() {
     assert_found(
         &faults_on(POCL),
@@ -145,12 +167,14 @@ fn memory_without_guards_is_named() {
 
 #[test]
 fn a_program_cannot_tell_that_its_memory_has_guards() {
-    for driver in [POCL, RUSTICL] {
-        let mut bed = pocl_bed();
-        bed.set("OCL_ICD_VENDORS", driver);
+    for (driver, bed, sign_of_success) in [
+        ("PoCL", faults_on(POCL), "pixel 0"),
+        ("rusticl", faults_on(RUSTICL), "pixel 0"),
+        ("a posing GPU", faults_on_posing_gpu(), "over SVM"),
+    ] {
         build_client(&bed, "guarded");
         let plain = bed.execute(&mut bed.command("./guarded")).ok();
-        assert_has(&plain.stdout, &["pixel 0"]);
+        assert_has(&plain.stdout, &[sign_of_success]);
         assert_eq!(inspect(&bed, "check -- ./guarded").0.stdout, plain.stdout, "{driver}");
     }
 }

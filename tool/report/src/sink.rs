@@ -105,7 +105,9 @@ impl Append for Vec<u8> {
 
     #[inline]
     fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
-        self.text(itoa::Buffer::new().format(number))
+        // Most numbers have a digit or two, for which a call to copy them costs more than the rest.
+        itoa::Buffer::new().format(number).bytes().for_each(|digit| self.push(digit));
+        self
     }
 
     #[inline]

@@ -38,16 +38,13 @@ macro_rules! bodies {
         }
 
         impl<'a> Record<'a> {
-            #[inline]
+            #[inline(always)]
             fn decode(tag: u8, words: &'a [u64]) -> Option<Self> {
                 $(if tag == $name::TAG {
                     let (body, tail) = words.split_at_checked(size_of::<$name>() / 8)?;
                     return Some(Self::$name($name::read_from_bytes(body.as_bytes()).ok()?, Values(tail)));
                 })*
-                match Values(words).value().filter(|_| tag == Tag::Notice as u8)? {
-                    Value::Bytes { bytes, .. } => serde_json::from_slice(bytes).ok().map(Self::Notice),
-                    _ => None,
-                }
+                decode_notice(words).filter(|_| tag == Tag::Notice as u8).map(Self::Notice)
             }
         }
     };
@@ -197,6 +194,12 @@ impl Encoder {
         });
         self.finish()
     }
+}
+
+#[cold]
+fn decode_notice(words: &[u64]) -> Option<Notice> {
+    let Value::Bytes { bytes, .. } = Values(words).value()? else { return None };
+    serde_json::from_slice(bytes).ok()
 }
 
 /// The words are no records.

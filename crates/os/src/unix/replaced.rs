@@ -11,7 +11,13 @@ const LOADER_FILE: &[u8] = b"libOpenCL.so.1";
 pub fn replaced_loaders() -> Vec<PathBuf> {
     let (mut names, mut loaders) = (Vec::new(), Vec::<PathBuf>::new());
     visit_names(&mut |name| names.push(alloc::ffi::CString::from(name)));
+    // Most libraries have the same search path, and each look takes a system call for each folder.
+    let mut tried = Vec::<PathBuf>::new();
     let mut add = |path: &Path| {
+        if tried.iter().any(|known| known.as_bytes() == path.as_bytes()) {
+            return;
+        }
+        tried.push(path.to_path_buf());
         let real = files::real_path(path);
         loaders.extend(
             real.filter(|real| loaders.iter().all(|known| known.as_bytes() != real.as_bytes())),

@@ -15,7 +15,7 @@ use ocl_loader_wire::Unguarded;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-const DEVICE_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+pub const DEVICE_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 const HOST_ACCESS: u64 = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 pub const ACCESS: u64 = DEVICE_ACCESS | HOST_ACCESS;
 /// Up to this size, the first content of a buffer goes through a copy that has the guards too.
@@ -32,9 +32,16 @@ pub enum Created {
     },
     /// A buffer whose guards are those of the block that it lies in.
     OverBlock(Padded),
-    /// A sub-buffer of this guarded buffer.
-    Part(Owned<cl_mem>),
+    /// A sub-buffer of a guarded buffer.
+    Part(Parent),
     Unguarded(Unguarded),
+}
+
+/// Our reference to a guarded buffer, on behalf of one of the program's sub-buffers.
+pub struct Parent {
+    pub buffer: Owned<cl_mem>,
+    /// Whether the driver would have shown that reference in the buffer's count. NVIDIA's does not.
+    pub is_counted: bool,
 }
 
 impl Guards {
@@ -234,9 +241,12 @@ pub fn sub_buffer(
     if !buffer_create_info.is_null() {
         *buffer_create_info = pointer_to(&raw mut region);
     }
+    let references = whole.live().reference_count();
     // SAFETY: a live buffer, and the same bytes as the program means.
     unsafe { call.forward_as(args) };
-    parent.filter(|_| call.has_succeeded()).map(Created::Part)
+    let is_counted = whole.live().reference_count() > references;
+    let buffer = parent.filter(|_| call.has_succeeded())?;
+    Some(Created::Part(Parent { buffer, is_counted }))
 }
 
 /// The driver would let an image reach into the guard of a buffer that we have lengthened.

@@ -2,7 +2,7 @@
 
 use super::Errands;
 use super::context::Nesting;
-use super::creation::{self, HAS_PADDED_BLOCKS};
+use super::creation::{self, DEVICE_ACCESS, HAS_PADDED_BLOCKS};
 use super::padded::Padded;
 use crate::call::{Intercepted, from_word};
 use crate::driver::Store;
@@ -195,6 +195,7 @@ fn query(call: &mut Intercepted) -> Option<()> {
                 | CL_MEM_FLAGS
                 | CL_MEM_HOST_PTR
                 | CL_MEM_SIZE
+                | CL_MEM_MAP_COUNT
                 | CL_MEM_REFERENCE_COUNT),
             ..
         } => query_buffer(call, memobj, query),
@@ -239,12 +240,13 @@ fn query(call: &mut Intercepted) -> Option<()> {
 /// For a guarded buffer, and for the sub-buffers and images over it.
 fn query_buffer(call: &mut Intercepted, buffer: cl_mem, query: cl_uint) -> Option<()> {
     const ABOUT_HOST: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
-    let (padded, is_owner, parent) = process::with(|process| {
+    let (padded, is_owner, parent, asked) = process::with(|process| {
         let (guards, objects) = (&process.check.guards, &process.state.objects);
         let id = objects.find(buffer)?;
         let (owner, parent) = (objects.memory(id)?.owner.unwrap_or(id), guards.parents.get(&id));
-        let parent = parent.map(|parent| parent.live().handle().address() as usize);
-        Some((guards.guarded.get(&owner)?.padded.clone(), owner == id, parent))
+        let parent = parent.map(|parent| parent.buffer.live().handle().address() as usize);
+        let padded = guards.guarded.get(&owner)?.padded.clone();
+        Some((padded, owner == id, parent, objects.memory(id)?.flags))
     })??;
     // To the driver, it is a sub-buffer of the whole buffer.
     let is_cut_from_whole =
@@ -253,7 +255,10 @@ fn query_buffer(call: &mut Intercepted, buffer: cl_mem, query: cl_uint) -> Optio
     match query {
         CL_MEM_FLAGS if is_owner => call.change_answer(|_: u64| padded.flags),
         CL_MEM_FLAGS if is_cut_from_whole || padded.nesting == Some(Nesting::SharedPages) => {
-            call.change_answer(|own: u64| own & !ABOUT_HOST | padded.flags & ABOUT_HOST)
+            // A default that the driver has filled in for the whole buffer is passed on to its parts.
+            let is_unasked = is_cut_from_whole && (asked | padded.flags) & DEVICE_ACCESS == 0;
+            let inherited = ABOUT_HOST | if is_unasked { DEVICE_ACCESS } else { 0 };
+            call.change_answer(|own: u64| own & !inherited | padded.flags & inherited)
         }
         CL_MEM_HOST_PTR if padded.nesting == Some(Nesting::SharedPages) => {
             call.change_answer(|_: usize| 0)
@@ -265,8 +270,20 @@ fn query_buffer(call: &mut Intercepted, buffer: cl_mem, query: cl_uint) -> Optio
             call.change_answer(|offset: usize| offset.saturating_sub(padded.layout.front as usize))
         }
         CL_MEM_SIZE if is_owner => call.change_answer(|_: usize| padded.layout.size as usize),
-        CL_MEM_REFERENCE_COUNT if is_owner && padded.nesting == Some(Nesting::Lengthened) => {
-            call.change_answer(|count: u32| count - 1)
+        // PoCL counts the mappings of a sub-buffer as its parent's.
+        CL_MEM_MAP_COUNT if is_owner && is_cut_from_whole => {
+            if let Store::Buffer(whole) = &padded.store {
+                call.change_answer(|own: u32| own.max(whole.live().map_count().unwrap_or(0)))
+            }
+        }
+        CL_MEM_REFERENCE_COUNT if is_owner => {
+            let for_parts = process::with(|process| {
+                let parents = process.check.guards.parents.values();
+                parents.filter(|it| !it.is_counted && it.buffer.live().handle() == buffer).count()
+            });
+            let ours = for_parts.unwrap_or(0) as u32
+                + u32::from(padded.nesting == Some(Nesting::Lengthened));
+            call.change_answer(|count: u32| count.saturating_sub(ours))
         }
         _ => {}
     }

@@ -2,7 +2,7 @@
 //!
 //! It is decided under the layer's lock, noted as [`Errands`], and done outside the lock.
 
-use super::creation::Created;
+use super::creation::{Created, Parent};
 use super::look::Look;
 use super::padded::Padded;
 use super::snapshot::{self, Snapshot};
@@ -53,7 +53,7 @@ pub struct Errands {
     /// The guarded blocks that the call frees.
     pub(super) freed: Vec<(ObjectId, Arc<Padded>)>,
     /// To be dropped outside the lock.
-    dropped: Vec<(Option<Guard>, Option<Owned<cl_mem>>)>,
+    dropped: Vec<(Option<Guard>, Option<Parent>)>,
 }
 
 impl Guards {

@@ -53,7 +53,7 @@ pub struct Guards {
     guarded: FxHashMap<ObjectId, Guard>,
     /// The program's sub-buffers of guarded buffers that are sub-buffers themselves. To the driver those
     /// are siblings, so we keep the guarded one for each.
-    parents: FxHashMap<ObjectId, Owned<cl_mem>>,
+    parents: FxHashMap<ObjectId, creation::Parent>,
     /// Why other memory has no guards.
     unguarded: FxHashMap<ObjectId, Unguarded>,
     /// The objects that the tool has been told have none.
