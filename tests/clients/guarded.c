@@ -95,6 +95,7 @@ static void try_content(size_t size) {
     clEnqueueUnmapMemObject(queue, memory, mapped, 0, NULL, NULL);
     clEnqueueFillBuffer(queue, memory, "ab", 2, 64, 64, 0, NULL, NULL);
     clEnqueueWriteBufferRect(queue, memory, 1, (size_t[]){4, 2, 0}, (size_t[3]){0}, (size_t[]){8, 3, 1}, 100, 0, 0, 0, content, 0, NULL, NULL);
+    printf("migrated %d\n", clEnqueueMigrateMemObjects(queue, 1, &memory, CL_MIGRATE_MEM_OBJECT_HOST, 0, NULL, NULL));
     grow(memory);
     print_sum(memory, size);
     clReleaseMemObject(memory);

@@ -18,10 +18,10 @@ fn faults_on(driver: &str) -> Bed {
     bed
 }
 
-/// PoCL under a layer that makes it pass for a GPU, whose buffers `check` guards in another way.
-fn faults_on_posing_gpu() -> Bed {
+/// PoCL under a layer that makes it pass for NVIDIA's driver, whose buffers `check` guards in another way.
+fn faults_on_posing_nvidia() -> Bed {
     let mut bed = faults_on(POCL);
-    let source = built::source_root().join("tests/clients/pose_as_gpu.c");
+    let source = built::source_root().join("tests/clients/pose_as_nvidia.c");
     bed.execute(bed.command("cc").args(["-shared", "-fPIC", "-o", "gpu.so"]).arg(source)).ok();
     bed.set("OPENCL_LAYERS", "@/gpu.so");
     bed
@@ -94,7 +94,7 @@ fn overruns_are_found_on_rusticl_too() {
 
 #[test]
 fn overruns_are_found_with_the_guards_of_a_gpu() {
-    let bed = faults_on_posing_gpu();
+    let bed = faults_on_posing_nvidia();
     assert_found(&bed, &OVERRUNS);
     assert_found(
         &bed,
@@ -103,6 +103,22 @@ fn overruns_are_found_with_the_guards_of_a_gpu() {
             ("read_only", "error read-only-written poke: first at byte 77"),
         ],
     );
+}
+
+#[test]
+fn a_work_group_that_nvidia_runs_is_not_held_to_its_nominal_limit() {
+    let bed = faults_on_posing_nvidia();
+    build(
+        &bed,
+        r#"const char *source = "kernel void k() {}";
+        cl_program other = clCreateProgramWithSource(context, 1, &source, 0, 0);
+        clBuildProgram(other, 0, 0, 0, 0, 0);
+        kernel = clCreateKernel(other, "k", 0);
+        assert(!launch(1024, 1024, 0) && launch(8192, 8192, 0) && !clFinish(queue))"#,
+    );
+    let errors = &inspect_json(&bed, "check").1["errors"];
+    assert_eq!(errors.as_array().unwrap().len(), 1, "{errors}");
+    assert_has(errors[0]["cause"].as_str().unwrap(), &["size 8192"]);
 }
 
 #[test]
@@ -170,7 +186,7 @@ fn a_program_cannot_tell_that_its_memory_has_guards() {
     for (driver, bed, sign_of_success) in [
         ("PoCL", faults_on(POCL), "pixel 0"),
         ("rusticl", faults_on(RUSTICL), "pixel 0"),
-        ("a posing GPU", faults_on_posing_gpu(), "over SVM"),
+        ("PoCL as NVIDIA", faults_on_posing_nvidia(), "over SVM"),
     ] {
         build_client(&bed, "guarded");
         let plain = bed.execute(&mut bed.command("./guarded")).ok();

@@ -28,6 +28,8 @@ pub fn language_version(options: &str) -> Option<Version> {
 pub struct DeviceLimits {
     pub handle: u64,
     pub version: Version,
+    /// As on the PCI bus, if the vendor has a number there.
+    pub vendor: u32,
     /// Those of the device, and of its platform.
     pub extensions: String,
     pub language_versions: Vec<Version>,
@@ -118,6 +120,7 @@ impl Live<'_, cl_device_id> {
             handle: self.0.address(),
             version,
             language_versions: older.chain([named]).chain(listed).collect(),
+            vendor: self.vendor().unwrap_or(0),
             address_bits: self.address_bits()?,
             largest_allocation: self.largest_allocation()?,
             largest_constant_buffer: self.largest_constant_buffer()?,

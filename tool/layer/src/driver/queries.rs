@@ -93,6 +93,7 @@ queries! {
         il_versions: CL_DEVICE_IL_VERSION => text -> Option<String>;
         address_bits: CL_DEVICE_ADDRESS_BITS => plain -> Option<u32>;
         largest_constant_buffer: CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => plain -> Option<u64>;
+        vendor: CL_DEVICE_VENDOR_ID => plain -> Option<u32>;
         queue_flags: CL_DEVICE_QUEUE_PROPERTIES => plain -> Option<u64>;
         device_queue_flags: CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => plain -> Option<u64>;
         execution_capabilities: CL_DEVICE_EXECUTION_CAPABILITIES => plain -> Option<u64>;

@@ -42,6 +42,10 @@ pub fn forward(call: &mut Intercepted, errands: &mut Errands) -> bool {
             free(call, errands)
         }
         Effect::Enqueue(_) if errands.is_out_of_bounds => call.answer(CL_INVALID_VALUE),
+        Effect::Enqueue(_) if call.function == Function::clEnqueueMigrateMemObjects => {
+            amend_migration(call);
+            return false;
+        }
         Effect::Nothing => return query(call).is_some(),
         _ => return false,
     }
@@ -53,6 +57,26 @@ fn padded(buffer: cl_mem) -> Option<Arc<Padded>> {
         let id = process.state.objects.find_held(buffer)?;
         Some(process.check.guards.guarded.get(&id)?.padded.clone())
     })?
+}
+
+/// Takes two hints out of a migration of buffers that we have made sub-buffers. NVIDIA crashes when it
+/// is to move such a one to the host, and a driver that is told to drop the content may drop the guards.
+#[cold]
+fn amend_migration(call: &mut Intercepted) {
+    const TO_HOST: u64 = 1 << 0;
+    const CONTENT_UNDEFINED: u64 = 1 << 1;
+    let mut has_sub_buffer = false;
+    call.each_input(&call.memory, |_, handle| {
+        let padded =
+            (handle.kind == Kind::Mem).then(|| padded(cl_mem::from_address(handle.address)));
+        has_sub_buffer |= padded.flatten().is_some_and(|it| it.nesting == Some(Nesting::SubBuffer));
+    });
+    let mut args = call.args();
+    if let (Args::clEnqueueMigrateMemObjects { flags, .. }, true) = (&mut args, has_sub_buffer) {
+        *flags &= !(TO_HOST | CONTENT_UNDEFINED);
+        // SAFETY: the same objects. Where they lie changes no result.
+        unsafe { call.replace_arguments(args) };
+    }
 }
 
 /// Forwards a call of which the model knows nothing, since the layer has given up.

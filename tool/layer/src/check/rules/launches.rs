@@ -62,7 +62,7 @@ fn sizes(
             .or_else(|| required_group(&[0; 3], kernel).filter(|_| is_refused));
     };
     required_group(&local, kernel)
-        .or_else(|| group_size(&local[..count], device, kernel))
+        .or_else(|| group_size(case, &local[..count], device, kernel))
         .or_else(|| uneven_groups(case, &global, &local, kernel))
 }
 
@@ -79,7 +79,12 @@ fn required_group(local: &[u64; 3], kernel: &KernelOnDevice) -> Option<Cause> {
 }
 
 #[inline]
-fn group_size(local: &[u64], device: &DeviceLimits, kernel: &KernelOnDevice) -> Option<Cause> {
+fn group_size(
+    case: &Case,
+    local: &[u64],
+    device: &DeviceLimits,
+    kernel: &KernelOnDevice,
+) -> Option<Cause> {
     for (axis, (size, limit)) in local.iter().zip(&device.largest_group_sides).enumerate() {
         broken_if!(*size == 0, WorkGroupSize, "the work-group's size in dimension {axis} is 0");
         broken_if!(
@@ -89,7 +94,13 @@ fn group_size(local: &[u64], device: &DeviceLimits, kernel: &KernelOnDevice) -> 
             size - limit
         );
     }
-    let (items, limit) = (local.iter().copied().fold(1, u64::saturating_mul), kernel.largest_group);
+    // NVIDIA gives this limit also for kernels that it runs with four times as many work-items.
+    // Libraries such as CLBlast and OpenCV rely on that.
+    const NVIDIA: u32 = 0x10DE;
+    let is_nominal =
+        device.vendor == NVIDIA && kernel.largest_group == 256 && case.call.has_succeeded();
+    let limit = if is_nominal { device.largest_group } else { kernel.largest_group };
+    let items = local.iter().copied().fold(1, u64::saturating_mul);
     broken_if!(
         items > limit,
         WorkGroupSize,

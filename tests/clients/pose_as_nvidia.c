@@ -1,7 +1,8 @@
-/* A layer that makes a CPU driver pass for a GPU, so that `check` guards memory as it does on one.
-   As with NVIDIA's driver, a buffer's count of references leaves out its sub-buffers. */
+/* A layer that makes a CPU driver pass for NVIDIA's, with the habits of version 580 that `check`
+   has to allow for. On a GPU, `check` also guards memory in another way. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SUB_BUFFERS = 256 };
@@ -14,9 +15,25 @@ static cl_int get_device_info(cl_device_id device, cl_device_info query, size_t 
     cl_int status = next.clGetDeviceInfo(device, query, size, value, size_ret);
     if (status || !value) return status;
     if (query == CL_DEVICE_TYPE) *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if (query == CL_DEVICE_VENDOR_ID) *(cl_uint *)value = 0x10DE;
     /* The images of Debian's CPU drivers do not work over a sub-buffer. */
     if (query == CL_DEVICE_IMAGE_SUPPORT) *(cl_bool *)value = CL_FALSE;
     return status;
+}
+
+/* Every kernel is said to have this limit, though larger work-groups run. */
+static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info query, size_t size, void *value, size_t *size_ret) {
+    cl_int status = next.clGetKernelWorkGroupInfo(kernel, device, query, size, value, size_ret);
+    if (!status && value && query == CL_KERNEL_WORK_GROUP_SIZE) *(size_t *)value = 256;
+    return status;
+}
+
+/* Moving a sub-buffer to the host ends the program. */
+static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *objects, cl_mem_migration_flags flags, cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    cl_mem parent = NULL;
+    next.clGetMemObjectInfo(objects[0], CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+    if (parent && (flags & CL_MIGRATE_MEM_OBJECT_HOST)) abort();
+    return next.clEnqueueMigrateMemObjects(queue, count, objects, flags, wait_count, waits, event);
 }
 
 static void forget_parent(cl_mem sub_buffer, void *entry) {
@@ -35,6 +52,7 @@ static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_cre
     return made;
 }
 
+/* A buffer's count of references leaves out its sub-buffers. */
 static cl_int get_memory_info(cl_mem memory, cl_mem_info query, size_t size, void *value, size_t *size_ret) {
     cl_int status = next.clGetMemObjectInfo(memory, query, size, value, size_ret);
     if (status || !value || query != CL_MEM_REFERENCE_COUNT) return status;
@@ -54,6 +72,8 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_
     (void)count;
     next = ours = *target;
     ours.clGetDeviceInfo = get_device_info;
+    ours.clGetKernelWorkGroupInfo = get_group_info;
+    ours.clEnqueueMigrateMemObjects = migrate;
     ours.clCreateSubBuffer = create_sub_buffer;
     ours.clGetMemObjectInfo = get_memory_info;
     *count_ret = sizeof ours / sizeof(void *);
