@@ -91,10 +91,9 @@ impl Intercepted {
         is_nested: bool,
         errno: Errno,
     ) -> Self {
-        let effect = call.effect(&memory);
         Self {
+            effect: call.effect(&memory),
             call,
-            effect,
             memory,
             thread,
             is_nested,

@@ -170,9 +170,13 @@ impl Process {
     /// Tells the tool what it needs to know of the changes to objects.
     #[inline]
     pub fn send_changes(&mut self) {
-        if self.state.objects.changes.is_empty() {
-            return;
+        if !self.state.objects.changes.is_empty() {
+            self.send_each_change();
         }
+    }
+
+    #[inline(never)]
+    fn send_each_change(&mut self) {
         let is_check = session().settings.mode == Mode::Check;
         let is_profile = matches!(session().settings.mode, Mode::Profile | Mode::Timeline);
         for change in self.state.objects.changes.drain(..) {

@@ -57,9 +57,7 @@ fn write_pointee(
                 is_cut: text.len() > MOST_TEXT,
             });
         }
-        (Meaning::Text | Meaning::Bytes, _) => {
-            let bytes = &mut [0; MOST_BYTES][..length];
-            memory.read_bytes(pointer, bytes).then_some(())?;
+        (Meaning::Text | Meaning::Bytes, _) => memory.with_bytes(pointer, length, |bytes| {
             let handle = usize::read_from_bytes(bytes)
                 .ok()
                 .filter(|_| matches!(call.effect, Effect::SetArgument { .. }));
@@ -72,7 +70,7 @@ fn write_pointee(
                 ),
                 None => Value::Bytes { bytes, is_cut },
             });
-        }
+        })?,
         (Meaning::ImageDescription, _) => {
             let ImageShape { image_type, size: [width, height, depth], source, .. } =
                 ImageShape::read(memory, pointer)?;
@@ -173,6 +171,14 @@ fn record_end(process: &mut process::Process, call: &Intercepted, time: u64) {
 
 pub fn around(call: &mut Intercepted) {
     let (site, begin) = (Site::default(), now());
+    // Most calls set an argument, which neither makes nor releases an object.
+    if let Effect::SetArgument { .. } = call.effect {
+        process::with(|process| record_begin(process, call, begin));
+        call.forward();
+        let end = now();
+        process::with(|process| record_end(process, call, end));
+        return;
+    }
     let releases = process::with(|process| {
         record_begin(process, call, begin);
         process.state.objects.before(&call.effect, &call.memory, site)

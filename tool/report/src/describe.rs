@@ -77,7 +77,7 @@ impl Describer {
         !is_first
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self, out: &mut Vec<u8>, name: &str, is_first: &mut bool) {
         if !std::mem::take(is_first) {
             out.text(", ");

@@ -27,6 +27,21 @@ pub struct Process {
     pub stops: std::cell::Cell<u64>,
 }
 
+impl Process {
+    /// Takes from a notice what every report needs.
+    #[cold]
+    fn hear(&mut self, notice: &Notice, outcome: &mut Outcome) {
+        match notice {
+            Notice::Program(program) => self.program.clone_from(program),
+            Notice::KernelName(name) => self.kernel_names.push(name.clone()),
+            Notice::Exiting => self.has_reached_exit = true,
+            Notice::Amended(amended) => outcome.amending.add(amended.clone()),
+            Notice::UnseenFunction(name) => _ = outcome.unseen_functions.insert(name.clone()),
+            _ => {}
+        }
+    }
+}
+
 pub trait Observer {
     /// What it keeps for each process.
     type State: Default;
@@ -149,19 +164,11 @@ impl<T: Default> Followed<T> {
     /// Gives how many words have come.
     fn read(&mut self, observer: &mut impl Observer<State = T>, outcome: &mut Outcome) -> usize {
         let Self { stream, process, state } = self;
-        let words = stream.read(|function, record| match record {
-            Record::Notice(Notice::Program(program)) => process.program = program,
-            Record::Notice(Notice::Amended(amended)) => outcome.amending.add(amended),
-            Record::Notice(Notice::Exiting) => process.has_reached_exit = true,
-            Record::Notice(Notice::UnseenFunction(name)) => {
-                _ = outcome.unseen_functions.insert(name)
+        let words = stream.read(|function, record| {
+            if let Record::Notice(notice) = &record {
+                process.hear(notice, outcome);
             }
-            record => {
-                if let Record::Notice(Notice::KernelName(name)) = &record {
-                    process.kernel_names.push(name.clone());
-                }
-                observer.record(process, state, function, record);
-            }
+            observer.record(process, state, function, record);
         });
         stream.reply(process.stops.get());
         words

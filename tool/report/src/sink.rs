@@ -90,7 +90,7 @@ impl Sink {
 /// Appends to bytes without the cost of `format!`, for what is written once a call.
 pub trait Append {
     fn text(&mut self, text: &str) -> &mut Self;
-    fn number(&mut self, number: impl itoa::Integer) -> &mut Self;
+    fn number(&mut self, number: impl itoa::Integer + TryInto<u8>) -> &mut Self;
     /// Writes `number / 10^DECIMALS`.
     fn fixed<const DECIMALS: usize>(&mut self, number: u64) -> &mut Self;
     fn hex(&mut self, number: u64) -> &mut Self;
@@ -103,19 +103,24 @@ impl Append for Vec<u8> {
         self
     }
 
-    #[inline]
-    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
-        // Most numbers have a digit or two, for which a call to copy them costs more than the rest.
-        itoa::Buffer::new().format(number).bytes().for_each(|digit| self.push(digit));
+    #[inline(always)]
+    fn number(&mut self, number: impl itoa::Integer + TryInto<u8>) -> &mut Self {
+        // Most numbers have one digit, for which a call to copy it costs more than all the rest.
+        match number.try_into() {
+            Ok(digit @ 0..10_u8) => self.push(b'0' + digit),
+            _ => _ = self.text(itoa::Buffer::new().format(number)),
+        }
         self
     }
 
     #[inline]
     fn fixed<const DECIMALS: usize>(&mut self, number: u64) -> &mut Self {
         let scale = 10_u64.pow(DECIMALS as u32);
-        let point = self.number(number / scale).len();
-        // The leading 1 keeps the zeros, and makes way for the point.
-        self.number(scale + number % scale)[point] = b'.';
+        let (mut decimals, mut rest) = ([0; DECIMALS], number % scale);
+        for digit in decimals.iter_mut().rev() {
+            (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        }
+        self.number(number / scale).text(".").extend_from_slice(&decimals);
         self
     }
 

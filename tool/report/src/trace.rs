@@ -37,6 +37,8 @@ struct Tracer {
     is_shown: Vec<bool>,
     origin: u64,
     spare_lines: Vec<Vec<u8>>,
+    /// The process and thread of the last line, and their text, which the next line mostly has too.
+    caller: ((u32, u32), Vec<u8>),
 }
 
 fn shown_functions(items: &[String]) -> Result<Vec<bool>> {
@@ -67,19 +69,30 @@ fn meaning_of_result(function: Function) -> Option<Meaning> {
 impl Tracer {
     /// Writes a call's line as far as its first argument.
     #[inline]
-    fn start_line(&self, process: u32, call: &mut OpenCall) {
+    fn start_line(&mut self, process: u32, call: &mut OpenCall) {
         let (time, thread) = (call.began.time.saturating_sub(self.origin), call.began.thread);
+        if self.caller.0 != (process, thread) {
+            self.caller = ((process, thread), self.describe_caller(process, thread).into());
+        }
         let (name, line) = (call.function.name(), &mut call.line);
-        if self.is_json {
-            line.text("{\"time\": ").fixed::<9>(time).text(", \"process\": ").number(process);
-            line.text(", \"thread\": ").number(thread).text(", \"function\": \"").text(name);
-            line.text("\", \"arguments\": {");
-        } else {
-            line.fixed::<6>(time / 1000).text(" ").number(process);
-            if thread != process {
-                line.text("/").number(thread);
-            }
-            line.text(" ").text(name).text("(");
+        match self.is_json {
+            true => line.text("{\"time\": ").fixed::<9>(time),
+            false => line.fixed::<6>(time / 1000),
+        };
+        line.extend_from_slice(&self.caller.1);
+        match self.is_json {
+            true => line.text(name).text("\", \"arguments\": {"),
+            false => line.text(name).text("("),
+        };
+    }
+
+    /// What stands between the time and the function's name.
+    #[cold]
+    fn describe_caller(&self, process: u32, thread: u32) -> String {
+        match self.is_json {
+            true => format!(r#", "process": {process}, "thread": {thread}, "function": ""#),
+            false if thread == process => format!(" {process} "),
+            false => format!(" {process}/{thread} "),
         }
     }
 
@@ -171,13 +184,12 @@ impl Observer for Tracer {
                 open.push(call);
             }
             Record::CallEnded(ended, outputs) => loop {
-                let call =
-                    open.remove(open.iter().rposition(|call| call.began.thread == ended.thread)?);
-                if call.function == function {
-                    self.finish(describer, &call, ended, outputs);
-                    break self.spare_lines.push(call.line);
+                let index = open.iter().rposition(|call| call.began.thread == ended.thread)?;
+                if open[index].function == function {
+                    self.finish(describer, &open[index], ended, outputs);
+                    break self.spare_lines.push(open.remove(index).line);
                 }
-                self.abandon(process.id, call);
+                self.abandon(process.id, open.remove(index));
             },
             Record::Notice(Notice::KernelName(name)) => describer.add_kernel_name(&name),
             _ => {}
@@ -198,8 +210,15 @@ pub fn trace(options: Options, only: &[String], only_failures: bool) -> Result<i
     let (is_shown, is_json) = (shown_functions(only)?, options.json);
     let sink = Sink::open(options.output.as_deref(), &options.command)?;
     let session = Session::prepare(options.command, Mode::Trace)?;
-    let mut tracer =
-        Tracer { sink, is_json, only_failures, is_shown, origin: now(), spare_lines: Vec::new() };
+    let mut tracer = Tracer {
+        sink,
+        is_json,
+        only_failures,
+        is_shown,
+        origin: now(),
+        spare_lines: Vec::new(),
+        caller: Default::default(),
+    };
     let outcome = match session.run(&mut tracer) {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),

@@ -95,7 +95,7 @@ impl Passed for Amendments {
     const VARIABLE: &str = "OCL_LOADER_AMEND";
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Amended {
     /// The source with this digest was replaced.
     Source(String),

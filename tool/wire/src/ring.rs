@@ -50,12 +50,10 @@ impl Ring {
         }
         let (fitting, rest) =
             words.split_at(words.len().min((self.limit - self.position) as usize));
-        let [back, front] = self.places(self.position, fitting.len());
-        back.iter().zip(fitting).for_each(|(place, word)| place.store(*word, Relaxed));
-        front
-            .iter()
-            .zip(&fitting[back.len()..])
-            .for_each(|(place, word)| place.store(*word, Relaxed));
+        let all = &self.shared[HEADER..];
+        for (word, position) in fitting.iter().zip(self.position..) {
+            all[(position & (self.capacity - 1)) as usize].store(*word, Relaxed);
+        }
         self.position += fitting.len() as u64;
         self.shared[WRITTEN].store(self.position, Release);
         rest
