@@ -1,7 +1,7 @@
 //! One look at the guards of one object.
 
 use super::context::Nesting;
-use super::launch::Queue;
+use super::errands::Queue;
 use super::padded::Padded;
 use super::{Guard, Guards, Suspect};
 use crate::driver::{Live, Owned, Reading};

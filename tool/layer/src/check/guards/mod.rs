@@ -13,7 +13,7 @@
 mod context;
 mod creation;
 mod disguise;
-mod launch;
+mod errands;
 mod look;
 mod over_block;
 mod padded;
@@ -21,7 +21,7 @@ mod snapshot;
 mod suspect;
 
 pub use disguise::{forward, forward_unknown};
-pub use launch::Errands;
+pub use errands::Errands;
 pub use look::wait_for_looks;
 
 use crate::driver::Owned;
@@ -63,7 +63,7 @@ pub struct Guards {
     queues: Vec<ObjectId>,
     /// The objects that have a suspect, and the queue of all those launches.
     suspected: Vec<ObjectId>,
-    suspects_queue: Option<launch::Queue>,
+    suspects_queue: Option<errands::Queue>,
     /// How many threads are enqueuing looks into that queue without holding it.
     borrowers: usize,
     /// Memory that the program has given up, to be dealt with outside the lock.

@@ -5,7 +5,7 @@
 //! only as often as an [`Allowance`] pays for.
 
 use super::Suspect;
-use super::launch::Queue;
+use super::errands::Queue;
 use super::look::difference;
 use super::padded::{Padded, WIDE};
 use super::suspect::OR_THE_HOST;

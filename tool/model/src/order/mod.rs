@@ -11,12 +11,15 @@
 //! Wherever the order is not known, or too much to keep, commands count as ordered. That can hide a
 //! fault, and never makes one up.
 
+mod clock;
+mod retirement;
+
 use crate::Caller;
 use crate::api::Function;
 use crate::details::NameId;
+use clock::{Clock, Lane};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeSet, VecDeque};
-use std::sync::Arc;
 
 /// A command is forgotten when so many have been enqueued after it.
 const MOST_PENDING: usize = 1 << 15;
@@ -62,36 +65,6 @@ pub struct Retired {
     pub info: CommandInfo,
     /// False if it was only forgotten, and may still run.
     pub has_ended: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Lane {
-    /// In an out-of-order queue, the markers that wait for all before them.
-    Queue(u64),
-    /// By its first command.
-    Chain(CommandId),
-}
-
-#[derive(Clone, Default)]
-struct Clock {
-    /// Sorted by lane. Shared, since most commands have the clock of the one before them.
-    lanes: Option<Arc<[(Lane, CommandId)]>>,
-    /// All commands up to this one count as before.
-    floor: CommandId,
-    /// The newest user event that it waits for, or `u64::MAX` for a wait that we cannot follow.
-    gate: u64,
-}
-
-impl Clock {
-    fn lanes(&self) -> &[(Lane, CommandId)] {
-        self.lanes.as_deref().unwrap_or_default()
-    }
-
-    #[inline]
-    fn has_reached(&self, lane: Lane, id: CommandId) -> bool {
-        let index = self.lanes().binary_search_by_key(&lane, |(lane, _)| *lane);
-        index.is_ok_and(|index| self.lanes()[index].1 >= id)
-    }
 }
 
 /// A command that is about to be enqueued.
@@ -310,74 +283,6 @@ impl Order {
         let id = self.enqueue(Plan { clock, follows_all: false, previous: None, newest, ..plan });
         self.retire(id, true);
         id
-    }
-
-    #[inline]
-    fn retire(&mut self, id: CommandId, has_ended: bool) -> Option<Pending> {
-        let index = self.index(id)?;
-        let command = self.window.get_mut(index)?.take()?;
-        self.retired.push(Retired { id, info: command.info, has_ended });
-        while let Some(None) = self.window.front() {
-            self.window.pop_front();
-            self.dropped += 1;
-        }
-        let (window, dropped) = (&self.window, self.dropped);
-        let is_retired =
-            |id: &CommandId| id.0 <= dropped || window[(id.0 - dropped - 1) as usize].is_none();
-        let queue = self.queues.get_mut(&command.info.queue)?;
-        while queue.commands.front().is_some_and(is_retired) {
-            queue.commands.pop_front();
-        }
-        while queue.commands.back().is_some_and(is_retired) {
-            queue.commands.pop_back();
-        }
-        if queue.commands.is_empty() {
-            self.queues.remove(&command.info.queue);
-        }
-        Some(command)
-    }
-
-    fn forget_through(&mut self, last: CommandId) {
-        while self.dropped < last.0 && self.retire(CommandId(self.dropped + 1), false).is_some() {}
-    }
-
-    #[inline]
-    fn oldest_in(&self, queue: u64, up_to: CommandId) -> Option<CommandId> {
-        self.queues.get(&queue)?.commands.front().copied().filter(|id| *id <= up_to)
-    }
-
-    #[inline]
-    fn retire_lane(&mut self, lane: Lane, last: CommandId) {
-        if let Lane::Queue(queue) = lane {
-            while let Some(id) = self.oldest_in(queue, last) {
-                self.retire(id, true);
-            }
-        } else {
-            let mut next = Some(last);
-            while let Some(command) = next.and_then(|id| self.retire(id, true)) {
-                next = command.previous;
-            }
-        }
-    }
-
-    /// The program has learnt that a command has ended, and so all that it came after.
-    #[inline]
-    pub fn learn_end_of(&mut self, id: CommandId) {
-        let Some(command) = self.get(id) else { return };
-        let (lane, clock) = (command.lane, command.clock.clone());
-        self.retire_lane(lane, id);
-        self.learn_end_of_all_in(&clock);
-    }
-
-    #[inline]
-    fn learn_end_of_all_in(&mut self, clock: &Clock) {
-        clock.lanes().iter().for_each(|(lane, last)| self.retire_lane(*lane, *last));
-        self.forget_through(clock.floor);
-    }
-
-    /// The same for an event that may stand for any earlier command.
-    pub fn learn_unknown(&mut self) {
-        self.forget_through(self.newest());
     }
 
     /// The pending commands of a queue that a `clFinish` now would wait for, less those that come
