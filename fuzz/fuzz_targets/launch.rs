@@ -5,7 +5,7 @@
 #![no_main]
 
 use ocl_loader_capture::compare::{DEFAULT_TOLERANCE, Versions, compare};
-use ocl_loader_capture::{decode, includes, npy, reproducer};
+use ocl_loader_capture::{decode, includes, npy, reproducer, source};
 
 const SAMPLE: &str = include_str!("../../tests/stored/launch-1/launch.json");
 
@@ -13,6 +13,7 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, &str)>, &[u8])| {
     let (changes, bytes) = input;
     assert!(npy::data_offset(bytes).unwrap_or(0) <= bytes.len());
     assert_eq!(includes::rewrite(bytes, |_| None), bytes);
+    source::without_comments(bytes);
 
     let mut lines = Vec::from_iter(SAMPLE.lines().map(String::from));
     for (index, value) in changes {

@@ -28,7 +28,7 @@ pub enum Agreement {
     Differs(Difference),
 }
 
-/// The bytes of one item of [`Launch::memory`], three times.
+/// The bytes of one item of [`Launch::memory`], before the launch and after two runs of it.
 #[derive(Clone, Copy)]
 pub struct Versions<'a> {
     pub before: &'a [u8],
@@ -45,8 +45,10 @@ impl Memory {
         }
     }
 
-    pub fn is_image(&self) -> bool {
-        matches!(self.storage, Storage::Image(_))
+    /// Likewise, but as bytes if the memory does not hold a whole number of those.
+    pub fn element_to_compare(&self, before: &[u8], after: &[u8]) -> Element {
+        let element = self.element_in_effect(before, after);
+        if self.size % element.scalar.size() as u64 == 0 { element } else { Element::BYTE }
     }
 }
 
@@ -89,12 +91,9 @@ pub fn compare(launch: &Launch, index: usize, versions: Versions, tolerance: f64
     if expected == actual {
         return Agreement::Identical;
     }
-    let element = Some(memory.element_in_effect(before, expected));
-    let element = element
-        .filter(|element| expected.len() % element.scalar.size() == 0)
-        .unwrap_or(Element::BYTE);
-    let (scalar, (relative, absolute)) =
-        (element.scalar, allowance(memory, element, versions, tolerance));
+    let element = memory.element_to_compare(before, expected);
+    let scalar = element.scalar;
+    let (relative, absolute) = allowance(memory, element, versions, tolerance);
     let is_close = |a: f64, b: f64| {
         let distance = (a - b).abs();
         match scalar.is_float() {
@@ -136,20 +135,15 @@ impl Versions<'_> {
     /// Whether they differ only in small gaps that one of them has left as they were. A compiler is
     /// free to write or to skip the padding of a structure.
     pub fn differ_only_in_gaps(&self) -> bool {
+        /// A gap is shorter than this, so something else in its stretch is written.
         const STRETCH: usize = 16;
         let has_only_gaps = |skipping: &[u8], other: &[u8]| {
-            let mut stretches = self
-                .before
-                .chunks(STRETCH)
-                .zip(skipping.chunks(STRETCH))
-                .zip(other.chunks(STRETCH));
-            stretches.all(|((before, skipping), other)| {
-                let mut bytes = before.iter().zip(skipping).zip(other);
-                skipping == other
-                    || (skipping != before
-                        && bytes.all(|((before, skipping), other)| {
-                            skipping == other || skipping == before
-                        }))
+            let is_skipped = |at: usize| skipping[at] == self.before[at];
+            (0..self.before.len()).step_by(STRETCH).all(|start| {
+                let mut stretch = start..self.before.len().min(start + STRETCH);
+                let mut differing = stretch.clone().filter(|at| skipping[*at] != other[*at]);
+                differing.clone().next().is_none()
+                    || (differing.all(is_skipped) && !stretch.all(is_skipped))
             })
         };
         has_only_gaps(self.expected, self.actual) || has_only_gaps(self.actual, self.expected)

@@ -222,6 +222,11 @@ impl Folder {
         self.launch.program.units.iter().map(read_unit).collect()
     }
 
+    /// See [`includes::unfollowed`].
+    pub fn unfollowed_includes(&self) -> Vec<String> {
+        self.code().iter().flatten().flat_map(includes::unfollowed).collect()
+    }
+
     /// What to give a driver for a unit. A source names its includes by their whole paths, since
     /// drivers differ on how to quote a folder in an option.
     pub fn for_driver(&self, unit: &Unit, code: &Code) -> Vec<u8> {

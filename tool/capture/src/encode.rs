@@ -2,7 +2,7 @@
 //! before is overwritten.
 
 use crate::format::*;
-use crate::includes::Files;
+use crate::includes::{self, Files};
 use crate::npy;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
@@ -89,7 +89,16 @@ impl Code {
         Self { language, content, includes, options, constants, original_digest }
     }
 
-    fn texts(&self) -> impl Iterator<Item = &[u8]> {
+    /// Takes in the options of a build, and the files that a compiler would now include with them.
+    pub fn prepare_build(&mut self, options: &str, headers: &Files) {
+        if self.language == Language::Source {
+            (self.content, self.includes) = includes::collect(&self.content, options, headers);
+        }
+        self.options = options.into();
+    }
+
+    /// The source and each file that it includes.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
         [&*self.content].into_iter().chain(self.includes.iter().map(|(_, text)| &**text))
     }
 

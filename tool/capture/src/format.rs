@@ -219,6 +219,16 @@ impl Image {
 }
 
 impl Memory {
+    pub fn is_image(&self) -> bool {
+        matches!(self.storage, Storage::Image(_))
+    }
+
+    pub fn is_unwritten(&self, byte: usize) -> bool {
+        let next = self.unwritten.partition_point(|range| range.end <= byte as u64);
+        self.unwritten.get(next).is_some_and(|range| range.start <= byte as u64)
+    }
+
+    /// Where it was in the program, if it is SVM or unified memory.
     pub fn address(&self) -> Option<u64> {
         if let Storage::Shared { address } = self.storage { Some(address) } else { None }
     }

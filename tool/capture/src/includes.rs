@@ -1,7 +1,9 @@
 //! The files that a source includes. They are saved side by side in one folder, so an `#include`
 //! that names a path is rewritten to name the copy.
 
-use crate::encode::plain_name;
+use crate::encode::{Code, plain_name};
+use crate::format::Language;
+use crate::source::without_comments;
 use std::path::{Path, PathBuf};
 
 const MOST_INCLUDES: usize = 1024;
@@ -24,10 +26,15 @@ pub fn rewrite(source: &[u8], mut rename: impl FnMut(&str) -> Option<String>) ->
     rewritten
 }
 
+/// What follows the word in an `#include` line.
+fn after_include(line: &[u8]) -> Option<&[u8]> {
+    let after_hash = line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start();
+    Some(after_hash.strip_prefix(b"include")?.trim_ascii_start())
+}
+
 /// What comes before the name's quotes, the name, and what comes after them.
 fn split_directive(line: &[u8]) -> Option<(&[u8], &str, &[u8])> {
-    let after_hash = line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start();
-    let quoted = after_hash.strip_prefix(b"include")?.trim_ascii_start();
+    let quoted = after_include(line)?;
     let (closing, rest) = match quoted.split_first()? {
         (b'"', rest) => (b'"', rest),
         (b'<', rest) => (b'>', rest),
@@ -38,22 +45,46 @@ fn split_directive(line: &[u8]) -> Option<(&[u8], &str, &[u8])> {
     Some((&line[..line.len() - quoted.len()], name, &rest[end + 1..]))
 }
 
-/// The folders of the `-I` options.
-fn search_path(options: &str) -> Vec<PathBuf> {
+/// The value of each option with this name, whether that is joined to it or is the next word.
+fn option_values(options: &str, name: &str) -> Vec<String> {
     let mut is_quoted = false;
     let words = options.split(|letter: char| {
         is_quoted ^= letter == '"';
         letter.is_whitespace() && !is_quoted
     });
     let mut words = words.filter(|word| !word.is_empty()).map(|word| word.replace('"', ""));
-    let mut folders = Vec::new();
+    let mut values = Vec::new();
     while let Some(word) = words.next() {
-        match word.strip_prefix("-I") {
-            Some("") => folders.extend(words.next().map(PathBuf::from)),
-            folder => folders.extend(folder.map(PathBuf::from)),
+        match word.strip_prefix(name) {
+            Some("") => values.extend(words.next()),
+            value => values.extend(value.map(String::from)),
         }
     }
-    folders
+    values
+}
+
+/// The lines and options of a saved unit that include a file which may not be among its copies, as
+/// `#include MACRO` does. A name that was looked for in vain does not count: it is as a rule under
+/// a condition that does not hold.
+pub fn unfollowed(code: &Code) -> Vec<String> {
+    if code.language != Language::Source {
+        return Vec::new();
+    }
+    let is_full = code.includes.len() >= MOST_INCLUDES;
+    let is_unfollowed = |line: &&str| match split_directive(line.as_bytes()) {
+        Some((_, name, _)) => is_full && code.includes.iter().all(|(copy, _)| copy != name),
+        None => true,
+    };
+    let forced = option_values(&code.options, "-include");
+    let mut found = Vec::from_iter(forced.iter().map(|name| format!("-include {name}")));
+    for text in code.texts() {
+        let (text, bare) = (String::from_utf8_lossy(text), without_comments(text));
+        let lines = text.lines().zip(bare.lines());
+        let directives = lines.filter(|(_, bare)| after_include(bare.as_bytes()).is_some());
+        let lines = directives.map(|(line, _)| line).filter(is_unfollowed);
+        found.extend(lines.map(|line| line.trim().into()));
+    }
+    found
 }
 
 #[derive(PartialEq)]
@@ -63,6 +94,7 @@ enum Origin {
     File(PathBuf),
 }
 
+/// `origins` has the origin of each of the `files`.
 struct Collector<'a> {
     headers: &'a Files,
     search_path: Vec<PathBuf>,
@@ -113,7 +145,7 @@ impl Collector<'_> {
 
 /// The rewritten source, and all that it includes, as a compiler in this process would find it now.
 pub fn collect(source: &[u8], options: &str, headers: &Files) -> (Vec<u8>, Files) {
-    let mut search_path = search_path(options);
+    let mut search_path = Vec::from_iter(option_values(options, "-I").iter().map(PathBuf::from));
     search_path.push(".".into());
     let mut collector = Collector { headers, search_path, origins: Vec::new(), files: Vec::new() };
     (collector.follow(source, "".as_ref()), collector.files)

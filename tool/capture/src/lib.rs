@@ -28,3 +28,4 @@ pub mod location;
 pub mod nan;
 pub mod npy;
 pub mod reproducer;
+pub mod source;

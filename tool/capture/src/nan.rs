@@ -12,7 +12,7 @@ pub struct NonFinite {
     pub count: usize,
 }
 
-/// The offset and the bytes of each.
+/// The offset and the bytes of each NaN and infinity, with the bytes read as `element`.
 fn non_finite(
     declared: Option<Element>,
     element: Element,
@@ -37,10 +37,8 @@ fn is_finite_argument(argument: &Argument) -> bool {
 
 /// What nothing has written is no input.
 fn is_finite_input(memory: &Memory, before: &[u8]) -> bool {
-    let is_unwritten =
-        |byte: usize| memory.unwritten.iter().any(|range| range.contains(&(byte as u64)));
     non_finite(memory.element, memory.element_in_effect(&[], before), before)
-        .all(|(byte, _)| is_unwritten(byte))
+        .all(|(byte, _)| memory.is_unwritten(byte))
 }
 
 /// `None` if the results are finite, or if an input is not.

@@ -127,8 +127,7 @@ pub fn write(folder: &Folder) -> Result<()> {
             return Ok(Element::BYTE);
         }
         let (before, after) = (folder.before(memory)?, folder.after(memory)?);
-        let element = memory.element_in_effect(&before, &after[..after.len().min(SAMPLE)]);
-        Ok(if after.len() % element.scalar.size() == 0 { element } else { Element::BYTE })
+        Ok(memory.element_to_compare(&before, &after[..after.len().min(SAMPLE)]))
     };
     let elements = folder.launch.memory.iter().map(element).collect::<Result<Vec<_>>>()?;
     Ok(replace_file(&folder.path.join(FILE), source(&folder.launch, &elements).as_bytes())?)

@@ -2,10 +2,11 @@
 
 use ocl_loader_capture::compare::{Agreement, DEFAULT_TOLERANCE, Versions, compare};
 use ocl_loader_capture::decode::{Folder, parse};
+use ocl_loader_capture::edits::Edits;
 use ocl_loader_capture::element::Element;
-use ocl_loader_capture::encode::{copy_folder, plain_name};
-use ocl_loader_capture::format::{Launch, Memory, Storage};
-use ocl_loader_capture::{edits, includes, npy, reproducer};
+use ocl_loader_capture::encode::{Code, copy_folder, plain_name};
+use ocl_loader_capture::format::{Language, Launch, Memory, Storage};
+use ocl_loader_capture::{includes, npy, reproducer};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -33,7 +34,7 @@ fn refusal(change: impl FnOnce(&Path)) -> String {
 fn the_sample_of_version_1_opens_and_is_written_the_same() {
     let folder = Folder::open(&sample()).unwrap();
     assert_eq!(serde_json::to_value(&folder.launch).unwrap(), description());
-    assert!(edits::read(&sample()).unwrap().is_empty(), "the digest has changed");
+    assert!(Edits::read(&sample()).unwrap().0.is_empty(), "the digest has changed");
     for memory in &folder.launch.memory {
         assert!(fs::read(sample().join(&memory.after)).unwrap().starts_with(&npy::header(memory)));
     }
@@ -121,6 +122,21 @@ fn special_floats_flags_and_padding_are_told_apart() {
     assert!(differs("particle*", &[1.5, seven], &[1.5, eight]));
     assert_eq!(agreement("uchar*", &[200, 7, 1], &[200, 8, 1]), Agreement::WithinTolerance);
     assert!(matches!(agreement("uchar*", &[1, 0, 1], &[1, 1, 1]), Agreement::Differs(_)));
+}
+
+#[test]
+fn each_include_that_cannot_be_followed_is_named() {
+    let unfollowed = |source: &str, options: &str| {
+        let mut code = Code::new(Language::Source, source.into());
+        code.prepare_build(options, &Vec::new());
+        includes::unfollowed(&code)
+    };
+    for line in ["#include NAME", "# include M(a/b.h)", "#include_next <a.h>", "#include \\"] {
+        assert_eq!(unfollowed(&format!("int a;\n  {line}\r\n"), ""), [line]);
+    }
+    assert_eq!(unfollowed("", "-w -include a.h"), ["-include a.h"]);
+    let harmless = "#include <absent.h>\n// #include A\n/*\n#include B\n*/\n#define include C";
+    assert_eq!(unfollowed(harmless, "-I include"), [""; 0]);
 }
 
 proptest! {

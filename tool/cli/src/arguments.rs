@@ -67,7 +67,7 @@ pub enum Command {
     Replay(ReplayOptions),
     /// Run a program, and name the first kernel whose results differ on a second device
     ///
-    /// Takes launches 1, 2, 4, 16, 64 and so on of each kernel. Exits with the program's status if that is not 0, with 1 for a difference, and with 3 if nothing could be compared.
+    /// Takes launches 1, 2, 4, 16, 64 and so on of each kernel. Exits with the program's status if that is not 0, with 1 for a difference, with 2 without a second device, and else with 3 if a launch was not compared or none matched.
     Compare(CompareOptions),
     /// List the layers, in the order in which a call meets them
     Layers {

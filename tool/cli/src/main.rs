@@ -71,7 +71,7 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
             return report::profile(inspect, options.timeline, options.report_every);
         }
         Command::Capture(options) => return launches::capture(options, &prober),
-        Command::Replay(options) => return Ok(launches::replay(options)),
+        Command::Replay(options) => return Ok(launches::replay(options, &prober)),
         Command::Compare(options) => return launches::compare(options, &prober),
         Command::Layers { json } => layers::print(&Setup::on_our_loader(), &prober, json)?,
         Command::Completions { shell } => {

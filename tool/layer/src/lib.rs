@@ -26,6 +26,7 @@ mod hooks;
 mod memory;
 mod process;
 mod profile;
+mod program_text;
 mod session;
 mod sites;
 mod thread;

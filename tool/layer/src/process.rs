@@ -29,6 +29,7 @@ pub struct Process {
     pub outbox: Outbox,
     pub events: Events,
     pub sites: Sites,
+    pub amend: crate::amend::Sources,
     pub capture: crate::capture::Capturer,
     pub check: check::Checker,
     pub profile: profile::Profiler,
@@ -162,7 +163,8 @@ impl Lock {
         ));
         let (mut state, events, sites, check, profile): (State, _, _, _, _) = Default::default();
         state.objects.has_unseen_functions = crate::extensions::has_unseen_functions();
-        Some(Process { capture: Default::default(), state, outbox, events, sites, check, profile })
+        let (amend, capture) = Default::default();
+        Some(Process { state, outbox, events, sites, amend, capture, check, profile })
     }
 }
 

@@ -4,7 +4,9 @@ use crate::{Failure, Run, Runner};
 use anyhow::Result;
 use ocl_loader_capture::compare::{Agreement, Difference, Versions, compare};
 use ocl_loader_capture::decode::Folder;
+use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::Language;
+use ocl_loader_capture::source::calls_atomic;
 
 /// How many more runs look for a kernel that differs from itself, on each device.
 const RERUNS: usize = 3;
@@ -47,9 +49,6 @@ pub enum Verdict {
     Differs(Vec<Difference>),
     /// On the second device.
     Crashes(Failure),
-    /// The results differ, and OpenCL allows that for this reason.
-    Undefined(&'static str),
-    NotCompared(Failure),
 }
 
 /// Two devices, each with the runner that has it.
@@ -59,17 +58,23 @@ pub struct Pair<'a> {
     pub second: (&'a mut Runner, usize),
 }
 
-/// Whether the second device gives what the first one gave the program.
-pub fn between_devices(folder: &Folder, mut pair: Pair, tolerance: f64) -> Verdict {
-    let verdict = judge(folder, &mut pair, tolerance).unwrap_or_else(Verdict::NotCompared);
+/// Whether the second device gives what the first one gave the program, or else why that cannot be
+/// told. That includes results which differ in a way that OpenCL allows.
+pub fn between_devices(
+    folder: &Folder,
+    mut pair: Pair,
+    tolerance: f64,
+) -> Result<Verdict, Failure> {
+    let verdict = judge(folder, &mut pair, tolerance)?;
+    // The cause may be a write outside a buffer.
     if matches!(verdict, Verdict::Differs(_)) {
-        pair.second.0.rest();
+        pair.second.0.end_worker();
     }
-    verdict
+    Ok(verdict)
 }
 
 fn judge(folder: &Folder, pair: &mut Pair, tolerance: f64) -> Result<Verdict, Failure> {
-    let undecided = |reason: &str| Err(anyhow::anyhow!("{reason}").into());
+    let undecided = |reason| Err(Failure::because(reason));
     let ((runner, device), launch) = (&mut pair.second, &folder.launch);
     if !launch.has_results {
         return undecided("the launch did not end in the program");
@@ -88,6 +93,9 @@ fn judge(folder: &Folder, pair: &mut Pair, tolerance: f64) -> Result<Verdict, Fa
         run => run?,
     };
     let Comparison { is_identical, differences } = against_capture(folder, &run, tolerance)?;
+    if launch.memory.is_empty() {
+        return undecided("it has no buffer or image for results");
+    }
     if differences.is_empty() {
         return Ok(if is_identical { Verdict::Identical } else { Verdict::WithinTolerance });
     }
@@ -103,33 +111,21 @@ fn judge(folder: &Folder, pair: &mut Pair, tolerance: f64) -> Result<Verdict, Fa
             );
         }
     }
-    let (mut real, mut excuse) = (Vec::new(), "");
+    let (mut real, mut last_excuse) = (Vec::new(), None);
     for (index, difference) in differences {
-        match unstable.iter().any(|(other, _)| *other == index) {
-            true => excuse = "the kernel differs from itself on one device",
-            false => match find_excuse(folder, index, &run)? {
-                Some(found) => excuse = found,
-                None => real.push(difference),
-            },
+        let excuse = match unstable.iter().any(|(other, _)| *other == index) {
+            true => Some("the kernel differs from itself on one device"),
+            false => find_excuse(folder, index, &run)?,
+        };
+        match excuse {
+            Some(_) => last_excuse = excuse,
+            None => real.push(difference),
         }
     }
-    Ok(if real.is_empty() { Verdict::Undefined(excuse) } else { Verdict::Differs(real) })
-}
-
-/// Whether a source names an atomic function that gives each work-item its turn, outside its comments.
-fn calls_atomic(source: &[u8]) -> bool {
-    const OPERATIONS: [&str; 9] =
-        ["add", "sub", "inc", "dec", "xchg", "cmpxchg", "fetch", "exchange", "compare"];
-    let source = String::from_utf8_lossy(source);
-    let outside_blocks = source.split("*/").filter_map(|part| part.split("/*").next());
-    let code = outside_blocks.flat_map(str::lines).filter_map(|line| line.split("//").next());
-    code.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_')).any(
-        |word| {
-            let mut parts = word.split('_');
-            matches!(parts.next(), Some("atomic" | "atom"))
-                && parts.next().is_some_and(|part| OPERATIONS.contains(&part))
-        },
-    )
+    match last_excuse {
+        Some(excuse) if real.is_empty() => Err(Failure::because(excuse)),
+        _ => Ok(Verdict::Differs(real)),
+    }
 }
 
 /// A freedom that OpenCL gives to a driver, and that explains the whole difference in this memory.
@@ -137,9 +133,7 @@ fn find_excuse(folder: &Folder, index: usize, run: &Run) -> Result<Option<&'stat
     let memory = &folder.launch.memory[index];
     let (before, after) = (folder.before(memory)?, folder.after(memory)?);
     let versions = Versions { before: &before, expected: &after, actual: &run.memory[index] };
-    let uses_atomics = folder.code()?.iter().any(|code| {
-        calls_atomic(&code.content) || code.includes.iter().any(|(_, text)| calls_atomic(text))
-    });
+    let uses_atomics = folder.code()?.iter().flat_map(Code::texts).any(calls_atomic);
     Ok(if uses_atomics && versions.are_permutations() {
         Some("the results are the same values in another order, as atomics may give")
     } else if memory.element.is_none() && versions.differ_only_in_gaps() {

@@ -5,11 +5,11 @@
 
 use crate::{Failure, Poison, Run, Runner, Stretch};
 use ocl_loader_capture::decode::Folder;
-use ocl_loader_capture::format::Memory;
 use ocl_loader_capture::location::Location;
 
-/// Beside zeros. 0xFF makes a NaN or -1, which a maximum would ignore, and 0x7B a huge number. A run
-/// has both, so that a result which was read from the padding does not look unwritten.
+/// Runs with these are held against one with zeros. 0xFF makes a NaN or -1, which a maximum would
+/// ignore, and 0x7B a huge number. Each run has both bytes, so that a result which was copied from
+/// the padding does not look like memory that is still unwritten.
 const POISONS: [Poison; 2] = [
     Poison { outside: 0xFF, unwritten: 0x7B, only: None },
     Poison { outside: 0x7B, unwritten: 0xFF, only: None },
@@ -41,11 +41,6 @@ struct Experiment<'a> {
     baseline: Run,
 }
 
-fn is_unwritten(memory: &Memory, byte: usize) -> bool {
-    let next = memory.unwritten.partition_point(|range| range.end <= byte as u64);
-    memory.unwritten.get(next).is_some_and(|range| range.start <= byte as u64)
-}
-
 impl Experiment<'_> {
     /// What this poison does to the results.
     fn effect_of(&mut self, poison: Poison) -> Result<Option<Effect>, Failure> {
@@ -61,7 +56,7 @@ impl Experiment<'_> {
             let element = memory.element_in_effect(&self.folder.before(memory)?, usual);
             let filler = poison.byte_for(index, Stretch::Unwritten);
             let is_still_filler = |byte: usize| {
-                (usual[byte], poisoned[byte]) == (0, filler) && is_unwritten(memory, byte)
+                (usual[byte], poisoned[byte]) == (0, filler) && memory.is_unwritten(byte)
             };
             let bytes =
                 element.numbers(usual).flat_map(|(start, number)| start..start + number.len());
@@ -122,7 +117,7 @@ pub fn find_bad_reads(
                 return Ok(found);
             }
         }
-        return Err(anyhow::anyhow!("the kernel differs from itself").into());
+        return Err(Failure::because("the kernel differs from itself"));
     }
     Ok(Vec::new())
 }

@@ -5,7 +5,7 @@ use crate::messages::{Poison, REPLY_MARK, Reply, Request, RunRequest};
 use crate::worker;
 use anyhow::Result;
 use ocl_loader_capture::decode::{Bytes, Folder};
-use ocl_loader_capture::format::Device;
+use ocl_loader_capture::format::{Device, Memory};
 use ocl_loader_process::captive::Captive;
 use ocl_loader_process::launch::describe_end;
 use ocl_loader_process::scratch::Scratch;
@@ -42,6 +42,10 @@ impl From<anyhow::Error> for Failure {
 }
 
 impl Failure {
+    pub fn because(reason: &str) -> Self {
+        Self::new(reason.into(), None)
+    }
+
     fn new(reason: String, log: Option<String>) -> Self {
         Self { reason, log, is_in_kernel: false, is_timeout: false }
     }
@@ -94,8 +98,8 @@ impl Runner {
         same.or_else(|| self.devices.iter().position(is_alike))
     }
 
-    /// Ends the worker, whose memory a kernel may have damaged. The next run starts another.
-    pub fn rest(&mut self) {
+    /// The next run starts another.
+    pub fn end_worker(&mut self) {
         self.worker = None;
     }
 
@@ -110,7 +114,7 @@ impl Runner {
         let (reply, printed) =
             self.ask(&Request::Run(RunRequest { launch, device, poison, results }))?;
         let time = if let Reply::Ran { nanoseconds } = reply { nanoseconds } else { None };
-        let read = |(index, memory): (usize, &ocl_loader_capture::format::Memory)| {
+        let read = |(index, memory): (usize, &Memory)| {
             let bytes = Bytes::of(&files.0.join(index.to_string()))?;
             anyhow::ensure!(bytes.len() as u64 == memory.size, "the launch changed while it ran");
             Ok(bytes)

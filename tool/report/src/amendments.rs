@@ -2,7 +2,7 @@
 
 use crate::session::{Observer, Process, Session};
 use anyhow::Result;
-use ocl_loader_capture::edits::{self, Edits};
+use ocl_loader_capture::edits::Edits;
 use ocl_loader_model::api::Function;
 use ocl_loader_terminal::output::{self, count};
 use ocl_loader_wire::launches::{Amended, Amendments, Passed};
@@ -16,8 +16,10 @@ pub struct Amending {
     /// `None` without `--replace`.
     edits: Option<Edits>,
     has_options: bool,
-    /// By the digest of the source.
+    /// By the identifier of the edit.
     replaced: BTreeMap<String, usize>,
+    /// The builds that an edit did not fit, by the digest of their source.
+    with_other_includes: BTreeMap<String, usize>,
     builds: usize,
     binaries: usize,
 }
@@ -28,13 +30,16 @@ impl Amending {
         let Some(Amendments { replace, build_options }) = Amendments::of(command) else {
             return Ok(Self::default());
         };
-        let edits = replace.map(|folder| edits::read(Path::new(&folder))).transpose()?;
+        let edits = replace.map(|folder| Edits::read(Path::new(&folder))).transpose()?;
         Ok(Self { edits, has_options: build_options.is_some(), ..Self::default() })
     }
 
     pub fn add(&mut self, amended: Amended) {
         match amended {
-            Amended::Source(digest) => *self.replaced.entry(digest).or_default() += 1,
+            Amended::Source(edit) => *self.replaced.entry(edit).or_default() += 1,
+            Amended::OtherIncludes(source) => {
+                *self.with_other_includes.entry(source).or_default() += 1
+            }
             Amended::Options => self.builds += 1,
             Amended::Binary => self.binaries += 1,
         }
@@ -42,14 +47,20 @@ impl Amending {
 
     pub fn notes(&self) -> Vec<String> {
         let (mut notes, here) = (Vec::new(), std::env::current_dir().unwrap_or_default());
-        for (digest, edit) in self.edits.iter().flatten() {
+        for edit in self.edits.iter().flat_map(|edits| &edits.0) {
             let file = edit.file.strip_prefix(&here).unwrap_or(&edit.file).display();
-            notes.push(match self.replaced.get(digest) {
-                Some(times) => format!("replaced the source of {} with {file}", count(*times, "program")),
-                None => format!("nothing matched {file}: the program did not create the source that it was captured from"),
+            let others = self.with_other_includes.get(&edit.original_digest);
+            notes.push(match (self.replaced.get(&edit.id()), others) {
+                (Some(times), _) => format!("replaced the source of {} with {file}", count(*times, "program")),
+                (None, Some(_)) => format!("nothing matched {file}"),
+                (None, None) => format!("nothing matched {file}: the program did not build the source that it was captured from"),
             });
+            notes.extend(others.map(|builds| {
+                let builds = count(*builds, "build");
+                format!("{builds} of that source did not get the edit, for including other files than were captured")
+            }));
         }
-        if self.edits.as_ref().is_some_and(Edits::is_empty) {
+        if self.edits.as_ref().is_some_and(|edits| edits.0.is_empty()) {
             notes.push("nothing was replaced: no source in the capture has been edited".into());
         }
         notes.extend(self.has_options.then(|| match self.builds {
@@ -80,11 +91,10 @@ impl Observer for Unobserved {
 
 /// `ocl-loader run` with amendments. The command has the layer among its variables.
 pub fn run_amended(command: Command) -> Result<i32> {
-    Ok(Session::prepare(command, Mode::Amend)?.run(&mut Unobserved).map_or_else(
-        |code| code,
-        |outcome| {
-            outcome.caveats().iter().for_each(output::note);
-            outcome.exit_code(false, false)
-        },
-    ))
+    let outcome = match Session::prepare(command, Mode::Amend)?.run(&mut Unobserved) {
+        Ok(outcome) => outcome,
+        Err(code) => return Ok(code),
+    };
+    outcome.caveats().iter().for_each(output::note);
+    Ok(outcome.exit_code(false, false))
 }

@@ -20,6 +20,7 @@ mod stack;
 pub mod suppressions;
 mod symbols;
 mod trace;
+mod units;
 
 pub use amendments::run_amended;
 pub use check::{CheckOptions, check};

@@ -52,7 +52,7 @@ impl Selection {
 pub struct CaptureSettings {
     /// Each launch gets a folder inside this one.
     pub folder: OsString,
-    /// None stands for all.
+    /// An empty list stands for all.
     pub kernels: Vec<String>,
     /// The launches that are left in the folder.
     pub kept: Selection,
@@ -97,8 +97,10 @@ impl Passed for Amendments {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Amended {
-    /// The source with this digest was replaced.
+    /// The edit with this identifier has replaced a source.
     Source(String),
+    /// A build of the source with this digest includes other files than its edits, and got none.
+    OtherIncludes(String),
     /// A build of source or IL has got the options.
     Options,
     /// The program has loaded a binary, which neither can change.

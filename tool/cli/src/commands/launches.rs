@@ -17,10 +17,11 @@ pub fn capture(options: CaptureOptions, prober: &Prober) -> Result<i32> {
     )
 }
 
-pub fn replay(options: ReplayOptions) -> i32 {
+pub fn replay(options: ReplayOptions, prober: &Prober) -> i32 {
     let ReplayOptions { folder, devices, repeat, tolerance, timeout, json } = options;
     let (tolerance, timeout) = (tolerance.tolerance, timeout.replay_timeout);
-    launches::replay(launches::ReplayOptions { folder, devices, repeat, tolerance, timeout, json })
+    let options = launches::ReplayOptions { folder, devices, repeat, tolerance, timeout, json };
+    launches::replay(options, prober)
 }
 
 pub fn compare(options: CompareOptions, prober: &Prober) -> Result<i32> {
@@ -30,6 +31,7 @@ pub fn compare(options: CompareOptions, prober: &Prober) -> Result<i32> {
     launches::compare(
         inspect::prepare(inspect, prober)?,
         launches::CompareOptions { with, save, tolerance, timeout, sampling },
+        prober,
     )
 }
 

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-/// Each call looks at all of them, and each has its files mapped.
+/// How many there may be at once: each call of the program looks at all of them.
 const MOST: usize = 256;
 
 pub struct Deferred {
@@ -28,15 +28,15 @@ pub struct Deferred {
     /// Whether the program has a callback on the launch's event. rusticl holds an event's lock
     /// during its callbacks, so its status is then asked for only in a call that no callback makes.
     has_callback: AtomicBool,
-    /// Whether a call has waited for the reads in vain, so that no other will.
-    has_stalled: AtomicBool,
+    /// Whether a call has waited for the reads. If that has timed out, later calls only look.
+    has_waited: AtomicBool,
     /// Taken by the thread that finishes it.
     work: Mutex<Option<(Saving, Reader)>>,
 }
 
 pub type All = Vec<Arc<Deferred>>;
 
-/// Spares the usual call the lock.
+/// Whether there is any, so that the usual call need not take the lock.
 static IS_ANY: AtomicBool = AtomicBool::new(false);
 
 #[inline]
@@ -52,13 +52,13 @@ pub fn has_room() -> bool {
 
 pub fn add(saving: Saving, reader: Reader, launch: Owned<cl_event>, has_results: bool) {
     let Some(last_read) = reader.last_read().and_then(Owned::retain) else { return };
-    let (has_stalled, work) = (false.into(), Some((saving, reader)).into());
+    let (has_waited, work) = (false.into(), Some((saving, reader)).into());
     let deferred = Arc::new(Deferred {
         launch,
         last_read,
         has_results,
         has_callback: false.into(),
-        has_stalled,
+        has_waited,
         work,
     });
     process::with(|process| {
@@ -67,6 +67,7 @@ pub fn add(saving: Saving, reader: Reader, launch: Owned<cl_event>, has_results:
     });
 }
 
+/// For each call on its way to the driver.
 #[inline]
 pub fn before(out: &mut Outgoing) {
     let all = all();
@@ -102,6 +103,7 @@ pub fn after(call: &Intercepted) {
     }
 }
 
+/// `None` if it is too early, or if another thread is at it.
 fn finish(deferred: &Arc<Deferred>, call: &Intercepted) -> Option<()> {
     let may_ask = !deferred.has_callback.load(Relaxed) || call.effect.waits();
     let event = if may_ask { &deferred.launch } else { &deferred.last_read };
@@ -110,8 +112,8 @@ fn finish(deferred: &Arc<Deferred>, call: &Intercepted) -> Option<()> {
     if launch.is_ok() {
         work.as_ref()?.1.queue().flush();
     }
-    let has_stalled = deferred.has_stalled.swap(true, Relaxed);
-    let patience = if has_stalled { Duration::ZERO } else { settings().patience };
+    let has_waited = deferred.has_waited.swap(true, Relaxed);
+    let patience = if has_waited { Duration::ZERO } else { settings().patience };
     let is_read = launch.is_ok() && deferred.last_read.live().outcome_within(patience)?.is_ok();
     let (saving, reader) = work.take()?;
     // The caller has a reference too, so nothing is released under the lock.

@@ -8,11 +8,10 @@ use super::saving::Saving;
 use super::{Outgoing, Sample, settings};
 use crate::call::Intercepted;
 use crate::driver::Live;
-use crate::{process, sites};
+use crate::{amend, process};
 use anyhow::Result;
 use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::{Language, SpecializationConstant};
-use ocl_loader_capture::includes::{self, Files};
 use ocl_loader_model::List;
 use ocl_loader_model::api::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -85,7 +84,7 @@ pub fn needs(function: Function) -> bool {
 }
 
 pub fn forward(out: &mut Outgoing) {
-    // Known and saved first, since a callback may launch a kernel, and a compiler may crash.
+    // Both come before the build: its callback may launch a kernel, and its compiler may crash.
     let recipe = recipe_of_build(out.call);
     let saving = recipe
         .clone()
@@ -112,17 +111,13 @@ pub fn forward(out: &mut Outgoing) {
         CL_INVALID_LINKER_OPTIONS,
     ];
     if failures.contains(&call.status) {
-        with_programs(|programs| Some(&mut programs.failed_builds).map(|count| *count += 1));
+        process::with(|process| process.capture.programs.failed_builds += 1);
         let log = call.live_argument::<cl_program>().zip(device_of_build(call));
         let log = log.and_then(|(program, device)| program.build_log(device));
         if let Some(saving) = saving.and_then(|(sample, saving)| sample.unless_failed(saving)) {
             saving.keep_with_log(log.as_deref());
         }
     }
-}
-
-fn text(call: &Intercepted, start: Pointer) -> Option<String> {
-    Some(String::from_utf8_lossy(&call.text_at(start)?).into())
 }
 
 fn given_code(call: &Intercepted) -> Option<Variants> {
@@ -166,23 +161,9 @@ fn note_constant(call: &Intercepted) -> Option<()> {
 fn recipe_of_build(call: &Intercepted) -> Option<Arc<Recipe>> {
     let given =
         |program: u64| with_programs(|programs| Some(programs.all.get(&program)?.given.clone()));
-    let (program, options, headers) = match call.args() {
-        Args::clBuildProgram { program, options, .. } => (program, options, Files::new()),
-        Args::clCompileProgram {
-            program,
-            options,
-            num_input_headers,
-            input_headers,
-            header_include_names,
-            ..
-        } => {
-            let [headers, names] = [input_headers, header_include_names]
-                .map(|list| List::new(list, num_input_headers).to_vec(&call.memory));
-            let header = |(header, name)| {
-                Some((text(call, Pointer(name))?, given(header)?.pop()?.1.content))
-            };
-            (program, options, headers.into_iter().zip(names).filter_map(header).collect())
-        }
+    let (program, options) = match call.args() {
+        Args::clBuildProgram { program, options, .. }
+        | Args::clCompileProgram { program, options, .. } => (program.address(), options),
         Args::clLinkProgram { options, num_input_programs, input_programs, .. } => {
             let inputs =
                 List::new(input_programs, num_input_programs).to_vec(&call.memory).into_iter();
@@ -191,27 +172,28 @@ fn recipe_of_build(call: &Intercepted) -> Option<Arc<Recipe>> {
             })?;
             return Some(Recipe::new(
                 inputs.iter().flat_map(|input| input.units.clone()).collect(),
-                Some(text(call, options)?),
+                Some(call.string_at(options)?),
             ));
         }
         _ => return None,
     };
-    let (mut variants, options) =
-        (given(program.address()).filter(|given| !given.is_empty())?, text(call, options)?);
+    let mut variants = given(program).filter(|given| !given.is_empty())?;
+    if let Some(source) = amend::selected_source(program) {
+        variants = vec![(0, Code::new(Language::Source, source))];
+    }
+    let options = call.string_at(options)?;
+    let headers = call.headers(|header| Some(given(header)?.pop()?.1.content));
     for (_, code) in &mut variants {
-        if code.language == Language::Source {
-            (code.content, code.includes) = includes::collect(&code.content, &options, &headers);
-        }
-        code.options = options.clone();
+        code.prepare_build(&options, &headers);
     }
     let recipe = Recipe::new(vec![variants], None);
     with_programs(|programs| {
-        programs.all.get_mut(&program.address()).map(|program| program.recipe = recipe.clone())
+        programs.all.get_mut(&program).map(|program| program.recipe = recipe.clone())
     });
     Some(recipe)
 }
 
-/// The first one that it is for.
+/// The first device that the build is for.
 fn device_of_build(call: &Intercepted) -> Option<Live<'_, cl_device_id>> {
     let (Args::clBuildProgram { num_devices, device_list, .. }
     | Args::clCompileProgram { num_devices, device_list, .. }
@@ -229,18 +211,12 @@ fn device_of_build(call: &Intercepted) -> Option<Live<'_, cl_device_id>> {
         .find(|device| listed.first().is_none_or(|first| *first == device.handle().address()))
 }
 
-/// The folder goes again unless it is kept, and an error matters only if the build fails.
+/// Saves a build in case it fails. Dropping the result removes the folder again, and an error in it
+/// is worth telling only after such a failure.
 fn save_build(call: &Intercepted, recipe: Arc<Recipe>) -> Option<(Sample, Result<Saving>)> {
     let number = 1 + with_programs(|programs| Some(programs.failed_builds))?;
     let plan = Plan::of_build(recipe, device_of_build(call)?);
-    let sample = Sample {
-        kernel: None,
-        number,
-        recipe: None,
-        function: call.function,
-        site: sites::here(),
-        key: Default::default(),
-    };
+    let sample = Sample::of_call(call, None, number);
     let saving = Saving::begin(&sample, plan).and_then(|saving| saving.publish().map(|()| saving));
     Some((sample, saving))
 }

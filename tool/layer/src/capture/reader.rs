@@ -2,20 +2,33 @@
 //!
 //! As a rule it waits until the device has got to the launch, and then streams each piece through a
 //! queue of its own. If the device does not get there, the reads are *deferred*: they go into the
-//! program's queue, one after another, and land in mapped files, which outlast a crash.
+//! program's queue, one after another, and land in mapped files, which outlast a crash. Each
+//! window of a file is unmapped as soon as it is full, so that its pages do not stay in the program.
 
 use super::{deferred, settings};
-use crate::driver::{Live, Owned, Piece};
+use crate::driver::{Bounce, Live, Owned, Piece};
 use crate::process;
 use anyhow::{Context, Result, anyhow, ensure};
-use memmap2::MmapRaw;
+use memmap2::{MmapOptions, MmapRaw};
 use ocl_loader_model::api::*;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-/// For a thread that has waited in vain before.
+/// For a thread whose latest wait has timed out.
 const SHORT_PATIENCE: Duration = Duration::from_millis(50);
+/// A window takes pieces until it has this many bytes.
+const WINDOW_SIZE: usize = 8 << 20;
+
+/// A mapped part of a file, for deferred reads to land in.
+struct Window(Mutex<Option<MmapRaw>>);
+
+impl Window {
+    fn unmap(&self) {
+        _ = self.0.lock().map(|mut mapping| *mapping = None);
+    }
+}
 
 pub fn read_failure(error: ErrorCode) -> anyhow::Error {
     anyhow!("its memory cannot be read: {error}")
@@ -27,16 +40,18 @@ pub struct Reader {
     thread: u32,
     is_deferred: bool,
     own_queue: Option<Owned<cl_command_queue>>,
+    /// For the piece that is being streamed.
     room: Vec<u8>,
+    bounce: Bounce,
     /// What the next deferred read waits for. It comes after all earlier ones.
     last: Option<Owned<cl_event>>,
-    mapped: Vec<MmapRaw>,
+    windows: Vec<Arc<Window>>,
 }
 
 impl Reader {
     pub fn new(queue: Owned<cl_command_queue>, is_gated: bool, thread: u32) -> Self {
-        let (own_queue, room, last, mapped) = Default::default();
-        Self { queue, thread, is_deferred: is_gated, own_queue, room, last, mapped }
+        let (own_queue, room, bounce, last, windows) = Default::default();
+        Self { queue, thread, is_deferred: is_gated, own_queue, room, bounce, last, windows }
     }
 
     pub fn is_deferred(&self) -> bool {
@@ -59,7 +74,8 @@ impl Reader {
             .map_err(read_failure)
     }
 
-    /// Has the reads from now on come after this command, which itself comes after those so far.
+    /// Makes the next reads come after this command: by waiting for it, or else by deferring them.
+    /// The command must itself come after the reads so far.
     pub fn follow(&mut self, event: Owned<cl_event>) -> Result<()> {
         if !self.is_deferred {
             self.queue.live().flush();
@@ -100,26 +116,42 @@ impl Reader {
         self.own_queue = self.own_queue.take().or_else(|| self.queue.live().sibling());
         let queue = self.own_queue.as_ref().context("the driver gives no second queue")?.live();
         for piece in pieces {
-            let bytes = queue.read_now(piece, &mut self.room).map_err(read_failure)?;
+            let bytes =
+                queue.read_now(piece, &mut self.room, &mut self.bounce).map_err(read_failure)?;
             file.write_all(bytes)?;
             look(bytes);
         }
         Ok(())
     }
 
-    fn save_later(&mut self, pieces: &[Piece], mut file: File) -> Result<()> {
-        let (start, size) =
-            (file.stream_position()? as usize, pieces.iter().map(Piece::size).sum::<usize>());
+    fn save_later(&mut self, mut pieces: &[Piece], mut file: File) -> Result<()> {
+        while !pieces.is_empty() {
+            let (mut count, mut size) = (0, 0);
+            while count < pieces.len() && size < WINDOW_SIZE {
+                (count, size) = (count + 1, size + pieces[count].size());
+            }
+            self.append_window(&pieces[..count], &mut file)?;
+            pieces = &pieces[count..];
+        }
+        Ok(())
+    }
+
+    fn append_window(&mut self, pieces: &[Piece], file: &mut File) -> Result<()> {
+        let (start, size) = (file.stream_position()?, pieces.iter().map(Piece::size).sum());
         // A full disk must show here, as an error. In a mapping it would be a signal.
-        io::copy(&mut io::repeat(0).take(size as u64), &mut file)?;
-        let mapping = MmapRaw::map_raw(&file)?;
-        ensure!(mapping.len() == start + size, "another process has changed its file");
-        let mut to = mapping.as_mut_ptr().wrapping_add(start);
-        self.mapped.push(mapping);
+        io::copy(&mut io::repeat(0).take(size as u64), file)?;
+        let mapping = MmapOptions::new().offset(start).len(size).map_raw(&*file)?;
+        let mut to = mapping.as_mut_ptr();
+        let window = Arc::new(Window(Some(mapping).into()));
+        self.windows.push(window.clone());
         for piece in pieces {
-            // SAFETY: the mapping has room for all pieces, and stays until the last read has ended.
-            let event = unsafe { self.queue.live().enqueue_read(piece, to, self.last_read()) };
+            let (queue, after) = (self.queue.live(), self.last.as_ref().map(Owned::live));
+            // SAFETY: the window has room for all pieces, and stays until the last read has ended.
+            let event = unsafe { queue.enqueue_read(piece, to, &mut self.bounce, after) };
             (self.last, to) = (Some(event.map_err(read_failure)?), to.wrapping_add(piece.size()));
+        }
+        if let Some(last) = self.last_read() {
+            last.on_success(move || window.unmap());
         }
         Ok(())
     }
@@ -127,9 +159,12 @@ impl Reader {
 
 impl Drop for Reader {
     fn drop(&mut self) {
-        // The device may yet write to them.
-        if self.last_read().is_some_and(|last| last.status() != Some(CL_COMPLETE as cl_int)) {
-            std::mem::forget(std::mem::take(&mut self.mapped));
+        if self.last_read().is_none_or(|last| last.status() == Some(CL_COMPLETE as cl_int)) {
+            // The callbacks may come later, and Windows cannot remove a file that is mapped.
+            self.windows.iter().for_each(|window| window.unmap());
+        } else {
+            // The device may yet write to them.
+            std::mem::forget(std::mem::take(&mut self.windows));
         }
     }
 }

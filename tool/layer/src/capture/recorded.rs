@@ -24,8 +24,9 @@ struct Recorded {
 #[derive(Default)]
 pub struct CommandBuffer {
     launches: Vec<Recorded>,
-    /// Each run writes to these.
+    /// Each run of the command buffer writes to these, so they live as long as it does.
     copies: Vec<Piece>,
+    /// Whether its launches were saved, and the tool has yet to hear that later runs are not.
     has_run: bool,
 }
 
@@ -62,10 +63,12 @@ pub fn record(out: &mut Outgoing, handle: cl_command_buffer_khr, launch: &Launch
     if !out.call.has_succeeded() {
         return sample.uncount();
     }
+    // Borrowed, so that its objects are never released under the lock.
     let mut recorded = sample.unless_failed(recorded);
     with_buffer(handle, |buffer| buffer.launches.extend(recorded.take()));
 }
 
+/// `is_sent` tells, also after a failure, whether the call has gone to the driver.
 fn record_with_copies(
     out: &mut Outgoing,
     handle: cl_command_buffer_khr,
@@ -73,7 +76,7 @@ fn record_with_copies(
     sample: &Sample,
     is_sent: &mut bool,
 ) -> Result<Recorded> {
-    let mut arguments = Call::new(out.call.function, &out.words).args();
+    let mut arguments = Call::new(out.call.function, out.words()).args();
     let Args::clCommandNDRangeKernelKHR { queue, num_sync_points, sync_points, sync_point, .. } =
         &mut arguments
     else {
@@ -165,15 +168,12 @@ pub fn enqueue(out: &mut Outgoing, command: &Command, handle: cl_command_buffer_
     }
 }
 
-/// Those who have asked for every launch must know that these are not among them.
+/// A user who has asked for every launch must learn that a command buffer's later runs are left out.
 fn tell_of_second_run(out: &Outgoing, handle: cl_command_buffer_khr) {
     if settings().takes_every_launch()
         && with_buffer(handle, |buffer| std::mem::take(&mut buffer.has_run)) == Some(true)
     {
-        let (kernel, function, site) =
-            (Some("a command buffer".into()), out.call.function, crate::sites::here());
-        let sample =
-            Sample { kernel, number: 2, recipe: None, function, site, key: Default::default() };
+        let sample = Sample::of_call(out.call, Some("a command buffer".into()), 2);
         sample.tell(Err("only the first run of a command buffer is looked at".into()));
     }
 }

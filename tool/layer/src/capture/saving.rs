@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 /// For a file's header, and for the small files beside it.
 const SPARE_BYTES: u64 = 1 << 16;
 
-/// The bytes that a launch has of the limit. They are given back when this is dropped.
+/// A launch's share of `--limit`, in bytes. It is given back when this is dropped.
 #[derive(Default)]
 pub struct Room(u64);
 
@@ -80,7 +80,7 @@ impl Saving {
         self.sample.kernel.is_none() || settings().kept.has(self.sample.number)
     }
 
-    /// Makes the folder a launch, as far as that has been saved.
+    /// Writes the description and the reproducer, for as much of the launch as is saved by now.
     pub fn publish(&self) -> Result<()> {
         if self.is_wanted() {
             encode::write_description(&self.folder, &self.plan.launch)?;
@@ -92,7 +92,8 @@ impl Saving {
         Folder { path: self.folder.clone(), launch: self.plan.launch.clone() }
     }
 
-    /// `probe` is a byte that is 1 by now, which a deferred reader saves last.
+    /// `probe` is a byte that is set to 1 before the inputs are read. A deferred reader saves it after
+    /// them, so that the tool can tell whether they were read before the program ended.
     pub fn save_inputs(&mut self, reader: &mut Reader, probe: &Piece) -> Result<()> {
         let mut index = 0;
         // The list grows as pointers to further blocks turn up.
@@ -116,7 +117,8 @@ impl Saving {
     pub fn save_results(self, mut reader: Reader, event: Owned<cl_event>) {
         let ours = Owned::retain(event.live());
         let mut save = |event: Owned<cl_event>| {
-            // A deferred reader's last event must be one of our own.
+            // With nothing to read, a probe stands for the last read. The launch's own event cannot:
+            // see `Deferred::has_callback`.
             let has_memory = !self.plan.pieces.is_empty();
             let event = if has_memory { event } else { reader.probe_after(event.live())?.1 };
             // A launch that fails is worth keeping, with no results.

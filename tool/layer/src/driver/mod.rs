@@ -16,7 +16,7 @@ pub use blocks::{Block, UnifiedFunctions};
 pub use buffers::{HostPages, PrivateQueue};
 pub use limits::*;
 pub use private_build::{KernelParameter, digest};
-pub use snapshot::{Piece, Recorder};
+pub use snapshot::{Bounce, Piece, Recorder};
 pub use staging::Staging;
 pub use transfers::{Reading, Store};
 

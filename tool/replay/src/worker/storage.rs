@@ -25,9 +25,9 @@ struct Relocation {
 }
 
 /// Rewrites each word that leads into a block, or just past one. Gives whether there was any.
-fn relocate(bytes: &mut [u8], relocations: impl Iterator<Item = Relocation>) -> bool {
-    let (relocations, mut has_pointers) = (Vec::from_iter(relocations), false);
-    for word in bytes.chunks_exact_mut(WORD).take_while(|_| !relocations.is_empty()) {
+fn relocate(bytes: &mut [u8], relocations: &[Relocation]) -> bool {
+    let mut has_pointers = false;
+    for word in bytes.chunks_exact_mut(WORD) {
         let address = usize::from_ne_bytes((*word).try_into().unwrap_or_default());
         let near =
             relocations.iter().filter(|block| address.wrapping_sub(block.from) <= block.size);
@@ -105,9 +105,10 @@ impl<'a> Storage<'a> {
         Ok(())
     }
 
-    /// A buffer can stand in for a block only while no pointer to that is stored anywhere.
+    /// Makes the pointers in these bytes lead to the blocks here. On a device without SVM, buffers
+    /// stand in for the blocks, and nothing can point into those.
     fn move_pointers(&self, bytes: &mut [u8]) -> Result<()> {
-        let has_pointers = relocate(bytes, self.relocations.iter().copied());
+        let has_pointers = relocate(bytes, &self.relocations);
         ensure!(
             !has_pointers || self.context.has_svm(),
             "the launch keeps pointers in memory or in a structure, and the device has no SVM"
@@ -167,7 +168,7 @@ impl<'a> Storage<'a> {
                 self.context.read_block(block, self.padding, &mut bytes)?;
                 let back =
                     |block: &Relocation| Relocation { from: block.to, to: block.from, ..*block };
-                relocate(&mut bytes, self.relocations.iter().map(back));
+                relocate(&mut bytes, &Vec::from_iter(self.relocations.iter().map(back)));
             }
         }
         Ok(bytes)

@@ -1,6 +1,7 @@
 //! `ocl-loader capture`.
 
 use super::collector::{Collector, Omissions};
+use super::text::{note_on_includes, note_on_kernel, program_failure, put_notes};
 use super::{Passed, Sampling};
 use crate::Options;
 use crate::outcome::{Coverage, Outcome};
@@ -8,7 +9,6 @@ use crate::session::Session;
 use crate::sink::Sink;
 use anyhow::{Context, Result};
 use ocl_loader_capture::encode::create_folder;
-use ocl_loader_process::launch::describe_program_end;
 use ocl_loader_terminal::output::{BOLD, GOOD, NOTABLE, PLAIN, Page};
 use ocl_loader_wire::Mode;
 use ocl_loader_wire::launches::{CaptureSettings, Selection};
@@ -27,48 +27,51 @@ struct Entry {
     kernel: Option<String>,
     launch: u64,
     has_results: bool,
+    unfollowed_includes: Vec<String>,
 }
 
 #[derive(Serialize)]
 struct Report<'a> {
     saved: Vec<Entry>,
     not_saved: &'a Omissions,
+    unmatched_kernels: &'a [String],
     #[serde(flatten)]
     coverage: Coverage<'a>,
 }
 
 impl Report<'_> {
     fn is_complete(&self) -> bool {
-        !self.saved.is_empty() && self.not_saved.launches() == 0
+        !self.saved.is_empty()
+            && self.not_saved.launches() == 0
+            && self.unmatched_kernels.is_empty()
     }
 
     fn page(&self, outcome: &Outcome) -> Page {
         let mut page = Page::default();
-        for Entry { folder, kernel, launch, has_results } in &self.saved {
-            let ending = if *has_results {
-                ""
-            } else {
-                ", which was not seen to end: it has inputs and no results"
+        for Entry { folder, kernel, launch, has_results, .. } in &self.saved {
+            let what = match kernel {
+                None => "a build that failed".into(),
+                Some(kernel) if *has_results => format!("launch {launch} of {kernel}"),
+                Some(kernel) => format!(
+                    "launch {launch} of {kernel}, which was not seen to end: it has inputs and no results"
+                ),
             };
-            let what = kernel.as_ref().map(|kernel| format!("launch {launch} of {kernel}{ending}"));
-            page.put(BOLD, folder).line(
-                PLAIN,
-                format_args!(": {}", what.as_deref().unwrap_or("a build that failed")),
-            );
+            page.put(BOLD, folder).line(PLAIN, format_args!(": {what}"));
         }
         self.not_saved.put(&mut page, "not saved");
-        outcome.caveats().iter().for_each(|note| _ = page.put(NOTABLE, "note: ").line(PLAIN, note));
-        let mut line = match (self.saved.len(), self.not_saved.launches()) {
+        let on_includes =
+            |entry: &Entry| note_on_includes(&entry.folder, &entry.unfollowed_includes);
+        put_notes(&mut page, self.saved.iter().filter_map(on_includes));
+        put_notes(&mut page, self.unmatched_kernels.iter().map(note_on_kernel));
+        put_notes(&mut page, outcome.caveats());
+        let counts = match (self.saved.len(), self.not_saved.launches()) {
             (0, 0) => "nothing was saved, since no launch matched".into(),
             (saved, 0) => format!("{saved} saved"),
             (saved, missing) => format!("{saved} saved, {missing} not saved"),
         };
-        if !outcome.status.success() {
-            line += &format!("; the program {}", describe_program_end(outcome.status));
-        }
         page.line(
             if self.is_complete() { GOOD } else { NOTABLE },
-            format_args!("ocl-loader capture: {line}"),
+            format_args!("ocl-loader capture: {counts}{}", program_failure(outcome)),
         );
         page
     }
@@ -83,7 +86,7 @@ pub fn capture(mut options: Options, own: CaptureOptions) -> Result<i32> {
     create_folder(&folder, true)
         .with_context(|| format!("cannot make the folder {}", own.folder.display()))?;
 
-    let mut collector = Collector::new(&folder);
+    let mut collector = Collector::new(&folder, &own.sampling.kernels);
     let outcome = match session.run(&mut collector) {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),
@@ -97,10 +100,12 @@ pub fn capture(mut options: Options, own: CaptureOptions) -> Result<i32> {
         kernel: saved.kernel,
         launch: saved.number,
         has_results: folder.launch.has_results,
+        unfollowed_includes: folder.unfollowed_includes(),
     });
     let report = Report {
         saved: saved.collect(),
         not_saved: &collector.omissions,
+        unmatched_kernels: &collector.unmatched_kernels,
         coverage: outcome.coverage(),
     };
     sink.begin();

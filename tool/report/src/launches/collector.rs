@@ -1,10 +1,12 @@
 //! The launches that the layer has saved, and those that were left out.
 
+use super::text::put_log;
 use crate::session::{Observer, Process, numbered};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{DESCRIPTION_FILE, INPUTS_READ_FILE};
 use ocl_loader_model::api::Function;
+use ocl_loader_replay::Failure;
 use ocl_loader_terminal::output::{NOTABLE, PLAIN, Page};
 use ocl_loader_wire::launches::Captured;
 use ocl_loader_wire::{Frame, Notice, Record};
@@ -23,6 +25,12 @@ pub struct Saved {
     pub process: u32,
 }
 
+impl Saved {
+    pub fn name(&self) -> &str {
+        self.kernel.as_deref().unwrap_or_default()
+    }
+}
+
 /// Launches of one kernel that were left out for one reason.
 #[derive(Serialize)]
 pub struct Omission {
@@ -38,17 +46,15 @@ pub struct Omission {
 pub struct Omissions(Vec<Omission>);
 
 impl Omissions {
-    pub fn add(
-        &mut self,
-        kernel: &Option<String>,
-        launch: u64,
-        reason: String,
-        log: Option<String>,
-    ) {
+    fn add(&mut self, kernel: &Option<String>, launch: u64, reason: String, log: Option<String>) {
         match self.0.iter_mut().find(|known| (&known.kernel, &known.reason) == (kernel, &reason)) {
             Some(known) => known.count += 1,
             None => self.0.push(Omission { kernel: kernel.clone(), launch, count: 1, reason, log }),
         }
+    }
+
+    pub fn add_failure(&mut self, launch: &Saved, Failure { reason, log, .. }: Failure) {
+        self.add(&launch.kernel, launch.number, reason, log);
     }
 
     pub fn launches(&self) -> usize {
@@ -65,7 +71,7 @@ impl Omissions {
             page.put(NOTABLE, format_args!("{label}: "))
                 .line(PLAIN, format_args!("{what}{more}: {reason}"));
             let error = log.iter().flat_map(|log| log.lines()).find(|line| line.contains("error"));
-            super::put_log(page, error);
+            put_log(page, error);
         }
     }
 }
@@ -76,11 +82,18 @@ pub struct Collector {
     /// In the order of their calls.
     saved: Vec<Saved>,
     pub omissions: Omissions,
+    /// Those of `--kernel` of which no launch has been heard of.
+    pub unmatched_kernels: Vec<String>,
 }
 
 impl Collector {
-    pub fn new(parent: &Path) -> Self {
-        Self { parent: parent.into(), saved: Vec::new(), omissions: Omissions::default() }
+    pub fn new(parent: &Path, wanted_kernels: &[String]) -> Self {
+        Self {
+            parent: parent.into(),
+            saved: Vec::new(),
+            omissions: Omissions::default(),
+            unmatched_kernels: wanted_kernels.into(),
+        }
     }
 
     /// `sites` are those of the process.
@@ -91,11 +104,15 @@ impl Collector {
         function: Function,
         notice: Notice,
     ) {
+        if let Notice::Captured(Captured { kernel: Some(kernel), .. }) = &notice {
+            self.unmatched_kernels.retain(|wanted| wanted != kernel);
+        }
         match notice {
             Notice::Captured(Captured { kernel, number, folder: Err(reason), .. }) => {
                 self.omissions.add(&kernel, number, reason, None)
             }
-            // The program can scribble on its notices, and we remove a folder that is incomplete.
+            // Only the last part of the path is trusted: the program can overwrite its notices, and
+            // a folder that is incomplete gets removed.
             Notice::Captured(Captured { kernel, number, site, folder: Ok(path) }) => {
                 let Some(path) = Path::new(&path).file_name().map(|name| self.parent.join(name))
                 else {
@@ -115,10 +132,10 @@ impl Collector {
 
     /// Once the program has ended: the launches that can be used.
     pub fn take(&mut self) -> Vec<(Saved, Folder)> {
-        let open = |saved: Saved| match tidy(&saved.path) {
+        let open = |saved: Saved| match tidy_and_open(&saved.path) {
             Ok(folder) => Some((saved, folder)),
             Err(error) => {
-                self.omissions.add(&saved.kernel, saved.number, format!("{error:#}"), None);
+                self.omissions.add_failure(&saved, error.into());
                 None
             }
         };
@@ -126,13 +143,16 @@ impl Collector {
     }
 }
 
-/// Removes what a process has left half written.
-fn tidy(path: &Path) -> Result<Folder> {
+/// Opens a launch, after removing what its process has left half written.
+fn tidy_and_open(path: &Path) -> Result<Folder> {
     let flag = path.join(INPUTS_READ_FILE);
     let has_inputs =
         path.join(DESCRIPTION_FILE).exists() && fs::read(&flag).ok().is_none_or(|byte| byte == [1]);
-    _ = if has_inputs { fs::remove_file(flag) } else { fs::remove_dir_all(path) };
-    ensure!(has_inputs, "the program ended before the launch's inputs could be read");
+    if !has_inputs {
+        _ = fs::remove_dir_all(path);
+        bail!("the program ended before the launch's inputs could be read");
+    }
+    _ = fs::remove_file(flag);
     let folder = Folder::open(path).context("its folder is damaged")?;
     for memory in folder.launch.memory.iter().filter(|_| !folder.launch.has_results) {
         _ = fs::remove_file(path.join(&memory.after));

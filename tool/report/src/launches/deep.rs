@@ -1,7 +1,8 @@
 //! `check --deep` and `check --nan`. The layer looks for NaNs itself, since that takes every launch.
 
 use super::collector::{Collector, Omissions, Saved};
-use super::{Passed, Sampling, devices_of};
+use super::text::put_notes;
+use super::{Passed, Sampling, devices};
 use anyhow::Result;
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::Language;
@@ -11,12 +12,15 @@ use ocl_loader_process::scratch::Scratch;
 use ocl_loader_replay::oclgrind::{self, Complaint};
 use ocl_loader_replay::poison::{self, BadRead, Effect};
 use ocl_loader_replay::{Failure, Runner, Stretch, Variables};
-use ocl_loader_terminal::output::{DIM, NOTABLE, PLAIN, Page, Progress};
+use ocl_loader_terminal::output::{DIM, Page, Progress};
 use ocl_loader_wire::launches::{CaptureSettings, Selection};
 use ocl_loader_wire::{Finding, FindingKind};
 use serde::Serialize;
 use std::process::Command;
 use std::time::Duration;
+
+const NO_OCLGRIND: &str =
+    "local overruns, races and divergent barriers were not looked for; install Oclgrind for those";
 
 pub struct DeepOptions {
     pub replays: bool,
@@ -60,11 +64,11 @@ impl Deep {
         }
         CaptureSettings { keeps_results: false, finds_nan: options.finds_nan, ..settings }
             .pass_to(command);
-        let collector = Collector::new(&scratch.0);
+        let collector = Collector::new(&scratch.0, &options.sampling.kernels);
         Ok(Some(Self {
             unknown_kernels: options.sampling.kernels.clone(),
             options,
-            program_devices: devices_of(command),
+            program_devices: devices::of_program(command),
             collector,
             _scratch: scratch,
         }))
@@ -92,35 +96,9 @@ impl Deep {
         let (mut own, mut simulator) = (start(self.program_devices), simulator.map(start));
         let mut known = Vec::new();
         for (index, (saved, folder)) in launches.iter().enumerate() {
-            let (mut progress, kernel) =
-                (Progress::default(), saved.kernel.as_deref().unwrap_or_default());
-            progress.show(&format!(
-                "Replaying launch {} of {}: {kernel}...",
-                index + 1,
-                launches.len()
-            ));
-            let mut findings = Vec::new();
-            match find_bad_reads(&mut own, folder) {
-                Ok(reads) => {
-                    report.replayed = report.replayed.map(|count| count + 1);
-                    findings.extend(reads.into_iter().map(describe_read));
-                }
-                Err(Failure { reason, log, .. }) => {
-                    report.not_replayed.add(&saved.kernel, saved.number, reason, log)
-                }
-            }
-            match simulator.as_mut().map(|simulator| simulate(simulator, folder)) {
-                Some(Ok(complaints)) => {
-                    report.simulated += 1;
-                    complaints
-                        .into_iter()
-                        .for_each(|complaint| add_complaint(&mut findings, complaint));
-                }
-                Some(Err(Failure { reason, log, .. })) => {
-                    report.not_simulated.add(&saved.kernel, saved.number, reason, log)
-                }
-                None => {}
-            }
+            let (mut progress, number, all) = (Progress::default(), index + 1, launches.len());
+            progress.show(&format!("Replaying launch {number} of {all}: {}...", saved.name()));
+            let findings = report.examine(saved, folder, &mut own, simulator.as_mut());
             drop(progress);
             // Later launches from the same place have the same fault at another index.
             for finding in findings {
@@ -147,28 +125,25 @@ impl Deep {
     }
 }
 
-fn find_bad_reads(
-    runner: &mut Result<Runner, Failure>,
-    folder: &Folder,
-) -> Result<Vec<BadRead>, Failure> {
+/// A runner, or why it could not be started. Each launch is then listed with that reason.
+type Started = Result<Runner, Failure>;
+
+fn find_bad_reads(runner: &mut Started, folder: &Folder) -> Result<Vec<BadRead>, Failure> {
     let runner = runner.as_mut().map_err(|failure| failure.clone())?;
     let device = runner
         .find(&folder.launch.device)
-        .ok_or(anyhow::anyhow!("its device is not among those of this loader"))?;
+        .ok_or(Failure::because("its device is not among those of this loader"))?;
     poison::find_bad_reads(runner, device, folder)
 }
 
-fn simulate(
-    runner: &mut Result<Runner, Failure>,
-    folder: &Folder,
-) -> Result<Vec<Complaint>, Failure> {
+fn simulate(runner: &mut Started, folder: &Folder) -> Result<Vec<Complaint>, Failure> {
     if folder.launch.program.units.iter().any(|unit| unit.language != Language::Source) {
-        return Err(anyhow::anyhow!("the program did not give it as source").into());
+        return Err(Failure::because("the program did not give it as source"));
     }
     let runner = runner.as_mut().map_err(|failure| failure.clone())?;
     match runner.run(folder, 0, None) {
         Ok(run) if run.printed.contains("OCLGRIND FATAL ERROR") => {
-            Err(anyhow::anyhow!("the kernel uses something that Oclgrind lacks").into())
+            Err(Failure::because("the kernel uses something that Oclgrind lacks"))
         }
         Ok(run) => Ok(oclgrind::complaints(&run.printed)),
         // What it has found until then still holds.
@@ -233,6 +208,33 @@ fn add_complaint(
 }
 
 impl DeepReport {
+    /// Gives the findings in one launch, and notes what could not be done with it.
+    fn examine(
+        &mut self,
+        saved: &Saved,
+        folder: &Folder,
+        own: &mut Started,
+        simulator: Option<&mut Started>,
+    ) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        match find_bad_reads(own, folder) {
+            Ok(reads) => {
+                self.replayed = self.replayed.map(|count| count + 1);
+                findings.extend(reads.into_iter().map(describe_read));
+            }
+            Err(failure) => self.not_replayed.add_failure(saved, failure),
+        }
+        match simulator.map(|simulator| simulate(simulator, folder)) {
+            Some(Ok(complaints)) => {
+                self.simulated += 1;
+                complaints.into_iter().for_each(|it| add_complaint(&mut findings, it));
+            }
+            Some(Err(failure)) => self.not_simulated.add_failure(saved, failure),
+            None => {}
+        }
+        findings
+    }
+
     pub fn is_complete(&self) -> bool {
         self.not_examined.launches() + self.not_replayed.launches() + self.not_simulated.launches()
             == 0
@@ -242,12 +244,9 @@ impl DeepReport {
     /// `report` is `None` for a plain `check`.
     pub fn put(report: Option<&Self>, page: &mut Page) {
         if let Some(report) = report {
-            for name in &report.unknown_kernels {
-                page.put(NOTABLE, "note: ").line(
-                    PLAIN,
-                    format_args!("the program has made no kernel {name}, which --kernel names"),
-                );
-            }
+            let note =
+                |name| format!("the program has made no kernel {name}, which --kernel names");
+            put_notes(page, report.unknown_kernels.iter().map(note));
             report.not_examined.put(page, "not examined");
             report.not_replayed.put(page, "not searched for bad reads");
             report.not_simulated.put(page, "not run on Oclgrind");
@@ -261,8 +260,9 @@ impl DeepReport {
             return;
         };
         if !report.has_oclgrind {
-            page.put(NOTABLE, "note: ").line(PLAIN, "local overruns, races and divergent barriers were not looked for; install Oclgrind for those");
+            put_notes(page, [NO_OCLGRIND.into()]);
         }
-        page.line(DIM, format_args!("launches replayed: {replayed}; run on Oclgrind, in their first and last work-group: {}", report.simulated));
+        let simulated = format!("in their first and last work-group: {}", report.simulated);
+        page.line(DIM, format_args!("launches replayed: {replayed}; run on Oclgrind, {simulated}"));
     }
 }

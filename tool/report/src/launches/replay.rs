@@ -1,10 +1,13 @@
 //! `ocl-loader replay`.
 
-use super::{put_differences, put_log, showing};
+use super::devices;
+use super::text::{note_on_includes, put_differences, put_log, put_notes};
+use crate::units::time;
 use anyhow::{Result, bail, ensure};
 use ocl_loader_capture::compare::Difference;
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{DESCRIPTION_FILE, Device};
+use ocl_loader_probe::Prober;
 use ocl_loader_replay::{Failure, Runner, judge};
 use ocl_loader_terminal::output::{self, BAD, BOLD, DIM, GOOD, NOTABLE, PLAIN, Page, Progress};
 use serde::Serialize;
@@ -127,22 +130,27 @@ impl Replay {
             }
         };
         put_differences(&mut page, &self.differences, ["as captured", "in the replay"]);
-        put_log(
-            &mut page,
-            self.failure
-                .as_ref()
-                .map_or(Some(&self.printed), |failure| failure.log.as_ref())
-                .map(String::as_str),
-        );
-        let mut times = Vec::from_iter(self.nanoseconds.iter().copied().map(Duration::from_nanos));
-        times.sort();
-        match times[..] {
-            [] => &mut page,
-            [time] => page.line(PLAIN, format_args!("  the kernel took {time:.1?}")),
-            [least, .., most] => page.line(PLAIN, format_args!("  the kernel took {:.1?}, the median of {} runs from {least:.1?} to {most:.1?}", times[times.len() / 2], times.len())),
-        };
+        match &self.failure {
+            Some(failure) => put_log(&mut page, failure.log.as_deref()),
+            None => put_log(&mut page, Some(&self.printed)),
+        }
+        if let Some(times) = describe_times(self.nanoseconds.clone()) {
+            page.line(PLAIN, format_args!("  the kernel took {times}"));
+        }
         page
     }
+}
+
+fn describe_times(mut nanoseconds: Vec<u64>) -> Option<String> {
+    nanoseconds.sort();
+    let runs = nanoseconds.len();
+    let median = time(*nanoseconds.get(runs / 2)?);
+    Some(match nanoseconds[..] {
+        [least, .., most] => {
+            format!("{median}, the median of {runs} runs from {} to {}", time(least), time(most))
+        }
+        _ => median,
+    })
 }
 
 /// A capture with one launch stands for that launch.
@@ -159,15 +167,14 @@ fn open(path: &Path) -> Result<Folder> {
     }
 }
 
-fn run(options: &ReplayOptions) -> Result<i32> {
+fn run(options: &ReplayOptions, prober: &Prober) -> Result<i32> {
     let folder = open(&options.folder)?;
-    let (launch, mut runner) =
-        (&folder.launch, Runner::start(showing(options.devices.as_deref()), options.timeout)?);
-    ensure!(
-        !runner.devices.is_empty(),
-        "there is no device{}; `ocl-loader list` shows them all",
-        if options.devices.is_some() { " that --devices matches" } else { "" }
-    );
+    let launch = &folder.launch;
+    let mut runner = match &options.devices {
+        Some(list) => devices::start_on("--devices", list, options.timeout, prober)?,
+        None => Runner::start(Vec::new(), options.timeout)?,
+    };
+    ensure!(!runner.devices.is_empty(), "there is no OpenCL device; `ocl-loader doctor` says why");
     let devices = match options.devices {
         Some(_) => Vec::from_iter(0..runner.devices.len()),
         None => vec![runner.find(&launch.device).unwrap_or(0)],
@@ -177,7 +184,11 @@ fn run(options: &ReplayOptions) -> Result<i32> {
             .kernel
             .as_ref()
             .map_or("a build".into(), |kernel| format!("launch {} of {kernel}", launch.number));
-        Page::default().line(DIM, format_args!("{what}, captured on {}", launch.device)).print()?;
+        let mut page = Page::default();
+        page.line(DIM, format_args!("{what}, captured on {}", launch.device));
+        let name = options.folder.to_string_lossy();
+        put_notes(&mut page, note_on_includes(&name, &folder.unfollowed_includes()));
+        page.print()?;
     }
     let mut replays = Vec::new();
     for device in devices {
@@ -191,6 +202,7 @@ fn run(options: &ReplayOptions) -> Result<i32> {
         output::json(&serde_json::json!({
             "kernel": launch.kernel, "launch": launch.number, "captured_on": launch.device,
             "tolerance": options.tolerance, "replays": replays,
+            "unfollowed_includes": folder.unfollowed_includes(),
         }))?;
     }
     Ok(match replays.iter().map(|replay| replay.verdict).max() {
@@ -200,8 +212,8 @@ fn run(options: &ReplayOptions) -> Result<i32> {
 }
 
 /// Gives the exit status, which is 1 only for a difference.
-pub fn replay(options: ReplayOptions) -> i32 {
-    run(&options).unwrap_or_else(|error| {
+pub fn replay(options: ReplayOptions, prober: &Prober) -> i32 {
+    run(&options, prober).unwrap_or_else(|error| {
         output::error(format_args!("{error:#}"));
         TROUBLE
     })

@@ -1,11 +1,12 @@
 //! Adds the records of one process to the totals, and to the timeline if there is one.
 
+use super::kernels;
 use super::memory::Holdings;
 use super::timeline::{Offset, Placed, Row, Timeline};
 use super::totals::{Expense, StackId, Totals, command_name};
-use super::{kernels, units};
 use crate::session::{Process, numbered};
 use crate::sink::quoted;
+use crate::units;
 use ocl_loader_model::api::Function;
 use ocl_loader_process::sharing::now;
 use ocl_loader_wire::record::{CommandTimes, Span, TINY_BYTES};

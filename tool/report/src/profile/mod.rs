@@ -10,7 +10,6 @@ mod report;
 mod text;
 mod timeline;
 mod totals;
-mod units;
 
 use crate::Options;
 use crate::outcome::Outcome;

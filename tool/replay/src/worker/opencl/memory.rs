@@ -8,6 +8,14 @@ use ocl_loader_probe::OpenLoader;
 use std::ptr::{null, null_mut};
 
 const BLOCKING: cl_bool = 1;
+static ORIGIN: [usize; 3] = [0; 3];
+
+/// Enqueues a command in the context's queue, with no wait list and no event.
+macro_rules! enqueue {
+    ($context:expr, $function:ident($($argument:expr),*)) => {
+        call!($context.cl, $function($context.queue.handle, $($argument,)* 0, null(), null_mut()))
+    };
+}
 
 /// Coarse-grained SVM.
 pub struct Block {
@@ -47,7 +55,7 @@ struct ImageDescription {
     buffer: cl_mem,
 }
 
-/// All of an image, if that has as many bytes as these.
+/// The region that covers the whole image, which must have as many bytes as these.
 fn region(image: &Image, bytes: &[u8]) -> Result<[usize; 3]> {
     ensure!(image.size() == Some(bytes.len() as u64), "the image has another size");
     Ok(image.region.map(|side| side as usize))
@@ -123,134 +131,42 @@ impl Context {
     }
 
     pub fn write_buffer(&self, buffer: &MemObject, bytes: &[u8]) -> Result<()> {
-        let (queue, from) = (self.queue.handle, bytes.as_ptr().cast());
+        let (size, from) = (bytes.len(), bytes.as_ptr().cast());
         // SAFETY: our own objects, and bytes with their size, for the length of the call.
-        unsafe {
-            call!(
-                self.cl,
-                clEnqueueWriteBuffer(
-                    queue,
-                    buffer.handle,
-                    BLOCKING,
-                    0,
-                    bytes.len(),
-                    from,
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        }
+        unsafe { enqueue!(self, clEnqueueWriteBuffer(buffer.handle, BLOCKING, 0, size, from)) }
     }
 
     pub fn read_buffer(&self, buffer: &MemObject, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        let (queue, to) = (self.queue.handle, bytes.as_mut_ptr().cast());
+        let (size, to) = (bytes.len(), bytes.as_mut_ptr().cast());
         // SAFETY: as above.
-        unsafe {
-            call!(
-                self.cl,
-                clEnqueueReadBuffer(
-                    queue,
-                    buffer.handle,
-                    BLOCKING,
-                    offset,
-                    bytes.len(),
-                    to,
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        }
+        unsafe { enqueue!(self, clEnqueueReadBuffer(buffer.handle, BLOCKING, offset, size, to)) }
     }
 
     /// `object` was made from `image`.
     pub fn write_image(&self, object: &MemObject, image: &Image, bytes: &[u8]) -> Result<()> {
-        let (queue, region, from) =
-            (self.queue.handle, region(image, bytes)?, bytes.as_ptr().cast());
+        let (sides, from) = (region(image, bytes)?, bytes.as_ptr().cast());
+        let (image, start, sides) = (object.handle, ORIGIN.as_ptr(), sides.as_ptr());
         // SAFETY: as above.
-        unsafe {
-            call!(
-                self.cl,
-                clEnqueueWriteImage(
-                    queue,
-                    object.handle,
-                    BLOCKING,
-                    [0; 3].as_ptr(),
-                    region.as_ptr(),
-                    0,
-                    0,
-                    from,
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        }
+        unsafe { enqueue!(self, clEnqueueWriteImage(image, BLOCKING, start, sides, 0, 0, from)) }
     }
 
     pub fn read_image(&self, object: &MemObject, image: &Image, bytes: &mut [u8]) -> Result<()> {
-        let (queue, region, to) =
-            (self.queue.handle, region(image, bytes)?, bytes.as_mut_ptr().cast());
+        let (sides, to) = (region(image, bytes)?, bytes.as_mut_ptr().cast());
+        let (image, start, sides) = (object.handle, ORIGIN.as_ptr(), sides.as_ptr());
         // SAFETY: as above.
-        unsafe {
-            call!(
-                self.cl,
-                clEnqueueReadImage(
-                    queue,
-                    object.handle,
-                    BLOCKING,
-                    [0; 3].as_ptr(),
-                    region.as_ptr(),
-                    0,
-                    0,
-                    to,
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        }
+        unsafe { enqueue!(self, clEnqueueReadImage(image, BLOCKING, start, sides, 0, 0, to)) }
     }
 
     pub fn write_block(&self, block: &Block, bytes: &[u8]) -> Result<()> {
         let (to, from) = (block.part(0, bytes.len())?, bytes.as_ptr().cast());
         // SAFETY: as above.
-        unsafe {
-            call!(
-                self.cl,
-                clEnqueueSVMMemcpy(
-                    self.queue.handle,
-                    BLOCKING,
-                    to,
-                    from,
-                    bytes.len(),
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        }
+        unsafe { enqueue!(self, clEnqueueSVMMemcpy(BLOCKING, to, from, bytes.len())) }
     }
 
     pub fn read_block(&self, block: &Block, offset: usize, bytes: &mut [u8]) -> Result<()> {
         let (from, to) = (block.part(offset, bytes.len())?, bytes.as_mut_ptr().cast());
         // SAFETY: as above.
-        unsafe {
-            call!(
-                self.cl,
-                clEnqueueSVMMemcpy(
-                    self.queue.handle,
-                    BLOCKING,
-                    to,
-                    from,
-                    bytes.len(),
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        }
+        unsafe { enqueue!(self, clEnqueueSVMMemcpy(BLOCKING, to, from, bytes.len())) }
     }
 }
 

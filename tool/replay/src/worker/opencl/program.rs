@@ -81,11 +81,10 @@ impl Context {
                 &mut status,
             )
         };
+        // Without a program there is no log.
         if handle == cl_program::NULL {
-            bail!(
-                "clLinkProgram failed with {}",
-                status_name(status).unwrap_or("an unknown error")
-            );
+            check("clLinkProgram", status)?;
+            bail!("clLinkProgram gave no program");
         }
         let program = Program {
             program: Owned { cl, handle, release: OpenLoader::clReleaseProgram },

@@ -1,0 +1,34 @@
+//! What can be told of a kernel's source without compiling it.
+
+/// The text without its comments. Each line stays a line.
+pub fn without_comments(source: &[u8]) -> String {
+    let text = String::from_utf8_lossy(source);
+    let (mut rest, mut code) = (&*text, String::new());
+    while let Some(start) = rest.find(['/', '"']) {
+        code += &rest[..start];
+        rest = &rest[start..];
+        let (length, is_comment) = match rest.as_bytes() {
+            [b'/', b'*', ..] => (rest[2..].find("*/").map(|end| end + 4), true),
+            [b'/', b'/', ..] => (rest.find('\n'), true),
+            // Nothing in a string starts a comment.
+            [b'"', ..] => (rest[1..].find(['"', '\n']).map(|end| end + 2), false),
+            _ => (Some(1), false),
+        };
+        let (token, after) = rest.split_at(length.unwrap_or(rest.len()));
+        code.extend(token.chars().filter(|letter| !is_comment || *letter == '\n'));
+        rest = after;
+    }
+    code + rest
+}
+
+/// Whether it names an atomic function whose result depends on the order of the work-items.
+pub fn calls_atomic(source: &[u8]) -> bool {
+    const OPERATIONS: [&str; 9] =
+        ["add", "sub", "inc", "dec", "xchg", "cmpxchg", "fetch", "exchange", "compare"];
+    let code = without_comments(source);
+    code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| {
+        let mut parts = word.split('_');
+        matches!(parts.next(), Some("atomic" | "atom"))
+            && parts.next().is_some_and(|part| OPERATIONS.contains(&part))
+    })
+}

@@ -1,0 +1,138 @@
+//! What `compare` has found, as text and as JSON.
+
+use crate::launches::collector::Omissions;
+use crate::launches::text::*;
+use crate::outcome::{Coverage, Outcome};
+use crate::stack::put_stack;
+use crate::symbols::Place;
+use ocl_loader_capture::compare::Difference;
+use ocl_loader_capture::format::Device;
+use ocl_loader_replay::Failure;
+use ocl_loader_terminal::output::{BAD, BOLD, GOOD, NOTABLE, PLAIN, Page, count};
+use serde::Serialize;
+
+/// The first launch of a kernel that differs.
+#[derive(Serialize)]
+pub struct Mismatch {
+    pub kernel: String,
+    pub launch: u64,
+    pub stack: Vec<Place>,
+    pub device: Device,
+    pub with: Device,
+    pub differences: Vec<Difference>,
+    /// In place of the differences, if it has crashed on the second device.
+    pub failure: Option<Failure>,
+    /// Where it is saved. Only the first of all is.
+    pub folder: Option<String>,
+    pub unfollowed_includes: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Findings {
+    pub tolerance: f64,
+    /// The second devices.
+    pub with: Vec<Device>,
+    pub identical: usize,
+    pub within_tolerance: usize,
+    /// In the order of the program's calls.
+    pub differing: Vec<Mismatch>,
+    pub differing_launches: usize,
+    pub not_compared: Omissions,
+    pub unmatched_kernels: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Conclusion {
+    /// Each launch that was taken has been compared, and matches.
+    Same,
+    Different,
+    /// No difference was found, but there may be one in what was not compared.
+    Incomplete,
+}
+
+#[derive(Serialize)]
+pub struct Report<'a> {
+    pub verdict: Conclusion,
+    #[serde(flatten)]
+    findings: &'a Findings,
+    #[serde(flatten)]
+    coverage: Coverage<'a>,
+}
+
+impl Mismatch {
+    fn put(&self, page: &mut Page) {
+        let Self { kernel, launch, device, with, .. } = self;
+        page.line(BOLD, format_args!("kernel {kernel}, launch {launch}"));
+        put_differences(page, &self.differences, [&format!("on {device}"), &format!("on {with}")]);
+        if let Some(Failure { reason, log, .. }) = &self.failure {
+            page.line(PLAIN, format_args!("  on {with}, {reason}"));
+            put_log(page, log.as_deref());
+        }
+        put_stack(page, "at", &self.stack);
+        if let Some(folder) = &self.folder {
+            page.line(PLAIN, format_args!("  saved as {folder}"));
+            put_notes(page, note_on_includes(folder, &self.unfollowed_includes));
+        }
+        page.line(PLAIN, "");
+    }
+}
+
+impl Findings {
+    fn compared(&self) -> usize {
+        self.identical + self.within_tolerance + self.differing_launches
+    }
+}
+
+impl<'a> Report<'a> {
+    pub fn new(findings: &'a Findings, outcome: &'a Outcome) -> Self {
+        let is_whole = findings.compared() > 0
+            && findings.not_compared.launches() == 0
+            && findings.unmatched_kernels.is_empty()
+            && outcome.gaps.is_empty();
+        let verdict = match findings.differing.is_empty() {
+            false => Conclusion::Different,
+            true if is_whole => Conclusion::Same,
+            true => Conclusion::Incomplete,
+        };
+        Self { verdict, findings, coverage: outcome.coverage() }
+    }
+
+    fn summary(&self) -> String {
+        let Findings { identical, within_tolerance, tolerance, differing_launches, .. } =
+            self.findings;
+        let omitted = match self.findings.not_compared.launches() {
+            0 => String::new(),
+            launches => format!(", {launches} not compared"),
+        };
+        let headline = match self.verdict {
+            _ if self.findings.compared() == 0 => return "nothing was compared".into(),
+            Conclusion::Incomplete => "not everything was compared".into(),
+            _ => count(self.findings.differing.len(), "differing kernel"),
+        };
+        let with = Vec::from_iter(self.findings.with.iter().map(Device::to_string)).join(" and ");
+        format!(
+            "{headline} on {with}; of the launches, {identical} identical, {within_tolerance} within \
+             the tolerance of {tolerance:e}, {differing_launches} different{omitted}"
+        )
+    }
+
+    pub fn page(&self, outcome: &Outcome) -> Page {
+        let mut page = Page::default();
+        for (index, mismatch) in self.findings.differing.iter().enumerate() {
+            let label = if index == 0 { "first difference: " } else { "later difference: " };
+            mismatch.put(page.put(BAD, label));
+        }
+        self.findings.not_compared.put(&mut page, "not compared");
+        put_notes(&mut page, self.findings.unmatched_kernels.iter().map(note_on_kernel));
+        put_notes(&mut page, outcome.caveats());
+        let style = match self.verdict {
+            Conclusion::Different => BAD,
+            Conclusion::Same if outcome.is_complete() => GOOD,
+            _ => NOTABLE,
+        };
+        let (summary, failure) = (self.summary(), program_failure(outcome));
+        page.line(style, format_args!("ocl-loader compare: {summary}{failure}"));
+        page
+    }
+}

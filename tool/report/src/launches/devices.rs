@@ -1,0 +1,42 @@
+//! Which devices a worker sees.
+
+use anyhow::{Result, ensure};
+use ocl_loader_os::Variable;
+use ocl_loader_probe::Prober;
+use ocl_loader_probe::setup::Setup;
+use ocl_loader_probe::survey::Survey;
+use ocl_loader_probe::view::View;
+use ocl_loader_replay::{Runner, Variables};
+use ocl_loader_terminal::output;
+use std::ffi::OsStr;
+use std::process::Command;
+use std::time::Duration;
+
+/// With these a worker sees the devices that this program does.
+pub fn of_program(command: &Command) -> Variables {
+    let choosing =
+        [Variable::Select, Variable::Disable, Variable::VisibleDevices].map(Variable::name);
+    let set = command.get_envs().filter(|(name, _)| choosing.iter().any(|known| name == known));
+    set.filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
+}
+
+/// A runner with the devices that the user has listed in this option, of which there is at least one.
+pub fn start_on(option: &str, list: &OsStr, timeout: Duration, prober: &Prober) -> Result<Runner> {
+    let setup = Setup::on_our_loader();
+    let choice = setup.parse_choice(list)?;
+    let variable = (Variable::VisibleDevices.name().into(), list.into());
+    let runner = Runner::start(vec![variable], timeout)?;
+    // A survey starts each driver once more, so it is made only if a selector may be to blame.
+    if !runner.devices.is_empty() && choice.selectors.len() == 1 {
+        return Ok(runner);
+    }
+    let survey = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?;
+    let view = View::new(&setup, &survey.trial);
+    let no_match = |selectors: &str| format!("{option}: {}", view.nothing_matches(selectors));
+    ensure!(!runner.devices.is_empty(), no_match(&list.to_string_lossy()));
+    let unmatched = view.pick(&choice).unmatched;
+    if !unmatched.is_empty() {
+        output::warning(no_match(&unmatched));
+    }
+    Ok(runner)
+}
