@@ -60,7 +60,8 @@ fn writing_only_adds_what_is_not_covered_and_keeps_edits_made_meanwhile() {
     let edited = "version 1\r\n# mine\r\nsuppress leak # all of them";
     bed.write("known", "version 1\n");
     bed.write("edited", edited);
-    inspect(&bed, "check --write-suppressions known -- ./app");
+    let said = inspect(&bed, "check --write-suppressions known -- ./app").0.stderr;
+    assert_has(&said, &["1 suppression added to known"]);
     let added = "\n\nsuppress allocation-size\n  call clCreateBuffer\n  from make\n  from on_purpose\n  from main\n";
     let written = read(&bed, "known");
     assert_eq!(written, edited.to_owned() + &added.replace('\n', "\r\n"));

@@ -154,7 +154,7 @@ fn a_thread_may_have_a_small_stack() {
     assert_unchanged(&app_on(
         POCL,
         r#"void *work(void *unused) { clReleaseMemObject(clCreateBuffer(context, 0, 4, 0, 0)); printf("%d", clSetKernelArg(kernel, 1, 8, numbers)); }
-        pthread_attr_t small; pthread_attr_init(&small); pthread_attr_setstacksize(&small, 64 << 10);
+        pthread_attr_t small; pthread_attr_init(&small); pthread_attr_setstacksize(&small, 32 << 10);
         pthread_t thread; pthread_create(&thread, &small, work, 0); pthread_join(thread, 0)"#,
     ));
 }

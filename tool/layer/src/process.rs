@@ -92,7 +92,7 @@ pub fn with<T>(work: impl FnOnce(&mut Process) -> T) -> Option<T> {
     // SAFETY: we hold the lock, and this is not used after its release.
     let process = match unsafe { &mut *lock.process.get() } {
         Some(process) => process,
-        empty => empty.insert(lock.connect()?),
+        empty => lock.connect(empty)?,
     };
     let result = work(process);
     process.send_changes();
@@ -144,8 +144,10 @@ impl Lock {
         None
     }
 
+    /// It fills the place itself, or each caller would need room for a `Process` on its stack.
     #[cold]
-    fn connect(&self) -> Option<Process> {
+    #[inline(never)]
+    fn connect<'a>(&self, place: &'a mut Option<Process>) -> Option<&'a mut Process> {
         let opened = Outbox::open(&session().settings.address, &PROGRESS).inspect_err(|error| {
             // A process that starts after the tool has ended is no concern of the tool's.
             if error.kind() != ErrorKind::NotFound && CONTROL.get().is_none() {
@@ -164,7 +166,7 @@ impl Lock {
         let (mut state, events, sites, check, profile): (State, _, _, _, _) = Default::default();
         state.objects.has_unseen_functions = crate::extensions::has_unseen_functions();
         let (amend, capture) = Default::default();
-        Some(Process { state, outbox, events, sites, amend, capture, check, profile })
+        Some(place.insert(Process { state, outbox, events, sites, amend, capture, check, profile }))
     }
 }
 

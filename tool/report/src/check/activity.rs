@@ -17,7 +17,6 @@ const MOST_SHOWN: usize = 20;
 /// Of a process that is running.
 #[derive(Default)]
 pub struct Activity {
-    pub kernel_names: Vec<String>,
     /// By the site of the launch and the kernel's name.
     in_flight: FxHashMap<(u32, u32), i64>,
     /// By thread.
@@ -81,7 +80,7 @@ impl LastActivity {
         activity: &Activity,
         mut stack: impl FnMut(Site) -> Vec<Place>,
     ) {
-        let name = |kernel: u32| numbered(&activity.kernel_names, kernel).cloned();
+        let name = |kernel: u32| numbered(&process.kernel_names, kernel).cloned();
         for (&(site, kernel), &count) in
             BTreeMap::from_iter(activity.in_flight.iter().filter(|(_, count)| **count > 0))
         {

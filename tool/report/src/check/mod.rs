@@ -20,6 +20,7 @@ use breakpoint::Breakpoint;
 use finding::{Counted, Described};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::{Function, Kind};
+use ocl_loader_model::rule::Severity;
 use ocl_loader_wire::{Finding, Frame, Mode, Notice, Record};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, HashMap};
@@ -55,9 +56,9 @@ impl Tally {
     }
 }
 
-/// What one process has told.
+/// What is kept of one process while it runs.
 #[derive(Default)]
-struct Told {
+struct Running {
     describer: Describer,
     sites: Vec<Vec<Frame>>,
     /// By thread: the call that the next finding is about.
@@ -77,13 +78,15 @@ struct Checker {
     deep: Option<Deep>,
     findings: Vec<Counted>,
     indices: HashMap<Described, usize>,
+    /// How many of the findings have each severity, without those that are suppressed.
+    unsuppressed: HashMap<Severity, usize>,
     /// What the processes held when they ended, by where it was made.
     held: BTreeMap<(Kind, Vec<Place>), Tally>,
     unguarded: UnguardedMemory,
     last_activity: LastActivity,
 }
 
-impl Told {
+impl Running {
     fn stack(&self, symbols: &mut Symbols, site: Site) -> Vec<Place> {
         symbols.stack(numbered(&self.sites, site.0).map_or(&[], Vec::as_slice))
     }
@@ -98,23 +101,27 @@ impl Told {
 }
 
 impl Checker {
-    fn add(&mut self, process: &Process, told: &mut Told, function: Function, finding: Finding) {
-        let call = told.calls.remove(&finding.thread);
+    fn add(
+        &mut self,
+        process: &Process,
+        running: &mut Running,
+        function: Function,
+        finding: Finding,
+    ) {
+        let call = running.calls.remove(&finding.thread);
         let described =
-            Described::new(function, finding, |site| told.stack(&mut self.symbols, site));
-        told.findings.push(self.count(process, described, call));
+            Described::new(function, finding, |site| running.stack(&mut self.symbols, site));
+        running.findings.push(self.count(process, described, call));
     }
 
     /// Shows a finding if it is new. Gives its index.
     fn count(&mut self, process: &Process, described: Described, call: Option<String>) -> usize {
         let index = *self.indices.entry(described).or_insert_with_key(|described| {
             let (finding, program) = (described.clone(), process.program.clone());
-            let shown = self.findings.iter().filter(|other| !other.is_suppressed);
-            let number = 1 + shown
-                .clone()
-                .filter(|other| other.finding.severity == finding.severity)
-                .count();
             let is_suppressed = self.suppressions.covers(&finding.subject());
+            let number = self.unsuppressed.entry(finding.severity).or_default();
+            *number += usize::from(!is_suppressed);
+            let (number, in_all) = (*number, self.unsuppressed.values().sum::<usize>());
             let counted = Counted {
                 finding,
                 number,
@@ -124,7 +131,7 @@ impl Checker {
                 count: 0,
                 is_suppressed,
             };
-            if !is_suppressed && !self.is_json && shown.count() < MOST_SHOWN {
+            if !is_suppressed && !self.is_json && in_all <= MOST_SHOWN {
                 self.sink.page(&counted.page());
             }
             if !is_suppressed
@@ -141,7 +148,7 @@ impl Checker {
 }
 
 impl Observer for Checker {
-    type State = Told;
+    type State = Running;
 
     fn begin(&mut self) {
         self.sink.begin();
@@ -150,68 +157,73 @@ impl Observer for Checker {
     fn record(
         &mut self,
         process: &Process,
-        told: &mut Told,
+        running: &mut Running,
         function: Function,
         record: Record,
     ) -> Option<()> {
         match record {
             Record::Held(held, _) => {
-                let tally = told
+                let tally = running
                     .held
                     .entry((Kind::from_index(held.kind.into())?, Site(held.site)))
                     .or_default();
                 tally.add(held.change.into(), (held.bytes as i64).wrapping_mul(held.change.into()));
             }
             Record::Repeat(repeat, _) => {
-                self.findings[*numbered(&told.findings, repeat.finding)?].count += 1
+                self.findings[*numbered(&running.findings, repeat.finding)?].count += 1
             }
             Record::CallBegan(began, inputs) => {
                 let mut call = Vec::new();
-                told.describer.inputs(
+                running.describer.inputs(
                     call.text(function.name()).text("("),
                     function,
                     began.query,
                     inputs,
                 )?;
-                told.calls.insert(began.thread, String::from_utf8_lossy(call.text(")")).into());
+                running.calls.insert(began.thread, String::from_utf8_lossy(call.text(")")).into());
             }
-            Record::Notice(Notice::Site(frames)) => told.sites.push(frames),
+            Record::Notice(Notice::Site(frames)) => running.sites.push(frames),
             Record::Notice(Notice::KernelName(name)) => {
-                told.describer.add_kernel_name(&name);
+                running.describer.add_kernel_name(&name);
                 self.deep
                     .iter_mut()
                     .for_each(|deep| deep.unknown_kernels.retain(|wanted| *wanted != name));
-                told.activity.kernel_names.push(name);
             }
             Record::Notice(Notice::Unguarded { reason, created, kernel, index }) => {
                 let (kernel, created) = (
-                    numbered(&told.activity.kernel_names, kernel)?.clone(),
+                    numbered(&process.kernel_names, kernel)?.clone(),
                     // Reading symbols takes time, and the text does not show this.
-                    if self.is_json { told.stack(&mut self.symbols, created) } else { Vec::new() },
+                    if self.is_json {
+                        running.stack(&mut self.symbols, created)
+                    } else {
+                        Vec::new()
+                    },
                 );
                 self.unguarded.add(UnguardedUse { reason, kernel, index, created })
             }
-            Record::InFlight(launch, _) => told.activity.count(launch),
-            Record::Blocked(blocked, _) => told.activity.block(function, blocked),
-            Record::Unblocked(unblocked, _) => told.activity.unblock(unblocked.thread as u32),
-            Record::Notice(Notice::Finding(finding)) => self.add(process, told, function, *finding),
+            Record::InFlight(launch, _) => running.activity.count(launch),
+            Record::Blocked(blocked, _) => running.activity.block(function, blocked),
+            Record::Unblocked(unblocked, _) => running.activity.unblock(unblocked.thread as u32),
+            Record::Notice(Notice::Finding(finding)) => {
+                self.add(process, running, function, *finding)
+            }
             Record::Notice(notice) => {
-                self.deep.as_mut()?.collector.hear(process, &told.sites, function, notice)
+                self.deep.as_mut()?.collector.hear(process, &running.sites, function, notice)
             }
             _ => {}
         }
         Some(())
     }
 
-    fn end(&mut self, process: Process, told: Told) {
+    fn end(&mut self, process: Process, running: Running) {
         self.last_activity
-            .add(&process, &told.activity, |site| told.stack(&mut self.symbols, site));
-        told.add_held(&mut self.symbols, &mut self.held);
+            .add(&process, &running.activity, |site| running.stack(&mut self.symbols, site));
+        running.add_held(&mut self.symbols, &mut self.held);
     }
 
-    fn report_so_far(&mut self, running: &[&Told], outcome: &Outcome) {
+    fn report_so_far(&mut self, all: &[&Running], outcome: &Outcome) {
         let mut held = self.held.clone();
-        running.iter().for_each(|told| told.add_held(&mut self.symbols, &mut held));
+        all.iter().for_each(|running| running.add_held(&mut self.symbols, &mut held));
         let Self { findings, suppressions, unguarded, last_activity, .. } = self;
         let summary =
             Summary::new(findings, &held, suppressions, unguarded, last_activity, outcome);
@@ -238,6 +250,7 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         deep,
         findings,
         indices,
+        unsuppressed: HashMap::new(),
         held,
         unguarded,
         last_activity,
@@ -270,7 +283,7 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     );
     let has_missed = deep.as_ref().is_some_and(|deep| !deep.unknown_kernels.is_empty());
     summary.deep = deep;
-    let is_written = checker.suppressions.write(summary.subjects());
+    let is_written = checker.suppressions.write(summary.subjects(), options.json);
     if options.json {
         checker.sink.json(&summary)
     } else {

@@ -75,19 +75,22 @@ impl Suppressions {
     }
 
     /// Adds entries to the file of `--write-suppressions`. False if that has failed.
-    pub fn write(&mut self, subjects: impl Iterator<Item = Subject>) -> bool {
+    pub fn write(&mut self, subjects: impl Iterator<Item = Subject>, is_quiet: bool) -> bool {
         let Some(output) = &mut self.output else { return true };
-        let written = add_entries(output, subjects);
-        written
-            .map_err(|error| {
-                output::error(format_args!("cannot add to {}: {error:#}", output.path.display()))
-            })
-            .is_ok()
+        let (added, path) = (add_entries(output, subjects), output.path.display());
+        match &added {
+            Ok(_) if is_quiet => {}
+            Ok(added) => {
+                output::note(format_args!("{} added to {path}", count(*added, "suppression")))
+            }
+            Err(error) => output::error(format_args!("cannot add to {path}: {error:#}")),
+        }
+        added.is_ok()
     }
 }
 
-/// Only ever adds to the end, and only what the file does not cover yet.
-fn add_entries(output: &mut OutputFile, subjects: impl Iterator<Item = Subject>) -> Result<()> {
+/// Only ever adds to the end, and only what the file does not cover yet. Gives how many.
+fn add_entries(output: &mut OutputFile, subjects: impl Iterator<Item = Subject>) -> Result<usize> {
     // Read anew, since the user may have edited it while the program ran.
     let before = output.content()?;
     let mut text =
@@ -96,6 +99,7 @@ fn add_entries(output: &mut OutputFile, subjects: impl Iterator<Item = Subject>)
         text += &format::header();
         Vec::new()
     });
+    let known = entries.len();
     for subject in subjects {
         if !entries.iter().any(|entry| entry.covers(&subject)) {
             let entry = Entry::new(&subject);
@@ -106,5 +110,6 @@ fn add_entries(output: &mut OutputFile, subjects: impl Iterator<Item = Subject>)
     if before.windows(2).any(|pair| pair == b"\r\n") {
         text = text.replace('\n', "\r\n");
     }
-    Ok(output.append(if text.trim().is_empty() { b"" } else { text.as_bytes() })?)
+    output.append(if text.trim().is_empty() { b"" } else { text.as_bytes() })?;
+    Ok(entries.len() - known)
 }
