@@ -11,8 +11,8 @@ use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Command, Creation, Place, Storage, Work};
 use ocl_loader_model::{Effect, ProgramMemory, Region, Site};
 use ocl_loader_wire::record::{RepeatedUpload, TINY_BYTES};
-use rustc_hash::{FxHashMap, FxHasher};
-use std::hash::Hasher;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+use std::hash::{BuildHasher, Hasher};
 
 const MOST_REMEMBERED: usize = 1 << 12;
 
@@ -67,13 +67,8 @@ fn hash_samples(call: &Intercepted, region: Region) -> Option<u64> {
 }
 
 fn hash_whole(call: &Intercepted, region: Region) -> Option<u64> {
-    let (mut hasher, mut room) = (FxHasher::default(), vec![0; 1 << 14]);
-    for start in (region.start..region.end()).step_by(room.len()) {
-        let length = (region.end() - start).min(room.len() as u64) as usize;
-        call.memory.read_bytes(Pointer(start), &mut room[..length]).then_some(())?;
-        hasher.write(&room[..length]);
-    }
-    Some(hasher.finish())
+    let length = usize::try_from(region.bytes()).ok()?;
+    call.memory.with_bytes(Pointer(region.start), length, |bytes| FxBuildHasher.hash_one(bytes))
 }
 
 /// To be called after any call that has succeeded.

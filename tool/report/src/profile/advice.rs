@@ -1,7 +1,7 @@
 //! What a profile's figures plainly call for.
 
 use super::lines::Lines;
-use super::report::{Report, Sized, sum};
+use super::report::{Report, SizesRow, sum};
 use super::totals::Totals;
 use crate::symbols::Place;
 use crate::units::{size, time, work_sizes};
@@ -38,9 +38,9 @@ fn missing_gpu(totals: &Totals, lines: &mut Lines) -> Option<String> {
 
 fn groups_of_one(report: &Report) -> impl Iterator<Item = String> {
     const FEWEST_ITEMS: u64 = 256;
-    let is_wasteful = |sized: &&Sized| {
-        sized.local.as_ref().is_some_and(|local| local.iter().all(|side| *side == 1))
-            && sized.global.iter().copied().fold(1, u64::saturating_mul) >= FEWEST_ITEMS
+    let is_wasteful = |sizes: &&SizesRow| {
+        sizes.local.as_ref().is_some_and(|local| local.iter().all(|side| *side == 1))
+            && sizes.global.iter().copied().fold(1, u64::saturating_mul) >= FEWEST_ITEMS
     };
     let advice = report.kernels.iter().filter_map(move |row| {
         let sizes = work_sizes(&row.kernel.as_ref()?.sizes.iter().find(is_wasteful)?.sizes);

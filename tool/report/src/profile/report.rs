@@ -32,12 +32,12 @@ pub struct KernelDetails {
     options: Option<String>,
     built: Option<Place>,
     /// The longest first.
-    pub sizes: Vec<Sized>,
+    pub sizes: Vec<SizesRow>,
 }
 
 /// The launches that have one work size.
 #[derive(Serialize)]
-pub struct Sized {
+pub struct SizesRow {
     #[serde(skip)]
     pub sizes: WorkSizes,
     pub global: Vec<u64>,
@@ -99,7 +99,7 @@ impl Row {
     fn of_kernel(kernel: &Kernel, totals: &Totals, lines: &mut Lines) -> Self {
         let sized = |&(sizes, sum): &(WorkSizes, Sum)| {
             let local = Some(sides(&sizes.local).to_vec()).filter(|local| !local.is_empty());
-            Sized { sizes, global: sides(&sizes.global).into(), local, sum }
+            SizesRow { sizes, global: sides(&sizes.global).into(), local, sum }
         };
         let mut sizes =
             Vec::from_iter(kernel.sizes.iter().filter(|(_, sum)| sum.count > 0).map(sized));
