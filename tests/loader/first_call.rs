@@ -3,7 +3,6 @@
 use crate::prelude::*;
 use std::sync::Barrier;
 use std::thread;
-use std::time::Duration;
 
 #[test]
 fn a_driver_may_call_the_loader_while_it_starts() {
@@ -56,35 +55,38 @@ fn racing_threads_all_see_every_platform() {
     }
 }
 
+/// Runs `slow_step`, in which the fake `slow` naps, while two other threads ask for the platforms.
 /// The bed has two drivers, under a layer that renames their platforms.
-fn two_threads_get_the_whole_answer(cl: &Loader) {
-    let names = || Vec::from_iter(cl.platforms().into_iter().map(|id| cl.platform_name(id)));
+fn two_threads_get_the_whole_answer(cl: &Loader, slow_step: impl FnOnce()) {
+    // The threads start first, since starting one waits for a `dlopen` that is under way.
+    let started = Barrier::new(3);
     let ask = || {
-        thread::sleep(Duration::from_millis(300));
-        assert_eq!(names(), ["top"; 2]);
+        started.wait();
+        wait_for_file("slow.reached");
+        let names = cl.platforms().into_iter().map(|id| cl.platform_name(id));
+        assert_eq!(Vec::from_iter(names), ["top"; 2]);
     };
-    thread::scope(|scope| (0..2).for_each(|_| drop(scope.spawn(ask))));
+    thread::scope(|scope| {
+        (0..2).for_each(|_| drop(scope.spawn(ask)));
+        started.wait();
+        slow_step();
+    });
 }
 
 #[test]
 fn a_slow_driver_is_waited_for() {
     let mut bed = Bed::default();
-    bed.layer("top", "renames").driver("a", "").driver("b", "on_start=nap-in-thread; nap_ms=3000");
-    bed.run(two_threads_get_the_whole_answer);
+    bed.layer("top", "renames").driver("a", "");
+    bed.driver("slow", "on_start=mark,nap-in-thread; nap_ms=3000");
+    bed.run(|cl| two_threads_get_the_whole_answer(cl, || drop(cl.platforms())));
 }
 
 #[test]
 fn a_slow_dlopen_on_another_thread_is_waited_for() {
     let mut bed = Bed::default();
-    bed.fake("plugin", "on_load=nap; nap_ms=3000");
-    bed.layer("top", "renames").driver("a", "").driver("b", "").run(|cl| {
-        // The threads come first, since starting one waits for `dlopen` too.
-        thread::scope(|scope| {
-            scope.spawn(|| two_threads_get_the_whole_answer(cl));
-            thread::sleep(Duration::from_millis(100));
-            record("plugin.so");
-        });
-    });
+    bed.fake("slow", "on_load=mark,nap; nap_ms=3000");
+    bed.layer("top", "renames").driver("a", "").driver("b", "");
+    bed.run(|cl| two_threads_get_the_whole_answer(cl, || _ = record("slow.so")));
 }
 
 #[test]
@@ -160,11 +162,12 @@ fn a_forked_child_keeps_calling() {
 #[test]
 #[cfg(unix)]
 fn a_child_forked_during_start_up_starts_over() {
-    Bed::default().driver("a", "on_start=nap; nap_ms=600").run(|cl| {
+    Bed::default().driver("a", "on_start=mark,wait").run(|cl| {
         thread::scope(|scope| {
             scope.spawn(|| cl.platforms());
-            thread::sleep(Duration::from_millis(300));
+            wait_for_file("a.reached");
             assert_child_sees_one_platform(cl);
+            std::fs::write("a.go", "").unwrap();
         });
     });
 }

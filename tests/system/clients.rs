@@ -27,12 +27,13 @@ fn so_does_a_cpp_program() {
     cross_run("c++", "squares.cpp");
 }
 
-/// Without the loader's own block, and the figures that follow the machine's free memory.
+/// Without the loader's own block, and the figures that follow the machine's free memory and clock.
 fn clinfo(loader: &Path, driver: &str) -> (Vec<String>, String) {
     let mut bed = real_bed(loader, &[driver]);
     bed.set("POCL_MEMORY_LIMIT", "1");
     let report = bed.execute(bed.command("clinfo").arg("--raw")).ok().stdout;
-    let is_stable = |line: &&str| !["CL_ICDL_", "FREE_MEMORY"].iter().any(|key| line.contains(key));
+    let varying = ["CL_ICDL_", "FREE_MEMORY", "CLOCK_FREQUENCY"];
+    let is_stable = |line: &&str| !varying.iter().any(|key| line.contains(key));
     (report.lines().filter(is_stable).map(Into::into).collect(), report)
 }
 

@@ -31,7 +31,8 @@ fn it_leaves_no_descriptor_and_loads_no_second_c_library() {
 fn a_limit_on_file_size_and_a_doctor_that_does_not_read_stop_nothing() {
     let bed = with_lister(&[]);
     assert!(examine(&bed, &["sh", "-c", "ulimit -f 0; ./app"]).is_healthy());
-    let flood = "export BIG=$(printf %0100000d 0); kill -STOP $PPID
+    let flood = "kill -STOP $PPID; until grep -q stopped /proc/$PPID/status; do :; done
+        export BIG=$(printf %0100000d 0)
         for _ in $(seq 20); do /bin/true; done; kill -CONT $PPID; ./app";
     let finding = examine(&bed, &["sh", "-c", flood]).finding("not-watched", &["not recorded"]);
     assert_eq!(finding["status"], "problem");
@@ -88,10 +89,8 @@ fn a_program_with_much_thread_local_storage_starts_and_is_seen() {
     build_lister(&bed, "late", &["-Llib", "-lOpenCL", "./big.so"]);
     let report = examine(&bed, &["./late"]);
     assert!(report.is_healthy(), "{:#}", report.0);
-    set_mode(
-        bed.write("script", "#!/bin/sh\necho $0 $1 $(cat /proc/$$/cmdline | tr '\\0' ,)"),
-        0o755,
-    );
+    let text = "#!/bin/sh\necho $0 $1 $(cat /proc/$$/cmdline | tr '\\0' ,)";
+    set_mode(bed.copy("script", bed.write("script.txt", text)), 0o755);
     let script = "LD_PRELOAD=./big.so ./script word";
     assert_eq!(printed(&bed, script), "./script word /bin/sh,./script,word,\n");
 }

@@ -70,8 +70,13 @@ fn each_follows_children_and_keeps_the_programs_output_and_status() {
 
 #[test]
 fn a_child_that_outlives_the_program_is_followed() {
-    let bed = with_app("usleep(300000); clFlush(queue)");
-    assert_has(&inspect(&bed, "trace -- sh -c '(sleep 0.2; ./app) &'").1, &["clFlush"]);
+    let bed = with_app(
+        r#"pid_t launcher = getppid(); fclose(fopen("started", "w"));
+        while (getppid() == launcher) usleep(1000);
+        usleep(300000); clFlush(queue)"#,
+    );
+    let line = "trace -- sh -c './app & until [ -e started ]; do sleep 0.01; done'";
+    assert_has(&inspect(&bed, line).1, &["clFlush"]);
 }
 
 fn assert_layer_works_under(peer: &str) {

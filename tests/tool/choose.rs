@@ -84,7 +84,8 @@ fn the_rest_of_an_edited_file_is_kept_and_so_is_a_link_to_it() {
 #[test]
 fn racing_commands_all_take_effect() {
     let bed = with_app();
-    let script = "for n in $(seq 12); do ocl-loader choose --for p$n good & done; wait";
+    let script =
+        "for n in $(seq 12); do ocl-loader --timeout=50 choose --for p$n good & done; wait";
     bed.execute(bed.command("sh").args(["-c", script])).ok();
     assert_eq!(fs::read_to_string(bed.path(FILE)).unwrap().matches(" = good").count(), 12);
 }

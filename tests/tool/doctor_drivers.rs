@@ -70,11 +70,10 @@ fn an_exit() {
 
 #[test]
 fn a_hang() {
-    assert_cured(
-        &with_driver("on_start=hang"),
-        "hang",
-        &["3 s", "starting", "ocl-loader disable bad"],
-    );
+    let bed = with_driver("on_start=hang");
+    let report = Report::new(bed.tool(&["doctor", "--json", SHORT_TIMEOUT]));
+    let finding = report.finding("hang", &["5 s", "starting", "ocl-loader disable bad"]);
+    assert!(finding["status"] == "problem" && bed.after_fix(&finding).is_healthy());
 }
 
 #[test]

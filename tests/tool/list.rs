@@ -43,7 +43,7 @@ fn obeys_the_device_filter_and_the_layers_and_keeps_the_indices() {
 fn survives_drivers_that_crash_and_hang() {
     let mut bed = new_bed();
     bed.driver("a", "on_devices=crash").driver("b", "on_load=hang").driver("c", "on_unload=crash");
-    let outcome = bed.layer("top", "").tool(&["list", "--timeout", "2"]).ok();
+    let outcome = bed.layer("top", "").tool(&["list", SHORT_TIMEOUT]).ok();
     assert!(outcome.stdout.starts_with("0  good") && outcome.stdout.lines().count() == 3);
     for warning in ["a crashes", "b hangs", "c crashes"] {
         assert!(outcome.stderr.contains(warning), "{}", outcome.stderr);

@@ -1,16 +1,18 @@
 //! Colour, progress, hostile text and closed pipes.
 
 use crate::prelude::*;
-use std::process::Stdio;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
+/// Starts the tool, and gives it with its screen.
+fn start_on_terminal(bed: &Bed, arguments: &[&str]) -> (Child, fs::File) {
+    let (screen, terminal) = pseudo_terminal();
+    let mut command = bed.tool_command(arguments);
+    (command.stdout(terminal.try_clone().unwrap()).stderr(terminal).spawn().unwrap(), screen)
+}
 
 fn on_terminal(bed: &Bed, arguments: &[&str]) -> String {
-    let (screen, terminal) = pseudo_terminal();
-    let mut child = bed
-        .tool_command(arguments)
-        .stdout(terminal.try_clone().unwrap())
-        .stderr(terminal)
-        .spawn()
-        .unwrap();
+    let (mut child, screen) = start_on_terminal(bed, arguments);
     let shown = read_screen(screen);
     child.wait().unwrap();
     shown
@@ -27,11 +29,15 @@ fn colour_is_for_terminals_that_want_it() {
 #[test]
 fn a_slow_driver_shows_progress_on_a_terminal_only() {
     let bed = new_bed();
-    assert!(
-        on_terminal(bed.driver("slow", "on_start=nap; nap_ms=1500"), &["list"])
-            .contains("Probing slow")
-    );
-    assert_eq!(bed.tool(&["list"]).stderr, "");
+    let (mut child, screen) = start_on_terminal(bed.driver("slow", "on_start=wait"), &["list"]);
+    let mut words = BufReader::new(&screen).split(b' ').map(Result::unwrap);
+    assert!(words.any(|word| word.ends_with(b"Probing")));
+    assert!(words.any(|word| word == b"slow"));
+    bed.write("slow.go", "");
+    read_screen(screen);
+    assert!(child.wait().unwrap().success());
+
+    assert_eq!(bed.driver("slow", "on_start=nap; nap_ms=1500").tool(&["list"]).stderr, "");
 }
 
 #[test]

@@ -32,7 +32,10 @@ pub trait Tool {
     fn after_fix(&self, finding: &Value) -> Report;
 }
 
-const DOCTOR: [&str; 4] = ["doctor", "--json", "--timeout", "3"];
+/// With a time-out so long that a busy machine is not taken for a driver that hangs.
+const DOCTOR: [&str; 3] = ["doctor", "--json", "--timeout=50"];
+/// For the tests of a hang, which have to wait that long.
+pub const SHORT_TIMEOUT: &str = "--timeout=5";
 
 impl Tool for Bed {
     fn tool_command(&self, arguments: &[&str]) -> Command {

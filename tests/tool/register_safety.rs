@@ -10,7 +10,7 @@ fn racing_commands_never_lose_the_users_file() {
     let bed = new_bed();
     bed.entry(&format!("{USER}/mine.icd"), bed.fake("mine", ""));
     let before = files(&bed);
-    let script = "for n in $(seq 30); do for verb in disable enable enable; do ocl-loader $verb mine & done; done; wait";
+    let script = "for n in $(seq 30); do for verb in disable enable enable; do ocl-loader --timeout=50 $verb mine & done; done; wait";
     assert_eq!(bed.execute(bed.command("sh").args(["-c", script])).ok().stderr, "");
     bed.tool(&["enable", "mine"]).ok();
     assert_eq!(files(&bed), before);

@@ -21,7 +21,7 @@ fn skips_drivers_that_crash_hang_or_clash() {
     bed.driver("a", "on_start=crash").driver("b", "on_devices=hang").driver("off", "");
     bed.driver("one", "on_load=be-rival").driver("two", "on_load=abort-after-rival");
     bed.set("OCL_ICD_DRIVERS_DISABLE", "off");
-    assert_eq!(platforms_under(&bed, &["--skip-broken", "--timeout", "2"]), "good one");
+    assert_eq!(platforms_under(&bed, &["--skip-broken", SHORT_TIMEOUT]), "good one");
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn examine(bed: &Bed, more: &str) -> (i32, Vec<Value>) {
         }
     }
     let (outcome, mut problems) =
-        (tool(bed, &format!("doctor --json --timeout 3{more}")), Vec::new());
+        (tool(bed, &format!("doctor --json --timeout 50{more}")), Vec::new());
     collect(&serde_json::from_str(&outcome.stdout).expect(&outcome.stderr), &mut problems);
     (outcome.code.unwrap(), problems)
 }

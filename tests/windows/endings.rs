@@ -19,12 +19,16 @@ fn a_killed_tool_leaves_nothing_behind() {
     {
         let mut bed = new_bed();
         std::fs::create_dir(bed.path("temp")).unwrap();
-        bed.set("TEMP", r"@\temp").set("TMP", r"@\temp").driver("stuck", "on_start=hang");
-        // Windows lets nobody write to a DLL that a process has loaded.
+        bed.set("TEMP", r"@\temp").set("TMP", r"@\temp").driver("stuck", "on_start=mark,hang");
+        let has_started = || bed.path("stuck.reached").exists();
+        // Windows lets nobody write to a DLL that a process has loaded. Nor does it load one that
+        // is open for writing, so this must not be asked before the driver has started.
         let is_loaded =
             || std::fs::File::options().write(true).open(bed.path("stuck.dll")).is_err();
         let mut command = bed.command(bed.path(r"tool\ocl-loader.exe"));
-        bed.kill_when(command.args(line.split(' ')), || assert!(eventually(is_loaded), "{line}"));
+        bed.kill_when(command.args(line.split(' ')), || {
+            assert!(eventually(has_started) && is_loaded(), "{line}")
+        });
         assert!(eventually(|| !is_loaded()), "{line} leaves a process");
         let is_empty = || bed.path("temp").read_dir().unwrap().next().is_none();
         assert!(eventually(is_empty), "{line} leaves a file");

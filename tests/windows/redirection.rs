@@ -112,8 +112,8 @@ fn a_process_that_the_system_starts_is_left_alone() {
 #[test]
 fn a_child_that_outlives_its_launcher_is_reached_or_named() {
     let bed = bed_with_old_loader();
-    assert_eq!(tool(&bed, r"run app\steps launch app\platforms.exe").ok().stderr, "");
-    let warning = tool(&bed, r"run app\steps launch app\steps.exe sleep 8000").ok().stderr;
+    assert_reached(&bed, r"app\steps launch app\steps.exe list OpenCL.dll ready sleep 100");
+    let warning = tool(&bed, r"run app\steps launch app\steps.exe ready sleep 8000").ok().stderr;
     assert!(warning.contains("may not get our loader: it outlives the program"), "{warning}");
 }
 

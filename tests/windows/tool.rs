@@ -50,7 +50,7 @@ fn run_selects_drivers_and_passes_on_the_status() {
 fn run_leaves_out_a_broken_driver() {
     let bed = new_bed();
     bed.driver("bad", "on_load=hang");
-    assert_eq!(tool(&bed, r"run --timeout 1 --skip-broken app\platforms").ok().lines(), "good");
+    assert_eq!(tool(&bed, r"run --timeout 5 --skip-broken app\platforms").ok().lines(), "good");
 }
 
 #[test]

@@ -6,6 +6,10 @@ use crate::native::{self, bound};
 use ocl_loader_api::*;
 use std::time::Duration;
 
+#[path = "../../harness/src/waiting.rs"]
+mod waiting;
+use waiting::wait_for_file;
+
 const RIVAL_MARK: &str = "FAKE_RIVAL_LOADED";
 
 pub fn say(text: &str) {
@@ -47,6 +51,9 @@ pub fn perform(moment: &str) {
             },
             "nap-in-thread" => std::thread::spawn(nap).join().unwrap(),
             "nap" => nap(),
+            // With these two, a test orders its own steps against the fake's by files in the bed.
+            "mark" => std::fs::write(format!("{}.reached", config::name()), "").unwrap(),
+            "wait" => wait_for_file(&format!("{}.go", config::name())),
             "hang" => std::thread::sleep(Duration::MAX),
             // Windows would catch a fault there, and only fail the load.
             "crash" if cfg!(windows) && moment == "on_load" => std::process::abort(),

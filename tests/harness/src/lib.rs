@@ -23,9 +23,11 @@ mod outcome;
 mod places;
 mod scenario;
 mod seeding;
+mod waiting;
 pub mod words;
 
 pub use bed::Bed;
 pub use client::*;
 pub use native::*;
 pub use outcome::Outcome;
+pub use waiting::wait_for_file;

@@ -34,6 +34,11 @@ static HANDLE start(char **words) {
     return child.hProcess;
 }
 
+/* The step `launch` ends its process once the child has come to the step `ready`. */
+static HANDLE ready_event(void) {
+    return CreateEventA(NULL, FALSE, FALSE, "ocl-test-ready");
+}
+
 static void close_twice(void) {
     HANDLE event = CreateEventA(NULL, FALSE, FALSE, NULL);
     require(CloseHandle(event) && !CloseHandle(event) && GetLastError() == ERROR_INVALID_HANDLE);
@@ -95,8 +100,11 @@ int main(int count, char **words) {
         } else if (!strcmp(step, "exit")) {
             return atoi(*++words);
         } else if (!strcmp(step, "launch")) {
+            HANDLE ready = ready_event();
             start(words + 1);
-            return 0;
+            return WaitForSingleObject(ready, INFINITE);
+        } else if (!strcmp(step, "ready")) {
+            require(SetEvent(ready_event()));
         } else {
             require(!strcmp(step, "run"));
             HANDLE child = start(words + 1);

@@ -49,7 +49,8 @@ impl Bed {
         Outcome { signal, hangs: signal == Some(libc::SIGALRM), ..output.into() }
     }
 
-    /// By another process: a program cannot run while a fork of ours has it open for writing.
+    /// The way to place a file that will be run. Another process writes it: if this one did, a
+    /// child that another test forks meanwhile would hold it open, and running it would fail.
     pub fn copy(&self, name: impl AsRef<Path>, source: impl AsRef<Path>) -> PathBuf {
         let path = self.new_file(name);
         self.execute(self.command("cp").arg(source.as_ref()).arg(&path)).ok();
