@@ -22,7 +22,7 @@ fn seen_by(bed: &mut Bed, name: &str) -> String {
 }
 
 fn store(bed: &Bed, folder: &str, text: &str) {
-    bed.write(format!("{folder}/x.conf"), text.replace('@', bed.root.to_str().unwrap()));
+    bed.write(format!("{folder}/x.conf"), bed.expand(text));
 }
 
 #[test]

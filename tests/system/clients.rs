@@ -23,7 +23,7 @@ fn a_c_program_runs_on_either_loader_whichever_it_was_linked_to() {
 }
 
 #[test]
-fn so_does_a_cpp_program() {
+fn a_cpp_program_runs_on_either_loader_whichever_it_was_linked_to() {
     cross_run("c++", "squares.cpp");
 }
 

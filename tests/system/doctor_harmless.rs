@@ -52,7 +52,7 @@ fn a_child_that_outlives_it_prints_only_its_own_words() {
 }
 
 #[test]
-fn so_does_one_that_cannot_read_the_tools_folder() {
+fn a_child_that_cannot_read_the_tools_folder_prints_only_its_own_words() {
     let bed = with_lister(&[]);
     let private = made_tool().with_file_name("../lib/ocl-loader");
     let hidden = format!("mount -t tmpfs none {}; /bin/echo hidden", private.display());

@@ -27,9 +27,7 @@ fn a_healthy_program_with_its_loader_and_the_reason_for_that() {
 #[test]
 fn a_driver_that_is_lost_to_the_programs_own_copy_of_a_library() {
     let bed = on_ocl_icd();
-    let maps = fs::read_to_string("/proc/self/maps").unwrap();
-    let real = maps.split_whitespace().find(|word| word.contains("/libgcc_s")).unwrap();
-    bed.patch(&bed.copy("old/libgcc_s.so.1", real), "\0GCC_4.2.0\0", "\0GCC_0");
+    bed.patch(&bed.copy("old/libgcc_s.so.1", libgcc()), "\0GCC_4.2.0\0", "\0GCC_0");
     build_lister(
         &bed,
         "app",

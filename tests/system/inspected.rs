@@ -10,7 +10,7 @@ pub fn pocl_bed() -> Bed {
 
 fn pocl_bed_on(loader: &Path) -> Bed {
     let mut bed = real_bed(loader, &[POCL]);
-    bed.link("bin/ocl-loader", built::source_root().join("build/bin/ocl-loader"));
+    bed.link("bin/ocl-loader", made_tool());
     bed.set("PATH", "@/bin:/usr/bin:/bin");
     // One cache for all tests, since each build takes a second.
     bed.set("POCL_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl"));

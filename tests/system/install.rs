@@ -4,8 +4,7 @@ use crate::prelude::*;
 use std::process::Command;
 
 fn make(goal: &str, bed: &Bed, variables: &[&str]) {
-    let variables =
-        variables.iter().map(|variable| variable.replace('@', bed.root.to_str().unwrap()));
+    let variables = variables.iter().map(|variable| bed.expand(variable));
     bed.execute(Command::new("make").arg(goal).args(variables).current_dir(built::source_root()))
         .ok();
 }

@@ -43,7 +43,7 @@ mod prelude {
 
     /// Builds `tests/clients/platforms.c` as the bed's file `name`. In `flags`, `@` is the bed.
     pub fn build_lister(bed: &Bed, name: &str, flags: &[&str]) {
-        let flags = flags.iter().map(|flag| flag.replace('@', bed.root.to_str().unwrap()));
+        let flags = flags.iter().map(|flag| bed.expand(flag));
         let source = built::source_root().join("tests/clients/platforms.c");
         bed.execute(
             bed.command("cc").arg(source).args(["-o", name, "-Wl,--no-as-needed"]).args(flags),

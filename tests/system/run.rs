@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 fn run(bed: &Bed, words: &[&str]) -> Outcome {
-    let words = words.iter().map(|word| word.replace('@', bed.root.to_str().unwrap()));
+    let words = words.iter().map(|word| bed.expand(word));
     bed.execute(bed.command(made_tool()).arg("run").args(words)).ok()
 }
 
@@ -27,7 +27,7 @@ fn a_program_keeps_the_drivers_of_its_prefix_and_their_places() {
 }
 
 #[test]
-fn and_those_that_a_wheel_bundles() {
+fn a_program_keeps_the_drivers_that_its_wheel_bundles() {
     let mut bed = with_two_drivers();
     let loader = bed.copy("wheel/libOpenCL-0f.so", ocl_icd());
     bed.patch(&loader, "libOpenCL.so.1", "libOpenCL-0f.s\0");

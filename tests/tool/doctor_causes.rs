@@ -1,7 +1,6 @@
 //! The doctor on GPUs that are missing for a cause in the firmware, the slot or the kernel.
 
-use crate::doctor_evidence::with_library;
-use crate::doctor_machine::{make_nodes, plug_in_at, with_idle};
+use crate::machine::*;
 use crate::prelude::*;
 
 const KFD_NODE: &str = "machine/sys/class/kfd/kfd/topology/nodes/1/properties";

@@ -42,7 +42,7 @@ fn no_platform_or_no_device_is_a_note_that_blames_nothing() {
 }
 
 #[test]
-fn but_no_device_at_all_is_a_failure() {
+fn a_machine_with_no_device_at_all_is_not_healthy() {
     assert!(!new_bed().driver("good", "cpus=0").doctor().is_healthy());
 }
 

@@ -1,13 +1,7 @@
 //! The doctor on drivers without a device: what they say, what they lack, and what cures them.
 
+use crate::machine::with_library;
 use crate::prelude::*;
-
-/// A fake under a well-known library's name.
-pub fn with_library(library: &str, settings: &str) -> Bed {
-    let bed = new_bed();
-    bed.register("idle", bed.link(library, bed.fake("idle", settings)));
-    bed
-}
 
 #[test]
 fn what_it_printed_is_shown() {
@@ -27,7 +21,7 @@ fn a_library_that_it_fails_to_open_is_named_and_sought() {
 }
 
 #[test]
-fn so_is_the_compiler() {
+fn a_missing_part_of_the_compiler_is_named() {
     let bed = with_library("libnvidia-opencl.so.1", "compiler=libnvidia-nvvm.so.4");
     assert_problem(&bed, "kernel-failed", &["libnvidia-nvvm.so.4 (a part of its compiler"]);
 }

@@ -86,11 +86,7 @@ fn a_missing_dependency() {
 #[test]
 fn a_dependency_that_lies_beside_the_driver() {
     let bed = patched("libgcc_s.so.1", "libabsnt");
-    let maps = fs::read_to_string("/proc/self/maps").unwrap();
-    bed.link(
-        "libabsnt.so.1",
-        maps.split_whitespace().find(|word| word.contains("/libgcc_s")).unwrap(),
-    );
+    bed.link("libabsnt.so.1", libgcc());
     assert_eq!(
         assert_cured(&bed, "missing-dependency", &["LD_LIBRARY_PATH"]).0["summary"]["devices"],
         2
@@ -156,7 +152,7 @@ fn mistakes_in_typing_are_named_and_mended() {
         ("'${HOME}/bad.so'", "quotes around the name and a variable"),
         ("@/home/bad.so libm.so.6", "second library"),
     ] {
-        let bed = with_bad(|bed| line.replace('@', bed.root.to_str().unwrap()).into());
+        let bed = with_bad(|bed| bed.expand(line).into());
         bed.link("home/bad.so", bed.fake("bad", ""));
         assert_eq!(assert_cured(&bed, "mistyped", &[mistake]).0["summary"]["devices"], 2);
     }

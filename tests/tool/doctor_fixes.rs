@@ -1,6 +1,6 @@
 //! A fix works where the doctor runs, or is not offered.
 
-use crate::doctor_machine::{make_nodes, with_idle};
+use crate::machine::{make_nodes, with_idle};
 use crate::prelude::*;
 
 #[test]

@@ -1,26 +1,10 @@
 //! The doctor on hardware, unregistered drivers and rival loaders.
 
-use crate::doctor_evidence::with_library;
+use crate::machine::*;
 use crate::prelude::*;
-
-pub fn with_idle(library: &str) -> Bed {
-    with_library(library, "cpus=0")
-}
 
 fn plug_in(bed: &Bed, vendor: &str) {
     plug_in_at(bed, 1, vendor, "0x030200");
-}
-
-/// Gives the card's folder.
-pub fn plug_in_at(bed: &Bed, bus: u8, vendor: &str, class: &str) -> String {
-    let folder = format!("machine/sys/bus/pci/devices/0000:{bus:02x}:00.0");
-    bed.write(format!("{folder}/class"), format!("{class}\n"));
-    bed.write(format!("{folder}/vendor"), format!("{vendor}\n"));
-    folder
-}
-
-pub fn make_nodes(bed: &Bed, names: &[&str]) {
-    names.iter().for_each(|name| _ = bed.write(format!("machine/dev/{name}"), ""));
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod doctor_files;
 mod doctor_fixes;
 mod doctor_machine;
 mod list;
+mod machine;
 mod output;
 mod output_files;
 mod prelude;

@@ -2,8 +2,9 @@
 
 use crate::prelude::*;
 
-/// A bed with a report from yesterday, a program, and a script without the mark of one.
-fn bed() -> Bed {
+/// A bed with a report from yesterday, a program, a script that is not executable, an executable
+/// without `#!`, and links.
+fn with_files_to_protect() -> Bed {
     let bed = Bed::default();
     let script = "echo earlier > report; cp /bin/true program; echo '#!/bin/sh' > script
         echo true > marked; chmod +x marked; ln report hard; ln -s report soft; ln -s absent dangling";
@@ -21,7 +22,7 @@ fn contents(bed: &Bed) -> String {
 
 #[test]
 fn a_slip_is_refused_and_changes_nothing() {
-    let bed = bed();
+    let bed = with_files_to_protect();
     let before = contents(&bed);
     for (line, cause) in [
         ("profile --timeline ./program argument", "it is a program"),
@@ -53,7 +54,7 @@ fn a_slip_is_refused_and_changes_nothing() {
 
 #[test]
 fn a_file_that_the_shell_has_opened_is_added_to() {
-    let bed = bed();
+    let bed = with_files_to_protect();
     for line in ["/dev/stdout true >> report", "/dev/fd/7 true 7>> report", "hard true 2>> report"]
     {
         shell(&bed, &format!("\"$0\" check -o {line}")).ok();
@@ -64,7 +65,7 @@ fn a_file_that_the_shell_has_opened_is_added_to() {
 
 #[test]
 fn an_old_report_is_replaced_whole_and_a_device_may_be_named_twice() {
-    let bed = bed();
+    let bed = with_files_to_protect();
     shell(&bed, "seq 9999 > report; \"$0\" check -o soft true").ok();
     assert!(!fs::read_to_string(bed.path("report")).unwrap().contains("9999"));
     shell(&bed, "\"$0\" profile -o /dev/null --timeline /dev/null true < /dev/null").ok();

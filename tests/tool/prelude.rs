@@ -22,6 +22,12 @@ pub fn set_mode(path: std::path::PathBuf, mode: u32) {
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
 }
 
+/// The system's `libgcc_s.so.1`, which the fakes link.
+pub fn libgcc() -> String {
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
+    maps.split_whitespace().find(|word| word.contains("/libgcc_s")).unwrap().into()
+}
+
 pub trait Tool {
     fn tool_command(&self, arguments: &[&str]) -> Command;
     fn tool(&self, arguments: &[&str]) -> Outcome;

@@ -1,12 +1,14 @@
 //! Seeded property tests of what is parsed or quoted only on Windows.
 
+#[path = "../common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_discovery::Printable;
 use ocl_loader_os::windows::wide;
 use ocl_loader_os::{is_same_program, split_paths};
 use ocl_loader_terminal::shell;
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 /// Reads a word as PowerShell does, in the forms that we write.
 fn unquote(word: &str) -> String {
@@ -40,11 +42,7 @@ fn unquote(word: &str) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(256))]
 
     #[test]
     fn a_list_gives_its_paths_however_they_are_typed(paths in vec("C:(/[a-zé😀]( ?[a-z]){0,3}){1,3}", 0..4), quote in "\"?", blank in " ?") {

@@ -23,7 +23,7 @@ fn a_value_with_text_hides_no_later_one() {
 }
 
 #[test]
-fn neither_does_a_long_name() {
+fn a_value_with_a_long_name_hides_no_later_one() {
     assert_skipped("failed to load", "0", |bed| bed.path("m".repeat(5000)));
 }
 

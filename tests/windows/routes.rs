@@ -25,7 +25,7 @@ fn empty_replies_leave_the_vendors_key() {
 }
 
 #[test]
-fn so_do_lists_that_fail() {
+fn lists_that_fail_leave_the_vendors_key() {
     assert_eq!(found("adapters=a; devices=10DE:b; packages=on12; listing=fails"), "z");
 }
 

@@ -1,5 +1,8 @@
 //! Seeded property tests of all that is parsed.
 
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_api::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, cl_device_id};
 use ocl_loader_discovery::choice::Choice;
 use ocl_loader_discovery::devices::Device;
@@ -8,7 +11,6 @@ use ocl_loader_discovery::{Entry, Printable, selection, stored};
 use ocl_loader_os::{Registration, Variable};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 const ITEM: &str = "gpu|cpu|all|p|[0-4]|(gpu|x|y|x:cpu|[0-2]):[0-2]|y:all|d[0-4]|uuid:0[0-4]|pci:[0-4]:0[.]0|[^!(,]{0,3}";
 
@@ -50,12 +52,7 @@ fn picked(list: &str) -> Vec<DeviceIndex> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(1000))]
 
     #[test]
     fn wildcards_agree_with_a_slow_matcher(pattern in "[abé*]{0,7}", name in "[abé]{0,7}") {

@@ -2,11 +2,13 @@
 
 #![cfg(unix)]
 
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_os::unix::{entry_file, library_file};
 use ocl_loader_os::{Settings, Variable};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 fn every_variable_set_to(value: &[u8]) -> Settings {
     Settings::new(None, |_| Some(value.into()))
@@ -28,12 +30,7 @@ fn library_head(segments: &[(u32, u64, u64)]) -> Vec<u8> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(1000))]
 
     #[test]
     fn a_name_survives_any_way_of_saving_it(

@@ -1,7 +1,8 @@
-//! What the fake driver answers.
+//! The fake driver's calls, and its exports.
 
 use crate::config::{self, has, number};
-use crate::objects::{self, Thing, things};
+use crate::objects::{self, FakeObject, all_platforms};
+use crate::queries::{device_kinds, get_info, opens};
 use crate::recorder::FUNCTIONS;
 use crate::{actions, actions::say, extensions};
 use ocl_loader_api::*;
@@ -17,129 +18,25 @@ const CL_KERNEL_FUNCTION_NAME: usize = 0x1190;
 /// A marker ends so many microseconds before other commands do. Its event has that as its index.
 const MARKER_LEAD: usize = 7;
 
-/// `gpus`, `cpus` (1 by default), `accelerators` and `customs` count each platform's devices.
-/// There are none if the variable `hidden_by` is set, the variable `needs` is not, or the library
-/// `opens` does not open.
-fn device_kinds() -> Vec<cl_device_type> {
-    let is_set = |key| config::get(key).map(|name| std::env::var_os(name).is_some());
-    if is_set("hidden_by") == Some(true) || is_set("needs") == Some(false) || !opens("opens") {
-        return Vec::new();
-    }
-    [
-        ("gpus", 0, CL_DEVICE_TYPE_GPU),
-        ("cpus", 1, CL_DEVICE_TYPE_CPU),
-        ("accelerators", 0, CL_DEVICE_TYPE_ACCELERATOR),
-        ("customs", 0, CL_DEVICE_TYPE_CUSTOM),
-    ]
-    .into_iter()
-    .flat_map(|(key, default, kind)| std::iter::repeat_n(kind, number(key, default)))
-    .collect()
-}
-
-/// Whether the library that this setting names, if any, can be opened.
-fn opens(key: &str) -> bool {
-    let name = config::get(key).map(|name| std::ffi::CString::new(name).unwrap());
-    name.is_none_or(|name| crate::native::opens(&name))
-}
-
-fn platform_name(thing: &Thing) -> String {
-    format!("{}{}", config::name(), "+".repeat(thing.platform))
-}
-
-/// `version`, `extensions`, `suffix` and `unloadable` set the answers. `padding=N` puts N bytes
-/// before the extensions. `uuid=N`, `bus=N` and `vendor_id=N` give the devices those identities.
-/// `uuid_text=TEXT` is a placeholder for a UUID. `amd_bus=N` answers AMD's own queries, and
-/// `amd_topology=N` is the type of that address.
-fn info(thing: &Thing, query: cl_uint) -> Option<Vec<u8>> {
-    let text = match query {
-        CL_PLATFORM_NAME => platform_name(thing),
-        CL_PLATFORM_VERSION => format!("OpenCL {} fake", config::get("version").unwrap_or("3.1")),
-        CL_PLATFORM_EXTENSIONS => format!(
-            "{}{}{}",
-            " ".repeat(number("padding", 0)),
-            config::get("extensions").unwrap_or("cl_khr_icd"),
-            if has("unloadable") { " cl_khr_icd_unloadable" } else { "" }
-        ),
-        CL_PLATFORM_ICD_SUFFIX_KHR if !has("no_suffix") => {
-            config::get("suffix").unwrap_or("FAKE").into()
-        }
-        CL_PLATFORM_UNLOADABLE_KHR => {
-            return Some(number::<cl_bool>("unloadable", 0).to_ne_bytes().into());
-        }
-        CL_DEVICE_NAME => format!("{}/dev{}", platform_name(thing), thing.index),
-        CL_DEVICE_UUID_KHR if has("uuid") => {
-            return Some([&[number("uuid", 0), thing.index as u8][..], &[0xAB; 14]].concat());
-        }
-        CL_DEVICE_PCI_BUS_INFO_KHR if has("bus") => {
-            return Some(
-                [0, number("bus", 0), thing.index as u32, 0].map(u32::to_ne_bytes).concat(),
-            );
-        }
-        CL_DEVICE_UUID_KHR if has("uuid_text") => {
-            return Some(format!("{:\0<16}", config::get("uuid_text")?).into());
-        }
-        CL_DEVICE_EXTENSIONS if has("amd_bus") => "cl_amd_device_attribute_query".into(),
-        CL_DEVICE_BOARD_NAME_AMD if has("amd_bus") => format!("Radeon RX 7{}00", thing.index),
-        CL_DEVICE_TOPOLOGY_AMD if has("amd_bus") => {
-            let kind = number("amd_topology", CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD).to_ne_bytes();
-            let address = [number("amd_bus", 0) + thing.index as u8, 0, 0];
-            return Some([&kind[..], &[0; 17], &address].concat());
-        }
-        CL_DEVICE_VENDOR_ID if has("vendor_id") => {
-            return Some(number::<u32>("vendor_id", 0).to_ne_bytes().into());
-        }
-        extensions::CL_DEVICE_EXTENSIONS_WITH_VERSION => return extensions::with_version(),
-        CL_DEVICE_VENDOR => "Fakers".into(),
-        CL_DEVICE_GLOBAL_MEM_SIZE => return Some((3_u64 << 29).to_ne_bytes().into()),
-        CL_PROGRAM_BUILD_LOG => config::get("build_log").unwrap_or_default().into(),
-        CL_DEVICE_TYPE => return Some(device_kinds()[thing.index].to_ne_bytes().into()),
-        CL_DEVICE_PLATFORM => {
-            return Some(
-                (things()[thing.platform].platform.object().0 as usize).to_ne_bytes().into(),
-            );
-        }
-        _ => return None,
-    };
-    Some([text.as_bytes(), if has("unterminated") { b"" } else { b"\0" }].concat())
-}
-
-/// `size_lie=N` is reported as the size of every answer. `ignores_room` writes any answer whole.
-unsafe fn get_info(
-    thing: &Thing,
-    query: cl_uint,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    if query == CL_PLATFORM_EXTENSIONS {
-        actions::perform("on_extensions");
-    }
-    let Some(bytes) = info(thing, query) else { return CL_INVALID_VALUE };
-    let room = if has("ignores_room") { usize::MAX } else { room };
-    let status = answer_info(&bytes, room, value, size);
-    set_optional(size, number("size_lie", bytes.len()));
-    status
-}
-
 fn devices_of(platform: usize, wanted: cl_device_type) -> impl Iterator<Item = Object> {
-    let fits = move |device: &Thing, kind| {
+    let fits = move |device: &FakeObject, kind| {
         if wanted == CL_DEVICE_TYPE_ALL {
             return kind != CL_DEVICE_TYPE_CUSTOM;
         }
         wanted & kind != 0 || (wanted & CL_DEVICE_TYPE_DEFAULT != 0 && device.index == 0)
     };
-    things()[platform]
+    all_platforms()[platform]
         .devices
         .iter()
         .zip(device_kinds())
         .filter(move |(device, kind)| fits(device, *kind))
-        .map(|(device, _)| device.object())
+        .map(|(device, _)| device.handle())
 }
 
 /// Prints the devices of a new context, and lets the first one stand for it.
 unsafe fn new_context(devices: &[Object], status: *mut cl_int) -> u64 {
     let names: Vec<_> =
-        devices.iter().map(|device| (*device.0.cast::<Thing>()).index.to_string()).collect();
+        devices.iter().map(|device| (*device.0.cast::<FakeObject>()).index.to_string()).collect();
     say(&format!("{} context {}", config::name(), names.join(",")));
     set_optional(status, if devices.is_empty() { CL_DEVICE_NOT_FOUND } else { CL_SUCCESS });
     devices.first().map_or(0, |device| device.0 as u64)
@@ -159,10 +56,10 @@ fn is_bad_type(kinds: cl_device_type) -> bool {
 /// squares, unless it `miscounts`. One that is `capturable` has what a capture of that launch needs.
 pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
     let word = |index: usize| arguments[index] as usize;
-    let thing = || &*(word(0) as *const Thing);
+    let object = || &*(word(0) as *const FakeObject);
     match slot {
         Slot::clGetPlatformInfo | Slot::clGetDeviceInfo => {
-            get_info(thing(), word(1) as _, word(2), word(3) as _, word(4) as _) as u64
+            get_info(object(), word(1) as _, word(2), word(3) as _, word(4) as _) as u64
         }
         Slot::clGetDeviceIDs if is_bad_type(arguments[1]) => CL_INVALID_DEVICE_TYPE as u64,
         Slot::clCreateContextFromType if is_bad_type(arguments[1]) => {
@@ -173,7 +70,7 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
         }
         Slot::clGetDeviceIDs => {
             actions::perform("on_devices");
-            let devices = devices_of(thing().platform, arguments[1]);
+            let devices = devices_of(object().platform, arguments[1]);
             answer_list(devices, CL_DEVICE_NOT_FOUND, word(2) as _, word(3) as _, word(4) as _)
                 as u64
         }
@@ -201,7 +98,7 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
             }) as u64
         }
         Slot::clGetProgramBuildInfo => {
-            get_info(thing(), word(2) as _, word(3), word(4) as _, word(5) as _) as u64
+            get_info(object(), word(2) as _, word(3), word(4) as _, word(5) as _) as u64
         }
         Slot::clGetKernelInfo if word(1) == CL_KERNEL_FUNCTION_NAME => {
             answer_info(b"square\0", word(2), word(3) as _, word(4) as _) as u64
@@ -215,7 +112,9 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
         {
             let answer: &[u8] = match word(1) as cl_uint {
                 CL_QUEUE_CONTEXT => &word(0).to_ne_bytes(),
-                CL_QUEUE_DEVICE => &(things()[0].devices[0].object().0 as usize).to_ne_bytes(),
+                CL_QUEUE_DEVICE => {
+                    &(all_platforms()[0].devices[0].handle().0 as usize).to_ne_bytes()
+                }
                 CL_KERNEL_NUM_ARGS => &1_u32.to_ne_bytes(),
                 CL_MEM_TYPE => &CL_MEM_OBJECT_BUFFER.to_ne_bytes(),
                 _ => return 0,
@@ -227,12 +126,12 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
             0
         }
         Slot::clEnqueueMarkerWithWaitList => {
-            set_optional(word(3) as _, things()[0].devices[MARKER_LEAD].object());
+            set_optional(word(3) as _, all_platforms()[0].devices[MARKER_LEAD].handle());
             0
         }
         // The queries for the times are numbered in their order, so each step takes a microsecond.
         Slot::clGetEventProfilingInfo => {
-            let time = (arguments[1] - thing().index as u64) * 1000;
+            let time = (arguments[1] - object().index as u64) * 1000;
             answer_info(&time.to_ne_bytes(), word(2), word(3) as _, word(4) as _) as u64
         }
         Slot::clEnqueueReadBuffer => {
@@ -267,7 +166,7 @@ unsafe extern "system" fn clIcdGetPlatformIDsKHR(
     if has("error") || (has("fail_after_rival") && actions::rival_is_loaded()) {
         return number("error", CL_OUT_OF_RESOURCES);
     }
-    let platforms = things().iter().map(|things| things.platform.object());
+    let platforms = all_platforms().iter().map(|each| each.platform.handle());
     let repeated = platforms.clone().filter(|_| has("repeat_platform"));
     let all =
         has("null_platform").then_some(Object::NULL).into_iter().chain(platforms).chain(repeated);
@@ -280,7 +179,7 @@ unsafe extern "system" fn clIcdGetPlatformIDsKHR(
 
 #[unsafe(no_mangle)]
 unsafe extern "system" fn clGetPlatformInfo(
-    platform: &Thing,
+    platform: &FakeObject,
     query: cl_uint,
     room: usize,
     value: *mut c_void,
@@ -289,7 +188,10 @@ unsafe extern "system" fn clGetPlatformInfo(
     get_info(platform, query, room, value, size)
 }
 
-unsafe extern "system" fn function_for_platform(_: &Thing, name: *const c_char) -> *mut c_void {
+unsafe extern "system" fn function_for_platform(
+    _: &FakeObject,
+    name: *const c_char,
+) -> *mut c_void {
     Function::pointer(Slot::named(CStr::from_ptr(name)).and_then(objects::function_in))
 }
 

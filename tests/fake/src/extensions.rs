@@ -5,7 +5,7 @@
 //! gone to the wrong driver. A command's event is its queue, as for the core functions.
 
 use crate::config;
-use crate::objects::{Thing, things};
+use crate::objects::{FakeObject, all_platforms};
 use ocl_loader_api::*;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -23,161 +23,89 @@ pub fn with_version() -> Option<Vec<u8>> {
     Some([&(9 << 12 | patch()?).to_ne_bytes(), name.as_bytes()].concat())
 }
 
-fn status_for(thing: &Thing) -> cl_int {
-    let is_ours = thing.table.load(Relaxed) == things()[0].platform.table.load(Relaxed);
+fn status_for(object: &FakeObject) -> cl_int {
+    let is_ours = object.table.load(Relaxed) == all_platforms()[0].platform.table.load(Relaxed);
     if is_ours { CL_SUCCESS } else { CL_INVALID_PLATFORM }
 }
 
-unsafe fn create(parent: &Thing, status: *mut cl_int) -> *const Thing {
+unsafe fn create(parent: &FakeObject, status: *mut cl_int) -> *const FakeObject {
     set_optional(status, status_for(parent));
-    Box::leak(Box::new(Thing { table: parent.table.load(Relaxed).into(), ..Thing::default() }))
+    Box::leak(Box::new(FakeObject {
+        table: parent.table.load(Relaxed).into(),
+        ..FakeObject::default()
+    }))
 }
 
-unsafe fn enqueue(queue: &Thing, event: *mut *const Thing) -> cl_int {
+unsafe fn enqueue(queue: &FakeObject, event: *mut *const FakeObject) -> cl_int {
     set_optional(event, queue);
     status_for(queue)
 }
 
-/// A parameter that the fake does not look at.
-type Unused = usize;
+/// A parameter, of the size of a pointer, that the fake does not look at.
+type Word = usize;
+type Status = *mut cl_int;
+type Event = *mut *const FakeObject;
 
-extern "system" fn accept(thing: &Thing) -> cl_int {
-    status_for(thing)
+/// Defines C functions from a signature and a body each. They need their true parameters, since on
+/// 32-bit Windows a function removes those from the stack itself.
+macro_rules! functions {
+    ($($name:ident($($parameter:tt: $type:ty),*) -> $result:ty $body:block)*) => {
+        $(unsafe extern "system" fn $name($($parameter: $type),*) -> $result $body)*
+    };
 }
 
-unsafe extern "system" fn create_queue(
-    _: Unused,
-    device: &Thing,
-    _: Unused,
-    status: *mut cl_int,
-) -> *const Thing {
-    create(device, status)
-}
+functions! {
+    accept(object: &FakeObject) -> cl_int { status_for(object) }
+    create_queue(_: Word, device: &FakeObject, _: Word, status: Status) -> *const FakeObject {
+        create(device, status)
+    }
+    create_program(context: &FakeObject, _: Word, _: Word, status: Status) -> *const FakeObject {
+        create(context, status)
+    }
 
-unsafe extern "system" fn create_program(
-    context: &Thing,
-    _: Unused,
-    _: Unused,
-    status: *mut cl_int,
-) -> *const Thing {
-    create(context, status)
-}
+    // Semaphores and external memory.
+    create_semaphore(context: &FakeObject, _: Word, status: Status) -> *const FakeObject {
+        create(context, status)
+    }
+    enqueue_semaphores(queue: &FakeObject, _: cl_uint, _: Word, _: Word, _: cl_uint, _: Word, event: Event) -> cl_int {
+        enqueue(queue, event)
+    }
+    enqueue_external_memory(queue: &FakeObject, _: cl_uint, _: Word, _: cl_uint, _: Word, event: Event) -> cl_int {
+        enqueue(queue, event)
+    }
 
-unsafe extern "system" fn create_semaphore(
-    context: &Thing,
-    _: Unused,
-    status: *mut cl_int,
-) -> *const Thing {
-    create(context, status)
-}
+    // Unified memory. A freed block is kept, so that no later one has its address.
+    allocate(context: &FakeObject, _: Word, _: Word, size: usize, _: cl_uint, status: Status) -> *mut c_void {
+        set_optional(status, status_for(context));
+        libc::malloc(size)
+    }
+    free(context: &FakeObject, _: Word) -> cl_int { status_for(context) }
+    set_pointer(kernel: &FakeObject, _: cl_uint, _: Word) -> cl_int { status_for(kernel) }
+    copy(queue: &FakeObject, _: cl_bool, to: *mut u8, from: *const u8, size: usize, _: cl_uint, _: Word, event: Event) -> cl_int {
+        to.copy_from(from, size);
+        enqueue(queue, event)
+    }
 
-unsafe extern "system" fn enqueue_semaphores(
-    queue: &Thing,
-    _: cl_uint,
-    _: Unused,
-    _: Unused,
-    _: cl_uint,
-    _: Unused,
-    event: *mut *const Thing,
-) -> cl_int {
-    enqueue(queue, event)
-}
-
-unsafe extern "system" fn enqueue_external_memory(
-    queue: &Thing,
-    _: cl_uint,
-    _: Unused,
-    _: cl_uint,
-    _: Unused,
-    event: *mut *const Thing,
-) -> cl_int {
-    enqueue(queue, event)
-}
-
-unsafe extern "system" fn allocate(
-    context: &Thing,
-    _: Unused,
-    _: Unused,
-    size: usize,
-    _: cl_uint,
-    status: *mut cl_int,
-) -> *mut c_void {
-    set_optional(status, status_for(context));
-    libc::malloc(size)
-}
-
-/// The memory is kept, so that no later block has its address.
-extern "system" fn free(context: &Thing, _: Unused) -> cl_int {
-    status_for(context)
-}
-
-extern "system" fn set_pointer(kernel: &Thing, _: cl_uint, _: Unused) -> cl_int {
-    status_for(kernel)
-}
-
-unsafe extern "system" fn copy(
-    queue: &Thing,
-    _: cl_bool,
-    to: *mut u8,
-    from: *const u8,
-    size: usize,
-    _: cl_uint,
-    _: Unused,
-    event: *mut *const Thing,
-) -> cl_int {
-    to.copy_from(from, size);
-    enqueue(queue, event)
-}
-
-unsafe extern "system" fn create_command_buffer(
-    _: cl_uint,
-    queue: &&Thing,
-    _: Unused,
-    status: *mut cl_int,
-) -> *const Thing {
-    create(queue, status)
-}
-
-extern "system" fn record_launch(
-    commands: &Thing,
-    _: Unused,
-    _: Unused,
-    _: Unused,
-    _: cl_uint,
-    _: Unused,
-    _: Unused,
-    _: Unused,
-    _: cl_uint,
-    _: Unused,
-    _: Unused,
-    _: Unused,
-) -> cl_int {
-    status_for(commands)
-}
-
-/// The signature before [`PATCH_WITH_PROPERTIES`].
-unsafe extern "system" fn record_barrier_without_properties(
-    commands: &Thing,
-    _: Unused,
-    _: cl_uint,
-    _: Unused,
-    sync_point: *mut cl_uint,
-    _: Unused,
-) -> cl_int {
-    set_optional(sync_point, 7);
-    status_for(commands)
-}
-
-unsafe extern "system" fn enqueue_command_buffer(
-    _: cl_uint,
-    _: Unused,
-    commands: &Thing,
-    _: cl_uint,
-    _: Unused,
-    event: *mut *const Thing,
-) -> cl_int {
-    // `never_final` stands for a program that has not finalized it.
-    if crate::config::has("never_final") { CL_INVALID_OPERATION } else { enqueue(commands, event) }
+    // Command buffers.
+    create_command_buffer(_: cl_uint, queue: &&FakeObject, _: Word, status: Status) -> *const FakeObject {
+        create(queue, status)
+    }
+    record_launch(
+        commands: &FakeObject, _: Word, _: Word, _: Word, _: cl_uint, _: Word, _: Word, _: Word,
+        _: cl_uint, _: Word, _: Word, _: Word
+    ) -> cl_int {
+        status_for(commands)
+    }
+    record_barrier_without_properties(
+        commands: &FakeObject, _: Word, _: cl_uint, _: Word, sync_point: *mut cl_uint, _: Word
+    ) -> cl_int {
+        set_optional(sync_point, 7);
+        status_for(commands)
+    }
+    enqueue_command_buffer(_: cl_uint, _: Word, commands: &FakeObject, _: cl_uint, _: Word, event: Event) -> cl_int {
+        // `never_final` stands for a program that has not finalized it.
+        if config::has("never_final") { CL_INVALID_OPERATION } else { enqueue(commands, event) }
+    }
 }
 
 pub fn look_up(name: &str) -> Option<*const c_void> {

@@ -5,9 +5,11 @@ use crate::config::{self, has, number};
 use crate::modest;
 use ocl_loader_api::*;
 
+/// The table below this layer.
 pub static mut TARGET: *const Table = &Table::EMPTY;
 /// Longer than any loader's table.
-static mut HOOKS: [Option<Function>; 400] = [None; 400];
+const TABLE_LENGTH: usize = 400;
+static mut HOOKS: [Option<Function>; TABLE_LENGTH] = [None; TABLE_LENGTH];
 
 unsafe extern "system" fn finish(queue: cl_command_queue) -> cl_int {
     say(config::name());
@@ -78,21 +80,19 @@ unsafe fn init(
         say(&format!("{} {how} with {}", config::name(), actions::working_platforms(target)));
     }
     actions::perform("on_init");
-    HOOKS[Slot::clFinish as usize] = match () {
+    let mut hooks = [None; TABLE_LENGTH];
+    hooks[Slot::clFinish as usize] = match () {
         () if has("bound") => crate::native::bound(Slot::clFinish),
         () if has("finish_error") => Function::new(finish_with_error as _),
         () if has("quiet") => Function::new(finish_quietly as _),
         () => Function::new(finish as _),
     };
-    HOOKS[Slot::clGetPlatformInfo as usize] =
+    hooks[Slot::clGetPlatformInfo as usize] =
         Function::new(platform_info as _).filter(|_| has("renames"));
     if has("modest") {
-        HOOKS[Slot::clGetPlatformInfo as usize] = Function::new(modest::platform_info as _);
-        HOOKS[Slot::clGetEventInfo as usize] = Function::new(modest::event_info as _);
-        HOOKS[Slot::clGetDeviceInfo as usize] = Function::new(modest::device_info as _);
-        HOOKS[Slot::clGetKernelWorkGroupInfo as usize] =
-            Function::new(modest::work_group_info as _);
+        modest::add_hooks(&mut hooks);
     }
+    HOOKS = hooks;
     *count = number("entries", 149);
     *table = &raw const HOOKS as usize;
     number("error", CL_SUCCESS)

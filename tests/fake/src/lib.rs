@@ -13,6 +13,7 @@ mod modest;
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod native;
 mod objects;
+mod queries;
 mod recorder;
 
 extern "C" fn loaded() {

@@ -27,51 +27,29 @@ unsafe fn replace(
     answer_info(&bytes, room, value, size)
 }
 
-pub unsafe extern "system" fn platform_info(
-    platform: cl_platform_id,
-    query: cl_uint,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    replace(query, room, value, size, |room, value, size| {
-        (*TARGET).clGetPlatformInfo(platform, query, room, value, size)
-    })
+/// Hooks each of these `clGet*Info` functions, given with the objects that it asks about.
+macro_rules! hook_queries {
+    ($hooks:ident: $($name:ident($($object:ident: $type:ty),*);)*) => {$({
+        unsafe extern "system" fn hook(
+            $($object: $type,)*
+            query: cl_uint,
+            room: usize,
+            value: *mut c_void,
+            size: *mut usize,
+        ) -> cl_int {
+            replace(query, room, value, size, |room, value, size| {
+                (*TARGET).$name($($object,)* query, room, value, size)
+            })
+        }
+        $hooks[Slot::$name as usize] = Function::new(hook as _);
+    })*};
 }
 
-pub unsafe extern "system" fn device_info(
-    device: cl_device_id,
-    query: cl_uint,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    replace(query, room, value, size, |room, value, size| {
-        (*TARGET).clGetDeviceInfo(device, query, room, value, size)
-    })
-}
-
-pub unsafe extern "system" fn work_group_info(
-    kernel: cl_kernel,
-    device: cl_device_id,
-    query: cl_uint,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    replace(query, room, value, size, |room, value, size| {
-        (*TARGET).clGetKernelWorkGroupInfo(kernel, device, query, room, value, size)
-    })
-}
-
-pub unsafe extern "system" fn event_info(
-    event: cl_event,
-    query: cl_uint,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    replace(query, room, value, size, |room, value, size| {
-        (*TARGET).clGetEventInfo(event, query, room, value, size)
-    })
+pub fn add_hooks(hooks: &mut [Option<Function>]) {
+    hook_queries! { hooks:
+        clGetPlatformInfo(platform: cl_platform_id);
+        clGetDeviceInfo(device: cl_device_id);
+        clGetKernelWorkGroupInfo(kernel: cl_kernel, device: cl_device_id);
+        clGetEventInfo(event: cl_event);
+    }
 }

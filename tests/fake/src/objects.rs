@@ -7,29 +7,31 @@ use ocl_loader_api::*;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+/// Any OpenCL object. A platform also serves as a handle of every other type.
 #[repr(C)]
 #[derive(Default)]
-pub struct Thing {
+pub struct FakeObject {
     pub table: AtomicUsize,
     pub dispatch_data: AtomicUsize,
+    /// The index of its platform, and for a device its own index there.
     pub platform: usize,
     pub index: usize,
 }
 
-impl Thing {
-    pub fn object(&self) -> Object {
+impl FakeObject {
+    pub fn handle(&self) -> Object {
         Object(std::ptr::from_ref(self).cast())
     }
 }
 
 #[derive(Default)]
-pub struct PlatformThings {
-    pub platform: Thing,
-    pub devices: [Thing; 8],
+pub struct PlatformObjects {
+    pub platform: FakeObject,
+    pub devices: [FakeObject; 8],
 }
 
 static mut TABLE: Table = Table::EMPTY;
-static THINGS: OnceLock<[PlatformThings; 3]> = OnceLock::new();
+static OBJECTS: OnceLock<[PlatformObjects; 3]> = OnceLock::new();
 
 /// Exported under its standard name, as by a driver that is linked without `-Bsymbolic`.
 #[unsafe(no_mangle)]
@@ -84,7 +86,7 @@ pub fn function_in(slot: Slot) -> Option<Function> {
         return FUNCTIONS[slot];
     }
     Function::new(match config::get("filler") {
-        Some("data") => (&raw const THINGS).cast(),
+        Some("data") => (&raw const OBJECTS).cast(),
         Some("own-code") => unrelated_code as _,
         Some("heap") => unsafe { libc::malloc(8) },
         Some("number") => 0x31 as _,
@@ -120,27 +122,28 @@ unsafe fn build_table() -> usize {
 
 /// - `platforms=N`: up to 3.
 /// - `no_table`: objects have a NULL table.
-pub fn things() -> &'static [PlatformThings] {
-    let all = THINGS.get_or_init(|| {
+pub fn all_platforms() -> &'static [PlatformObjects] {
+    let all = OBJECTS.get_or_init(|| {
         let table = if config::has("no_table") { 0 } else { unsafe { build_table() } };
-        let thing =
-            |platform, index| Thing { table: table.into(), platform, index, ..Thing::default() };
-        std::array::from_fn(|platform| PlatformThings {
-            platform: thing(platform, 0),
-            devices: std::array::from_fn(|index| thing(platform, index)),
+        let object = |platform, index| FakeObject {
+            table: table.into(),
+            platform,
+            index,
+            ..FakeObject::default()
+        };
+        std::array::from_fn(|platform| PlatformObjects {
+            platform: object(platform, 0),
+            devices: std::array::from_fn(|index| object(platform, index)),
         })
     });
     &all[..number("platforms", 1)]
 }
 
 /// `dispatch_data_error=N` is the result; with `drops_dispatch_data` nothing is stored.
-pub extern "system" fn set_dispatch_data(platform: &Thing, data: usize) -> cl_int {
+pub extern "system" fn set_dispatch_data(platform: &FakeObject, data: usize) -> cl_int {
     let data = if config::has("drops_dispatch_data") { 0 } else { data };
-    let things = &things()[platform.platform];
-    things
-        .devices
-        .iter()
-        .chain([platform])
-        .for_each(|thing| thing.dispatch_data.store(data, Relaxed));
+    for object in all_platforms()[platform.platform].devices.iter().chain([platform]) {
+        object.dispatch_data.store(data, Relaxed);
+    }
     number("dispatch_data_error", CL_SUCCESS)
 }

@@ -60,12 +60,14 @@ impl Bed {
         self.root.join(name.to_str().map_or(name.into(), |name| PathBuf::from(spelled(name))))
     }
 
+    /// Replaces each `@` with the bed's folder.
+    pub fn expand(&self, text: &str) -> String {
+        text.replace('@', self.root.to_str().unwrap())
+    }
+
     /// In `value`, `@` stands for the bed's folder.
     pub fn set(&mut self, variable: &str, value: impl AsRef<OsStr>) -> &mut Self {
-        let expanded = value
-            .as_ref()
-            .to_str()
-            .map(|text| spelled(text).replace('@', self.root.to_str().unwrap()));
+        let expanded = value.as_ref().to_str().map(|text| self.expand(&spelled(text)));
         self.variables.insert(variable.into(), expanded.map_or(value.as_ref().into(), Into::into));
         self
     }
@@ -83,7 +85,7 @@ impl Bed {
         command
     }
 
-    fn play(&self, scenario: Scenario) -> Outcome {
+    fn run_scenario(&self, scenario: Scenario) -> Outcome {
         let mut words =
             self.runner.iter().map(OsString::as_os_str).chain([self.program.as_os_str()]);
         let mut command = self.command(words.next().unwrap());
@@ -98,16 +100,17 @@ impl Bed {
 
     /// The same, however it ends.
     pub fn attempt(&self, body: fn(&Loader)) -> Outcome {
-        self.play(Scenario::WithLoader(body))
+        self.run_scenario(Scenario::WithLoader(body))
     }
 
     /// As `run`, in a process that has opened nothing.
     #[track_caller]
     pub fn run_bare(&self, body: fn()) -> Outcome {
-        self.play(Scenario::Bare(body)).ok()
+        self.run_scenario(Scenario::Bare(body)).ok()
     }
 
-    /// Makes `command`, which ends in this test program, print the platforms' names.
+    /// As `list`, under a launcher such as `ocl-loader run --`, which gets this program as its last
+    /// argument.
     pub fn list_under(&self, command: &mut Command) -> Outcome {
         self.execute(
             command

@@ -13,6 +13,7 @@
 
 mod bed;
 pub mod built;
+mod calls;
 mod client;
 #[cfg(target_arch = "x86_64")]
 pub mod instructions;
@@ -27,6 +28,7 @@ mod waiting;
 pub mod words;
 
 pub use bed::Bed;
+pub use calls::{CALLS, Call};
 pub use client::*;
 pub use native::*;
 pub use outcome::Outcome;

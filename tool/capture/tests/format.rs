@@ -1,5 +1,8 @@
 //! The stored sample, folders that lie, and seeded properties of what is parsed and compared.
 
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_capture::compare::{Agreement, DEFAULT_TOLERANCE, Versions, compare};
 use ocl_loader_capture::decode::{Folder, parse};
 use ocl_loader_capture::edits::Edits;
@@ -9,7 +12,6 @@ use ocl_loader_capture::format::{Language, Launch, Memory, Storage};
 use ocl_loader_capture::{includes, npy, reproducer};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -140,11 +142,7 @@ fn each_include_that_cannot_be_followed_is_named() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(256))]
 
     #[test]
     fn rounding_passes_and_a_fault_is_found_whatever_the_declared_type(

@@ -2,12 +2,14 @@
 
 #![cfg(unix)]
 
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_process::unix::linker::reconstruction::{LA_SER_ORIG, Reconstructor};
 use ocl_loader_process::unix::linker::recording::Recorder;
 use ocl_loader_process::unix::linker::wire::{Header, TEXT_LIMIT, kind};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 /// Stands for the audit library in one process. A clone with another number is a fork.
 #[derive(Clone)]
@@ -63,12 +65,7 @@ fn a_fork_inherits_only_what_came_before_it_and_a_lost_message_shows() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(200))]
 
     #[test]
     fn variables_of_any_length_arrive_whole(lengths in vec(0..3 * TEXT_LIMIT, 1..4), piece in 1_usize..9000) {

@@ -2,11 +2,13 @@
 
 #![cfg(unix)]
 
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_process::unix::linker::message::{Complaint, parse};
 use ocl_loader_process::unix::linker::trace::Trace;
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 fn read(lines: &[impl AsRef<str>]) -> Trace {
     let mut trace = Trace::default();
@@ -26,12 +28,7 @@ fn a_failed_look_up_is_no_failure_to_load() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 500,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(500))]
 
     #[test]
     fn each_linkers_messages_give_their_names(name in "[a-z/.é_0-9]{1,12}", file in "/[a-z/. ]{1,12}") {

@@ -1,16 +1,13 @@
 //! Seeded property tests of a profile's sums.
 
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_report::figures;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 500,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(500))]
 
     #[test]
     fn a_device_is_busy_while_any_command_runs(commands in proptest::collection::vec((0..99_u64, 0..9_u64), 0..30)) {

@@ -1,10 +1,12 @@
 //! Seeded property tests of the files of suppressions.
 
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_model::rule::Rule;
 use ocl_loader_report::suppressions::{Entry, Subject, format};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 fn subject(rule: Rule, kernel: Option<String>, callers: &[String]) -> Subject {
     let callers = callers.iter().map(|name| vec![name.clone()]).collect();
@@ -23,12 +25,7 @@ fn fits(patterns: &[String], frames: &[String]) -> bool {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(1000))]
 
     #[test]
     fn a_written_entry_reads_back_and_covers_its_finding(

@@ -1,21 +1,19 @@
 //! Seeded property tests of the records, and tests of their way to the tool.
 
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
+
 use ocl_loader_model::api::Function;
 use ocl_loader_wire::record::{CallEnded, Encoder, Repeat, decode_all};
 use ocl_loader_wire::{Gap, Inbox, Notice, Outbox, Record, Value};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use std::sync::atomic::AtomicU32;
 
 static PROGRESS: AtomicU32 = AtomicU32::new(0);
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded::cases(256))]
 
     #[test]
     fn a_record_reads_back_once_it_is_whole(time: u64, status: i32, bytes: Vec<u8>, numbers: Vec<u64>, is_cut: bool) {

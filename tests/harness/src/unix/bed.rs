@@ -28,6 +28,7 @@ impl Bed {
         bed
     }
 
+    /// Gives the command the bed's time-out, and keeps it from dumping core.
     pub(crate) fn limit(&self, command: &mut Command) {
         let seconds = self.timeout_seconds;
         unsafe {

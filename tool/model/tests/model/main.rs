@@ -6,15 +6,6 @@ mod order;
 mod program;
 mod regions;
 mod rows;
+#[path = "../../../../tests/common/seeded.rs"]
+mod seeded;
 mod writes;
-
-use proptest::test_runner::{Config, RngSeed};
-
-fn seeded() -> Config {
-    Config {
-        cases: 500,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}

@@ -63,7 +63,7 @@ fn nothing_is_said_of_released_objects_once_a_function_is_unseen() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(crate::seeded::cases(500))]
 
     #[test]
     fn references_are_counted(steps in proptest::collection::vec((0..3_usize, any::<bool>(), any::<bool>()), 0..40)) {

@@ -41,7 +41,7 @@ fn with_predecessors(nodes: &[Node], direct: impl Iterator<Item = usize>) -> BTr
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(crate::seeded::cases(500))]
 
     #[test]
     fn commands_are_ordered_exactly_as_the_specification_says(steps in vec(step(), 0..60)) {

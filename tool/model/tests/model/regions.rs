@@ -21,7 +21,7 @@ fn region() -> impl Strategy<Value = (Region, BTreeSet<u64>)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 5000, ..crate::seeded() })]
+    #![proptest_config(crate::seeded::cases(5000))]
 
     #[test]
     fn regions_overlap_if_they_share_a_byte((a, of_a) in region(), (b, of_b) in region()) {

@@ -20,7 +20,7 @@ fn fills_and_kernels_write_and_a_refused_command_does_not() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(crate::seeded::cases(500))]
 
     #[test]
     fn the_ranges_are_exactly_the_bytes_of_no_write(writes in prop::collection::vec((0..70_u64, 0..9_u64), 0..12)) {
