@@ -42,6 +42,8 @@ fn handles(ask: impl Fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int) -> V
 /// Prints the loader, the platforms and their devices, and returns the devices.
 fn list() -> Vec<cl_device_id> {
     type LoaderInfo = unsafe extern "system" fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+    const CL_ICDL_VERSION: cl_uint = 2;
+    const CL_ICDL_NAME: cl_uint = 3;
     let mut all = Vec::new();
     // SAFETY: each call gets live handles, and buffers of the stated size.
     unsafe {
@@ -50,34 +52,23 @@ fn list() -> Vec<cl_device_id> {
         let name = c"clGetICDLoaderInfoOCLICD".as_ptr();
         let address = clGetExtensionFunctionAddressForPlatform(first, name);
         if let Some(info) = std::mem::transmute::<*mut c_void, Option<LoaderInfo>>(address) {
-            let [name, version] =
-                [3, 2].map(|query| text(|room, out| info(query, room, out, null_mut())));
+            let [name, version] = [CL_ICDL_NAME, CL_ICDL_VERSION]
+                .map(|query| text(|room, out| info(query, room, out, null_mut())));
             println!("Loader: {name} {version}");
         }
         for platform in platforms {
-            println!(
-                "Platform: {}",
-                text(|room, out| clGetPlatformInfo(
-                    platform,
-                    CL_PLATFORM_NAME,
-                    room,
-                    out,
-                    null_mut()
-                ))
-            );
-            for device in handles(|room, out, count| {
+            let name = text(|room, out| {
+                clGetPlatformInfo(platform, CL_PLATFORM_NAME, room, out, null_mut())
+            });
+            println!("Platform: {name}");
+            let devices = handles(|room, out, count| {
                 clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, out, count)
-            }) {
-                println!(
-                    "  Device: {}",
-                    text(|room, out| clGetDeviceInfo(
-                        device,
-                        CL_DEVICE_NAME,
-                        room,
-                        out,
-                        null_mut()
-                    ))
-                );
+            });
+            for device in devices {
+                let name = text(|room, out| {
+                    clGetDeviceInfo(device, CL_DEVICE_NAME, room, out, null_mut())
+                });
+                println!("  Device: {name}");
                 all.push(device);
             }
         }

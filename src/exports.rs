@@ -33,7 +33,7 @@ const fn may_start(slot: Slot) -> bool {
 }
 
 macro_rules! exports {
-    ($([$origin:ident $version:literal $routing:ident $key:tt] $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
+    ($([$origin:ident $version:literal $routing:ident $routed_by:tt] $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
         /// Each only chooses a function and jumps there, so arguments on the stack stay in place.
         #[allow(unused_mut)]
         mod symbols {
@@ -42,7 +42,7 @@ macro_rules! exports {
                 pub unsafe extern "system" fn $name($(mut $parameter: $type),*) -> $result {
                     // SAFETY: the caller meets the contract of the OpenCL function.
                     unsafe {
-                        let object = (routing::$routing $key).fast_object();
+                        let object = (routing::$routing $routed_by).fast_object();
                         let function = GATES.get().choose(Slot::$name, object);
                         function.cast::<signature::$name>()($($parameter),*)
                     }
@@ -68,7 +68,7 @@ macro_rules! exports {
                 pub unsafe extern "system" fn $name($(mut $parameter: $type),*) -> $result {
                     // SAFETY: the caller meets the contract of the OpenCL function.
                     unsafe {
-                        let next: signature::$name = if (routing::$routing $key).needs_platforms::<Symbols>() && ensure_started() {
+                        let next: signature::$name = if (routing::$routing $routed_by).needs_platforms::<Symbols>() && ensure_started() {
                             GATES.get().chain(Slot::$name).cast()
                         } else {
                             slow::$name::<Symbols>

@@ -10,7 +10,8 @@
 //! - [`state`] is what start-up leaves behind. It never changes, so a call takes no lock.
 //!
 //! Finding drivers is the job of `ocl-loader-discovery`, and all that differs between systems is
-//! in `ocl-loader-os`. Each module here uses only those that are declared after it.
+//! in `ocl-loader-os`. Each module here uses only those that are declared after it, and the blank
+//! lines keep rustfmt from sorting them.
 
 #![no_std]
 #![allow(non_snake_case)]

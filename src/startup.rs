@@ -16,13 +16,13 @@ pub fn run<E: Exports>() -> &'static Gates {
     logging::install();
 
     let Discovered { platforms, devices, unloadable } =
-        discover_drivers(&settings, &mut platforms::starting());
+        discover_drivers(&settings, &mut platforms::appender_to_started());
     platforms::publish(&platforms, settings.default_platform());
 
     let modes = DispatchModes::for_started_platforms();
     let terminators = terminators::table::<E>(&modes);
     let built_in =
-        devices.map_or(terminators, |devices| device_filter::stack(terminators, devices));
+        devices.map_or(terminators, |devices| device_filter::stack_on(terminators, devices));
     let layers = discover_layers(&settings, built_in);
     let gates_for = |chain| Gates::new(chain, terminators, &modes);
     teardown::prepare(layers.stoppable, || gates_for(built_in), unloadable, &settings);

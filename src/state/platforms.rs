@@ -16,13 +16,14 @@ struct Link {
     next: List,
 }
 
-struct Listing {
+/// What programs see once the drivers have been started, ordered and filtered.
+struct FinalList {
     visible: List,
     default: cl_platform_id,
 }
 
 static STARTED: List = List::new();
-static LISTING: OnceRef<Listing> = OnceRef::new();
+static FINAL: OnceRef<FinalList> = OnceRef::new();
 
 #[inline(always)]
 fn links(mut list: &'static List) -> impl Iterator<Item = &'static Link> {
@@ -48,7 +49,7 @@ pub fn started() -> impl Iterator<Item = &'static Platform> {
 }
 
 /// Returns a function that appends a platform to [`started`].
-pub fn starting() -> impl FnMut(&'static Platform) {
+pub fn appender_to_started() -> impl FnMut(&'static Platform) {
     appender(&STARTED)
 }
 
@@ -63,15 +64,15 @@ pub fn publish(visible: &[&'static Platform], default: Option<usize>) {
     let default = default
         .and_then(|index| visible.get(index))
         .map_or(cl_platform_id::NULL, |platform| platform.id());
-    let listing = keep(Listing { visible: List::new(), default });
-    visible.iter().copied().for_each(appender(&listing.visible));
-    LISTING.get_or_init(|| listing);
+    let list = keep(FinalList { visible: List::new(), default });
+    visible.iter().copied().for_each(appender(&list.visible));
+    FINAL.get_or_init(|| list);
 }
 
 /// What programs see. During start-up, that is what is known so far.
 #[inline(always)]
 pub fn visible() -> impl Iterator<Item = &'static Platform> {
-    links(LISTING.get().map_or(&STARTED, |listing| &listing.visible)).map(|link| link.platform)
+    links(FINAL.get().map_or(&STARTED, |list| &list.visible)).map(|link| link.platform)
 }
 
 /// Turns NULL into the default platform, if there is one.
@@ -80,8 +81,8 @@ pub fn or_default(id: cl_platform_id) -> cl_platform_id {
     if id != cl_platform_id::NULL {
         return id;
     }
-    match LISTING.get() {
-        Some(listing) => listing.default,
+    match FINAL.get() {
+        Some(list) => list.default,
         None => started().next().map_or(id, |platform| platform.id()),
     }
 }

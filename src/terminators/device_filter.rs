@@ -21,7 +21,7 @@ static FILTER: OnceRef<Filter> = OnceRef::new();
 
 /// `next`, with the two calls that choose devices hooked.
 #[inline(never)]
-pub fn stack(next: &'static FullTable, visible: Vec<VisibleDevice>) -> &'static FullTable {
+pub fn stack_on(next: &'static FullTable, visible: Vec<VisibleDevice>) -> &'static FullTable {
     FILTER.get_or_init(|| keep(Filter { next, visible: keep_all(visible) }));
 
     let mut table = *next;

@@ -36,7 +36,7 @@ const DIRECT: u8 = DispatchMode::Direct as u8;
 const TAGGED: u8 = DispatchMode::Tagged as u8;
 const NULL_CHECKED: u8 = DispatchMode::NullChecked as u8;
 
-const fn has_fast(slot: Slot, mode: u8) -> bool {
+const fn has_fast_terminator(slot: Slot, mode: u8) -> bool {
     // The other functions are called once or twice, so a fast terminator is not worth its size.
     let is_frequent =
         matches!(slot.routing(), Routing::Handle | Routing::Platform | Routing::Events);
@@ -46,7 +46,7 @@ const fn has_fast(slot: Slot, mode: u8) -> bool {
 }
 
 macro_rules! terminators {
-    ($([$origin:ident $version:literal $routing:ident $key:tt] $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
+    ($([$origin:ident $version:literal $routing:ident $routed_by:tt] $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
         #[allow(unused_mut)]
         pub mod slow {
             use super::*;
@@ -55,7 +55,7 @@ macro_rules! terminators {
                 pub unsafe extern "system" fn $name<E: Exports>($(mut $parameter: $type),*) -> $result {
                     // SAFETY: the caller meets the contract of the OpenCL function.
                     unsafe {
-                        match (routing::$routing $key).function::<E>(Slot::$name) {
+                        match (routing::$routing $routed_by).function::<E>(Slot::$name) {
                             Ok(function) => function.cast::<signature::$name>()($($parameter),*),
                             Err(code) => refuse!(code; $($parameter)*),
                         }
@@ -71,7 +71,7 @@ macro_rules! terminators {
                 pub unsafe extern "system" fn $name<E: Exports, const MODE: u8>($(mut $parameter: $type),*) -> $result {
                     // SAFETY: as above, and `table` chose `MODE`.
                     unsafe {
-                        let object = (routing::$routing $key).fast_object();
+                        let object = (routing::$routing $routed_by).fast_object();
                         match (!object.is_null()).then(|| fast_function::<MODE>(Slot::$name, object)).flatten() {
                             Some(function) => function.cast::<signature::$name>()($($parameter),*),
                             None => slow::$name::<E>($($parameter),*),
@@ -81,8 +81,8 @@ macro_rules! terminators {
             )*
         }
 
-        // These fill the table with code. A constant table of pointers would have to be relocated
-        // when the library is loaded, even by a program that never calls it.
+        // The table is filled in by these functions. As a constant, each of its pointers would have
+        // to be relocated when the library is loaded, even in a program that never calls it.
 
         #[inline(never)]
         fn list_slow<E: Exports>(addresses: &mut Addresses) {
@@ -91,7 +91,7 @@ macro_rules! terminators {
 
         #[inline(never)]
         fn list_fast<E: Exports, const MODE: u8>(addresses: &mut Addresses) {
-            $(if const { has_fast(Slot::$name, MODE) } {
+            $(if const { has_fast_terminator(Slot::$name, MODE) } {
                 addresses[Slot::$name as usize] = fast::$name::<E, MODE> as _;
             })*
         }

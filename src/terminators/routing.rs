@@ -16,6 +16,7 @@ pub trait Route: Sized {
         Object::NULL
     }
 
+    /// Whether start-up must have run before this call can be served.
     #[inline(always)]
     unsafe fn needs_platforms<E: Exports>(self) -> bool {
         false

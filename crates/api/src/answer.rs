@@ -32,6 +32,7 @@ macro_rules! refuse {
         $($crate::refuse!(@report code, $parameter $parameter);)*
         $crate::Refusal::refusal(code)
     }};
+    // Each name comes twice: once to be matched, and once as the caller's own variable.
     (@report $code:ident, errcode_ret $pointer:ident) => { $crate::set_optional($pointer, $code) };
     (@report $code:ident, $other:ident $unused:ident) => {};
 }
@@ -80,7 +81,8 @@ pub unsafe fn answer_list<T>(
     list: *mut T,
     count_ret: *mut cl_uint,
 ) -> cl_int {
-    if if list.is_null() { count_ret.is_null() } else { room == 0 } {
+    let asks_for_nothing = if list.is_null() { count_ret.is_null() } else { room == 0 };
+    if asks_for_nothing {
         return CL_INVALID_VALUE;
     }
     let mut count = 0;

@@ -13,6 +13,7 @@ macro_rules! entry_points {
     };
 }
 
+/// Takes the notes in square brackets off the parameters.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! without_meanings {
@@ -22,6 +23,8 @@ macro_rules! without_meanings {
 }
 
 /// The rows of [`entry_points!`], with what each parameter means.
+///
+/// The consumer is given in square brackets, and the tokens that follow are put before the rows.
 ///
 /// The type names the enumeration or the flags. `*mut` of a plain type is an output, and a pointer
 /// is to one item unless a length follows:

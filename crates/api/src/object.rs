@@ -2,7 +2,8 @@
 
 use crate::*;
 
-/// Slots 0 and 31 of an ICD 2 driver's own table hold this in place of functions.
+/// Slots 0 and 31 of an ICD 2 driver's own table hold this in place of functions. It spells
+/// `OPENCL31`, of which a 32-bit system keeps the second half.
 pub const ICD2_TAG: usize = 0x4F50_454E_434C_3331_u64 as usize;
 
 /// A pointer to any OpenCL object.
@@ -103,6 +104,8 @@ impl RawTable {
         unsafe { self.0.cast::<Function>().add(slot as usize).read() }
     }
 
+    /// Whether this is the table of an ICD 2 driver.
+    ///
     /// # Safety
     /// The table is readable.
     #[inline(always)]

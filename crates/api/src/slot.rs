@@ -17,9 +17,13 @@ pub enum Routing {
     /// The `CL_CONTEXT_PLATFORM` property, or the default platform.
     Properties,
     // The loader answers the rest itself.
+    /// `clGetPlatformIDs`.
     Listing,
+    /// `clGetExtensionFunctionAddress`, which asks the drivers whose suffix fits the name.
     LookUp,
+    /// `clGetExtensionFunctionAddressForPlatform`.
     PlatformLookUp,
+    /// `clUnloadCompiler`, which names no driver and just succeeds.
     Nothing,
 }
 

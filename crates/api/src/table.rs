@@ -23,6 +23,7 @@ impl Function {
         }
     }
 
+    /// The address for a C caller, where NULL stands for `None`.
     #[inline(always)]
     pub const fn pointer(function: Option<Self>) -> *mut c_void {
         match function {

@@ -55,6 +55,7 @@ pub trait Handle: Copy {
 
     fn object(self) -> Object;
 
+    /// The object, or the error for a NULL handle.
     fn checked(self) -> Result<Object, cl_int> {
         Some(self.object()).filter(|object| !object.is_null()).ok_or(Self::INVALID)
     }

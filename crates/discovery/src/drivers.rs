@@ -58,6 +58,7 @@ impl<'a> Drivers<'a> {
         unloadable.map(|(_, library)| library).collect()
     }
 
+    /// Starts one driver, and adds its platforms. The error is a status with which it gave none.
     fn add(
         &mut self,
         index: usize,
@@ -117,14 +118,15 @@ impl<'a> Drivers<'a> {
 /// has given no order. Counting devices wakes a driver's hardware, so a platform is only asked if
 /// it is tied with another.
 fn sort(platforms: &mut [&Platform], entries: &[Entry], observe: &mut dyn FnMut(usize, Event)) {
-    let free_rank = |platform: &Platform| {
+    let rank_unless_pinned = |platform: &Platform| {
         entries
             .get(platform.entry)
             .filter(|entry| !entry.registration.is_pinned)
             .map(|entry| entry.rank)
     };
-    let are_tied =
-        |a: &&Platform, b: &&Platform| free_rank(a).is_some() && free_rank(a) == free_rank(b);
+    let are_tied = |a: &&Platform, b: &&Platform| {
+        rank_unless_pinned(a).is_some() && rank_unless_pinned(a) == rank_unless_pinned(b)
+    };
     for tied in platforms.chunk_by_mut(are_tied).filter(|tied| tied.len() > 1) {
         let mut count_devices = |platform: &Platform| {
             observe(platform.entry, Event::Begins(Stage::ListingDevices));

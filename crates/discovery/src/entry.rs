@@ -11,7 +11,7 @@ pub struct Entry {
     pub registration: Registration,
     /// The variable that leaves it out.
     pub deselected_by: Option<Variable>,
-    /// DeviceIndex in `OCL_ICD_DRIVERS_SELECT`.
+    /// The index of the first item of `OCL_ICD_DRIVERS_SELECT` that names it.
     pub rank: usize,
 }
 

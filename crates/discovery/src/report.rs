@@ -7,10 +7,22 @@ use crate::opening::Event;
 use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::status::LoadStatus;
-use crate::text::log_line;
+use core::fmt;
 use log::{Level, LevelFilter};
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{Omission, Settings, Variable, stderr_is_terminal};
+
+/// Every line of the log passes here, since each use of the `log` macros adds 200 bytes.
+#[inline(never)]
+pub(crate) fn write_log(level: log::Level, line: fmt::Arguments) {
+    log::log!(level, "{line}");
+}
+
+macro_rules! log_line {
+    ($level:expr, $($line:tt)*) => { $crate::report::write_log($level, format_args!($($line)*)) };
+}
+
+pub(crate) use log_line;
 
 /// Logs what happens to each entry, and remembers the likely cause in case no platform is found.
 pub struct Reporter<'a> {

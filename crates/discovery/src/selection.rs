@@ -29,6 +29,7 @@ pub(crate) fn apply(mut entries: Vec<Entry>, settings: &Settings) -> Vec<Entry> 
     })
 }
 
+/// As [`matches`], where the pattern may also have the ending of the driver's file.
 pub fn names_driver(pattern: &str, name: &str) -> bool {
     matches(pattern, name)
         || pattern.strip_suffix(DRIVER_ENDING).is_some_and(|stem| matches(stem, name))

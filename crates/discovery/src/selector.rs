@@ -97,6 +97,7 @@ fn kind(word: &[u8]) -> Option<Option<cl_device_type>> {
     (named.is_some() || word == b"all").then_some(named)
 }
 
+/// `None` for text that has none of the fixed forms, and so is part of a name.
 fn parse_target(text: &[u8], drivers: &[String]) -> Option<Target> {
     if let Some(uuid) = text.strip_prefix(b"uuid:") {
         return Some(parse_uuid(uuid).unwrap_or(Target::Malformed));

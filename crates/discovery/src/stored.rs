@@ -4,7 +4,7 @@
 
 use crate::choice::Choice;
 use crate::entry::Entry;
-use crate::text::log_line;
+use crate::report::log_line;
 use log::Level;
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{ChoiceFiles, Settings, file_name, lines};
@@ -76,6 +76,7 @@ impl StoredChoices {
     /// The choice for the program with these paths. The user's go before the system's, a full path
     /// before a file name, and `*` comes last. Among equals, the first wins.
     pub fn take_for(mut self, paths: &[PathBuf]) -> Option<Choice> {
+        // The lowest fits best.
         let distance = |StoredChoice { program, is_users, .. }: &StoredChoice| {
             let owner = if *is_users { 0 } else { 2 };
             if paths.iter().any(|path| is_same_program(path.as_bytes(), program)) {

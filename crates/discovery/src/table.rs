@@ -122,8 +122,11 @@ impl BoundedTable {
     pub unsafe fn new(raw: RawTable) -> Self {
         let (start, whole) = (raw.0 as usize, size_of::<Table>());
         let in_page = PAGE - start % PAGE;
-        let goes_on = whole <= in_page || is_readable(start.wrapping_add(in_page));
-        Self { raw, length: if goes_on { whole } else { in_page } / size_of::<Function>() }
+        let is_whole_readable = whole <= in_page || is_readable(start.wrapping_add(in_page));
+        Self {
+            raw,
+            length: if is_whole_readable { whole } else { in_page } / size_of::<Function>(),
+        }
     }
 
     fn slots(&self) -> &[Option<Function>] {

@@ -35,15 +35,3 @@ impl fmt::Display for Printable<'_> {
         })
     }
 }
-
-/// Every line of the log passes here, since each use of the `log` macros adds 200 bytes.
-#[inline(never)]
-pub(crate) fn write_log(level: log::Level, line: fmt::Arguments) {
-    log::log!(level, "{line}");
-}
-
-macro_rules! log_line {
-    ($level:expr, $($line:tt)*) => { $crate::text::write_log($level, format_args!($($line)*)) };
-}
-
-pub(crate) use log_line;

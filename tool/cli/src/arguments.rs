@@ -175,6 +175,16 @@ pub struct RunOptions {
     pub command: Vec<OsString>,
 }
 
+// How a program is run under the tool's layer. A doc comment here would get into `--help`.
+#[derive(Args)]
+pub struct ProgramOptions {
+    /// Leave the program on the loader that it would use anyway
+    #[arg(long, conflicts_with_all = ["drivers", "devices", "skip_broken"])]
+    pub own_loader: bool,
+    #[command(flatten)]
+    pub run: RunOptions,
+}
+
 #[derive(Args)]
 pub struct InspectOptions {
     /// Write to this file [default: standard error]
@@ -183,11 +193,8 @@ pub struct InspectOptions {
     /// Write JSON
     #[arg(long)]
     pub json: bool,
-    /// Leave the program on the loader that it would use anyway
-    #[arg(long, conflicts_with_all = ["drivers", "devices", "skip_broken"])]
-    pub own_loader: bool,
     #[command(flatten)]
-    pub run: RunOptions,
+    pub program: ProgramOptions,
 }
 
 #[derive(Args)]

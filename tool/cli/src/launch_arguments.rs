@@ -1,6 +1,6 @@
 //! The command line of the commands that save or replay launches.
 
-use crate::arguments::{InspectOptions, RunOptions, seconds};
+use crate::arguments::{InspectOptions, ProgramOptions, seconds};
 use clap::{Args, ValueHint, value_parser};
 use ocl_loader_report::launches::{DEFAULT_TOLERANCE, Sampling};
 use std::ffi::OsString;
@@ -66,11 +66,8 @@ pub struct CaptureOptions {
     /// Write that list as JSON
     #[arg(long)]
     pub json: bool,
-    /// Leave the program on the loader that it would use anyway
-    #[arg(long, conflicts_with_all = ["drivers", "devices", "skip_broken"])]
-    pub own_loader: bool,
     #[command(flatten)]
-    pub run: RunOptions,
+    pub program: ProgramOptions,
 }
 
 #[derive(Args)]

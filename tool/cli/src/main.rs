@@ -13,7 +13,7 @@ mod commands;
 mod launch_arguments;
 
 use anyhow::Result;
-use arguments::{Arguments, CheckOptions, ChooseOptions, Command, DoctorOptions};
+use arguments::{Arguments, ChooseOptions, Command, DoctorOptions};
 use clap::{CommandFactory, Parser};
 use commands::{entry, inspect, launches, layers, list, run};
 use ocl_loader_doctor as doctor;
@@ -22,7 +22,6 @@ use ocl_loader_probe::{CHILD_ARGUMENT, Prober, child};
 use ocl_loader_process::launch;
 use ocl_loader_process::sweeper;
 use ocl_loader_replay::worker;
-use ocl_loader_report as report;
 use ocl_loader_settings::choose;
 use ocl_loader_terminal::{output, shell};
 use std::ffi::{OsString, c_char, c_int};
@@ -50,26 +49,9 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
         }
         Command::Entry(command) => entry::execute(command, &prober)?,
         Command::Run(options) => return run::execute(options, &prober),
-        Command::Check(CheckOptions {
-            suppressions,
-            write_suppressions,
-            stops,
-            report_every: every,
-            deep,
-            inspect,
-        }) => {
-            let deep = launches::deep(deep, &prober)?;
-            let own = report::CheckOptions { suppressions, write_suppressions, stops, every, deep };
-            return report::check(inspect::prepare(inspect, &prober)?, own);
-        }
-        Command::Trace(options) => {
-            let inspect = inspect::prepare(options.inspect, &prober)?;
-            return report::trace(inspect, &options.only, options.failed);
-        }
-        Command::Profile(options) => {
-            let inspect = inspect::prepare(options.inspect, &prober)?;
-            return report::profile(inspect, options.timeline, options.report_every);
-        }
+        Command::Check(options) => return inspect::check(options, &prober),
+        Command::Trace(options) => return inspect::trace(options, &prober),
+        Command::Profile(options) => return inspect::profile(options, &prober),
         Command::Capture(options) => return launches::capture(options, &prober),
         Command::Replay(options) => return Ok(launches::replay(options, &prober)),
         Command::Compare(options) => return launches::compare(options, &prober),

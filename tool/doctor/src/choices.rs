@@ -76,7 +76,8 @@ fn can_be_written(file: &Path) -> bool {
         && (!exists(file) || file.metadata().is_ok_and(is_open))
 }
 
-/// `got` is what programs get, on whichever loader.
+/// A problem for each item of `--require` that matches no device in `got`, which is what programs
+/// get on whichever loader.
 pub fn require(required: &Choice, trial: &Trial, view: &View, got: &[Platform]) -> Vec<Finding> {
     let lost = Vec::from_iter(
         lacking(&trial.platforms, got).into_iter().filter_map(|(_, device)| device.position),

@@ -1,7 +1,7 @@
 //! Drivers that work alone but not together.
 
 use crate::findings::Finding;
-use crate::findings::fixes::needing_our_loader;
+use crate::findings::entry::needing_our_loader;
 use anyhow::Result;
 use ocl_loader_os::Variable;
 use ocl_loader_probe::setup::Setup;
@@ -23,7 +23,9 @@ pub struct Clash<'a> {
     pub prober: Prober,
     /// In loading order.
     pub drivers: Vec<Candidate>,
+    /// The probe of all the drivers.
     pub together: &'a Trial,
+    /// The driver that suffers, and its probe without the others.
     pub id: Id,
     pub alone: &'a Trial,
 }
@@ -54,6 +56,7 @@ impl Clash<'_> {
         })
     }
 
+    /// The first other driver that is enough to harm it.
     fn rival(&self) -> Result<Option<&Candidate>> {
         for other in self.drivers.iter().filter(|other| other.id != self.id) {
             let pair =

@@ -1,17 +1,17 @@
 //! A finding for each driver and layer: probed alone, then all together, then the layers on top.
 
 use super::clash::{Clash, does_worse};
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, Status, judge};
 use crate::knowledge;
-use crate::system::{Case, Coverage, Native, System};
+use crate::system::{Coverage, FailingDriver, Native, System};
 use anyhow::Result;
 use ocl_loader_discovery::LoadStatus;
 use ocl_loader_os::Omission;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::survey::Survey;
 use ocl_loader_probe::verdict::Verdict;
-use ocl_loader_probe::view::View;
+use ocl_loader_probe::view::{Shown, View};
 use ocl_loader_probe::{Candidate, Id, Outcome, Prober, Trial};
 use ocl_loader_terminal::shell;
 use std::collections::BTreeMap;
@@ -19,6 +19,7 @@ use std::collections::BTreeMap;
 /// A slower start is timed again, since the first may have measured the disk and not the driver.
 const SUSPICIOUS_MILLISECONDS: f64 = 100.0;
 
+/// The probes from which every entry is judged.
 pub struct Examination<'a> {
     setup: &'a Setup,
     prober: &'a Prober,
@@ -43,20 +44,15 @@ fn time_alone(candidate: &Candidate, prober: &Prober) -> Result<Trial> {
 
 impl<'a> Examination<'a> {
     pub fn run(setup: &'a Setup, prober: &'a Prober) -> Result<Self> {
-        let (drivers, quick) = (setup.candidates(&setup.drivers), prober.with_kernel(false));
+        let (drivers, quick) = (setup.driver_candidates(), prober.with_kernel(false));
         let alone =
             drivers.iter().map(|candidate| Ok((candidate.id, time_alone(candidate, &quick)?)));
         let alone: BTreeMap<Id, Trial> = alone.collect::<Result<_>>()?;
         // A driver that crashes alone may be a wrapper that needs the others, so it is tried with
         // them too. One that hangs is left out, as it would cost another timeout.
         let hang_of = |candidate: &Candidate| {
-            Some((
-                candidate.id,
-                alone[&candidate.id]
-                    .death
-                    .clone()
-                    .filter(|death| death.verdict == Verdict::Hang)?,
-            ))
+            let death = alone[&candidate.id].death.clone()?;
+            (death.verdict == Verdict::Hang).then_some((candidate.id, death))
         };
         let responsive = Vec::from_iter(
             drivers.iter().filter(|candidate| hang_of(candidate).is_none()).cloned(),
@@ -64,14 +60,11 @@ impl<'a> Examination<'a> {
         let mut survey = Survey::of_drivers(&responsive, prober)?.with_layers(setup, prober)?;
         survey.deaths.extend(drivers.iter().filter_map(hang_of));
 
+        // Its devices alone or among the others, whichever are more.
         let shown = |candidate: &'_ Candidate| {
-            Vec::from_iter(
-                [&survey.trial, &alone[&candidate.id]]
-                    .into_iter()
-                    .max_by_key(|trial| trial.devices_of(candidate.id).count())
-                    .into_iter()
-                    .flat_map(|trial| trial.devices_of(candidate.id)),
-            )
+            let [among_others, on_its_own] = [&survey.trial, &alone[&candidate.id]]
+                .map(|trial| Vec::from_iter(trial.devices_of(candidate.id)));
+            std::cmp::max_by_key(among_others, on_its_own, Vec::len)
         };
         let coverage = Native::coverage(&Vec::from_iter(
             drivers.iter().map(|candidate| (candidate.library(), shown(candidate))),
@@ -83,21 +76,21 @@ impl<'a> Examination<'a> {
     pub fn findings(&self) -> Result<Vec<Finding>> {
         let view = View::new(self.setup, &self.survey.trial);
         let findings = (0..self.setup.entries.len())
-            .map(|id| self.judge(Fixes { setup: self.setup, id }, &view));
+            .map(|id| self.judge(Entry { setup: self.setup, id }, &view));
         let mut findings = findings.collect::<Result<Vec<_>>>()?;
         for id in 0..findings.len() {
-            let (fixes, mut finding) =
-                (Fixes { setup: self.setup, id }, std::mem::take(&mut findings[id]));
+            let (entry, mut finding) =
+                (Entry { setup: self.setup, id }, std::mem::take(&mut findings[id]));
             if finding.verdict == Verdict::OtherArchitecture && self.has_native_twin(id, &findings)
             {
                 finding = finding.with_status(Status::Note).fix(None);
             }
             // Turning a driver off gives up its devices, so that is not offered for one that is sound.
-            if finding.is_problem() && finding.fix.is_none() && !finding.is_waiting() {
+            if finding.is_problem() && finding.fix.is_none() && !finding.only_lacks_device() {
                 finding =
-                    Native::turn_off(fixes, finding.detail("the last resort is to do without it"));
+                    Native::turn_off(entry, finding.detail("the last resort is to do without it"));
             }
-            findings[id] = fixes.label(finding);
+            findings[id] = entry.label(finding);
         }
         Ok(findings)
     }
@@ -110,31 +103,31 @@ impl<'a> Examination<'a> {
         self.setup.drivers.clone().filter(is_native).any(|other| family(other) == family(id))
     }
 
-    fn judge(&self, fixes: Fixes, view: &View) -> Result<Finding> {
-        let id = fixes.id;
+    fn judge(&self, entry: Entry, view: &View) -> Result<Finding> {
+        let id = entry.id;
         let candidate = match (self.setup.entries[id].to_open(), self.setup.candidate(id)) {
             (Ok(_), Some(candidate)) => candidate,
             (result, _) => {
                 return Ok(judge_unopened(
-                    fixes,
+                    entry,
                     &result.err().unwrap_or(LoadStatus::Omitted(Omission::TurnedOff)),
                 ));
             }
         };
         let finding = match (self.alone.get(&id), self.survey.deaths.get(&id)) {
-            (Some(alone), _) => self.judge_driver(fixes, &candidate, alone, view)?,
+            (Some(alone), _) => self.judge_driver(entry, &candidate, alone, view)?,
             (None, Some(death)) => death.into(),
             (None, None) => judge::library(&self.survey.trial, &candidate, &|file, text| {
-                Native::explain_load_error(fixes, file, text)
+                Native::explain_load_error(entry, file, text)
             }),
         };
         let is_not_found = matches!(finding.verdict, Verdict::DeadPath | Verdict::NotOnSearchPath);
-        Ok(if is_not_found { Native::explain_not_found(fixes, finding) } else { finding })
+        Ok(if is_not_found { Native::explain_not_found(entry, finding) } else { finding })
     }
 
     fn judge_driver(
         &self,
-        fixes: Fixes,
+        entry: Entry,
         candidate: &Candidate,
         alone: &Trial,
         view: &View,
@@ -143,7 +136,7 @@ impl<'a> Examination<'a> {
             (candidate.id, &self.survey.trial, self.survey.deaths.get(&candidate.id));
         let judge_in = |trial: &Trial| {
             judge::driver(trial, candidate, &|file, text| {
-                Native::explain_load_error(fixes, file, text)
+                Native::explain_load_error(entry, file, text)
             })
         };
         let symptom = death.map_or_else(|| judge_in(together), Finding::from);
@@ -153,27 +146,23 @@ impl<'a> Examination<'a> {
         let with_kernel = prober.run_kernel.then(|| prober.alone(candidate)).transpose()?;
         let trial = with_kernel.as_ref().unwrap_or(alone);
 
-        let mut finding = if trial.death.is_none()
-            && (death.is_some() || does_worse(together, trial, id))
-        {
-            let is_rival = |other: &Candidate| self.alone[&other.id].death.is_none();
-            let drivers =
-                self.setup.candidates(&self.setup.drivers).into_iter().filter(is_rival).collect();
-            Clash { setup: self.setup, prober, drivers, together, id, alone: trial }
-                .explain(symptom)?
-        } else if together.works(id) || symptom.verdict == Verdict::Duplicate {
-            symptom
-        } else {
-            let case = Case { candidate, trial, prober, coverage: &self.coverage };
-            Native::explain_failure(&case, judge_in(trial))?
-        };
+        let mut finding =
+            if trial.death.is_none() && (death.is_some() || does_worse(together, trial, id)) {
+                let is_rival = |other: &Candidate| self.alone[&other.id].death.is_none();
+                let drivers = self.setup.driver_candidates().into_iter().filter(is_rival).collect();
+                Clash { setup: self.setup, prober, drivers, together, id, alone: trial }
+                    .explain(symptom)?
+            } else if together.works(id) || symptom.verdict == Verdict::Duplicate {
+                symptom
+            } else {
+                let failing = FailingDriver { candidate, trial, prober, coverage: &self.coverage };
+                Native::explain_failure(&failing, judge_in(trial))?
+            };
         finding.devices = match together.devices_of(id).next() {
             Some(_) => together.devices_of(id).map(|device| view.show(device)).collect(),
-            None => finding
-                .devices
-                .into_iter()
-                .map(|device| ocl_loader_probe::view::Shown { index: None, ..device })
-                .collect(),
+            None => {
+                finding.devices.into_iter().map(|device| Shown { index: None, ..device }).collect()
+            }
         };
         let was_started = finding.verdict != Verdict::Duplicate
             && alone.verdict_of(id) != Some(Verdict::LoadFailed);
@@ -211,10 +200,10 @@ impl<'a> Examination<'a> {
     }
 }
 
-fn judge_unopened(fixes: Fixes, verdict: &LoadStatus) -> Finding {
-    let finding = Finding::from(&Outcome::from(verdict));
-    match verdict {
-        LoadStatus::Omitted(omission) => Native::explain_omission(fixes, omission, finding),
+fn judge_unopened(entry: Entry, status: &LoadStatus) -> Finding {
+    let finding = Finding::from(&Outcome::from(status));
+    match status {
+        LoadStatus::Omitted(omission) => Native::explain_omission(entry, omission, finding),
         LoadStatus::Deselected(variable) => finding.fix(shell::unset(variable.name())),
         _ => finding,
     }

@@ -1,6 +1,6 @@
 //! The loader that programs get, and what they meet on one that is not ours.
 
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::loader::describe;
 use crate::findings::{Finding, Status};
 use crate::system::{Native, System};
@@ -28,7 +28,8 @@ pub fn in_effect(setup: &Setup) -> Finding {
     finding
 }
 
-/// `seen` is what `ours` gives after the layers and the choice.
+/// What goes worse on the loader that programs get, whose probe is `other`, than on ours. `seen` is
+/// what `ours` gives after the layers and the choice.
 pub fn compare(
     setup: &Setup,
     ours: &Trial,
@@ -73,7 +74,7 @@ pub fn compare(
     );
     for devices in lost.chunk_by(|a, b| a.0.entry == b.0.entry) {
         let Some(id) = devices[0].0.entry else { continue };
-        let (fixes, name) = (Fixes { setup, id }, setup.name(id).to_string_lossy());
+        let (entry, name) = (Entry { setup, id }, setup.name(id).to_string_lossy());
         let symptom = Finding::problem(
             Verdict::NotSeen,
             format_args!(
@@ -81,8 +82,8 @@ pub fn compare(
                 count(devices.len(), "device")
             ),
         );
-        let finding = Native::why_lacking(fixes, other, loader, symptom);
-        findings.push(Finding { name: None, ..fixes.label(finding) });
+        let finding = Native::why_lacking(entry, other, loader, symptom);
+        findings.push(Finding { name: None, ..entry.label(finding) });
     }
     Ok(findings)
 }
@@ -117,7 +118,7 @@ fn unread_settings(
         let mut finding =
             Finding::new(Status::problem_if(death.is_some()), Verdict::StillLoaded, message);
         finding.details.extend(death.map(|death| format!("that driver {}", death.text)));
-        findings.push(Native::turn_off(Fixes { setup, id }, finding));
+        findings.push(Native::turn_off(Entry { setup, id }, finding));
     }
     if let Some(choice) = setup.choice() {
         findings.push(

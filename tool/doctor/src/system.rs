@@ -1,6 +1,6 @@
 //! What the doctor needs from an operating system. `unix/` and `windows/` each implement it.
 
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, Watched};
 use crate::knowledge::Surroundings;
 use anyhow::Result;
@@ -20,7 +20,7 @@ pub type Native = crate::windows::Windows;
 pub type Coverage = <Native as System>::Coverage;
 
 /// A driver that fails, or has no device, even when it is the only one loaded.
-pub struct Case<'a> {
+pub struct FailingDriver<'a> {
     pub candidate: &'a Candidate,
     /// The probe of this driver alone.
     pub trial: &'a Trial,
@@ -65,15 +65,15 @@ pub trait System {
     // One driver or layer.
 
     /// Finds out why a driver does not work.
-    fn explain_failure(case: &Case, symptom: Finding) -> Result<Finding>;
+    fn explain_failure(failing: &FailingDriver, symptom: Finding) -> Result<Finding>;
     /// Finds the cause behind the system's `error` from loading a library.
-    fn explain_load_error(fixes: Fixes, library: &Path, error: &str) -> Finding;
+    fn explain_load_error(entry: Entry, library: &Path, error: &str) -> Finding;
     /// Looks for a typing mistake in an entry whose library was not found.
-    fn explain_not_found(fixes: Fixes, symptom: Finding) -> Finding;
+    fn explain_not_found(entry: Entry, symptom: Finding) -> Finding;
     /// Explains an entry that the loader skips without opening its library.
-    fn explain_omission(fixes: Fixes, omission: &Omission, symptom: Finding) -> Finding;
+    fn explain_omission(entry: Entry, omission: &Omission, symptom: Finding) -> Finding;
     /// Gives the finding the command that turns its entry off.
-    fn turn_off(fixes: Fixes, finding: Finding) -> Finding;
+    fn turn_off(entry: Entry, finding: Finding) -> Finding;
 
     // Loaders other than ours. `other` is a probe that ran on `loader`.
 
@@ -82,7 +82,7 @@ pub trait System {
     /// Whether that loader tried to open the entry's library.
     fn has_tried(setup: &Setup, id: Id, other: &Trial, loader: &Loader) -> bool;
     /// Finds out why that loader lacks devices that ours shows.
-    fn why_lacking(fixes: Fixes, other: &Trial, loader: &Loader, symptom: Finding) -> Finding;
+    fn why_lacking(entry: Entry, other: &Trial, loader: &Loader, symptom: Finding) -> Finding;
 
     // One program.
 

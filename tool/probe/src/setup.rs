@@ -8,7 +8,7 @@ use ocl_loader_discovery::{Entry, Plan};
 use ocl_loader_os::{Registration, Searched, Settings, Variable};
 use ocl_loader_process::installation;
 use ocl_loader_process::libraries;
-use ocl_loader_process::paths::{loader_path, os_str, std_path};
+use ocl_loader_process::paths::{expand_origin, loader_path, os_str, std_path};
 use ocl_loader_terminal::output;
 use ocl_loader_terminal::shell;
 use std::ffi::{OsStr, OsString};
@@ -23,6 +23,7 @@ pub struct Setup {
     /// The loader that programs get. `None` if there is none, or if it was not looked for.
     pub loader: Option<Loader>,
     pub settings: Settings,
+    /// The folders or keys that were searched.
     pub driver_places: Vec<Searched>,
     pub layer_places: Vec<Searched>,
     /// The drivers, then the layers.
@@ -38,6 +39,7 @@ impl Setup {
         Ok(Self::beside(loader.transpose()?.flatten()))
     }
 
+    /// The set-up with the tool's own variables, where programs get this loader.
     pub fn beside(loader: Option<Loader>) -> Self {
         Self::new(loader, |variable| std::env::var_os(variable.name()))
     }
@@ -97,6 +99,7 @@ impl Setup {
         os_str(&self.registration(id).name)
     }
 
+    /// The entry's file or registry value, or its library where a variable names that.
     pub fn place(&self, id: Id) -> &Path {
         std_path(&self.registration(id).place)
     }
@@ -104,18 +107,9 @@ impl Setup {
     /// The entry's library. `$ORIGIN` is the folder of the loader, as it is in a program.
     pub fn library(&self, id: Id) -> Option<PathBuf> {
         let library = std_path(self.registration(id).library.as_ref()?);
-        let loader = self.loader.as_ref().map(Loader::file).or(self
-            .settings
-            .loader
-            .as_deref()
-            .map(std_path));
-        let rest = library.strip_prefix("$ORIGIN").or(library.strip_prefix("${ORIGIN}")).ok();
-        Some(
-            loader
-                .and_then(Path::parent)
-                .zip(rest)
-                .map_or(library.into(), |(folder, rest)| folder.join(rest)),
-        )
+        let ours = self.settings.loader.as_deref().map(std_path);
+        let loader = self.loader.as_ref().map(Loader::file).or(ours);
+        Some(loader.and_then(|loader| expand_origin(library, loader)).unwrap_or(library.into()))
     }
 
     /// The entry in the form that a probe takes, whether or not the loader would open it.
@@ -131,14 +125,22 @@ impl Setup {
         })
     }
 
-    /// Those of the entries that the loader would open.
-    pub fn candidates(&self, ids: &Range<Id>) -> Vec<Candidate> {
-        ids.clone()
-            .filter(|id| self.entries[*id].to_open().is_ok())
-            .filter_map(|id| self.candidate(id))
-            .collect()
+    /// The drivers that the loader would open.
+    pub fn driver_candidates(&self) -> Vec<Candidate> {
+        self.candidates(self.drivers.clone())
     }
 
+    /// The layers that the loader would open.
+    pub fn layer_candidates(&self) -> Vec<Candidate> {
+        self.candidates(self.layers.clone())
+    }
+
+    fn candidates(&self, ids: Range<Id>) -> Vec<Candidate> {
+        let opened = ids.filter(|id| self.entries[*id].to_open().is_ok());
+        opened.filter_map(|id| self.candidate(id)).collect()
+    }
+
+    /// Reads the stored choices of devices.
     pub fn store(&self) -> StoredChoices {
         StoredChoices::read(&self.settings, self.driver_entries())
     }

@@ -14,13 +14,14 @@ use std::collections::BTreeMap;
 pub struct Survey {
     /// The probe of all the remaining entries together.
     pub trial: Trial,
+    /// The entries that were left out, and how each had ended a probe.
     pub deaths: BTreeMap<Id, Death>,
 }
 
 type Probe<'a> = &'a dyn Fn(&[Candidate]) -> Result<Trial>;
 
 /// Probes the candidates together, and again without the culprit for as long as the child dies.
-fn settle(candidates: &[Candidate], probe: Probe) -> Result<Survey> {
+fn weed_out(candidates: &[Candidate], probe: Probe) -> Result<Survey> {
     let (mut deaths, mut crashed) = (BTreeMap::new(), Vec::new());
     let left = |deaths: &BTreeMap<Id, Death>| {
         Vec::from_iter(
@@ -61,26 +62,26 @@ fn blame(death: &Death, candidates: &[Candidate], probe: Probe) -> Result<Id> {
 
 impl Survey {
     pub fn of(setup: &Setup, prober: &Prober) -> Result<Self> {
-        Self::of_drivers(&setup.candidates(&setup.drivers), prober)?.with_layers(setup, prober)
+        Self::of_drivers(&setup.driver_candidates(), prober)?.with_layers(setup, prober)
     }
 
     pub fn of_drivers(drivers: &[Candidate], prober: &Prober) -> Result<Self> {
-        settle(drivers, &|drivers| prober.drivers(drivers))
+        weed_out(drivers, &|drivers| prober.drivers(drivers))
     }
 
     pub fn with_layers(mut self, setup: &Setup, prober: &Prober) -> Result<Self> {
-        let layers = setup.candidates(&setup.layers);
+        let layers = setup.layer_candidates();
         if layers.is_empty() {
             return Ok(self);
         }
         let (drivers, broken): (Vec<_>, Vec<_>) = setup
-            .candidates(&setup.drivers)
+            .driver_candidates()
             .into_iter()
             .partition(|candidate| self.trial.outcomes.contains_key(&candidate.id));
         let disabling = setup.disabling(broken.iter().map(|candidate| candidate.id));
         let prober = prober.with_kernel(false).setting(Variable::Disable.name(), Some(&disabling));
         let prober = prober.setting(Variable::Inherit.name(), Some("1".as_ref()));
-        let mut layered = settle(&layers, &|layers| prober.layers(&drivers, layers))?;
+        let mut layered = weed_out(&layers, &|layers| prober.layers(&drivers, layers))?;
         self.trial.layered = layered.trial.layered;
         self.trial.outcomes.append(&mut layered.trial.outcomes.split_off(&setup.layers.start));
         self.deaths.append(&mut layered.deaths);

@@ -9,8 +9,10 @@ use ocl_loader_discovery::selector::{DeviceIndex, ListedPlatform, Selector, Targ
 use ocl_loader_os::{DRIVER_ENDING, fold_case};
 use serde::Serialize;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::fmt;
 
+/// The devices of one probe, under the names of the set-up's drivers.
 pub struct View<'a> {
     setup: &'a Setup,
     trial: &'a Trial,
@@ -222,26 +224,22 @@ pub fn count_devices(platforms: &[Platform]) -> usize {
 /// The devices of `ours` that are missing from `theirs`. Those come from another process, so
 /// they are compared by name.
 pub fn lacking<'a>(ours: &'a [Platform], theirs: &[Platform]) -> Vec<(&'a Platform, &'a Device)> {
-    let pairs = |platforms: &'a [Platform]| {
-        platforms
-            .iter()
-            .flat_map(|platform| platform.devices.iter().map(move |device| (platform, device)))
-    };
-    let key = |platform: &Platform, device: &Device| {
-        (platform.name.clone(), platform.version.clone(), device.name.clone())
-    };
-    let mut left = std::collections::BTreeMap::<_, usize>::new();
-    for platform in theirs {
-        platform
-            .devices
-            .iter()
-            .for_each(|device| *left.entry(key(platform, device)).or_default() += 1);
+    fn keyed(platforms: &[Platform]) -> impl Iterator<Item = ([&str; 3], (&Platform, &Device))> {
+        platforms.iter().flat_map(|platform| {
+            platform.devices.iter().map(move |device| {
+                ([&*platform.name, &*platform.version, &*device.name], (platform, device))
+            })
+        })
     }
-    let take = |(platform, device): &(&Platform, &Device)| {
-        left.get_mut(&key(platform, device))
-            .filter(|count| **count > 0)
-            .map(|count| *count -= 1)
-            .is_none()
-    };
-    pairs(ours).filter(take).collect()
+    // Two cards of one model have the same key, so each of theirs stands for only one of ours.
+    let mut unmatched = BTreeMap::<_, usize>::new();
+    keyed(theirs).for_each(|(key, _)| *unmatched.entry(key).or_default() += 1);
+    let mut missing = Vec::new();
+    for (key, pair) in keyed(ours) {
+        match unmatched.get_mut(&key) {
+            Some(count @ 1..) => *count -= 1,
+            _ => missing.push(pair),
+        }
+    }
+    missing
 }

@@ -24,6 +24,12 @@ pub fn with_ending(path: &Path, ending: impl AsRef<OsStr>) -> PathBuf {
     name.into()
 }
 
+/// What a path that starts with `$ORIGIN` means to the file `asker`. `None` for any other path.
+pub fn expand_origin(path: &Path, asker: &Path) -> Option<PathBuf> {
+    let rest = path.strip_prefix("$ORIGIN").or(path.strip_prefix("${ORIGIN}")).ok()?;
+    Some(asker.parent()?.join(rest))
+}
+
 /// Also true of a link that leads nowhere.
 pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()

@@ -32,6 +32,7 @@ impl Scratch {
         Self::inside(&std::env::temp_dir())
     }
 
+    /// On Windows it is always swept, since no handler runs there when the tool is ended.
     pub fn inside(parent: &Path) -> Result<Self> {
         Self::create(parent, cfg!(windows))
     }

@@ -8,9 +8,8 @@ use ocl_loader_probe::Prober;
 use ocl_loader_report::launches;
 
 pub fn capture(options: CaptureOptions, prober: &Prober) -> Result<i32> {
-    let CaptureOptions { output: folder, sampling, report, json, own_loader, run } = options;
-    let program =
-        inspect::prepare(InspectOptions { output: report, json, own_loader, run }, prober)?;
+    let CaptureOptions { output: folder, sampling, report, json, program } = options;
+    let program = inspect::prepare(InspectOptions { output: report, json, program }, prober)?;
     launches::capture(
         program,
         launches::CaptureOptions { folder, sampling: sampling.with_patience(prober.timeout) },

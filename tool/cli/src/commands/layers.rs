@@ -27,9 +27,8 @@ pub fn print(setup: &Setup, prober: &Prober, json: bool) -> Result<()> {
                         PLAIN,
                         format_args!("  API {CL_LAYER_API_VERSION_100}  {registration}"),
                     );
-                    let library =
-                        entry.registration.library.as_ref().map(|path| path.to_string_lossy());
-                    rows.push(json!({ "name": name, "file": entry.registration.place.to_string_lossy(), "library": library }));
+                    let library = registration.library.as_ref().map(|path| path.to_string_lossy());
+                    rows.push(json!({ "name": name, "file": registration.place.to_string_lossy(), "library": library }));
                 }
                 Some(outcome) => output::warning(format_args!("{registration}: {}", outcome.text)),
                 None => {}

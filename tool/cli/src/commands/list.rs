@@ -11,6 +11,7 @@ use ocl_loader_terminal::output::{self, BOLD, DIM, PLAIN, Page, count};
 use ocl_loader_terminal::shell;
 use serde_json::json;
 
+/// The second line of a device: its selectors, its vendor and its memory.
 fn particulars(device: &Shown) -> String {
     let memory = device.memory.map(|bytes| format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)));
     let identities = [("uuid", &device.uuid), ("pci", &device.pci)]
@@ -54,12 +55,8 @@ fn difference(seen: &[Platform], other: &Trial) -> Option<String> {
         Vec::from_iter(devices.iter().map(|(_, device)| &*device.name)).join("; ")
     };
     let order = |platforms: &[Platform]| {
-        Vec::from_iter(
-            platforms
-                .iter()
-                .flat_map(|platform| &platform.devices)
-                .map(|device| device.name.clone()),
-        )
+        let devices = platforms.iter().flat_map(|platform| &platform.devices);
+        Vec::from_iter(devices.map(|device| device.name.clone()))
     };
     match &other.death {
         Some(death) => Some(format!("it {}", death.text)),

@@ -1,6 +1,6 @@
 //! `ocl-loader run`, and what the other commands that run a program share with it.
 
-use crate::arguments::{InspectOptions, RunOptions};
+use crate::arguments::{ProgramOptions, RunOptions};
 use anyhow::{Result, ensure};
 use ocl_loader_discovery::selection::names_driver;
 use ocl_loader_os::{Variable, fold_case, obeys};
@@ -24,7 +24,7 @@ pub fn put_loader_first(command: &mut Command) -> Result<()> {
 
 fn leave_out_broken(command: &mut Command, prober: &Prober) -> Result<()> {
     let setup = Setup::new(None, |variable| value(command, variable.name()));
-    let deaths = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?.deaths;
+    let deaths = Survey::of_drivers(&setup.driver_candidates(), prober)?.deaths;
     for (id, death) in &deaths {
         output::warning(format_args!(
             "leaving out {}, which {}",
@@ -50,7 +50,7 @@ fn keep_indices(
     if !choice.selectors.iter().any(|selector| selector.depends_on_other_drivers()) {
         return Ok(devices.into());
     }
-    let survey = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?;
+    let survey = Survey::of_drivers(&setup.driver_candidates(), prober)?;
     let (view, patterns) = (View::new(setup, &survey.trial), fold_case(drivers.as_encoded_bytes()));
     let is_selected = |id: &usize| {
         patterns
@@ -109,8 +109,8 @@ fn amends_builds(options: &RunOptions) -> bool {
 
 pub fn execute(options: RunOptions, prober: &Prober) -> Result<i32> {
     if amends_builds(&options) {
-        let options = InspectOptions { output: None, json: false, own_loader: false, run: options };
-        return run_amended(super::inspect::prepare(options, prober)?.command);
+        let program = ProgramOptions { own_loader: false, run: options };
+        return run_amended(super::inspect::under_layer(&program, prober)?);
     }
     let mut command = prepare(&options, prober)?;
     put_loader_first(&mut command)?;

@@ -23,6 +23,7 @@ pub struct Finding {
     /// A shell command.
     pub fix: Option<String>,
 
+    // Set in a finding about a driver, a layer or a loader.
     pub name: Option<String>,
     pub file: Option<String>,
     pub library: Option<String>,
@@ -72,7 +73,7 @@ impl Finding {
     }
 
     /// Whether the driver is sound, and only lacks a device today.
-    pub fn is_waiting(&self) -> bool {
+    pub fn only_lacks_device(&self) -> bool {
         use Verdict::*;
         matches!(
             self.verdict,

@@ -1,8 +1,8 @@
 //! What the doctor says, as far as that is the same on every system.
 
+pub mod entry;
 pub mod filters;
 mod finding;
-pub mod fixes;
 pub mod judge;
 pub mod loader;
 

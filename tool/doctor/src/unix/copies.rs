@@ -1,6 +1,7 @@
 //! The copies of a library: on the search path, and where vendors put them.
 
-use super::machine::{find, surroundings};
+use super::machine::find;
+use super::surroundings::surroundings;
 use crate::knowledge::DRIVERS;
 use ocl_loader_process::libraries::is_native;
 use ocl_loader_process::libraries::on_search_path;

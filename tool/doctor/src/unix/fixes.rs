@@ -4,7 +4,7 @@ use super::load_error;
 use super::other_loader::reads_system_folder;
 use super::rights::{as_root, as_root_on, with_rights_to};
 use crate::findings::Finding;
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use ocl_loader_os::unix::files::Error;
 use ocl_loader_os::unix::folders::Role;
 use ocl_loader_os::{Defect, Omission, Origin};
@@ -12,6 +12,7 @@ use ocl_loader_probe::setup::Setup;
 use ocl_loader_process::libraries::OUR_ARCHITECTURE;
 use ocl_loader_process::paths::{exists, std_path, with_ending};
 use ocl_loader_terminal::shell;
+use std::ffi::OsStr;
 use std::path::Path;
 
 /// Registers a library where programs will find it.
@@ -32,20 +33,21 @@ fn on_system_folder(setup: &Setup, command: &str) -> Option<String> {
     folder.map_or_else(|| as_root(command), |folder| as_root_on(std_path(&folder.path), command))
 }
 
-impl Fixes<'_> {
-    /// A subcommand on this entry, where the tool's commands reach it.
-    fn command(&self, verb: &str) -> Option<String> {
-        let name = self.setup.name(self.id);
-        let name = if self.setup.layers.contains(&self.id) {
-            self.setup.place(self.id).file_name()?
-        } else {
-            name
-        };
+impl Entry<'_> {
+    /// What the tool's commands call it. A layer needs its ending, as a driver may have its name.
+    fn typed_name(&self) -> &OsStr {
+        let file = self.setup.place(self.id).file_name();
+        file.filter(|_| self.setup.layers.contains(&self.id)).unwrap_or(self.setup.name(self.id))
+    }
+
+    /// `ocl-loader disable`, if that reaches the folder that the entry is in.
+    fn disable(&self) -> Option<String> {
+        let name = self.typed_name();
         match self.setup.role(self.id)? {
             Role::System if self.setup.has_other_loader() => {
-                on_system_folder(self.setup, &shell::tool_on(&format!("{verb} --system"), name))
+                on_system_folder(self.setup, &shell::tool_on("disable --system", name))
             }
-            Role::User | Role::Prefix | Role::System => Some(shell::tool_on(verb, name)),
+            Role::User | Role::Prefix | Role::System => Some(shell::tool_on("disable", name)),
             _ => None,
         }
     }
@@ -77,9 +79,7 @@ impl Fixes<'_> {
     }
 
     fn enable(&self) -> Option<String> {
-        let name =
-            self.setup.place(self.id).file_name().filter(|_| self.setup.layers.contains(&self.id));
-        let name = name.unwrap_or(self.setup.name(self.id));
+        let name = self.typed_name();
         match self.setup.role(self.id)? {
             Role::User => Some(shell::tool_on("enable", name)),
             Role::System => on_system_folder(self.setup, &shell::tool_on("enable --system", name)),
@@ -90,7 +90,7 @@ impl Fixes<'_> {
     pub(super) fn turn_off(&self, finding: Finding) -> Finding {
         let (setup, place) = (self.setup, self.setup.place(self.id));
         let is_driver = setup.drivers.contains(&self.id);
-        match (self.command("disable"), setup.registration(self.id).origin) {
+        match (self.disable(), setup.registration(self.id).origin) {
             (Some(disable), _) => finding.fix(disable),
             (None, Origin::Stored) if setup.has_other_loader() || !is_driver => {
                 let file = shell::quote(place);

@@ -2,7 +2,7 @@
 
 use super::causes::{self, MissingGpu};
 use super::hardware::{self, CARDS, Card, Presence};
-use super::machine::surroundings;
+use super::surroundings::surroundings;
 use crate::findings::{Finding, Status};
 use crate::knowledge::{self, DRIVERS, Driver, Needs, Sign};
 use ocl_loader_probe::Device;
@@ -25,13 +25,15 @@ impl Coverage {
         let mut coverage = Self { has_gpu, ..Self::default() };
         for vendor in knowledge::VENDORS {
             let shown = Vec::from_iter(drivers.iter().map(|(library, devices)| {
-                let is_vendors = knowledge::driver_by_library(library)
+                let is_vendors_driver = knowledge::driver_by_library(library)
                     .is_some_and(|driver| driver.needs == Needs::Pci(vendor.id));
-                let is_its = |device: &&&Device| {
+                let is_vendors_device = |device: &&&Device| {
                     device.is_gpu() == vendor.is_gpu
-                        && (is_vendors || device.vendor_id == Some(vendor.id.into()))
+                        && (is_vendors_driver || device.vendor_id == Some(vendor.id.into()))
                 };
-                Vec::from_iter(devices.iter().filter(is_its).map(|device| device.pci_address()))
+                Vec::from_iter(
+                    devices.iter().filter(is_vendors_device).map(|device| device.pci_address()),
+                )
             }));
             coverage
                 .served
@@ -44,6 +46,7 @@ impl Coverage {
                 let mut cards = CARDS.iter().filter(|card| card.address.ends_with(address));
                 cards.next().filter(|_| cards.next().is_none())
             };
+            // The most such devices that one driver shows. So many cards are taken for shown too.
             let unplaced = shown
                 .iter()
                 .map(|addresses| {
@@ -63,6 +66,7 @@ impl Coverage {
                     .filter(|card| card.vendor.id == vendor.id)
                     .filter(|card| !is_shown(card)),
             );
+            // Those that need a driver of their own are the likeliest to be the missing ones.
             left.sort_by_key(|card| DRIVERS.iter().any(|driver| card.is_only_for(driver)));
             coverage.unused.extend(left.into_iter().skip(unplaced.unwrap_or(0)));
         }
@@ -100,8 +104,8 @@ impl Coverage {
                     .is_some_and(is_for_card)
             };
             let about_it = Vec::from_iter(drivers.iter().filter(is_about_it));
-            let is_partial = self.served.contains(&vendor.id);
-            if !is_partial && about_it.iter().any(|finding| finding.is_problem()) {
+            let shows_other_cards = self.served.contains(&vendor.id);
+            if !shows_other_cards && about_it.iter().any(|finding| finding.is_problem()) {
                 continue;
             }
 
@@ -118,7 +122,8 @@ impl Coverage {
                 .flat_map(|driver| driver.filters)
                 .any(|name| std::env::var_os(name).is_some());
             let is_intended = is_turned_off
-                || (is_partial && (is_filtered || surroundings().any(|around| around.shares_bus)));
+                || (shows_other_cards
+                    && (is_filtered || surroundings().any(|around| around.shares_bus)));
             let addresses = Vec::from_iter(cards.iter().map(|card| &*card.address)).join(", ");
             let (verdict, message) = match best
                 .and_then(|driver| driver.libraries.first())

@@ -1,7 +1,8 @@
 //! GPUs and accelerators, and access to them.
 
 use super::access::{may_read, may_write};
-use super::machine::{PCI_DEVICES, find, has, hexadecimal, pci_number, read, surroundings, texts};
+use super::machine::{PCI_DEVICES, find, has, hexadecimal, pci_number, read, texts};
+use super::surroundings::surroundings;
 use crate::knowledge::{
     self, DeviceFile, Driver, Needs, PASS_THROUGH_MODULES, RENDER, RUSTICL_DRIVERS, Vendor,
 };

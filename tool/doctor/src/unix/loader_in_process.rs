@@ -1,7 +1,7 @@
 //! One loader in one process of the user's program, as the dynamic linker has recorded it.
 
 use super::other_loader::{self, attempts};
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, Status};
 use crate::knowledge::{SANITIZER, is_named_like_loader};
 use ocl_loader_os::Variable;
@@ -135,7 +135,7 @@ impl LoaderInProcess<'_> {
         }
         if self
             .setup
-            .candidates(&self.setup.drivers)
+            .driver_candidates()
             .iter()
             .all(|candidate| candidate.place != self.doctors_setup.place(id))
         {
@@ -158,7 +158,7 @@ impl LoaderInProcess<'_> {
             finding
         } else {
             other_loader::why_not_tried(
-                Fixes { setup: &self.doctors_setup, id },
+                Entry { setup: &self.doctors_setup, id },
                 &self.loader,
                 finding,
             )

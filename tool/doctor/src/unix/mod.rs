@@ -3,28 +3,32 @@
 mod access;
 mod causes;
 mod copies;
-mod evidence;
+mod failure;
 mod fixes;
+mod folders;
 mod gpus;
 mod hardware;
 mod load_error;
 mod loader_in_process;
 mod machine;
+mod missing_libraries;
+mod no_device;
 mod other_loader;
 mod process;
 mod program;
 mod rights;
 mod surroundings;
 mod typos;
+mod unregistered;
 mod unwatched;
 
 pub use copies::copies;
-pub use surroundings::examine_library;
+pub use unregistered::examine_library;
 
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, Watched};
 use crate::knowledge::Surroundings;
-use crate::system::{Case, System};
+use crate::system::{FailingDriver, System};
 use anyhow::Result;
 use ocl_loader_os::Omission;
 use ocl_loader_probe::setup::Setup;
@@ -51,19 +55,19 @@ impl System for Unix {
     }
 
     fn places(setup: &Setup, _: &[Platform], _: &Prober) -> Result<Vec<Finding>> {
-        Ok(surroundings::places(setup))
+        Ok(folders::places(setup))
     }
 
     fn no_entries(setup: &Setup) -> Option<Finding> {
-        surroundings::no_entries(setup)
+        folders::no_entries(setup)
     }
 
     fn unregistered(setup: &Setup, registered: &Trial, prober: &Prober) -> Result<Vec<Finding>> {
-        surroundings::unregistered(setup, registered, prober)
+        unregistered::findings(setup, registered, prober)
     }
 
     fn install_advice(finding: Finding) -> Finding {
-        surroundings::install_advice(finding)
+        rights::install_advice(finding)
     }
 
     fn may_write(path: &Path) -> bool {
@@ -71,27 +75,27 @@ impl System for Unix {
     }
 
     fn sandboxes(is_relevant: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {
-        surroundings::sandboxes(is_relevant)
+        surroundings::notes(is_relevant)
     }
 
-    fn explain_failure(case: &Case, symptom: Finding) -> Result<Finding> {
-        case.explain(symptom)
+    fn explain_failure(failing: &FailingDriver, symptom: Finding) -> Result<Finding> {
+        failing.explain(symptom)
     }
 
-    fn explain_load_error(fixes: Fixes, library: &Path, error: &str) -> Finding {
-        fixes.explain_load_error(library, error)
+    fn explain_load_error(entry: Entry, library: &Path, error: &str) -> Finding {
+        entry.explain_load_error(library, error)
     }
 
-    fn explain_not_found(fixes: Fixes, symptom: Finding) -> Finding {
-        fixes.explain_not_found(symptom)
+    fn explain_not_found(entry: Entry, symptom: Finding) -> Finding {
+        entry.explain_not_found(symptom)
     }
 
-    fn explain_omission(fixes: Fixes, omission: &Omission, symptom: Finding) -> Finding {
-        fixes.explain_omission(omission, symptom)
+    fn explain_omission(entry: Entry, omission: &Omission, symptom: Finding) -> Finding {
+        entry.explain_omission(omission, symptom)
     }
 
-    fn turn_off(fixes: Fixes, finding: Finding) -> Finding {
-        fixes.turn_off(finding)
+    fn turn_off(entry: Entry, finding: Finding) -> Finding {
+        entry.turn_off(finding)
     }
 
     fn shadowed(loader: &Path) -> Vec<PathBuf> {
@@ -102,8 +106,8 @@ impl System for Unix {
         other_loader::has_tried(setup, id, other, loader)
     }
 
-    fn why_lacking(fixes: Fixes, other: &Trial, loader: &Loader, symptom: Finding) -> Finding {
-        other_loader::why_lacking(fixes, other, loader, symptom)
+    fn why_lacking(entry: Entry, other: &Trial, loader: &Loader, symptom: Finding) -> Finding {
+        other_loader::why_lacking(entry, other, loader, symptom)
     }
 
     fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {

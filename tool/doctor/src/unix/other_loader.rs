@@ -5,7 +5,7 @@ use super::fixes;
 use super::rights::with_rights_to;
 use super::{load_error, typos};
 use crate::findings::Finding;
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use ocl_loader_os::unix::folders::Role;
 use ocl_loader_os::{Origin, Variable};
 use ocl_loader_probe::setup::Setup;
@@ -68,10 +68,10 @@ fn needs_final_slash(loader: &[u8], variable: Variable) -> bool {
 }
 
 /// Why another loader never asks for this entry's library.
-pub fn why_not_tried(fixes: Fixes, loader: &Loader, symptom: Finding) -> Finding {
-    let (setup, id) = (fixes.setup, fixes.id);
+pub fn why_not_tried(entry: Entry, loader: &Loader, symptom: Finding) -> Finding {
+    let (setup, id) = (entry.setup, entry.id);
     let (place, library) = (setup.place(id), setup.library(id).unwrap_or_default());
-    let text = typos::text_of(fixes).unwrap_or_default();
+    let text = typos::text_of(entry).unwrap_or_default();
     let first_line = text.split(|byte| matches!(byte, b'\n' | 0)).next().unwrap_or_default();
     let is_plain = setup
         .registration(id)
@@ -105,7 +105,7 @@ pub fn why_not_tried(fixes: Fixes, loader: &Loader, symptom: Finding) -> Finding
             };
             symptom
                 .detail(format_args!("{} {fault}, which only ocl-loader accepts", place.display()))
-                .fix(fixes.rewrite(&library).or_else(use_our_loader))
+                .fix(entry.rewrite(&library).or_else(use_our_loader))
         }
         (_, Some(Role::Prefix | Role::System), _)
             if their_folder.is_some_and(|folder| place.parent() != Some(folder)) =>
@@ -123,11 +123,11 @@ pub fn has_tried(setup: &Setup, id: Id, other: &Trial, loader: &Loader) -> bool 
     attempt_for(setup, id, &other.trace, loader.file()).is_some()
 }
 
-pub fn why_lacking(fixes: Fixes, other: &Trial, loader: &Loader, symptom: Finding) -> Finding {
-    let Fixes { setup, id } = fixes;
+pub fn why_lacking(entry: Entry, other: &Trial, loader: &Loader, symptom: Finding) -> Finding {
+    let Entry { setup, id } = entry;
     let attempt = attempt_for(setup, id, &other.trace, loader.file());
     match (attempt, attempt.and_then(|attempt| other.trace.failure(attempt))) {
-        (None, _) => why_not_tried(fixes, loader, symptom),
+        (None, _) => why_not_tried(entry, loader, symptom),
         (_, Some(error)) => {
             let cause = load_error::explain_here(&setup.library(id).unwrap_or_default(), &error);
             symptom

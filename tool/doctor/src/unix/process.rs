@@ -3,7 +3,7 @@
 use super::load_error;
 use super::loader_in_process::{LoaderInProcess, changes, loaders};
 use super::other_loader::{attempt_for, attempts};
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::loader::describe;
 use crate::findings::{Finding, ProcessReport, Status, judge};
 use crate::knowledge::{self, SANITIZER};
@@ -12,7 +12,7 @@ use ocl_loader_os::Variable;
 use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::lacking;
-use ocl_loader_probe::{Candidate, Prober, Trial};
+use ocl_loader_probe::{Candidate, Id, Prober, Trial};
 use ocl_loader_process::environment::list;
 use ocl_loader_process::libraries;
 use ocl_loader_process::paths::is_same_file;
@@ -24,6 +24,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+/// The id of the driver in a probe that has only one.
+const ONLY: Id = 0;
 
 pub struct ProcessJudge<'a> {
     prober: &'a Prober,
@@ -38,11 +41,11 @@ impl<'a> ProcessJudge<'a> {
         Self { prober, command, trials: BTreeMap::new() }
     }
 
-    fn trial(&mut self, library: &Path) -> Result<Rc<Trial>> {
+    fn trial_alone(&mut self, library: &Path) -> Result<Rc<Trial>> {
         if !self.trials.contains_key(library) {
             self.trials.insert(
                 library.into(),
-                self.prober.tracing().alone(&Candidate::of_library(0, library))?.into(),
+                self.prober.tracing().alone(&Candidate::of_library(ONLY, library))?.into(),
             );
         }
         Ok(self.trials[library].clone())
@@ -76,10 +79,7 @@ impl<'a> ProcessJudge<'a> {
             let setup = Setup::new(Some(loader.clone()), value);
             let process = LoaderInProcess { trace, loader, doctors_setup, setup, changes };
             // A program may link the loader and never call it, while another does the work.
-            if tried.is_empty()
-                && is_any_active
-                && !process.setup.candidates(&process.setup.drivers).is_empty()
-            {
+            if tried.is_empty() && is_any_active && !process.setup.driver_candidates().is_empty() {
                 continue;
             }
             let mut loader = describe(&process.loader, false).detail(search.reason());
@@ -100,38 +100,41 @@ impl<'a> ProcessJudge<'a> {
     fn judge(&mut self, process: &LoaderInProcess) -> Result<Vec<Finding>> {
         let (doctors_setup, setup) = (&process.doctors_setup, &process.setup);
         let (mut findings, file) = (Vec::new(), process.loader.file());
-        let replay = libraries::is_native(file)
+        // The start-up of this process once more, in a probe with its loader and its variables.
+        let repeated = libraries::is_native(file)
             .then(|| process.prober(self.prober).through(file))
             .transpose()?;
         for index in attempts(process.trace, file) {
             let search = &process.trace.searches[index];
-            let entry = setup
+            let id = setup
                 .drivers
                 .clone()
                 .find(|id| attempt_for(setup, *id, process.trace, file) == Some(index));
             let library = search
                 .found
                 .clone()
-                .or(entry.and_then(|id| setup.library(id)))
+                .or(id.and_then(|id| setup.library(id)))
                 .unwrap_or(search.name.clone().into());
             let finding = match process.trace.failure(index) {
                 // This loader took a mask's text, or a misread file, for a library's name. The loop
                 // below reports the driver that it lost that way.
                 Some(_)
-                    if entry.is_none()
+                    if id.is_none()
                         && !setup.drivers.is_empty()
-                        && (search.name.starts_with('#') || !self.trial(&library)?.works(0)) =>
+                        && (search.name.starts_with('#')
+                            || !self.trial_alone(&library)?.works(ONLY)) =>
                 {
                     continue;
                 }
                 Some(error) => self.judge_failure(process, &library, &error)?,
-                None if entry.is_none()
-                    && self.trial(&library)?.verdict_of(0) == Some(Verdict::NotADriver) =>
+                None if id.is_none()
+                    && self.trial_alone(&library)?.verdict_of(ONLY)
+                        == Some(Verdict::NotADriver) =>
                 {
                     continue;
                 }
                 None => {
-                    let finding = self.judge_loaded(process, &library, replay.as_ref())?;
+                    let finding = self.judge_loaded(process, &library, repeated.as_ref())?;
                     // A loader keeps a driver that has devices, unless a choice hides them.
                     let should_stay = finding.status == Status::Ok
                         && process.choice().is_none()
@@ -142,8 +145,8 @@ impl<'a> ProcessJudge<'a> {
                     }
                 }
             };
-            findings.push(match entry {
-                Some(id) => Fixes { setup, id }.label(finding),
+            findings.push(match id {
+                Some(id) => Entry { setup, id }.label(finding),
                 None => Finding {
                     name: Some(knowledge::stem(&library)),
                     library: Some(library.to_string_lossy().into()),
@@ -151,14 +154,12 @@ impl<'a> ProcessJudge<'a> {
                 },
             });
         }
-        for candidate in
-            doctors_setup.candidates(&doctors_setup.drivers).iter().filter(|candidate| {
-                attempt_for(doctors_setup, candidate.id, process.trace, file).is_none()
-            })
-        {
-            if self.trial(candidate.library())?.works(0) {
+        for candidate in doctors_setup.driver_candidates().iter().filter(|candidate| {
+            attempt_for(doctors_setup, candidate.id, process.trace, file).is_none()
+        }) {
+            if self.trial_alone(candidate.library())?.works(ONLY) {
                 findings.push(
-                    Fixes { setup: doctors_setup, id: candidate.id }
+                    Entry { setup: doctors_setup, id: candidate.id }
                         .label(process.why_not_tried(candidate.id)),
                 );
             }
@@ -167,6 +168,7 @@ impl<'a> ProcessJudge<'a> {
         Ok(findings)
     }
 
+    /// For a library that this process failed to load, with the words of `dlerror`.
     fn judge_failure(
         &mut self,
         process: &LoaderInProcess,
@@ -175,8 +177,8 @@ impl<'a> ProcessJudge<'a> {
     ) -> Result<Finding> {
         let architecture = libraries::architecture(process.loader.file());
         let finding = load_error::explain(library, error, architecture.as_deref(), &|_| None);
-        let alone = self.trial(library)?;
-        if !alone.works(0) {
+        let alone = self.trial_alone(library)?;
+        if !alone.works(ONLY) {
             return Ok(finding
                 .with_status(Status::Note)
                 .detail("it gives no device in a process of its own either"));
@@ -241,7 +243,7 @@ impl<'a> ProcessJudge<'a> {
         &mut self,
         process: &LoaderInProcess,
         library: &Path,
-        replay: Option<&Trial>,
+        repeated: Option<&Trial>,
     ) -> Result<Finding> {
         if !libraries::is_native(library) {
             return Ok(Finding::new(
@@ -250,28 +252,28 @@ impl<'a> ProcessJudge<'a> {
                 "it loads; this tool cannot start it to see its devices",
             ));
         }
-        let (alone, candidate) = (self.trial(library)?, Candidate::of_library(0, library));
+        let (alone, candidate) = (self.trial_alone(library)?, Candidate::of_library(ONLY, library));
         let mut finding = judge::driver(&alone, &candidate, &load_error::explain_here);
         finding.devices.iter_mut().for_each(|device| device.index = None);
-        if !alone.works(0) {
+        if !alone.works(ONLY) {
             return Ok(if alone.death.is_some() {
                 finding
             } else {
                 finding.with_status(Status::Note)
             });
         }
-        // A program can set variables itself, and so have its loader find what the replay's does not.
-        let has_loaded_it = |replay: &&Trial| {
-            let mut files = replay
+        // A program can set variables itself, and so have its loader find what our probe's does not.
+        let has_loaded_it = |repeated: &&Trial| {
+            let mut files = repeated
                 .trace
                 .searches
                 .iter()
                 .filter(|search| search.has_started)
                 .filter_map(|search| search.found.as_deref());
-            replay.death.is_none() && files.any(|file| is_same_file(file, library))
+            repeated.death.is_none() && files.any(|file| is_same_file(file, library))
         };
-        let in_process = match replay.filter(has_loaded_it) {
-            Some(replay) => replay.platforms.clone(),
+        let in_process = match repeated.filter(has_loaded_it) {
+            Some(repeated) => repeated.platforms.clone(),
             None => process.prober(self.prober).alone(&candidate)?.platforms,
         };
         if lacking(&alone.platforms, &in_process).is_empty() {

@@ -1,7 +1,8 @@
 //! Fixes that need root, offered only where root can carry them out.
 
 use super::access::may_write;
-use super::machine::{has, read, surroundings};
+use super::machine::{has, read};
+use super::surroundings::surroundings;
 use crate::findings::Finding;
 use crate::knowledge::POCL_PACKAGES;
 use nix::sys::statvfs::{FsFlags, statvfs};
@@ -48,7 +49,11 @@ pub fn fix_on_host(finding: Finding, command: Option<&str>) -> Finding {
     }
 }
 
-pub fn install_pocl() -> Option<String> {
-    let (_, command) = POCL_PACKAGES.iter().find(|(marker, _)| has(marker))?;
-    as_root(command).filter(|_| surroundings().all(|around| around.installs_packages))
+/// Adds how to get a driver, with the distribution's command for PoCL where that can work.
+pub fn install_advice(finding: Finding) -> Finding {
+    let command = POCL_PACKAGES.iter().find(|(marker, _)| has(marker)).map(|(_, command)| *command);
+    let can_install = surroundings().all(|around| around.installs_packages);
+    finding
+        .detail("install your GPU vendor's OpenCL driver, or PoCL, which runs on any CPU")
+        .fix(command.filter(|_| can_install).and_then(as_root))
 }

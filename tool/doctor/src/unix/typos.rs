@@ -3,7 +3,7 @@
 use super::fixes;
 use super::rights::with_rights_to;
 use crate::findings::Finding;
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use ocl_loader_os::unix::entry_file;
 use ocl_loader_os::{Origin, lines, read_text};
 use ocl_loader_probe::setup::Setup;
@@ -21,8 +21,8 @@ const SET_ASIDE: [&str; 10] =
     [".disabled", ".removed", ".dpkg-", ".rpm", ".pac", ".bak", ".old", ".orig", ".off", "~"];
 
 /// The text of an entry's file.
-pub fn text_of(fixes: Fixes) -> Option<Vec<u8>> {
-    let registration = Some(fixes.setup.registration(fixes.id))
+pub fn text_of(entry: Entry) -> Option<Vec<u8>> {
+    let registration = Some(entry.setup.registration(entry.id))
         .filter(|registration| registration.origin == Origin::Stored)?;
     read_text(&registration.place).ok()
 }
@@ -59,25 +59,25 @@ fn correct(line: &str) -> (Vec<&'static str>, String) {
     (mistakes, line)
 }
 
-impl Fixes<'_> {
+impl Entry<'_> {
     pub(super) fn explain_not_found(&self, finding: Finding) -> Finding {
         mistake(*self).unwrap_or(finding)
     }
 }
 
-fn mistake(fixes: Fixes) -> Option<Finding> {
-    let (mistakes, meant) = correct(&String::from_utf8_lossy(entry_file::parse(&text_of(fixes)?)?));
+fn mistake(entry: Entry) -> Option<Finding> {
+    let (mistakes, meant) = correct(&String::from_utf8_lossy(entry_file::parse(&text_of(entry)?)?));
     let message = format!(
         "the file has {}, which a loader takes as part of the library's name",
         mistakes.join(" and ")
     );
-    let fix = libraries::resolve(meant.as_ref()).and_then(|_| fixes.rewrite(meant.as_ref()));
+    let fix = libraries::resolve(meant.as_ref()).and_then(|_| entry.rewrite(meant.as_ref()));
     (!mistakes.is_empty()).then(|| Finding::problem(Verdict::Mistyped, message).fix(fix))
 }
 
 /// Further lines that name a library which no entry has.
-pub fn later_lines(fixes: Fixes) -> Vec<Finding> {
-    let (setup, text) = (fixes.setup, text_of(fixes).unwrap_or_default());
+pub fn later_lines(entry: Entry) -> Vec<Finding> {
+    let (setup, text) = (entry.setup, text_of(entry).unwrap_or_default());
     let is_registered = |file: &Path| {
         let mut registered =
             setup.drivers.clone().filter_map(|id| libraries::resolve(&setup.library(id)?));
@@ -86,7 +86,7 @@ pub fn later_lines(fixes: Fixes) -> Vec<Finding> {
     let ignored = lines(&text).skip(1).filter_map(|(number, line)| {
         let library = Path::new(OsStr::from_bytes(line));
         libraries::resolve(library).filter(|file| !is_registered(file))?;
-        let place = setup.place(fixes.id).display();
+        let place = setup.place(entry.id).display();
         let message = format!(
             "{place}: line {number} names a second library, but a loader reads only one line"
         );

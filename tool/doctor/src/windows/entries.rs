@@ -1,10 +1,10 @@
 //! What is wrong with one driver or layer, and the commands that change its registry value.
 
 use super::{load_error, stale_dlls};
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, filters};
 use crate::knowledge::DRIVERS;
-use crate::system::Case;
+use crate::system::FailingDriver;
 use anyhow::Result;
 use ocl_loader_os::windows::paths::typed;
 use ocl_loader_os::windows::registry::Key;
@@ -23,7 +23,7 @@ pub fn edit_registry(key: &str, value: &str, number: Option<u32>) -> String {
     })
 }
 
-impl Fixes<'_> {
+impl Entry<'_> {
     /// The command that sets or deletes this entry's value, if it is in the `Vendors` or `Layers` key.
     fn edit_value(&self, number: Option<u32>) -> Option<String> {
         let registration = self.setup.registration(self.id);
@@ -81,7 +81,7 @@ impl Fixes<'_> {
     }
 }
 
-impl Case<'_> {
+impl FailingDriver<'_> {
     pub(super) fn explain(&self, mut finding: Finding) -> Result<Finding> {
         if self.trial.death.is_none() {
             finding = finding.with_printed(&self.trial.printed);

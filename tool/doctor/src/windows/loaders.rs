@@ -1,6 +1,6 @@
 //! Copies of `OpenCL.dll`. A program gets the one in its own folder, if there is one.
 
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, Status};
 use anyhow::Result;
 use ocl_loader_probe::setup::Setup;
@@ -28,7 +28,7 @@ pub fn has_tried(setup: &Setup, id: Id, _: &Trial, _: &Loader) -> bool {
     setup.registration(id).omission.is_none()
 }
 
-pub fn why_lacking(_: Fixes, _: &Trial, _: &Loader, symptom: Finding) -> Finding {
+pub fn why_lacking(_: Entry, _: &Trial, _: &Loader, symptom: Finding) -> Finding {
     let causes = "other loaders stop at a value that is not a number, misread quotes and paths outside ASCII, and may not ask the display devices";
     symptom.detail(causes).fix(shell::use_our_loader())
 }

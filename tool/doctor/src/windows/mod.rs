@@ -9,10 +9,10 @@ mod places;
 mod program;
 mod stale_dlls;
 
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, Watched};
 use crate::knowledge::Surroundings;
-use crate::system::{Case, System};
+use crate::system::{FailingDriver, System};
 use anyhow::Result;
 use ocl_loader_os::Omission;
 use ocl_loader_probe::setup::Setup;
@@ -65,24 +65,24 @@ impl System for Windows {
         Vec::new()
     }
 
-    fn explain_failure(case: &Case, symptom: Finding) -> Result<Finding> {
-        case.explain(symptom)
+    fn explain_failure(failing: &FailingDriver, symptom: Finding) -> Result<Finding> {
+        failing.explain(symptom)
     }
 
-    fn explain_load_error(fixes: Fixes, library: &Path, error: &str) -> Finding {
-        fixes.explain_load_error(library, error)
+    fn explain_load_error(entry: Entry, library: &Path, error: &str) -> Finding {
+        entry.explain_load_error(library, error)
     }
 
-    fn explain_not_found(fixes: Fixes, symptom: Finding) -> Finding {
-        fixes.explain_not_found(symptom)
+    fn explain_not_found(entry: Entry, symptom: Finding) -> Finding {
+        entry.explain_not_found(symptom)
     }
 
-    fn explain_omission(fixes: Fixes, omission: &Omission, symptom: Finding) -> Finding {
-        fixes.explain_omission(omission, symptom)
+    fn explain_omission(entry: Entry, omission: &Omission, symptom: Finding) -> Finding {
+        entry.explain_omission(omission, symptom)
     }
 
-    fn turn_off(fixes: Fixes, finding: Finding) -> Finding {
-        fixes.turn_off(finding)
+    fn turn_off(entry: Entry, finding: Finding) -> Finding {
+        entry.turn_off(finding)
     }
 
     fn shadowed(loader: &Path) -> Vec<PathBuf> {
@@ -93,8 +93,8 @@ impl System for Windows {
         loaders::has_tried(setup, id, other, loader)
     }
 
-    fn why_lacking(fixes: Fixes, other: &Trial, loader: &Loader, symptom: Finding) -> Finding {
-        loaders::why_lacking(fixes, other, loader, symptom)
+    fn why_lacking(entry: Entry, other: &Trial, loader: &Loader, symptom: Finding) -> Finding {
+        loaders::why_lacking(entry, other, loader, symptom)
     }
 
     fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {

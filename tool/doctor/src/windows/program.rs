@@ -1,7 +1,7 @@
 //! What became of each driver in the processes of one program.
 
 use super::{load_error, loaders, stale_dlls};
-use crate::findings::fixes::Fixes;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, ProcessReport, Status, Watched, judge, loader};
 use anyhow::Result;
 use ocl_loader_os::Variable;
@@ -23,7 +23,7 @@ struct Evidence<'a> {
     process: &'a Process,
     setup: Setup,
     /// What a probe gets on the same loader.
-    replay: Trial,
+    repeated: Trial,
     /// The fix for a loader that fails a driver.
     other_loader: Option<String>,
 }
@@ -52,7 +52,7 @@ impl Evidence<'_> {
             (false, true) => Finding::problem(Verdict::NotTried, "it works on this machine, but this process never loaded it")
                 .detail("its loader misses the driver, or it made no OpenCL call, or it had loaded another copy of a DLL that the driver needs")
                 .fix(self.other_loader.clone()),
-            (true, true) if self.replay.death.is_some() || lacking(&alone.platforms, &self.replay.platforms).is_empty() => finding,
+            (true, true) if self.repeated.death.is_some() || lacking(&alone.platforms, &self.repeated.platforms).is_empty() => finding,
             (true, true) => Finding::problem(Verdict::NotSeen, "it loads, but this loader does not take its platform").fix(self.other_loader.clone()),
         }
     }
@@ -91,14 +91,14 @@ fn examine(process: &Process, file: &Path, typed: &str, prober: &Prober) -> Resu
         });
     }
     loader.details.extend(shadowed.iter().map(|system| format!("it shadows {}", system.display())));
-    let replay =
+    let repeated =
         prober.setting(Variable::VisibleDevices.name(), Some("all".as_ref())).through(file)?;
     let other_loader = way_to_our_loader(&its, process, typed);
-    let evidence = Evidence { process, setup: Setup::beside(Some(its)), replay, other_loader };
+    let evidence = Evidence { process, setup: Setup::beside(Some(its)), repeated, other_loader };
     let mut drivers = Vec::new();
-    for candidate in evidence.setup.candidates(&evidence.setup.drivers) {
+    for candidate in evidence.setup.driver_candidates() {
         drivers.push(
-            Fixes { setup: &evidence.setup, id: candidate.id }
+            Entry { setup: &evidence.setup, id: candidate.id }
                 .label(evidence.judge(&candidate, &prober.alone(&candidate)?)),
         );
     }

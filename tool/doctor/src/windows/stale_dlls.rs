@@ -2,7 +2,7 @@
 //! compiler or a threading library, is a common cause of a driver's crash.
 
 use crate::findings::Finding;
-use crate::system::Case;
+use crate::system::FailingDriver;
 use anyhow::Result;
 use ocl_loader_process::libraries::system_folder;
 use ocl_loader_process::paths::is_same_file;
@@ -40,15 +40,15 @@ pub fn suppliers(dlls: &[PathBuf], owner: &Path) -> Vec<(String, String)> {
 }
 
 /// Names what a failed driver took from `PATH`, and blames the folder without which it works.
-pub fn blame(case: &Case, mut finding: Finding) -> Result<Finding> {
-    let (probe, driver) = (&case.trial.trace.0, case.candidate.library());
+pub fn blame(failing: &FailingDriver, mut finding: Finding) -> Result<Finding> {
+    let (probe, driver) = (&failing.trial.trace.0, failing.candidate.library());
     // The probe has our loader from the tool's folder, which is often on `PATH`.
     let dlls = probe.libraries.iter().filter(|dll| Some(*dll) != probe.loader.as_ref());
     for (entry, names) in suppliers(&Vec::from_iter(dlls.cloned()), driver) {
         let others = Vec::from_iter(path_entries().into_iter().filter(|other| *other != entry));
-        let prober = case.prober.setting("PATH", Some(others.join(";").as_ref()));
+        let prober = failing.prober.setting("PATH", Some(others.join(";").as_ref()));
         let supplied = format!("it got {names} from {entry}, which is on PATH");
-        if prober.alone(case.candidate)?.works(case.candidate.id) {
+        if prober.alone(failing.candidate)?.works(failing.candidate.id) {
             return Ok(finding
                 .detail(format_args!("{supplied}; it works without that folder"))
                 .fix(shell::remove_from_path(&entry)));

@@ -1,7 +1,7 @@
 //! The probing child. It runs drivers and layers, and before each step tells the tool whose code
 //! comes next, so that a crash or a hang can be blamed on it.
 
-use super::inventory::Row;
+use super::inventory::LivePlatform;
 use super::journal::Journal;
 use super::kernel;
 use super::loader::OpenLoader;
@@ -30,9 +30,7 @@ impl Channel {
     fn report(&self, candidate: &Candidate, event: Event) {
         match event {
             Event::Begins(stage) => self.begin(Some(candidate.id), stage),
-            Event::Concluded(verdict) => {
-                self.send(Message::Concluded(candidate.id, verdict.into()))
-            }
+            Event::Concluded(status) => self.send(Message::Concluded(candidate.id, status.into())),
             Event::Found(_) => {}
         }
     }
@@ -62,9 +60,9 @@ pub fn serve() -> Result<()> {
             channel.begin(None, "opening the loader");
             let loader = OpenLoader::open(loader.as_ref())?;
             channel.begin(None, "listing platforms and devices");
-            let rows = Row::all_through(&loader, &[]);
-            channel.send(Message::Platforms(described(&rows)));
-            rows.iter().filter(|_| run_kernel).for_each(|row| run_kernels(row, &channel));
+            let platforms = LivePlatform::all_through(&loader, &[]);
+            channel.send(Message::Platforms(described(&platforms)));
+            platforms.iter().filter(|_| run_kernel).for_each(|live| run_kernels(live, &channel));
         }
     }
     channel.begin(None, "the program exits");
@@ -78,6 +76,7 @@ fn set_variable(name: &str, value: impl AsRef<OsStr>) {
     unsafe { std::env::set_var(name, value) }
 }
 
+/// Has a loader in this process find these drivers, and no other.
 fn show_only(drivers: &[&OsStr]) {
     captive::showing_only(drivers).into_iter().for_each(|(name, value)| set_variable(name, value));
 }
@@ -102,8 +101,8 @@ fn entries(candidates: &[Candidate]) -> Vec<Entry> {
     candidates.iter().map(entry).collect()
 }
 
-fn described(rows: &[Row]) -> Vec<Platform> {
-    rows.iter().map(|row| row.described.clone()).collect()
+fn described(platforms: &[LivePlatform]) -> Vec<Platform> {
+    platforms.iter().map(|live| live.described.clone()).collect()
 }
 
 fn start(
@@ -119,18 +118,18 @@ fn start(
     let below_layers = if layers.is_empty() { None } else { Some(loader?.table()) };
     if let Some(base) = below_layers {
         channel.begin(None, "starting the drivers");
-        Row::all_through(base, &[]);
+        LivePlatform::all_through(base, &[]);
     }
 
-    let rows = start_drivers(drivers, &settings, channel);
+    let platforms = start_drivers(drivers, &settings, channel);
     if let Some(base) = below_layers {
         let observe = &mut |index, event: Event| channel.report(&layers[index], event);
         let top = layers::start_layers(&entries(layers), &settings, base, observe).top;
         channel.begin(None, "listing devices");
-        channel.send(Message::Layered(described(&Row::all_through(top, &rows))));
+        channel.send(Message::Layered(described(&LivePlatform::all_through(top, &platforms))));
     }
-    channel.send(Message::Platforms(described(&rows)));
-    rows.iter().filter(|_| run_kernel).for_each(|row| run_kernels(row, channel));
+    channel.send(Message::Platforms(described(&platforms)));
+    platforms.iter().filter(|_| run_kernel).for_each(|live| run_kernels(live, channel));
     Ok(())
 }
 
@@ -138,7 +137,7 @@ fn start_drivers(
     candidates: &[Candidate],
     settings: &Settings,
     channel: &Channel,
-) -> Vec<Row<'static>> {
+) -> Vec<LivePlatform<'static>> {
     // A driver that calls the loader must be told of the drivers before it, and of no other.
     show_only(&[]);
     set_variable(Variable::VisibleDevices.name(), "");
@@ -154,11 +153,11 @@ fn start_drivers(
         }
         channel.report(&candidates[index], event);
     });
-    let rows = drivers.platforms.iter().enumerate().map(|(index, platform)| {
+    let platforms = drivers.platforms.iter().enumerate().map(|(index, platform)| {
         channel.begin(Some(candidates[platform.entry].id), Stage::ListingDevices);
-        Row::of_driver(index, candidates[platform.entry].id, platform)
+        LivePlatform::of_driver(index, candidates[platform.entry].id, platform)
     });
-    let rows = Vec::from_iter(rows);
+    let platforms = Vec::from_iter(platforms);
 
     let round = |number: f64| (number * 10.0).round() / 10.0;
     let growth = captive::resident_bytes()
@@ -169,15 +168,15 @@ fn start_drivers(
         megabytes: growth.map(round),
     };
     channel.send(Message::Started(Start { cost, signals: captive::handled_signals() }));
-    rows
+    platforms
 }
 
-fn run_kernels(row: &Row, channel: &Channel) {
-    let entry = row.described.entry;
-    for (id, Device { name, .. }) in row.devices.iter().zip(&row.described.devices) {
+fn run_kernels(live: &LivePlatform, channel: &Channel) {
+    let entry = live.described.entry;
+    for (id, Device { name, .. }) in live.devices.iter().zip(&live.described.devices) {
         channel.begin(entry, format_args!("running a kernel on {name}"));
-        // SAFETY: the row's own handles.
-        if let Some(result) = unsafe { kernel::run(row.via, row.platform, *id) } {
+        // SAFETY: the platform's own handles.
+        if let Some(result) = unsafe { kernel::run(live.via, live.platform, *id) } {
             let (error, log) = result.err().map(|failure| (failure.error, failure.log)).unzip();
             channel.send(Message::Kernel(
                 entry,

@@ -37,31 +37,32 @@ impl Dispatch for Functions<'_> {
     }
 }
 
-pub struct Row<'a> {
+/// A platform's handles in this process, with the description that is sent to the tool.
+pub struct LivePlatform<'a> {
     pub via: Via<'a>,
     pub platform: cl_platform_id,
     pub devices: Vec<cl_device_id>,
     pub described: messages::Platform,
 }
 
-impl<'a> Row<'a> {
+impl<'a> LivePlatform<'a> {
     pub fn of_driver(index: usize, entry: Id, platform: &'static Platform) -> Self {
         // SAFETY: the platform's own functions.
-        let mut row = unsafe { Self::new(Via::Driver(platform), platform.id()) };
-        (row.described.name, row.described.version) =
+        let mut live = unsafe { Self::new(Via::Driver(platform), platform.id()) };
+        (live.described.name, live.described.version) =
             (platform.name(), platform.text(CL_PLATFORM_VERSION));
-        (row.described.index, row.described.entry) = (Some(index), Some(entry));
-        for (place, device) in row.described.devices.iter_mut().enumerate() {
+        (live.described.index, live.described.entry) = (Some(index), Some(entry));
+        for (place, device) in live.described.devices.iter_mut().enumerate() {
             device.position = Some((index, place));
         }
-        row
+        live
     }
 
     /// The platforms that a program would get from `table`. Those among `known` keep their indices.
-    pub fn all_through(table: &'a dyn Dispatch, known: &[Row]) -> Vec<Self> {
+    pub fn all_through(table: &'a dyn Dispatch, known: &[LivePlatform]) -> Vec<Self> {
         let describe = |platform: cl_platform_id| {
             // SAFETY: the table returned this platform, and the query module gives the buffers.
-            let (mut row, text) = unsafe {
+            let (mut live, text) = unsafe {
                 let text = |query| {
                     query_text(&|room, value, size| {
                         table.clGetPlatformInfo(platform, query, room, value, size)
@@ -69,19 +70,19 @@ impl<'a> Row<'a> {
                 };
                 (Self::new(Via::Table(table), platform), text)
             };
-            row.described.name = text(CL_PLATFORM_NAME).unwrap_or_default();
-            row.described.version = text(CL_PLATFORM_VERSION).unwrap_or_default();
+            live.described.name = text(CL_PLATFORM_NAME).unwrap_or_default();
+            live.described.version = text(CL_PLATFORM_VERSION).unwrap_or_default();
             if let Some(known) = known.iter().find(|known| known.platform == platform) {
-                (row.described.index, row.described.entry) =
+                (live.described.index, live.described.entry) =
                     (known.described.index, known.described.entry);
-                for (id, device) in row.devices.iter().zip(&mut row.described.devices) {
+                for (id, device) in live.devices.iter().zip(&mut live.described.devices) {
                     device.position = known
                         .described
                         .index
                         .zip(known.devices.iter().position(|known| known == id));
                 }
             }
-            row
+            live
         };
         // SAFETY: buffers from the query module.
         let platforms = query_list(&|room, list, count| unsafe {

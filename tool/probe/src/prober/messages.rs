@@ -2,6 +2,7 @@
 
 use crate::verdict::Verdict;
 use ocl_loader_api::cl_device_type;
+use ocl_loader_discovery::LoadStatus;
 use ocl_loader_discovery::devices::UNKNOWN_DOMAIN;
 use ocl_loader_discovery::selector::KINDS;
 use ocl_loader_os::LoadError;
@@ -71,18 +72,17 @@ pub struct Outcome {
     pub quoted: Option<String>,
 }
 
-impl From<&ocl_loader_discovery::LoadStatus> for Outcome {
-    fn from(verdict: &ocl_loader_discovery::LoadStatus) -> Self {
-        use ocl_loader_discovery::LoadStatus::{LayerLoaded, LoadFailed};
-        let quoted = match verdict {
-            LayerLoaded { name } => name.clone(),
-            LoadFailed(LoadError::Refused(message)) => Some(message.clone()),
+impl From<&LoadStatus> for Outcome {
+    fn from(status: &LoadStatus) -> Self {
+        let quoted = match status {
+            LoadStatus::LayerLoaded { name } => name.clone(),
+            LoadStatus::LoadFailed(LoadError::Refused(message)) => Some(message.clone()),
             _ => None,
         };
         Self {
-            verdict: verdict.into(),
-            text: verdict.to_string(),
-            is_fault: verdict.is_fault(),
+            verdict: status.into(),
+            text: status.to_string(),
+            is_fault: status.is_fault(),
             quoted,
         }
     }

@@ -27,8 +27,10 @@ use std::time::{Duration, Instant};
 use watch::Watch;
 
 pub const CHILD_ARGUMENT: &str = "--probe";
+/// A probe that takes longer shows its progress on a terminal.
 const SLOW: Duration = Duration::from_millis(300);
 
+/// Starts probes: child processes that run drivers, and report each step before they take it.
 #[derive(Clone)]
 pub struct Prober {
     /// How long one step of the child may take before it counts as a hang.
@@ -49,6 +51,7 @@ impl Prober {
         Self { run_kernel, ..self.clone() }
     }
 
+    /// A prober whose children have this variable set, or unset for `None`.
     pub fn setting(&self, name: impl AsRef<OsStr>, value: Option<&OsStr>) -> Self {
         let mut changed = self.clone();
         changed.variables.push((name.as_ref().into(), value.map(Into::into)));
@@ -125,6 +128,7 @@ impl Prober {
         Ok(command)
     }
 
+    /// Runs one child until it ends or hangs. `name` gives an entry's name, for the line of progress.
     fn follow<'a>(&self, request: &Request, name: &dyn Fn(Id) -> Option<&'a str>) -> Result<Trial> {
         let mut watch = Watch::spawn(self.command()?, request)?;
         let (mut trial, mut progress) = (Trial::default(), Progress::default());
@@ -133,7 +137,7 @@ impl Prober {
         let (began, mut has_listed, mut done) = (since, false, false);
         let (verdict, how) = loop {
             let news = watch.next()?;
-            news.printed.iter().for_each(|line| trial.hear(line));
+            news.printed.iter().for_each(|line| trial.take_printed_line(line));
             for message in news.messages {
                 match message {
                     Message::Begins(id, next) => {

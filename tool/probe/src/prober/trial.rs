@@ -65,7 +65,7 @@ impl Trial {
             && self.kernels_of(id).all(|run| run.error.is_none())
     }
 
-    pub(super) fn hear(&mut self, line: &str) {
+    pub(super) fn take_printed_line(&mut self, line: &str) {
         if self.trace.take_line(line) {
             return;
         }

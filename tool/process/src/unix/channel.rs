@@ -21,6 +21,7 @@ use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+/// How long each side waits for the other's next message.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// In hexadecimal digits. An address is the process's secret and the tool's, followed by the tool's
 /// process number, its network namespace and the socket's name, with spaces between those three.
@@ -46,6 +47,7 @@ pub struct Listener {
 }
 
 struct Server {
+    /// The one that a process must show, and the one that the tool answers with.
     secrets: [String; 2],
     block_size: u64,
     common: File,

@@ -59,24 +59,11 @@ pub fn exit_code(status: ExitStatus) -> i32 {
 /// Whether a user or a supervisor has ended the process, and not a fault of its own.
 pub fn is_interruption(status: ExitStatus) -> bool {
     use Signal::*;
+    const SENT_ON_PURPOSE: [Signal; 9] =
+        [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGKILL, SIGALRM, SIGPIPE, SIGUSR1, SIGUSR2];
     // A shell ends so when its command has been stopped, as do many programs that catch the signal.
     let is_reported = [SIGINT, SIGTERM].iter().any(|one| status.code() == Some(128 + *one as i32));
-    let signal = status.signal().and_then(|number| Signal::try_from(number).ok());
-    is_reported
-        || matches!(
-            signal,
-            Some(
-                SIGINT
-                    | SIGTERM
-                    | SIGHUP
-                    | SIGQUIT
-                    | SIGKILL
-                    | SIGALRM
-                    | SIGPIPE
-                    | SIGUSR1
-                    | SIGUSR2
-            )
-        )
+    is_reported || SENT_ON_PURPOSE.iter().any(|one| status.signal() == Some(*one as i32))
 }
 
 /// What cut the process short, if something did.

@@ -1,4 +1,4 @@
-//! Linux and FreeBSD. The modules that Windows lacks serve the tool's own `unix` folder.
+//! Linux and FreeBSD. The modules that Windows lacks serve the doctor's `unix` folder.
 
 pub mod breakpoint;
 pub mod captive;

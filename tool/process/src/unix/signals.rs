@@ -3,6 +3,10 @@
 //! While a program runs, signals are passed on. At other times they end the tool as they would any
 //! process, once it has removed its temporary folders. The program itself starts with the signals
 //! ignored that were ignored when the tool started.
+//!
+//! `kill` on the whole process group reaches the program twice, directly and through the tool, since
+//! the kernel does not say whom else a signal was sent to. A group of its own would spare the
+//! program that, but would cut it off from the job's terminal, and from a SIGKILL to the job.
 
 use crate::scratch;
 use nix::libc::{self, c_int};
@@ -113,11 +117,11 @@ fn handle(info: libc::siginfo_t) {
     if state.is_forwarding {
         state.was_asked_to_stop |=
             named.is_some_and(|which| STOP_REQUESTS.contains(&which)) && !is_ignored;
-        // A terminal sends its signals to every process of the job, so the program has its own.
-        // It has its own limit of CPU time too.
-        let is_ours_alone = matches!(named, Some(SIGINT | SIGQUIT | SIGWINCH | SIGXCPU))
+        // A terminal sends its signals to every process of the job, so the program has had this
+        // one already. And it has a limit of CPU time of its own.
+        let is_not_for_program = matches!(named, Some(SIGINT | SIGQUIT | SIGWINCH | SIGXCPU))
             && info.si_code == SI_KERNEL;
-        if let Some(program) = state.program.filter(|_| !is_ours_alone) {
+        if let Some(program) = state.program.filter(|_| !is_not_for_program) {
             // SAFETY: plain numbers. `nix` cannot name a real-time signal.
             unsafe { libc::kill(program.as_raw(), number) };
         }

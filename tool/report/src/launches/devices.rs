@@ -30,7 +30,7 @@ pub fn start_on(option: &str, list: &OsStr, timeout: Duration, prober: &Prober) 
     if !runner.devices.is_empty() && choice.selectors.len() == 1 {
         return Ok(runner);
     }
-    let survey = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?;
+    let survey = Survey::of_drivers(&setup.driver_candidates(), prober)?;
     let view = View::new(&setup, &survey.trial);
     let no_match = |selectors: &str| format!("{option}: {}", view.nothing_matches(selectors));
     ensure!(!runner.devices.is_empty(), no_match(&list.to_string_lossy()));

@@ -36,7 +36,7 @@ pub fn add(library: &Path, name: Option<OsString>, system: bool, prober: &Prober
         Kind::Driver
     };
     ensure!(
-        kind == Kind::Layer || !finding.is_problem() || finding.is_waiting(),
+        kind == Kind::Layer || !finding.is_problem() || finding.only_lacks_device(),
         "not adding {}: {}",
         library.display(),
         finding.message
@@ -109,7 +109,7 @@ fn as_written(library: &Path) -> Result<PathBuf> {
 /// Says so if the new entry's driver does worse among the others than it did `alone`.
 fn warn_of_clash(file: &Path, alone: Verdict, prober: &Prober) -> Result<()> {
     let setup = Setup::of_default_folders();
-    let survey = Survey::of_drivers(&setup.candidates(&setup.drivers), prober)?;
+    let survey = Survey::of_drivers(&setup.driver_candidates(), prober)?;
     survey.warn_of_deaths(&setup);
     let together = setup
         .drivers

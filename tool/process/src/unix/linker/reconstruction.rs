@@ -9,7 +9,7 @@ use super::elf::ElfFiles;
 use super::recording::{Event, Recording};
 use super::trace::{CACHE, Search, Trace};
 use super::wire::kind;
-use crate::paths::{is_same_file, os_str};
+use crate::paths::{expand_origin, is_same_file, os_str};
 use std::path::{Path, PathBuf};
 
 // The flags of `la_objsearch`, from <link.h>.
@@ -145,9 +145,8 @@ impl State<'_> {
 
     /// Makes absolute a path that this object has given.
     fn expand(&self, path: &Path, object: u32) -> PathBuf {
-        let origin = self.object(object).and_then(|object| object.file.path.parent());
-        let rest = path.strip_prefix("$ORIGIN").or(path.strip_prefix("${ORIGIN}"));
-        origin.zip(rest.ok()).map_or(self.folder.join(path), |(origin, rest)| origin.join(rest))
+        let near = self.object(object).and_then(|object| expand_origin(path, &object.file.path));
+        near.unwrap_or_else(|| self.folder.join(path))
     }
 
     fn open(&mut self, id: u32, name: &[u8]) {

@@ -1,4 +1,5 @@
-//! What can be done about an entry. Each system adds the fixes that change its files or keys.
+//! The driver or layer that a finding is about. Each system adds the fixes that change its files or
+//! keys.
 
 use super::Finding;
 use ocl_loader_os::{Origin, Variable};
@@ -18,14 +19,14 @@ pub fn needing_our_loader(setup: &Setup, finding: Finding, command: String) -> F
     }
 }
 
-/// The entry that a fix is for.
+/// One of the drivers and layers that a set-up lists.
 #[derive(Clone, Copy)]
-pub struct Fixes<'a> {
+pub struct Entry<'a> {
     pub setup: &'a Setup,
     pub id: Id,
 }
 
-impl Fixes<'_> {
+impl Entry<'_> {
     /// Turns the entry off for the programs of this shell only.
     pub fn turn_off_by_variable(&self, finding: Finding) -> Finding {
         let setup = self.setup;
