@@ -55,6 +55,27 @@ fn a_script_that_steers_its_child_away_from_a_driver() {
 }
 
 #[test]
+fn a_variable_of_the_users_that_leads_to_no_driver() {
+    let mut bed = with_lister(&[]);
+    for (variable, value, verdict, words) in [
+        ("OCL_ICD_VENDORS", "@/gone", "no-folder", "gone, which does not exist"),
+        ("OCL_ICD_VENDORS", "@/gone/", "no-folder", "gone/, which does not exist"),
+        ("OCL_ICD_VENDORS", "@/gone.icd", "no-folder", "gone.icd, which does not exist"),
+        ("OCL_ICD_VENDORS", "@/vendors", "no-entries", "no .icd file"),
+        ("OPENCL_VENDOR_PATH", "@/gone", "no-folder", "gone, which does not exist"),
+    ] {
+        let report = examine(bed.set(variable, value), &["./app"]);
+        let finding = report.finding(verdict, &[words]);
+        assert_eq!(finding["fix"], format!("unset {variable}"));
+        assert_eq!(report.0["summary"]["problems"], 1, "{:#}", report.0);
+
+        let own_value = format!("{variable}=system");
+        assert!(examine(&bed, &["env", &own_value, "./app"]).is_healthy());
+        bed.unset(variable);
+    }
+}
+
+#[test]
 fn a_file_that_its_loader_misreads() {
     let bed = with_lister(&[]);
     bed.write("system/odd.icd", format!("{}\r\n", bed.fake("odd", "").display()));

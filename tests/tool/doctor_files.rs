@@ -34,6 +34,18 @@ fn a_variable_names_an_empty_folder() {
 }
 
 #[test]
+fn a_variable_names_a_path_that_does_not_exist() {
+    for (value, verdict, fix) in [
+        ("@/gone", "dead-path", "unset OCL_ICD_VENDORS"),
+        ("@/gone.icd", "unreadable", "unset OCL_ICD_VENDORS"),
+        ("libgone.so", "not-on-search-path", "unset OCL_ICD_VENDORS"),
+        ("@/gone:system", "dead-path", "export OCL_ICD_VENDORS=system"),
+    ] {
+        assert_cured(new_bed().set("OCL_ICD_VENDORS", value), verdict, &[fix]);
+    }
+}
+
+#[test]
 fn a_folder_that_is_not_trusted() {
     let bed = new_bed();
     bed.write(format!("{USER}/note"), "");

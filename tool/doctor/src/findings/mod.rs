@@ -15,6 +15,6 @@ pub struct Watched {
     pub status: ExitStatus,
     /// The processes that loaded an OpenCL loader.
     pub processes: Vec<ProcessReport>,
-    /// Why other processes got no loader, or could not be watched.
+    /// Why a process got no loader or no driver, or could not be watched.
     pub obstacles: Vec<Finding>,
 }

@@ -116,6 +116,7 @@ impl Entry<'_> {
                 finding.fix(as_root_on(file, &format!("chmod a+r -- {}", shell::quote(file))))
             }
             Omission::Broken(Defect::Utf16) => finding.detail("save it again as UTF-8"),
+            Omission::Broken(_) => self.blame_variable_if_missing(finding),
             _ => finding,
         }
     }

@@ -21,6 +21,7 @@ mod surroundings;
 mod typos;
 mod unregistered;
 mod unwatched;
+mod vendors_variable;
 
 pub use copies::copies;
 pub use unregistered::examine_library;

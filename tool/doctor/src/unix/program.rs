@@ -2,15 +2,17 @@
 
 use super::loader_in_process::{loaders, see_through_interceptor};
 use super::process::ProcessJudge;
-use super::unwatched;
-use crate::findings::{Finding, Watched};
+use super::{unwatched, vendors_variable};
+use crate::findings::{Finding, Status, Watched};
 use crate::knowledge::is_named_like_loader;
 use anyhow::Result;
 use ocl_loader_probe::Prober;
+use ocl_loader_probe::setup::Setup;
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_process::unix::linker::trace::Trace;
-use ocl_loader_process::unix::observe;
+use ocl_loader_process::unix::observe::{self, Process};
 use ocl_loader_terminal::shell;
+use std::ffi::OsStr;
 use std::io;
 use std::process::Command;
 
@@ -33,6 +35,23 @@ fn no_loader(trace: &Trace, command: &str) -> Option<Finding> {
     Some(Finding::problem(verdict, message).fix(format!("{} {command}", shell::tool("run --"))))
 }
 
+/// What is wrong with a variable of the user's that replaces the folders of drivers. A variable that
+/// only a script sets is not seen here, but in the drivers that its process never tried.
+fn blame_vendors_variable(processes: &[Process]) -> Vec<Finding> {
+    let setup = Setup::on_our_loader();
+    let Some(variable) = setup.replaces_folders() else { return Vec::new() };
+    let name = OsStr::new(variable.name());
+    let has_it = |process: &Process| {
+        !loaders(&process.trace).is_empty()
+            && process.environment.get(name) == std::env::var_os(name).as_ref()
+    };
+    if processes.iter().any(has_it) {
+        vendors_variable::findings(&setup, variable)
+    } else {
+        Vec::new()
+    }
+}
+
 /// `typed` is the command as a fix would have it. The inner error is that of its start.
 pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::Result<Watched>> {
     let mut observed = match observe::run(command, is_named_like_loader)? {
@@ -47,5 +66,8 @@ pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::
     obstacles.dedup_by(|a, b| a.message == b.message);
     obstacles.extend(unwatched::findings(&observed));
     let processes = ProcessJudge::new(prober, typed).judge_all(&observed.processes)?;
+    if !processes.iter().flat_map(|process| &process.drivers).any(|it| it.status == Status::Ok) {
+        obstacles.extend(blame_vendors_variable(&observed.processes));
+    }
     Ok(Ok(Watched { status: observed.status, processes, obstacles }))
 }

@@ -61,7 +61,7 @@ fn correct(line: &str) -> (Vec<&'static str>, String) {
 
 impl Entry<'_> {
     pub(super) fn explain_not_found(&self, finding: Finding) -> Finding {
-        mistake(*self).unwrap_or(finding)
+        mistake(*self).unwrap_or_else(|| self.blame_variable_if_missing(finding))
     }
 }
 
