@@ -43,8 +43,10 @@ fn the_deepest_cause_is_the_one_named() {
     assert_problem(&bed, "kernel-module", &["Secure Boot"]);
     bed.write("machine/etc/modprobe.d/b.conf", "blacklist nvidia\n");
     assert_problem(&bed, "kernel-module", &["on a blacklist"]);
-    bed.link(&format!("{card}/driver"), "../nouveau");
-    assert_problem(&bed, "kernel-module", &["nouveau"]);
+    for module in ["nova-core", "NovaCore", "nouveau"] {
+        bed.link(&format!("{card}/driver"), format!("../{module}"));
+        assert_problem(&bed, "kernel-module", &["nouveau or nova"]);
+    }
     bed.write(format!("{card}/resource"), "0xa0000000 0xa0ffffff 0x40200\n0x0 0x0 0x0\n");
     assert_problem(&bed, "device-problem", &["Above 4G Decoding"]);
     bed.write(format!("{card}/config"), [0xFF; 64]);
@@ -69,6 +71,24 @@ fn fabric_manager_and_the_open_module() {
     assert_problem(&bed, "no-device", &["suspend"]);
     bed.write("machine/proc/driver/nvidia/version", "NVIDIA UNIX x86_64 Kernel Module");
     assert_problem(&bed, "kernel-module", &["Blackwell"]);
+    bed.write(format!("{card}/device"), "0x3182\n");
+    assert_problem(&bed, "kernel-module", &["Blackwell"]);
+    bed.write(format!("{card}/device"), "0x28f8\n");
+    assert_problem(&bed, "no-device", &["suspend"]);
+}
+
+#[test]
+fn amds_cards_from_before_vega() {
+    let bed = with_idle("libamdocl64.so");
+    let card = plug_in(&bed, "0x1002", Some("amdgpu"));
+    // Polaris 10 under both of its ids, Tonga, Vega 10 and Vega 12.
+    for (model, is_older) in
+        [("0x67df", true), ("0x6fdf", true), ("0x6939", true), ("0x687f", false), ("0x69a0", false)]
+    {
+        bed.write(format!("{card}/device"), model);
+        let finding = assert_problem(&bed, "no-device", &[]).to_string();
+        assert_eq!(finding.contains("older than Vega"), is_older, "{model}");
+    }
 }
 
 #[test]
@@ -113,12 +133,19 @@ fn intels_small_bar_and_nomodeset() {
 }
 
 #[test]
-fn haswell_is_not_sent_to_the_legacy_package() {
+fn intels_gpus_from_before_broadwell_are_not_sent_to_the_legacy_package() {
     let bed = with_idle("libigdrcl.so");
-    bed.write(format!("{}/device", plug_in(&bed, "0x8086", Some("i915"))), "0x0a16\n");
-    let report = bed.doctor();
-    let text = report.0.to_string();
-    assert!(report.is_healthy() && text.contains("Beignet") && !text.contains("legacy1"), "{text}");
+    let card = plug_in(&bed, "0x8086", Some("i915"));
+    // Haswell and GM45.
+    for model in ["0x0a16", "0x2a42"] {
+        bed.write(format!("{card}/device"), model);
+        let report = bed.doctor();
+        let text = report.0.to_string();
+        assert!(
+            report.is_healthy() && text.contains("Beignet") && !text.contains("legacy1"),
+            "{text}"
+        );
+    }
 }
 
 #[test]

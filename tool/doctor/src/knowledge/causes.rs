@@ -140,16 +140,16 @@ pub const CAUSES: &[Cause] = &[
     // compute-runtime's FAQ.md, and the kernel's include/drm/intel/pciids.h.
     Cause {
         drivers: INTEL,
-        signs: &[Model(&[0x0042..=0x016A, 0x0402..=0x0A2E, 0x0C02..=0x0F33])],
+        signs: &[Model(&[0x0042..=0x016A, 0x0402..=0x0A2E, 0x0C02..=0x0F33, 0x2562..=0x2E92])],
         verdict: Some(Verdict::Unsupported),
         explanation: "Intel's driver supports no GPU older than Broadwell",
         advice: "only Beignet, which is no longer maintained, runs on Ivy Bridge and Haswell",
         ..DEFAULTS
     },
-    // NVIDIA's README, "Common Problems".
+    // NVIDIA's README, "Common Problems". The kernel's nova_core.rs has had both spellings.
     Cause {
         drivers: NVIDIA,
-        signs: &[Module(&["nouveau", "nova", "nova_core", "NovaCore"])],
+        signs: &[Module(&["nouveau", "nova-core", "NovaCore"])],
         explanation: "the kernel's own module (nouveau or nova) drives it, and NVIDIA's OpenCL needs the module nvidia",
         advice: "install NVIDIA's kernel module, blacklist the other, rebuild the initramfs and restart",
         ..KERNEL
@@ -185,15 +185,16 @@ pub const CAUSES: &[Cause] = &[
     Cause { drivers: NVIDIA, signs: &[NoModule], fix: Some("modprobe nvidia"), ..UNBOUND },
     Cause { drivers: ROCM, signs: &[NoModule], fix: Some("modprobe amdgpu"), ..UNBOUND },
     Cause { signs: &[NoModule], ..UNBOUND },
-    // What NVIDIA's module logs as "requires use of the NVIDIA open kernel modules".
+    // What NVIDIA's module logs as "requires use of the NVIDIA open kernel modules". The ids of
+    // Ada, the generation before, end at 0x28F8 in the README of open-gpu-kernel-modules.
     Cause {
         drivers: NVIDIA,
         signs: &[
-            Model(&[0x2900..=0x2FFF]),
+            Model(&[0x2900..=0xFFFF]),
             File("/proc/driver/nvidia/version"),
             Not(&Word("/proc/driver/nvidia/version", "Open")),
         ],
-        explanation: "Blackwell GPUs work only with NVIDIA's open kernel module, and the proprietary one is loaded",
+        explanation: "Blackwell and later GPUs work only with NVIDIA's open kernel module, and the proprietary one is loaded",
         advice: "install the driver's package with \"open\" in its name, and restart",
         ..KERNEL
     },
@@ -210,10 +211,10 @@ pub const CAUSES: &[Cause] = &[
                  with no riser; otherwise the chip is not supported. Mesa's rusticl needs no atomics",
         ..FIRMWARE
     },
-    // ROCm's issue 1864. The ids are those of Polaris and Fiji.
+    // ROCm's issue 1864. The ids are those from Tonga to Polaris in the kernel's amdgpu_drv.c.
     Cause {
         drivers: ROCM,
-        signs: &[Model(&[0x67C0..=0x67FF, 0x6980..=0x699F, 0x7300..=0x730F])],
+        signs: &[Model(&[0x67C0..=0x67FF, 0x6920..=0x699F, 0x6FDF..=0x6FDF, 0x7300..=0x730F])],
         explanation: "it is older than Vega",
         advice: "some releases of ROCm show it with ROC_ENABLE_PRE_VEGA=1, and others not at all; Mesa's rusticl supports it",
         ..DEFAULTS
