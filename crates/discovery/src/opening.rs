@@ -52,9 +52,9 @@ pub(crate) fn start_each(
                 status,
                 LoadStatus::IsLoader | LoadStatus::NotADriver | LoadStatus::NotALayer
             ) {
-                kept.push((index, library.stay()));
+                kept.push((index, library.keep_loaded()));
             } else if !settings.may_close_libraries() {
-                library.stay();
+                library.keep_loaded();
             }
             status
         });

@@ -31,12 +31,13 @@ impl Plugin {
         Ok(Self { library, was_loaded, other_libraries: RefCell::default() })
     }
 
+    /// Whether both are references to one loaded library.
     pub fn is(&self, other: &KeptLibrary) -> bool {
         self.library == *other
     }
 
-    pub fn stay(self) -> KeptLibrary {
-        self.library.stay()
+    pub fn keep_loaded(self) -> KeptLibrary {
+        self.library.keep_loaded()
     }
 
     /// Its first executable segment, where nearly all of its functions are.

@@ -50,7 +50,7 @@ fn start(next: Table) -> Option<Table> {
     // Our exit handler runs our code and the loader's, also if the program has closed that.
     let ours = FunctionPointer::new(start as *const c_void);
     for function in next.0.into_iter().chain([ours]).flatten() {
-        Library::containing(function.address()).map(Library::stay);
+        Library::containing(function.address()).map(Library::keep_loaded);
     }
     if mode != Mode::Trace {
         sites::find_interpreter();

@@ -30,15 +30,18 @@ const SYSTEM_CHOICE_FOLDERS: &str = match option_env!("OCL_LOADER_CHOICE_DIRS") 
     None => "/etc/OpenCL/choices",
 };
 
+/// Why a folder is searched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     User,
+    /// The one that belongs to the prefix in which our loader is installed.
     Prefix,
     /// The prefix folder of a loader that ours replaces. See `Settings::replaced`.
     Inherited,
     /// The folder of a replaced loader that came in a Python wheel, with drivers and `.icd` files.
     Bundled,
     System,
+    /// This variable names it, in place of all the others.
     Named(Variable),
 }
 
@@ -108,7 +111,7 @@ impl Folder {
     }
 
     /// For a folder that is searched by default: it is ignored if another user could put files
-    /// there.
+    /// there. The owner of `loader` is trusted too, who could as well replace that file.
     fn if_trusted(path: PathBuf, role: Role, loader: Option<&Path>) -> Self {
         let problem = match Status::of(&path) {
             Err(error) => Some(error.into()),

@@ -48,7 +48,8 @@ pub fn wake_all(word: &AtomicU32) {
 
 /// Has the kernel read an aligned address, which gives an error where we would get a signal.
 pub fn is_unreadable(address: usize) -> bool {
-    // The kernel naps if it finds this there, so it must not be a common word such as a white pixel.
+    // If the address holds this value, the kernel sleeps briefly before it times out. So the value
+    // must be one that data seldom has, unlike 0 or all ones.
     const RARE: u32 = 0xB3A9_5D17;
     // SAFETY: all zeros is no time.
     let mut at_once = unsafe { core::mem::zeroed() };

@@ -76,6 +76,7 @@ impl SharedLibrary {
         Self::if_loaded(&inspect_image_at(address, |image| CString::from(image.name))?)
     }
 
+    /// Another reference to the library of this name. It loads nothing.
     pub(super) fn if_loaded(name: &CStr) -> Option<Self> {
         Self::open(name, libc::RTLD_NOLOAD).ok()
     }
@@ -126,7 +127,7 @@ impl SharedLibrary {
     }
 
     /// Keeps the library loaded, for one whose code has run or is yet to be called.
-    pub fn stay(self) -> KeptLibrary {
+    pub fn keep_loaded(self) -> KeptLibrary {
         KeptLibrary(ManuallyDrop::new(self))
     }
 }

@@ -10,6 +10,7 @@ pub fn is_privileged() -> bool {
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
+/// The path that was given to `exec`, which for a script or a link is not the file that runs.
 pub fn executed_path() -> Option<PathBuf> {
     // SAFETY: NULL, or a C string that the kernel left on the first stack.
     unsafe { super::c_text(libc::getauxval(libc::AT_EXECFN) as _) }
@@ -45,7 +46,8 @@ pub fn wake_all(word: &AtomicU32) {
 /// Has the kernel read an aligned address, which gives `EFAULT` where we would get a signal. A
 /// futex wait with no time does that without a descriptor, and every sandbox allows it.
 pub fn is_unreadable(address: usize) -> bool {
-    // The kernel naps if it finds this there, so it must not be a common word such as a white pixel.
+    // If the address holds this value, the kernel sleeps briefly before it times out. So the value
+    // must be one that data seldom has, unlike 0 or all ones.
     const RARE: u32 = 0xB3A9_5D17;
     // SAFETY: all zeros is no time.
     let at_once = unsafe { core::mem::zeroed() };

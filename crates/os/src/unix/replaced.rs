@@ -28,8 +28,8 @@ pub fn replaced_loaders() -> Vec<PathBuf> {
         if files::file_name(path).starts_with(b"libOpenCL") {
             add(path);
         }
-        if let Some(image) = SharedLibrary::if_loaded(&name) {
-            image.visit_search_path(&mut |folder| add(&files::child(folder, LOADER_FILE)));
+        if let Some(library) = SharedLibrary::if_loaded(&name) {
+            library.visit_search_path(&mut |folder| add(&files::child(folder, LOADER_FILE)));
         }
     }
     loaders

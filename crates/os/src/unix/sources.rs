@@ -49,6 +49,7 @@ fn read_registration(place: PathBuf, ending: &[u8], open: Option<File>) -> Regis
     }
 }
 
+/// An item of `OCL_ICD_VENDORS` is a folder, an `.icd` file or a library.
 fn add_vendors_item(scan: &mut Scan, item: PathBuf, settings: &Settings) {
     if item.as_bytes().ends_with(b"/") || Status::of(&item).is_ok_and(|item| item.is_folder()) {
         return scan_folder(scan, Folder::new(item, Role::Named(Variable::Vendors)), DRIVER_ENDING);

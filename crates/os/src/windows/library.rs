@@ -87,7 +87,7 @@ impl SharedLibrary {
     }
 
     /// Keeps the library loaded, for one whose code has run or is yet to be called.
-    pub fn stay(self) -> KeptLibrary {
+    pub fn keep_loaded(self) -> KeptLibrary {
         KeptLibrary(ManuallyDrop::new(self))
     }
 }

@@ -41,7 +41,7 @@ pub fn find_interpreter() -> Option<()> {
     // Other implementations of Python have CPython's functions, but not this variable.
     let runtime = exported(c"_PyRuntime")?;
     let function = |name| FunctionPointer::new(exported(name)? as *const c_void);
-    SharedLibrary::containing(runtime).map(SharedLibrary::stay);
+    SharedLibrary::containing(runtime).map(SharedLibrary::keep_loaded);
     // SAFETY: the functions have these types in every version, and the version is a C string.
     let interpreter = unsafe {
         let version = function(c"Py_GetVersion")?.cast::<extern "C" fn() -> *const c_char>()();
