@@ -72,7 +72,11 @@ static void command_buffer(void) {
         SUCCEEDS(clEnqueueCommandBufferKHR(0, NULL, commands, 0, NULL, NULL));
         SUCCEEDS(clFinish(queue));
     }
+    // The command buffer keeps the old one.
+    SUCCEEDS(clReleaseMemObject(buffer));
+    buffer = clCreateBuffer(context, 0, BYTES, NULL, NULL);
     SUCCEEDS(clReleaseCommandBufferKHR(commands));
+    SUCCEEDS(clReleaseMemObject(clCreateBuffer(context, 0, 8, NULL, NULL)));
     if (misuses)
         clEnqueueCommandBufferKHR(0, NULL, commands, 0, NULL, NULL);
 }

@@ -154,6 +154,56 @@ fn time_is_charged_to_a_python_line_through_pyopencl() {
 }
 
 #[test]
+fn a_function_of_cpp_is_shown_without_its_parameters() {
+    let bed = pocl_bed();
+    let body = r#"void fill(int, char *) __asm__("_Z4filliPc"); void fill(int a, char *b) { launch(8, 0, 0); clFinish(queue); }
+        int main(void) { start(); set_arguments(); fill(0, 0); }"#;
+    bed.write("app.c", body);
+    compile(&bed);
+    // The debug information would say that the name is one of C.
+    bed.execute(bed.command("strip").args(["-g", "app"])).ok();
+    assert_has(&inspect(&bed, "profile -- ./app").1, &[" in fill: clFinish"]);
+}
+
+#[test]
+fn a_wait_at_pythons_exit_is_charged_to_no_line() {
+    let bed = pocl_bed();
+    // The event waits when it is freed.
+    bed.write(
+        "app.py",
+        "import pyopencl as cl\n\
+         queue = cl.CommandQueue(cl.create_some_context(False))\n\
+         event = cl.enqueue_copy(queue, cl.Buffer(queue.context, 0, 8), bytes(8), is_blocking=False)\n",
+    );
+    let report: Value =
+        serde_json::from_str(&inspect(&bed, "profile --json -- python3 app.py").1).unwrap();
+    assert_eq!(each(&report["host_lines"], "place"), json!([null]));
+}
+
+#[test]
+fn notes_say_why_the_costliest_line_may_mislead() {
+    let bed = with_app(
+        r#"kernel = clCreateKernel(build("kernel void spin(volatile global int *a, int n) { while (n--) ++*a; }"), "spin", 0); set_arguments();
+        for (int i = 0; i < 9; i++) clSetKernelArg(kernel, 1, 4, &(int){i ? 1 : 500000000}), clEnqueueTask(queue, kernel, 0, 0, 0);
+        clFinish(queue)"#,
+    );
+    let text = inspect(&bed, "profile -- ./app").1;
+    assert!(text.contains("slow first launches, of spin;") && !text.contains("-g"), "{text}");
+    bed.execute(bed.command("strip").arg("app")).ok();
+    assert_has(&inspect(&bed, "profile -- ./app").1, &["app has no line numbers"]);
+}
+
+#[test]
+fn a_program_that_is_only_compiled_is_named_so() {
+    let bed = with_app(
+        r#"const char *text = "kernel void k() {}";
+        for (int i = 0; i < 3; i++) clCompileProgram(clCreateProgramWithSource(context, 1, &text, 0, 0), 0, 0, 0, 0, 0, 0, 0, 0)"#,
+    );
+    let parts = ["(compiled for a link)", "one program is built 3 times"];
+    assert_has(&inspect(&bed, "profile -- ./app").1, &parts);
+}
+
+#[test]
 fn kernels_of_one_name_stay_apart_with_what_tells_them_apart() {
     let bed = with_app(
         r#"void run(cl_program built, const char *options) { clBuildProgram(built, 0, 0, options, 0, 0);
@@ -162,7 +212,7 @@ fn kernels_of_one_name_stay_apart_with_what_tells_them_apart() {
         cl_program reloaded(cl_program built) { size_t size; clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, 8, &size, 0);
             unsigned char *binary = malloc(size); clGetProgramInfo(built, CL_PROGRAM_BINARIES, 8, &binary, 0);
             return clCreateProgramWithBinary(context, 1, &device, &size, &binary, 0, 0); }
-        cl_program one = from("kernel void k() {\n int a = 1;\n}"), two = from("kernel void k() {\n int a = 2;\n}");
+        cl_program one = from("kernel void k() {\n int a = 1;\n}"), two = from("kernel void k() {\n\n int a = 2;\n}");
         run(one, "-w"); run(two, "-w"); run(from("kernel void k() {\n int a = 1;\n}"), "-w");
         run(from("kernel void k() {}"), "-w -D SIDE=3"); run(from("kernel void k() {}"), "-w -D SIDE=21");
         run(reloaded(one), "-w -D LOADED"); run(reloaded(two), "-w -D LOADED")"#,
@@ -177,7 +227,7 @@ fn kernels_of_one_name_stay_apart_with_what_tells_them_apart() {
     }
     assert_has(
         &inspect(&bed, "profile -- ./app").1,
-        &["k #4", "size 64 in groups of 8; -D SIDE=21"],
+        &["k #4", "size 64 in groups of 8; -D SIDE=21", ", built at app.c:1 in run"],
     );
 }
 
@@ -250,12 +300,50 @@ fn groups_of_one_and_repeated_uploads_get_advice() {
         &inspect(&bed, "profile -- ./app").1,
         &[
             "grow runs 256 in groups of 1, and a work-group of 1",
-            "app.c:2 in main uploads the same bytes again 19 times",
-            "app.c:3 in main uploads the same bytes again 9 times",
+            "app.c:2 in main uploads the same bytes again at least 18 times",
+            "app.c:3 in main uploads the same bytes again at least 8 times",
         ],
     );
     build(&bed, &upload("bytes[777]++", 2));
     assert_eq!(inspect_json(&bed, "profile").1["advice"], json!([]));
+}
+
+#[test]
+fn uploads_that_differ_are_never_counted_as_repeats() {
+    let bed = pocl_bed();
+    let write = "clEnqueueWriteBuffer(queue, large, 0, 0, sizeof bytes, bytes, 1, &event, 0)";
+    let mark = "clEnqueueMarkerWithWaitList(queue, 0, 0, &event)";
+    let same = "app.c:2 in main uploads the same bytes again at least 15 times";
+    for (round, advice) in [
+        // Only the first 17 are the same, and the others differ in one byte.
+        (format!("bytes[777] += i > 16; {mark}; {write}"), Some(same)),
+        // The bytes change after the upload has been enqueued, and before it runs.
+        (
+            format!(
+                "event = clCreateUserEvent(context, 0); {write}; bytes[777] = i; clSetUserEventStatus(event, 0)"
+            ),
+            None,
+        ),
+        (
+            format!(
+                "clEnqueueTask(queue, kernel, 0, 0, 0); clEnqueueReadBuffer(queue, buffer, 0, 0, 4, bytes + 777, 0, 0, &event); {write}"
+            ),
+            None,
+        ),
+    ] {
+        build(
+            &bed,
+            &format!(
+                r#"static char bytes[99999]; cl_mem large = clCreateBuffer(context, 0, sizeof bytes, 0, 0); kernel = clCreateKernel(build("kernel void slow(volatile global int *a, int n) {{ for (n = 0; n < 999999; n++) ++*a; }}"), "slow", 0); set_arguments();
+            for (int i = 0; i < 30; i++) {{ {round}; clFinish(queue); if (i < 17) memset(bytes + 777, 0, 4); }}"#
+            ),
+        );
+        let given = &inspect_json(&bed, "profile").1["advice"];
+        match advice {
+            Some(advice) => assert_has(given[0].as_str().unwrap(), &[advice]),
+            None => assert_eq!(given, &json!([]), "{round}"),
+        }
+    }
 }
 
 #[test]
@@ -298,6 +386,43 @@ fn the_peak_of_memory_has_the_lines_that_held_it_then() {
     assert_eq!(
         (&memory["peak"], by_line(&memory["lines"], "total")),
         (&json!(11000), json!([[3, 6000], [2, 5000]]))
+    );
+}
+
+#[test]
+fn released_memory_counts_until_the_driver_can_free_it() {
+    let bed = pocl_bed();
+    let part = "clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 128}, 0)";
+    let image = "clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &(cl_image_desc){CL_MEM_OBJECT_IMAGE1D_BUFFER, 8, .buffer = buffer}, 0, 0)";
+    let gated = "set_arguments(); clEnqueueTask(queue, kernel, 1, &gate, 0)";
+    let (svm, release) =
+        ("void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 500, 0)", "clReleaseMemObject");
+    for (round, least, peak) in [
+        (gated, 2000, 20000),
+        (part, 20000, 20000),
+        (image, 20000, 20000),
+        (&format!("cl_mem part = {part}; {release}(buffer); buffer = part"), 2000, 2000),
+        (
+            "set_arguments(); launch(8, 0, 0); clRetainMemObject(buffer); clReleaseMemObject(buffer); clFinish(queue)",
+            2000,
+            2000,
+        ),
+        // A command that is stuck cannot be using what was made after it.
+        (&format!("if (i == 0) {{ {gated}; }}"), 2000, 4000),
+        (&format!("{svm}; clEnqueueSVMFree(queue, 1, &block, 0, 0, 1, &gate, 0)"), 2500, 25000),
+        (&format!("{svm}; {gated}; clSVMFree(context, block)"), 2500, 20500),
+    ] {
+        build(&bed, &format!(
+            "{release}(buffer); cl_event gate = clCreateUserEvent(context, 0);
+            for (int i = 0; i < 10; i++) {{ buffer = clCreateBuffer(context, 0, 2000, 0, 0); {round}; {release}(buffer); }}
+            clSetUserEventStatus(gate, 0); clFinish(queue); if ({least} < {peak}) clCreateBuffer(context, 0, 1500, 0, 0)"
+        ));
+        let memory = &inspect_json(&bed, "profile").1["memory"];
+        assert_eq!([&memory["least"], &memory["peak"]], [least, peak], "{round}");
+    }
+    assert_has(
+        &inspect(&bed, "profile -- ./app").1,
+        &["peak of up to 20.5 kB", "held at most 2.50 kB"],
     );
 }
 

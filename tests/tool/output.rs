@@ -85,6 +85,20 @@ fn a_bad_time_out_is_a_usage_error() {
 }
 
 #[test]
+fn every_with_a_number_points_to_report_every() {
+    for line in [
+        "check --every 2 -- true",
+        "check --every=2 -- true",
+        "check --deep --every 0.5s true",
+        "profile --every 2 -- true",
+        "compare --every 2 -- true",
+    ] {
+        let outcome = new_bed().tool(&Vec::from_iter(line.split(' ')));
+        assert!(outcome.code == Some(2) && outcome.stderr.contains("--report-every"), "{line}");
+    }
+}
+
+#[test]
 fn the_manual_page_has_every_command_and_option() {
     let manual = fs::read_to_string(built::source_root().join("packaging/ocl-loader.1"))
         .unwrap()

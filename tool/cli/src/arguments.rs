@@ -1,7 +1,10 @@
 //! The command line.
 
 use crate::launch_arguments::{CaptureOptions, CompareOptions, DeepOptions, ReplayOptions};
-use clap::{ArgGroup, Args, Parser, Subcommand, ValueHint};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{
+    ArgGroup, ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint,
+};
 use ocl_loader_process::{HAS_ENTRY_FILES, MANUAL};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -29,6 +32,37 @@ pub struct Arguments {
 
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Arguments {
+    /// Exits for `--help`, and for a wrong command line.
+    pub fn read(words: Vec<OsString>) -> Self {
+        let matches = Self::command().try_get_matches_from(words);
+        if mistakes_every(&matches) {
+            let text = "--every takes no value, and has `capture`, `compare` and `check --deep` take every launch\n\n  \
+                tip: for reports while the program runs, `check` and `profile` have --report-every SECONDS\n";
+            clap::Error::raw(ErrorKind::UnknownArgument, text).exit();
+        }
+        matches.and_then(|all| Self::from_arg_matches(&all)).unwrap_or_else(|error| error.exit())
+    }
+}
+
+/// Whether `--every` stands where `--report-every` must be meant.
+fn mistakes_every(matches: &Result<ArgMatches, clap::Error>) -> bool {
+    // Where `--every` exists, the number behind it is taken for the program.
+    let is_before_number = |(_, options): (&str, &ArgMatches)| {
+        let program = options.try_get_one::<OsString>("command").ok().flatten();
+        let program = program.and_then(|program| program.to_str()).unwrap_or_default();
+        matches!(options.try_get_one("every"), Ok(Some(true)))
+            && seconds(program.trim_end_matches('s')).is_ok()
+    };
+    match matches {
+        Ok(all) => all.subcommand().is_some_and(is_before_number),
+        Err(error) => {
+            matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::TooManyValues)
+                && error.get(ContextKind::InvalidArg).is_some_and(|it| it.to_string() == "--every")
+        }
+    }
 }
 
 #[derive(Subcommand)]

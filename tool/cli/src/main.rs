@@ -14,7 +14,7 @@ mod launch_arguments;
 
 use anyhow::Result;
 use arguments::{Arguments, ChooseOptions, Command, DoctorOptions};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use commands::{entry, inspect, launches, layers, list, run};
 use ocl_loader_doctor as doctor;
 use ocl_loader_probe::setup::Setup;
@@ -35,7 +35,7 @@ fn execute(mut words: Vec<OsString>) -> Result<i32> {
             words.splice(..1, ["ocl-loader".into(), "layers".into()]);
         }
     }
-    let arguments = Arguments::parse_from(words);
+    let arguments = Arguments::read(words);
     bundle::unpack(include!(concat!(env!("OUT_DIR"), "/bundle.rs")))?;
     let prober = Prober::new(arguments.timeout);
     match arguments.command {

@@ -182,13 +182,10 @@ impl Process {
     #[inline(never)]
     fn send_each_change(&mut self) {
         let is_check = session().settings.mode == Mode::Check;
-        let is_profile = matches!(session().settings.mode, Mode::Profile | Mode::Timeline);
         for change in self.state.objects.changes.drain(..) {
             match change {
                 Change::KernelName(name) => self.outbox.notice(&Notice::KernelName(name)),
-                Change::Held { kind, site, bytes, is_held }
-                    if is_check || (is_profile && bytes > 0) =>
-                {
+                Change::Held { kind, site, bytes, is_held, .. } if is_check => {
                     let held = Held {
                         bytes,
                         site: site.0,

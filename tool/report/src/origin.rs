@@ -13,12 +13,23 @@ pub enum Origin {
     Own,
     /// Installed code, which the user calls but does not edit.
     Library,
-    /// A thin wrapper of OpenCL. Stacks leave its frames out.
+    /// A thin wrapper of OpenCL, or Python's interpreter. Stacks leave its frames out.
     Binding,
 }
 
 fn is_named(folder: &Path, names: &[&str]) -> bool {
     folder.file_name().is_some_and(|name| names.iter().any(|known| name == *known))
+}
+
+/// Such as `python3.11`, `libpython3.13t.so.1.0` or `python311.dll`.
+fn is_interpreter(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let rest = name.trim_start_matches("lib").strip_prefix("python");
+    let is_version = |letter: char| letter.is_ascii_digit() || ".dtw".contains(letter);
+    rest.is_some_and(|rest| {
+        let rest = rest.split(".so").next().unwrap_or(rest);
+        rest.trim_end_matches(".exe").trim_end_matches(".dll").chars().all(is_version)
+    })
 }
 
 impl Origin {
@@ -37,6 +48,7 @@ impl Origin {
         // These are the names that pyopencl gives to the code that it generates for each kernel.
         if text.starts_with("<pyopencl")
             || text.starts_with("<generated")
+            || is_interpreter(file)
             || folders().any(is_binding)
         {
             Self::Binding

@@ -31,16 +31,19 @@ impl Place {
     /// Without the parameters of C++, and without the suffix of a compiler's clone, as in `f.isra.0`.
     pub fn function_name(&self) -> Option<&str> {
         let name = self.function.as_deref()?;
-        let Some(close) = name.rfind(')').filter(|close| !name[*close..].contains("::")) else {
-            return name.split('.').next();
-        };
-        let mut depth = 0;
-        let is_opening = |letter| {
-            depth += i32::from(letter == ')') - i32::from(letter == '(');
-            depth == 0
-        };
-        Some(name[..=close].rfind(is_opening).map_or(name, |open| &name[..open]))
+        without_parameters(name).or_else(|| name.split('.').next())
     }
+}
+
+/// `None` unless the name is one of C++, with its parameters.
+fn without_parameters(name: &str) -> Option<&str> {
+    let close = name.rfind(')').filter(|close| !name[*close..].contains("::"))?;
+    let mut depth = 0;
+    let is_opening = |letter| {
+        depth += i32::from(letter == ')') - i32::from(letter == '(');
+        depth == 0
+    };
+    Some(name[..=close].rfind(is_opening).map_or(name, |open| &name[..open]))
 }
 
 impl std::fmt::Display for Place {
@@ -60,7 +63,8 @@ impl std::fmt::Display for Place {
             ),
         };
         match &self.function {
-            Some(function) => write!(out, "{place} in {function}"),
+            // The types of parameters can fill several lines, and the place tells overloads apart.
+            Some(name) => write!(out, "{place} in {}", without_parameters(name).unwrap_or(name)),
             None => out.write_str(&place),
         }
     }

@@ -100,10 +100,8 @@ bodies! {
 
     /// The program has sent bytes to a device that it had sent from there before.
     RepeatedUpload {
-        /// Of each.
         bytes: u64,
-        site: u32,
-        count: u32,
+        site: u64,
     }
 
     /// The program has got its first reference to an object, or has given up its last.
@@ -115,6 +113,13 @@ bodies! {
         kind: u16,
         /// 1 or -1.
         change: i16,
+    }
+
+    /// No command can be using this memory any more, which the program has given up.
+    Freed {
+        bytes: u64,
+        /// Where it was allocated.
+        site: u64,
     }
 
     /// A kernel has been enqueued, or the program has learnt that it has ended.

@@ -1,5 +1,6 @@
 //! Records the times of commands, builds and waits, and the sites that they come from.
 
+mod allocations;
 mod command_buffer;
 mod disguise;
 mod launches;
@@ -22,6 +23,7 @@ pub use timer::Timer;
 
 #[derive(Default)]
 pub struct Profiler {
+    allocations: allocations::Allocations,
     disguised: disguise::Queues,
     programs: programs::Programs,
     launches: launches::Launches,
@@ -85,13 +87,16 @@ pub fn around(call: &mut Intercepted, has_timeline: bool) {
     let clock = || if is_timed { now() } else { 0 };
     let has_site = is_command || is_wait || is_build || may_allocate(&call.effect);
     let site = if has_site { sites::here() } else { Site::default() };
+    let mut given_up = Vec::new();
     let releases = match call.effect {
         Effect::Release(AnyHandle { kind: Kind::Event, .. }) => None,
         Effect::Release(_)
         | Effect::BlockingFree(_)
-        | Effect::Enqueue(Command { work: Work::Free { .. }, .. }) => {
-            process::with(|process| process.state.objects.before(&call.effect, &call.memory, site))
-        }
+        | Effect::Enqueue(Command { work: Work::Free { .. }, .. }) => process::with(|process| {
+            let releases = process.state.objects.before(&call.effect, &call.memory, site);
+            given_up = allocations::note_changes(process);
+            releases
+        }),
         _ => None,
     };
     events::before(call);
@@ -129,12 +134,12 @@ pub fn around(call: &mut Intercepted, has_timeline: bool) {
         ..Default::default()
     };
     // It stays outside the lock unless it is used, since dropping it calls the driver.
-    let mut timer =
-        Some(Timer { function: call.function, times, start_marker, may_have_children: false });
+    let mut timer = Some(Timer::new(call.function, times, start_marker));
     let is_poll_due = process::with(|process| {
         if !is_about_events(&call.effect) || (releases.is_some() && !call.has_succeeded()) {
             let releases = releases.unwrap_or_default();
             process.state.objects.after(call, &call.effect, &call.memory, site, releases, &facts);
+            given_up.extend(allocations::note_changes(process));
         }
         if is_timed {
             let span = Span { begin, end, thread, is_wait: is_wait.into(), site: site.0.into() };
@@ -148,7 +153,17 @@ pub fn around(call: &mut Intercepted, has_timeline: bool) {
                 process.profile.has_device_queue |= flags & CL_QUEUE_ON_DEVICE != 0;
                 introduce_queue(process, call, device.address(), device_name, asked);
             }
+            (Effect::Create(Creation::UserEvent), _) => {
+                process.profile.uploads.has_user_event = true
+            }
+            (Effect::Record { command_buffer, .. } | Effect::UpdateCommands(command_buffer), _) => {
+                let id = process.state.objects.find(*command_buffer);
+                id.and_then(|id| process.profile.allocations.record_in(id));
+            }
             _ => {}
+        }
+        for allocation in given_up {
+            process.profile.allocations.release(allocation, &call.effect, &mut process.outbox);
         }
         process.events.is_poll_due(call)
     });
@@ -207,6 +222,9 @@ fn watch(
         times.call_end = times.call_begin;
     }
     timer.may_have_children = process.profile.has_device_queue && launch.is_some();
+    timer.period = process.profile.allocations.begin_command();
+    timer.is_download = uploads::is_download(command);
+    process.profile.uploads.pending_downloads += u64::from(timer.is_download);
     process.events.watch(times.queue, is_in_order, event, timer);
 }
 

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+use super::allocations::Period;
 use crate::driver::{Live, Owned};
 use crate::events::{Stored, Watcher};
 use crate::process;
@@ -16,9 +17,23 @@ pub struct Timer {
     pub start_marker: Option<Owned<cl_event>>,
     /// Whether it is a kernel that may enqueue others, which run on after its own end.
     pub may_have_children: bool,
+    /// In which it was enqueued.
+    pub period: Period,
+    /// Whether it may write to the host's memory after its call has returned.
+    pub is_download: bool,
 }
 
 impl Timer {
+    #[inline]
+    pub fn new(
+        function: Function,
+        times: CommandTimes,
+        start_marker: Option<Owned<cl_event>>,
+    ) -> Self {
+        let (may_have_children, period, is_download) = Default::default();
+        Self { function, times, start_marker, may_have_children, period, is_download }
+    }
+
     #[inline]
     fn send(&self, event: Live<cl_event>, end: u64) {
         // With the time of its call, this gives the tool the difference between the two clocks.
@@ -32,7 +47,11 @@ impl Timer {
         let end =
             end.max(self.may_have_children.then(|| event.complete_time()).flatten().unwrap_or(0));
         let times = CommandTimes { queued, start, end, ..self.times };
-        process::with(|process| process.outbox.send(self.function, &times));
+        process::with(|process| {
+            process.outbox.send(self.function, &times);
+            process.profile.allocations.end_command(self.period, &mut process.outbox);
+            process.profile.uploads.pending_downloads -= u64::from(self.is_download);
+        });
     }
 }
 

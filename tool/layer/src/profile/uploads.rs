@@ -1,7 +1,8 @@
 //! Notices when a program uploads the same bytes again.
 //!
 //! Reading every upload whole would cost as much as the upload. So a few samples find the likely
-//! repeats, and the whole is compared for the first of those, and then ever more rarely.
+//! repeats, and only those are compared whole, until their site has had enough to make the point.
+//! Nothing counts that was not compared, so the count is a lower bound.
 
 #![forbid(unsafe_code)]
 
@@ -15,19 +16,66 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use std::hash::{BuildHasher, Hasher};
 
 const MOST_REMEMBERED: usize = 1 << 12;
+/// A site is left alone after so many repeats.
+const MOST_REPEATS: u32 = 32;
+/// Uploads with the same samples are left alone once they have differed so often.
+const MOST_DIFFERENCES: u32 = 3;
 
 /// The uploads from one site that have the same size and the same samples.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Alike {
-    count: u64,
-    /// The hash of the whole, from the second on.
+    /// The hash of the whole of the last one, from the second on.
     whole: Option<u64>,
-    /// They have turned out to differ between the samples.
-    differ: bool,
+    differences: u32,
 }
 
 #[derive(Default)]
-pub struct Uploads(FxHashMap<(Site, u64), Alike>);
+pub struct Uploads {
+    alike: FxHashMap<(Site, u64), Alike>,
+    repeats: FxHashMap<Site, u32>,
+    // With either of these, the bytes of an upload may arrive only after it has been enqueued.
+    pub pending_downloads: u64,
+    pub has_user_event: bool,
+}
+
+impl Uploads {
+    /// Notes an upload, and says whether it is worth comparing whole.
+    fn is_likely_repeat(&mut self, site: Site, samples: u64) -> bool {
+        if self.repeats.get(&site).is_some_and(|repeats| *repeats >= MOST_REPEATS) {
+            return false;
+        }
+        if self.alike.len() > MOST_REMEMBERED {
+            self.alike.clear();
+        }
+        let earlier = self.alike.get(&(site, samples)).map(|alike| alike.differences);
+        self.alike.entry((site, samples)).or_default();
+        earlier.is_some_and(|differences| differences < MOST_DIFFERENCES)
+    }
+
+    fn is_repeat(&mut self, site: Site, samples: u64, whole: u64) -> bool {
+        let alike = self.alike.entry((site, samples)).or_default();
+        let Some(earlier) = alike.whole.replace(whole) else { return false };
+        if earlier == whole {
+            *self.repeats.entry(site).or_default() += 1;
+        } else {
+            alike.differences += 1;
+        }
+        earlier == whole
+    }
+}
+
+/// Whether the command may write to the host's memory after its call has returned.
+#[inline]
+pub fn is_download(command: &Command) -> bool {
+    let writes_to_host = match command.work {
+        Work::Transfer(transfer) => {
+            matches!(transfer.to, Some(Place { storage: Storage::Pointer(_), .. }))
+        }
+        Work::Map { .. } | Work::NativeKernel => true,
+        _ => false,
+    };
+    writes_to_host && !command.is_blocking
+}
 
 /// The host's memory that the call sends to a device, if that is one piece and not tiny.
 #[inline]
@@ -38,13 +86,15 @@ fn uploaded(call: &Intercepted) -> Option<Region> {
         {
             Region::linear(host_ptr.0, *size)
         }
-        Effect::Enqueue(Command { work: Work::Transfer(transfer), .. }) => {
+        Effect::Enqueue(Command { work: Work::Transfer(transfer), is_blocking, .. }) => {
             let from @ Place { storage: Storage::Pointer(start), .. } = transfer.from? else {
                 return None;
             };
             (transfer.image().is_some() || transfer.bytes(1) >= TINY_BYTES).then_some(())?;
             process::with(|process| {
-                let state = &process.state;
+                let (state, uploads) = (&process.state, &process.profile.uploads);
+                let may_change = uploads.pending_downloads > 0 || uploads.has_user_event;
+                (*is_blocking || !may_change).then_some(())?;
                 let is_shared = state.objects.block_at(start.0).is_some_and(|block| {
                     state.objects.get(block).is_some_and(|block| block.is_held())
                 });
@@ -75,31 +125,14 @@ fn hash_whole(call: &Intercepted, region: Region) -> Option<u64> {
 #[inline]
 pub fn note(call: &Intercepted, site: Site) -> Option<()> {
     let region = uploaded(call)?;
-    let key = (site, hash_samples(call, region)?);
-    let earlier = process::with(|process| {
-        let known = &mut process.profile.uploads.0;
-        if known.len() > MOST_REMEMBERED {
-            known.clear();
-        }
-        let alike = known.entry(key).or_default();
-        std::mem::replace(alike, Alike { count: alike.count + 1, ..*alike })
-    })
-    .filter(|earlier| earlier.count > 0 && !earlier.differ)?;
-    let whole = if earlier.count.is_power_of_two() {
-        Some(hash_whole(call, region)?)
-    } else {
-        earlier.whole
-    };
+    let samples = hash_samples(call, region)?;
+    process::with(|process| process.profile.uploads.is_likely_repeat(site, samples))?
+        .then_some(())?;
+    let whole = hash_whole(call, region)?;
     process::with(|process| {
-        let alike = process.profile.uploads.0.entry(key).or_default();
-        (alike.whole, alike.differ) = (whole, earlier.whole.is_some_and(|it| Some(it) != whole));
-        if earlier.whole.is_some() && !alike.differ {
-            // The second upload counts now too, as the third has shown it to be a repeat.
-            let count = if earlier.count == 2 { 2 } else { 1 };
-            process.outbox.send(
-                call.function,
-                &RepeatedUpload { bytes: region.bytes(), site: site.0, count },
-            );
+        if process.profile.uploads.is_repeat(site, samples, whole) {
+            let repeat = RepeatedUpload { bytes: region.bytes(), site: site.0.into() };
+            process.outbox.send(call.function, &repeat);
         }
     })
 }

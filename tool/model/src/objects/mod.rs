@@ -59,7 +59,7 @@ impl Tracked {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Change {
     /// The program has got its first reference to an object, or has given up its last.
-    Held { kind: Kind, site: Site, bytes: u64, is_held: bool },
+    Held { id: ObjectId, kind: Kind, site: Site, bytes: u64, is_held: bool },
     /// Neither the program nor another object holds this memory any more.
     MemoryGone(ObjectId),
     /// The name with the next [`NameId`].
@@ -178,7 +178,7 @@ impl Objects {
         let references = object.references.saturating_add_signed(change);
         if (references > 0) != (object.references > 0) {
             let (kind, site, bytes) = (object.handle.kind, object.created, object.bytes);
-            self.changes.push(Change::Held { kind, site, bytes, is_held: references > 0 });
+            self.changes.push(Change::Held { id, kind, site, bytes, is_held: references > 0 });
         }
         self.change(id, |object| object.references = references);
     }

@@ -86,12 +86,13 @@ impl Activity {
             Record::Held(held, _) if held.change > 0 => {
                 self.memory.allocate(self.stack(held.site), held.bytes)
             }
-            Record::Held(held, _) => self.memory.free(self.stack(held.site), held.bytes),
-            Record::RepeatedUpload(upload, _) => {
-                let (count, repeats) =
-                    (upload.count.into(), totals.repeated_uploads.entry(self.stack(upload.site)));
-                repeats.or_default().add(count, upload.bytes.saturating_mul(count));
-            }
+            Record::Held(held, _) => self.memory.give_up(held.bytes),
+            Record::Freed(freed, _) => self.memory.free(self.stack(freed.site), freed.bytes),
+            Record::RepeatedUpload(upload, _) => totals
+                .repeated_uploads
+                .entry(self.stack(upload.site))
+                .or_default()
+                .add(1, upload.bytes),
             Record::Notice(notice) => self.add_notice(totals, process, function, notice),
             _ => {}
         }
@@ -118,6 +119,7 @@ impl Activity {
             Some(launch) => {
                 let kernel = &mut totals.kernels.all[launch.kernel];
                 kernel.durations.add(duration, 0);
+                kernel.first.get_or_insert(duration);
                 launch.sizes.inspect(|index| kernel.sizes[*index].1.add(1, duration));
                 Expense::Kernel(launch.kernel)
             }
@@ -182,6 +184,7 @@ impl Activity {
                     .entry((digest, if digest == 0 { 0 } else { program }))
                     .or_default();
                 builds.kernels = kernels.replace(';', ", ");
+                builds.is_only_compiled = function == Function::clCompileProgram && digest != 0;
                 builds.durations.add(nanoseconds, 0);
             }
             Notice::GpuRequest { is_met: true, .. } => totals.has_found_gpu = true,

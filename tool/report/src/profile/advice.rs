@@ -45,7 +45,7 @@ fn groups_of_one(report: &Report) -> impl Iterator<Item = String> {
     let advice = report.kernels.iter().filter_map(move |row| {
         let sizes = work_sizes(&row.kernel.as_ref()?.sizes.iter().find(is_wasteful)?.sizes);
         Some(format!(
-            "{} runs {sizes}, and a work-group of 1 leaves most of a device idle; pass a larger local size, or NULL",
+            "{} runs {sizes}, and a work-group of 1 leaves most of a GPU idle; pass a larger local size, or NULL",
             row.name
         ))
     });
@@ -57,7 +57,7 @@ fn repeated_uploads(totals: &Totals, lines: &mut Lines) -> impl Iterator<Item = 
     let lines = lines.charge(repeats).into_iter().filter(|line| line.sum.count >= FEWEST_REPEATS);
     lines.take(MOST_ALIKE).map(|line| {
         format!(
-            "{} uploads the same bytes again {} times, {} in all; keep them on the device",
+            "{} uploads the same bytes again at least {} times, which is {}; keep them on the device",
             subject(line.place),
             line.sum.count,
             size(line.sum.total)
@@ -75,9 +75,12 @@ fn tiny_transfers(totals: &Totals) -> Option<String> {
 fn repeated_build(totals: &Totals) -> Option<String> {
     let known = totals.builds.iter().filter(|((digest, _), _)| *digest != 0).map(|(_, it)| it);
     let builds = known.filter(|it| it.durations.count >= 3).max_by_key(|it| it.durations.total)?;
+    let program = match &*builds.kernels {
+        "" => "one program".into(),
+        kernels => format!("the program with {kernels}"),
+    };
     Some(format!(
-        "the program with {} is built {} times, in {}; build it once and keep it",
-        builds.kernels,
+        "{program} is built {} times, in {}; build it once and keep it",
         builds.durations.count,
         time(builds.durations.total)
     ))

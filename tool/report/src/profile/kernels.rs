@@ -2,6 +2,7 @@
 
 use super::figures::{Durations, Sum};
 use super::totals::StackId;
+use crate::symbols::Place;
 use ocl_loader_wire::WorkSizes;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,6 +27,8 @@ pub struct Kernel {
     name: String,
     program: u64,
     pub durations: Durations,
+    /// The time of the first launch that has ended.
+    pub first: Option<u64>,
     /// The time for each work size.
     pub sizes: Vec<(WorkSizes, Sum)>,
 }
@@ -59,8 +62,8 @@ impl Kernels {
                 1 => name.into(),
                 number => format!("{name} #{number}"),
             };
-            let (durations, sizes) = Default::default();
-            self.all.push(Kernel { label, name: name.into(), program, durations, sizes });
+            let (durations, first, sizes) = Default::default();
+            self.all.push(Kernel { label, name: name.into(), program, durations, first, sizes });
             self.all.len() - 1
         })
     }
@@ -77,7 +80,7 @@ impl Kernels {
     }
 
     /// What tells a kernel from the others of its name. `None` if there are none.
-    pub fn distinction(&self, kernel: &Kernel) -> Option<String> {
+    pub fn distinction(&self, kernel: &Kernel, built: Option<&Place>) -> Option<String> {
         let namesakes = self.by_name[&kernel.name].iter().map(|index| &self.all[*index]);
         let others = namesakes.filter(|other| other.program != kernel.program).take(MOST_COMPARED);
         let others = Vec::from_iter(others.filter_map(|other| self.program_of(other)));
@@ -91,9 +94,14 @@ impl Kernels {
         if !rivals.is_empty() {
             let sources = rivals.iter().filter_map(|rival| self.sources.get(&rival.content));
             let quote = self.sources.get(&own.content).and_then(|own| telling_line(own, sources));
-            parts.push(quote.map_or(format!("program {:08x}", own.content as u32), |quote| {
-                format!("`{quote}`")
-            }));
+            parts.push(match (quote, built) {
+                (Some(quote), _) => format!("`{quote}`"),
+                // A program that comes from a cache of binaries has no source.
+                (None, Some(built)) => {
+                    format!("program {:08x}, built at {built}", own.content as u32)
+                }
+                (None, None) => format!("program {:08x}", own.content as u32),
+            });
         }
         Some(parts.join(", "))
     }
@@ -125,6 +133,8 @@ fn telling_line<'a>(own: &str, others: impl Iterator<Item = &'a String>) -> Opti
     };
     let (before, after) = own.split_at(others.map(common).max()?);
     let before = before.rsplit('\n').next()?;
+    // A generator's templates leave blank lines, which tell nothing.
+    let after = if before.trim().is_empty() { after.trim_start() } else { after };
     let skipped = before.chars().count().saturating_sub(QUOTED_BEFORE);
     let line = String::from_iter(before.chars().skip(skipped).chain(after.lines().next()?.chars()));
     let quote = String::from_iter(line.trim().replace('\t', " ").chars().take(QUOTED));

@@ -29,7 +29,7 @@ pub struct Caller {
 
 #[derive(Serialize)]
 pub struct Line {
-    /// `None` if the stack is not known.
+    /// `None` if the stack is not known, or has none of the program's frames.
     pub place: Option<Place>,
     #[serde(flatten)]
     pub sum: Sum,
@@ -46,9 +46,11 @@ pub struct Lines<'a> {
 }
 
 impl Lines<'_> {
-    /// The user's own frames. Failing that, the outermost of a library, which is what was called.
+    /// The user's own frames. Failing that, those of libraries.
     fn own_frames(&mut self, stack: StackId) -> Vec<Place> {
-        let all = self.symbols.stack(self.stacks.frames(stack));
+        let mut all = self.symbols.stack(self.stacks.frames(stack));
+        // A binding may act with no line behind it, as when Python frees its objects at the exit.
+        all.retain(|place| place.origin != Origin::Binding);
         let own = Vec::from_iter(all.iter().filter(|place| place.origin == Origin::Own).cloned());
         // A library that came with the program, such as one of conda's, has no lines.
         let first = own.iter().position(|place| place.line.is_some()).or_else(|| {

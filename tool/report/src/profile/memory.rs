@@ -7,8 +7,11 @@ use std::collections::BTreeMap;
 /// In bytes.
 #[derive(Clone, Default)]
 pub struct Peak {
+    /// With what the program had released while commands were pending that may have used it.
     pub bytes: u64,
     pub holders: BTreeMap<StackId, Sum>,
+    /// The most without that, which may have been at another time.
+    pub least: u64,
 }
 
 #[derive(Default)]
@@ -16,12 +19,20 @@ pub struct Holdings {
     now: Peak,
     /// The highest peak that is over.
     earlier: Peak,
+    /// The bytes that the program has not given up.
+    held: u64,
 }
 
 impl Holdings {
     pub fn allocate(&mut self, stack: StackId, bytes: u64) {
         self.now.bytes = self.now.bytes.saturating_add(bytes);
         self.now.holders.entry(stack).or_default().add(1, bytes);
+        self.held = self.held.saturating_add(bytes);
+        self.now.least = self.now.least.max(self.held);
+    }
+
+    pub fn give_up(&mut self, bytes: u64) {
+        self.held = self.held.saturating_sub(bytes);
     }
 
     pub fn free(&mut self, stack: StackId, bytes: u64) {
@@ -35,13 +46,14 @@ impl Holdings {
         }
     }
 
-    pub fn peak(&self) -> &Peak {
+    pub fn peak(&self) -> Peak {
         self.earlier.higher(&self.now)
     }
 }
 
 impl Peak {
-    pub fn higher<'a>(&'a self, other: &'a Self) -> &'a Self {
-        if other.bytes > self.bytes { other } else { self }
+    pub fn higher(&self, other: &Self) -> Self {
+        let higher = if other.bytes > self.bytes { other } else { self };
+        Self { least: self.least.max(other.least), ..higher.clone() }
     }
 }

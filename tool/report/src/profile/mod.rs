@@ -70,7 +70,7 @@ impl Observer for Profiler {
 
     fn end(&mut self, process: Process, activity: Activity) {
         self.totals.cut_short += usize::from(!process.has_reached_exit && activity.has_queues());
-        self.totals.peak = self.totals.peak.higher(activity.memory.peak()).clone();
+        self.totals.peak = self.totals.peak.higher(&activity.memory.peak());
         if let Some(timeline) = self.timeline.as_mut() {
             timeline.name("process", process.id, process.id, &process.program)
         }
@@ -78,7 +78,7 @@ impl Observer for Profiler {
 
     fn report_so_far(&mut self, running: &[&Activity], outcome: &Outcome) {
         let peaks = running.iter().map(|activity| activity.memory.peak());
-        self.report(&peaks.fold(&self.totals.peak, Peak::higher).clone(), outcome);
+        self.report(&peaks.fold(self.totals.peak.clone(), |all, one| all.higher(&one)), outcome);
     }
 }
 

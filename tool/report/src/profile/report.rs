@@ -31,6 +31,8 @@ pub struct KernelDetails {
     pub distinction: Option<String>,
     options: Option<String>,
     built: Option<Place>,
+    /// The time of its first launch.
+    pub first: u64,
     /// The longest first.
     pub sizes: Vec<SizesRow>,
 }
@@ -57,6 +59,8 @@ pub struct Device {
 #[derive(Serialize)]
 pub struct Memory {
     pub peak: u64,
+    /// The peak if no pending command has used what the program had released.
+    pub least: u64,
     pub lines: Vec<Line>,
 }
 
@@ -105,10 +109,12 @@ impl Row {
             Vec::from_iter(kernel.sizes.iter().filter(|(_, sum)| sum.count > 0).map(sized));
         sizes.sort_by_key(|sized| Reverse(sized.sum.total));
         let program = totals.kernels.program_of(kernel);
+        let built = program.and_then(|program| lines.place(program.built));
         let details = KernelDetails {
-            distinction: totals.kernels.distinction(kernel),
+            distinction: totals.kernels.distinction(kernel, built.as_ref()),
             options: program.map(|program| program.options.clone()),
-            built: program.and_then(|program| lines.place(program.built)),
+            built,
+            first: kernel.first.unwrap_or(0),
             sizes,
         };
         Self { kernel: Some(details), ..Self::new(&kernel.label, &kernel.durations) }
@@ -152,7 +158,9 @@ impl<'a> Report<'a> {
         });
         let builds = totals.builds.values().map(|builds| {
             let kernels = Some(&*builds.kernels).filter(|kernels| !kernels.is_empty());
-            Row::new(kernels.unwrap_or("(no kernel known)"), &builds.durations)
+            let unknown =
+                if builds.is_only_compiled { "(compiled for a link)" } else { "(no kernel known)" };
+            Row::new(kernels.unwrap_or(unknown), &builds.durations)
         });
         let holders = peak.holders.iter().map(|(stack, held)| (*stack, String::new(), *held));
         let mut report = Self {
@@ -165,7 +173,7 @@ impl<'a> Report<'a> {
             ),
             builds: sorted(builds),
             waits: sorted(totals.waits.iter().map(|(call, it)| Row::new(call.name(), it))),
-            memory: Memory { peak: peak.bytes, lines: lines.charge(holders) },
+            memory: Memory { peak: peak.bytes, least: peak.least, lines: lines.charge(holders) },
             devices: devices.filter(|device| device.span > 0).collect(),
             advice: Vec::new(),
             untimed: totals.untimed,

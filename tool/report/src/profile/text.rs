@@ -2,7 +2,7 @@
 
 use super::figures::Sum;
 use super::lines::Line;
-use super::report::{Device, KernelDetails, Report, Row, sum};
+use super::report::{Device, KernelDetails, Memory, Report, Row, sum};
 use crate::outcome::Outcome;
 use crate::units::{percent, size, time, work_sizes};
 use ocl_loader_terminal::output::{BOLD, DIM, NOTABLE, PLAIN, Page, count};
@@ -51,6 +51,16 @@ fn put_lines(page: &mut Page, title: &str, lines: &[Line], unit: fn(u64) -> Stri
     put_rest(page, rest.len(), unit(total(rest)));
 }
 
+fn put_memory(page: &mut Page, memory: &Memory) {
+    let (peak, least) = (size(memory.peak), size(memory.least));
+    let up_to = if peak == least { "" } else { "up to " };
+    let title = format!("Lines, by their part of the peak of {up_to}{peak} of device memory");
+    put_lines(page, &title, &memory.lines, size);
+    if peak != least {
+        page.line(DIM, format_args!("  the program held at most {least}, and had released the rest while commands that may use it were pending"));
+    }
+}
+
 fn put_details(page: &mut Page, kernel: &KernelDetails) {
     let sizes = kernel.sizes.first().map(|longest| match kernel.sizes.len() - 1 {
         0 => format!("size {}", work_sizes(&longest.sizes)),
@@ -96,17 +106,38 @@ fn put_table(page: &mut Page, title: &str, rows: &[Row]) {
     put_rest(page, rest.len(), time(sum(rest, |row| row.total)));
 }
 
+/// A driver may compile a kernel within its first launch, which puts a cheap line at the top.
+fn slow_first_launches(kernels: &[Row]) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    let slow = Vec::from_iter(kernels.iter().filter_map(|row| {
+        let first = row.kernel.as_ref()?.first;
+        (first / 20 > row.median && first > row.total / 2).then_some((&*row.name, first))
+    }));
+    let total = slow.iter().map(|(_, first)| *first).fold(0, u64::saturating_add);
+    let whole = sum(kernels, |row| row.total);
+    let names = Vec::from_iter(slow.iter().take(MOST_NAMED).map(|(name, _)| *name)).join(", ");
+    let more = if slow.len() > MOST_NAMED { " and more" } else { "" };
+    (total > whole / 10 && total > 10_000_000).then(|| {
+        format!(
+            "{} of the kernels' time went into slow first launches, of {names}{more}; a driver may compile then, so profile again, or for longer",
+            percent(total, whole)
+        )
+    })
+}
+
+fn missing_lines(report: &Report) -> Option<String> {
+    let costliest = report.device_lines.first()?.place.as_ref()?;
+    let library = costliest.library.as_ref().filter(|_| costliest.line.is_none())?;
+    Some(format!("{library} has no line numbers; build it with -g, or install its debug symbols"))
+}
+
 pub fn page(report: &Report, outcome: &Outcome) -> Page {
     let mut page = Page::default();
     let took = if outcome.is_running { "so far the run has taken" } else { "the run took" };
     page.line(BOLD, format_args!("ocl-loader profile: {took} {}", time(report.elapsed)));
     put_lines(&mut page, "Lines, by their kernels and transfers", &report.device_lines, time);
     put_lines(&mut page, "Lines, by their builds and blocking waits", &report.host_lines, time);
-    let title = format!(
-        "Lines, by their part of the peak of {} of device memory",
-        size(report.memory.peak)
-    );
-    put_lines(&mut page, &title, &report.memory.lines, size);
+    put_memory(&mut page, &report.memory);
     put_table(&mut page, "Kernels", &report.kernels);
     put_table(&mut page, "Transfers", &report.transfers);
     put_table(&mut page, "Builds", &report.builds);
@@ -126,7 +157,8 @@ pub fn page(report: &Report, outcome: &Outcome) -> Page {
     let cut_short = (report.cut_short > 0).then(|| {
         "a process ended by a signal or by `_exit`, so any commands since its last wait are missing".into()
     });
-    for note in [untimed, cut_short].into_iter().flatten().chain(outcome.caveats()) {
+    let notes = [slow_first_launches(&report.kernels), missing_lines(report), untimed, cut_short];
+    for note in notes.into_iter().flatten().chain(outcome.caveats()) {
         page.put(NOTABLE, "note: ").line(PLAIN, note);
     }
     page

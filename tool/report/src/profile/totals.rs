@@ -46,6 +46,8 @@ pub enum Expense {
 #[derive(Default)]
 pub struct Builds {
     pub kernels: String,
+    /// Such a program has no kernels until it is linked.
+    pub is_only_compiled: bool,
     pub durations: Durations,
 }
 
