@@ -76,7 +76,8 @@ static void command_buffer(void) {
     SUCCEEDS(clReleaseMemObject(buffer));
     buffer = clCreateBuffer(context, 0, BYTES, NULL, NULL);
     SUCCEEDS(clReleaseCommandBufferKHR(commands));
-    SUCCEEDS(clReleaseMemObject(clCreateBuffer(context, 0, 8, NULL, NULL)));
+    SUCCEEDS(clReleaseMemObject(buffer));
+    buffer = clCreateBuffer(context, 0, BYTES + 8, NULL, NULL);
     if (misuses)
         clEnqueueCommandBufferKHR(0, NULL, commands, 0, NULL, NULL);
 }

@@ -162,8 +162,8 @@ pub fn around(call: &mut Intercepted, has_timeline: bool) {
             }
             _ => {}
         }
-        for allocation in given_up {
-            process.profile.allocations.release(allocation, &call.effect, &mut process.outbox);
+        if !given_up.is_empty() {
+            process.profile.allocations.release(given_up, &call.effect, &mut process.outbox);
         }
         process.events.is_poll_due(call)
     });
