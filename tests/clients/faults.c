@@ -52,6 +52,10 @@ static void one_byte_past(void) {
     run_on(queue, poke, new_buffer(0, 1001), 1000 + is_faulty, NULL);
 }
 
+static void past_with_properties(void) {
+    run_on(queue, poke, clCreateBufferWithProperties(context, (cl_mem_properties[]){0}, 0, 1001, NULL, NULL), 1000 + is_faulty, NULL);
+}
+
 static void far_past(void) {
     run_on(queue, poke, new_buffer(CL_MEM_COPY_HOST_PTR, SIZE), is_faulty ? SIZE + 8999 : 0, NULL);
 }
@@ -66,6 +70,39 @@ static void past_sub_buffer(void) {
 
 static void past_last_sub_buffer(void) {
     run_on(queue, poke, new_part(new_buffer(0, 2 * SIZE), SIZE, SIZE), SIZE - 1 + 5 * is_faulty, NULL);
+}
+
+static void past_into_gap(void) {
+    cl_mem whole = new_buffer(CL_MEM_COPY_HOST_PTR, 3 * SIZE), lower = new_part(whole, 0, SIZE);
+    cl_kernel copy = clCreateKernel(program, "copy", NULL);
+    clSetKernelArg(copy, 2, sizeof lower, &lower);
+    run_on(queue, copy, new_part(whole, 2 * SIZE, SIZE), SIZE - 1 + 5 * is_faulty, NULL);
+}
+
+static void past_higher_part(void) {
+    cl_mem whole = new_buffer(0, 2 * SIZE), higher = new_part(whole, SIZE, SIZE);
+    cl_kernel copy = clCreateKernel(program, "copy", NULL);
+    clSetKernelArg(copy, 2, sizeof higher, &higher);
+    run_on(queue, copy, new_part(whole, 0, SIZE), SIZE - 1 + 5 * is_faulty, NULL);
+}
+
+static void past_block_from_its_end(void) {
+    run_on_block((char *)clSVMAlloc(context, 0, SIZE, 0) + SIZE, -1 + 2 * is_faulty, NULL);
+}
+
+static void before_block_from_before_it(void) {
+    run_on_block((char *)clSVMAlloc(context, 0, SIZE, 0) - 1, !is_faulty, NULL);
+}
+
+/* The innocent kernel is the first to have the block as an argument. */
+static void past_block_reached_indirectly(void) {
+    char *block = clSVMAlloc(context, 0, SIZE, 0);
+    cl_kernel follow = clCreateKernel(program, "follow", NULL);
+    assert(!clSetKernelExecInfo(follow, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, sizeof(cl_bool), &(cl_bool){1}));
+    clSetKernelArg(follow, 0, sizeof block, &block);
+    run(queue, follow, SIZE - 1 + 2 * is_faulty, NULL);
+    clSetKernelArgSVMPointer(idle, 0, block);
+    run(queue, idle, 0, NULL);
 }
 
 static void past_block(void) {
@@ -121,6 +158,39 @@ static void past_then_crash(void) {
     if (is_faulty) raise(SIGKILL);
 }
 
+static void note_end(cl_event done, cl_int status, void *has_ended) {
+    *(_Atomic int *)has_ended = 1;
+}
+
+static void past_then_callback_and_crash(void) {
+    static _Atomic int has_ended;
+    cl_event gate = new_gate();
+    clSetEventCallback(run_on(queue, poke, buffer, sizeof numbers - 1 + is_faulty, gate), CL_COMPLETE, note_end, &has_ended);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clFlush(queue);
+    while (!has_ended) continue;
+    if (is_faulty) raise(SIGKILL);
+}
+
+/* The reader is enqueued first and runs last, so the look after it finds the damage too. */
+static void past_beside_reader(void) {
+    cl_event gate = new_gate();
+    second = clCreateCommandQueue(context, device, 0, NULL);
+    run_on(queue, peek, buffer, 0, gate);
+    run_on(second, poke, buffer, sizeof numbers - 1 + is_faulty, NULL);
+    clFlush(second);
+    usleep(500000);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+}
+
+static void past_with_unseen_function(void) {
+    assert(clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueCommandBufferKHR"));
+    char *block = clSVMAlloc(context, 0, SIZE, 0);
+    /* For all that `check` knows, a command buffer has done this. */
+    block[0]++;
+    run_on_block(block, SIZE - 1 + is_faulty, NULL);
+}
+
 static void past_then_release(void) {
     event = run_on(queue, poke, buffer, sizeof numbers - 1 + is_faulty, NULL);
     clReleaseMemObject(buffer);
@@ -163,6 +233,27 @@ static void write_to_unmapped_block(void) {
     block[500]++;
     if (!is_faulty) clEnqueueSVMUnmap(queue, block, 0, NULL, NULL);
     run_on_block(block, 0, NULL);
+}
+
+static void write_beside_mapping(void) {
+    char *block = clSVMAlloc(context, 0, SIZE, 0);
+    clEnqueueSVMMap(queue, 1, CL_MAP_WRITE, block, 500 + !is_faulty, 0, NULL, NULL);
+    block[500]++;
+    clEnqueueSVMUnmap(queue, block, 0, NULL, NULL);
+}
+
+static void after_many_pieces(void) {
+    second = clCreateCommandQueue(context, device, 0, NULL);
+    for (size_t at = 0; at < 1000; at++) clEnqueueWriteBuffer(queue, buffer, 0, at, 1, bytes, 0, NULL, NULL);
+    clEnqueueReadBuffer(second, buffer, 1, is_faulty ? 3 : 1000, 1, numbers, 0, NULL, NULL);
+}
+
+static void image_and_its_buffer(void) {
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 256, .buffer = buffer};
+    cl_mem image = clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &shape, NULL, NULL);
+    second = clCreateCommandQueue(context, device, 0, NULL);
+    write_bytes(queue, 0, bytes, NULL);
+    clEnqueueReadImage(second, image, 1, (size_t[3]){16 - is_faulty}, (size_t[]){2, 1, 1}, 0, 0, numbers, 0, NULL, NULL);
 }
 
 static void two_queues(void) {
@@ -247,7 +338,10 @@ static const struct {
     CASE(read_only), CASE(launch_while_mapped), CASE(write_to_read_mapping), CASE(write_to_unmapped_block),
     CASE(two_queues), CASE(kernels_out_of_order), CASE(source_changed), CASE(source_freed),
     CASE(result_not_awaited), CASE(free_while_pending), CASE(unflushed_queue), CASE(argument_race), CASE(hang),
-    CASE(lent_memory),
+    CASE(lent_memory), CASE(past_into_gap), CASE(past_higher_part), CASE(past_block_from_its_end),
+    CASE(before_block_from_before_it), CASE(past_block_reached_indirectly), CASE(past_then_callback_and_crash),
+    CASE(past_beside_reader), CASE(write_beside_mapping), CASE(after_many_pieces), CASE(image_and_its_buffer),
+    CASE(past_with_properties), CASE(past_with_unseen_function),
 };
 
 /* Without arguments, it lists the names. */
@@ -260,6 +354,7 @@ int main(int count, char **words) {
         program = build("kernel void poke(global char *out, long at) { out[at] = 1; }"
                         "kernel void peek(global const char *in, long at) { if (in[at] == 99) printf(\"99\"); }"
                         "kernel void copy(global const char *in, long at, global char *out) { out[at] = in[0] | 1; }"
+                        "kernel void follow(ulong address, long at) { ((global char *)address)[at] = 1; }"
                         "kernel void idle(global char *out, long at) { if (at) out[0] = 1; }");
         poke = clCreateKernel(program, "poke", NULL);
         peek = clCreateKernel(program, "peek", NULL);

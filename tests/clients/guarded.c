@@ -61,6 +61,13 @@ static void try_flags(void) {
     }
 }
 
+static void try_empty_properties(void) {
+    cl_int status = 0;
+    cl_mem memory = clCreateBufferWithProperties(context, (cl_mem_properties[]){0}, 0, SIZE, NULL, &status);
+    describe("with properties", memory, NULL, status);
+    if (memory) clReleaseMemObject(memory);
+}
+
 static void try_parts(void) {
     cl_int status = 0;
     cl_mem whole = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, SIZE, content, NULL);
@@ -135,6 +142,9 @@ static void try_blocks(void) {
         clGetMemObjectInfo(over, CL_MEM_USES_SVM_POINTER, sizeof uses_svm, &uses_svm, NULL);
         clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE + 4, block, &status);
         printf("over SVM %u, too large %d\n", uses_svm, status);
+        void *lent = NULL;
+        clGetMemObjectInfo(over, CL_MEM_HOST_PTR, sizeof lent, &lent, NULL);
+        printf("lent %d\n", lent == block);
         print_sum(over, SIZE);
         cl_mem half = clCreateSubBuffer(over, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){SIZE / 2, SIZE / 2}, NULL);
         print_sum(half, SIZE / 2);
@@ -152,6 +162,7 @@ int main(void) {
     clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof references, &references, NULL);
     printf("context %u\n", references);
     try_flags();
+    try_empty_properties();
     try_parts();
     try_content(1026);
     try_content(sizeof content);

@@ -21,6 +21,14 @@ static cl_int get_device_info(cl_device_id device, cl_device_info query, size_t 
     return status;
 }
 
+/* With POSE_VERSION, it passes for another driver of a GPU. */
+static cl_int get_platform_info(cl_platform_id platform, cl_platform_info query, size_t size, void *value, size_t *size_ret) {
+    cl_int status = next.clGetPlatformInfo(platform, query, size, value, size_ret);
+    const char *version = getenv("POSE_VERSION");
+    if (!status && value && version && query == CL_PLATFORM_VERSION) memcpy(value, version, strlen(version));
+    return status;
+}
+
 /* Every kernel is said to have this limit, though larger work-groups run. */
 static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info query, size_t size, void *value, size_t *size_ret) {
     cl_int status = next.clGetKernelWorkGroupInfo(kernel, device, query, size, value, size_ret);
@@ -71,6 +79,7 @@ cl_int clGetLayerInfo(cl_layer_info query, size_t size, void *value, size_t *siz
 cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_ret, const cl_icd_dispatch **table_ret) {
     (void)count;
     next = ours = *target;
+    ours.clGetPlatformInfo = get_platform_info;
     ours.clGetDeviceInfo = get_device_info;
     ours.clGetKernelWorkGroupInfo = get_group_info;
     ours.clEnqueueMigrateMemObjects = migrate;

@@ -81,10 +81,38 @@ fn an_overrun_is_laid_at_the_kernel_that_did_it() {
             ("before_start", "error buffer-overrun poke: 3 bytes before the start"),
             ("past_out_of_order", "error buffer-overrun poke: 1 byte past the end"),
             ("past_block", "error buffer-overrun poke: whose SVM block has 4096 bytes"),
+            ("past_with_properties", "error buffer-overrun poke: 1 byte past the end"),
+            ("past_into_gap", "error buffer-overrun copy: 5 bytes past the end of argument 2"),
+            ("past_higher_part", "error buffer-overrun copy: 5 bytes past the end of argument 2"),
+            ("past_block_from_its_end", "error buffer-overrun poke: 2 bytes past the end"),
+            ("before_block_from_before_it", "error buffer-overrun poke: 1 byte before the start"),
+            (
+                "past_block_reached_indirectly",
+                "error buffer-overrun follow: 2 bytes past the end of a block",
+            ),
+            ("past_then_callback_and_crash", "error buffer-overrun poke: 1 byte past the end"),
+            (
+                "past_with_unseen_function",
+                "error buffer-overrun poke: or else a command that is not seen",
+            ),
             ("copy_past_block", "error buffer-overrun -: writes 8 bytes past the end"),
         ],
     );
     assert_has(&check(&bed, "far_past")["errors"][0]["created"].to_string(), &["new_buffer"]);
+}
+
+#[test]
+fn a_kernel_that_only_reads_is_not_blamed_for_one_that_runs_beside_it() {
+    let errors = &check(&faults_on(POCL), "past_beside_reader")["errors"];
+    assert_eq!((errors.as_array().unwrap().len(), &errors[0]["kernel"]), (1, &json!("poke")));
+}
+
+#[test]
+fn a_gpu_under_pocl_7_gets_no_sub_buffers_of_ours() {
+    let mut bed = faults_on_posing_nvidia();
+    bed.set("POSE_VERSION", "OpenCL 3.0 PoCL 7.1");
+    assert_found(&bed, &OVERRUNS[..1]);
+    assert_eq!(check(&bed, "one_byte_past")["unguarded"][0]["reason"], "front");
 }
 
 #[test]
@@ -132,7 +160,8 @@ fn memory_that_must_not_be_touched_is_watched() {
             ("past_read_only", "error buffer-overrun poke: 3 bytes past the end"),
             ("launch_while_mapped", "error use-while-mapped peek: mapped for writing"),
             ("write_to_read_mapping", "error read-mapping-written -: only CL_MAP_READ"),
-            ("write_to_unmapped_block", "error unmapped-svm-written -: without mapping it"),
+            ("write_to_unmapped_block", "error unmapped-svm-written -: without mapping"),
+            ("write_beside_mapping", "error unmapped-svm-written -: without mapping"),
         ],
     );
 }
@@ -143,6 +172,8 @@ fn order_is_judged_by_what_the_program_has_asked_for() {
         &faults_on(POCL),
         &[
             ("two_queues", "error unordered-commands -: writes bytes 63 to 127"),
+            ("after_many_pieces", "error unordered-commands -: writes bytes 3 to 4"),
+            ("image_and_its_buffer", "error unordered-commands -: reads bytes 60 to 68"),
             (
                 "kernels_out_of_order",
                 "warning unordered-commands peek: if the kernel touches those bytes",
@@ -179,6 +210,7 @@ fn memory_without_guards_is_named() {
     );
     assert_eq!(check(&bed, "lent_memory")["unguarded"][0]["created"][0]["function"], "lent_memory");
     assert_eq!(check(&bed, "lent_memory fixed")["unguarded"], json!([]));
+    assert_eq!(check(&bed, "past_higher_part fixed")["unguarded"][0]["reason"], "neighbour");
 }
 
 #[test]

@@ -243,6 +243,21 @@ fn correct_calls_that_look_like_misuse_are_left_alone() {
     assert_eq!(errors[0]["function"], "clEnqueueSVMFree");
 }
 
+#[test]
+fn the_compiler_is_not_run_once_the_program_has_begun_to_exit() {
+    let bed = pocl_bed();
+    bed.write(
+        "app.c",
+        r#"static void last(void) { clSetKernelArg(kernel, 1, sizeof(double), &(double){0}); }
+        int main(void) { start(); atexit(last); kernel = clCreateKernel(build("kernel void late(int a, int b) {}"), "late", 0); }"#,
+    );
+    compile(&bed);
+    let report = inspect_json(&bed, "check").1;
+    // Only a build of ours could have told the argument's name.
+    let [rule, name] = ["rule", "argument"].map(|key| &report["errors"][0][key]);
+    assert_eq!(json!([report["status"], rule, name]), json!([0, "argument-size", null]));
+}
+
 /// A failed call, by which a test knows that a process was seen.
 const MISTAKE: &str = "clCreateBuffer(context, 0, 0, 0, 0)";
 

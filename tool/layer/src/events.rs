@@ -12,13 +12,12 @@
 use crate::call::{Intercepted, next};
 use crate::driver::{Live, Owned};
 use crate::memory::pointer_to;
-use crate::process;
 use crate::profile::Timer;
-use crate::thread::{THREAD, frame_address};
+use crate::thread::THREAD;
+use crate::{check, exit, process};
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Creation, Work};
 use ocl_loader_model::{Effect, Words};
-use ocl_loader_process::inside::is_last_thread;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
@@ -292,7 +291,7 @@ fn hand_to_callback(Watched { event, watcher }: Watched) {
         // SAFETY: the driver keeps an event until its callbacks have returned.
         let event = unsafe { Live::new(event) };
         if let Some(mut watcher) = watcher.flatten() {
-            watcher.get().ended(event, status);
+            THREAD.with(|thread| thread.in_callback(|| watcher.get().ended(event, status)));
         }
         errno::set_errno(errno);
     }
@@ -317,12 +316,8 @@ fn hand_to_callback(Watched { event, watcher }: Watched) {
 /// The driver has started by now, so its own exit handlers run after ours.
 fn watch_for_exit() {
     static IS_WATCHING: AtomicBool = AtomicBool::new(false);
-    unsafe extern "C" {
-        fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
-    }
     if !IS_WATCHING.swap(true, Relaxed) {
-        // SAFETY: the layer stays loaded.
-        unsafe { atexit(at_exit) };
+        exit::register(at_exit);
     }
 }
 
@@ -330,8 +325,8 @@ extern "C" fn at_exit() {
     if !process::is_started() {
         return;
     }
-    // The driver is not to be called if its threads are gone, or if `exit` has interrupted it.
-    if !is_last_thread() && !THREAD.with(|thread| thread.is_inside_call(frame_address())) {
+    if exit::can_call_driver() {
+        check::wait_for_looks();
         poll(Depth::All);
     }
     let left = process::with(|process| {

@@ -46,6 +46,9 @@ unsafe fn intercept(function: Function, arguments: &[u64], target: Option<Functi
         if let Some(Some(amendment)) = &mut amendment {
             amendment.note_program(call);
         }
+        if function == Function::clBuildProgram {
+            check::parameters::end_builds_at_exit();
+        }
         thread.leave_call(outer);
         call.finish()
     })

@@ -21,6 +21,7 @@ mod capture;
 mod check;
 mod driver;
 mod events;
+mod exit;
 mod extensions;
 mod hooks;
 mod memory;

@@ -12,11 +12,12 @@ pub struct Thread {
     stack: Cell<Option<(usize, usize)>>,
     /// The place on the stack of the call that the thread is in, or 0.
     call_frame: Cell<usize>,
+    is_in_callback: Cell<bool>,
 }
 
 thread_local! {
     pub static THREAD: Thread = const {
-        Thread { id: Cell::new(0), stack: Cell::new(None), call_frame: Cell::new(0) }
+        Thread { id: Cell::new(0), stack: Cell::new(None), call_frame: Cell::new(0), is_in_callback: Cell::new(false) }
     };
 }
 
@@ -62,6 +63,18 @@ impl Thread {
     #[inline]
     pub fn is_inside_call(&self, frame: usize) -> bool {
         self.call_frame.get() > frame
+    }
+
+    /// Whether the driver has called us for an event, and may run nothing else until we return.
+    pub fn is_in_callback(&self) -> bool {
+        self.is_in_callback.get()
+    }
+
+    /// Does the work of such a callback.
+    pub fn in_callback(&self, work: impl FnOnce()) {
+        let was_in_callback = self.is_in_callback.replace(true);
+        work();
+        self.is_in_callback.set(was_in_callback);
     }
 
     /// Gives the value for [`Self::leave_call`], which is 0 unless the thread is in another call.

@@ -35,8 +35,14 @@ pub struct Memory {
     pub flags: u64,
     /// 0 unless it is an image.
     pub pixel_size: u64,
+    /// For an image of one or two dimensions over a buffer: the bytes from one row to the next.
+    pub row_pitch: Option<u64>,
     /// `None` unless it is a block.
     pub sharing: Option<Sharing>,
+    /// For a block: so many bytes on each side are known to belong to nothing else.
+    pub margin: u64,
+    /// For a block: whether `clEnqueueSVMFree` has left the freeing to the program's callback.
+    pub awaits_free_callback: bool,
     /// Set for `CL_MEM_USE_HOST_PTR` alone.
     pub host_ptr: Pointer,
     // These are kept in the owner, for all the objects that share its bytes.
@@ -69,6 +75,8 @@ pub struct Kernel {
     pub reaches_further: bool,
     /// The blocks that were listed for that.
     pub listed_blocks: Vec<ObjectId>,
+    /// Whether it may reach blocks that were not listed.
+    pub reaches_any_block: bool,
     pub replaced: Vec<ReplacedArgument>,
 }
 

@@ -4,8 +4,11 @@ use crate::details::NameId;
 use crate::order::{CommandId, CommandInfo, Order, Plan};
 use crate::{ObjectId, Region};
 
-/// How many accesses are kept for one memory object, and how many conflicts wait for a user event.
-const MOST_ACCESSES: usize = 64;
+/// With so many accesses to one memory object, the older half is forgotten.
+const MOST_ACCESSES: usize = 2048;
+/// Only the newest accesses are gone through for every command, which keeps its cost flat.
+const NEWEST: usize = 64;
+/// How many conflicts wait for a user event.
 const MOST_GATED: usize = 256;
 
 /// What one command does with one piece of memory.
@@ -27,7 +30,7 @@ pub struct Access {
 pub struct KernelArgument {
     pub program: Option<ObjectId>,
     pub kernel: NameId,
-    /// `None` for a block that `clSetKernelExecInfo` has listed.
+    /// `None` for a block that `clSetKernelExecInfo` lets the kernel reach.
     pub index: Option<u32>,
 }
 
@@ -62,8 +65,9 @@ pub struct Conflict {
 pub struct History(Vec<(CommandId, Access)>);
 
 impl History {
+    /// The newest of them.
     pub fn pending<'a>(&'a self, order: &'a Order) -> impl DoubleEndedIterator<Item = Use> + 'a {
-        self.0
+        self.0[self.0.len().saturating_sub(NEWEST)..]
             .iter()
             .filter_map(|&(id, access)| Some(Use { id, command: *order.info(id)?, access }))
     }
@@ -77,22 +81,29 @@ impl History {
     ) -> impl Iterator<Item = Use> + 'a {
         let collides = move |(id, earlier): &&(CommandId, Access)| {
             (earlier.is_write || access.is_write)
-                && !order.is_before(*id, plan)
                 && earlier.region.overlaps(&access.region)
+                && !order.is_before(*id, plan)
         };
-        let colliding = self.0.iter().filter(collides);
+        let colliding = self.0.iter().filter(collides).take(NEWEST);
         colliding.filter_map(|&(id, access)| Some(Use { id, command: *order.info(id)?, access }))
     }
 
     /// Adds an access of the planned command, which will have this id.
     #[inline]
     pub fn add(&mut self, id: CommandId, access: Access, plan: &Plan, order: &Order) {
-        self.0.retain(|(earlier_id, earlier)| {
+        let newest = self.0.len().saturating_sub(NEWEST)..self.0.len();
+        let mut kept = newest.start;
+        for index in newest {
+            let (earlier_id, earlier) = &self.0[index];
             let is_replaced = || access.stands_for(earlier) && order.is_before(*earlier_id, plan);
-            *earlier_id == id || (order.info(*earlier_id).is_some() && !is_replaced())
-        });
-        if self.0.len() == MOST_ACCESSES {
-            self.0.remove(0);
+            if *earlier_id == id || (order.info(*earlier_id).is_some() && !is_replaced()) {
+                self.0.swap(kept, index);
+                kept += 1;
+            }
+        }
+        self.0.truncate(kept);
+        if kept == MOST_ACCESSES {
+            self.0.drain(..MOST_ACCESSES / 2);
         }
         self.0.push((id, access));
     }

@@ -66,6 +66,7 @@ pub enum Unguarded {
     TooLarge,
     TooMany,
     Refused,
+    Neighbour,
     ConcurrentUse,
     Backlog,
 }
@@ -77,12 +78,11 @@ impl Unguarded {
             Self::HostPointer => "with CL_MEM_USE_HOST_PTR, the bytes around it are the program's",
             Self::Properties => "it has properties or flags that leave no way to guard it",
             Self::SeveralDevices => "its context has several devices, or only OpenCL 1.0",
-            Self::Front => {
-                "only its end has a guard, since one in front would break images over it on this driver"
-            }
+            Self::Front => "only its end has a guard, since one in front would upset this driver",
             Self::TooLarge => "with guards it would be larger than the device allows",
             Self::TooMany => "the guards of other memory had taken all the room that is set aside",
             Self::Refused => "the driver refused its guards",
+            Self::Neighbour => "the bytes next to it are another argument of the same launch",
             Self::ConcurrentUse => "other commands could write next to it at the same time",
             Self::Backlog => "too many launches were waiting for the device",
         }

@@ -6,10 +6,10 @@
 use crate::call::{Intercepted, from_word};
 use crate::memory::{CallMemory, pointer_to};
 use crate::process;
+use crate::thread::THREAD;
 use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
 use ocl_loader_model::order::Dependency;
-use std::cell::Cell;
 
 #[derive(Clone, Copy)]
 struct Callback {
@@ -18,15 +18,6 @@ struct Callback {
     event: ObjectId,
     /// What has ended when it runs. `None` for a callback for an earlier state.
     ended: Option<Dependency>,
-}
-
-thread_local! {
-    static IS_RUNNING: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether this thread is in one of the program's callbacks for events.
-pub fn is_running() -> bool {
-    IS_RUNNING.get()
 }
 
 fn count_hold(event: ObjectId, change: i32) {
@@ -65,24 +56,29 @@ pub fn forward(call: &mut Intercepted) {
 unsafe extern "system" fn run(event: cl_event, status: cl_int, callback: *mut c_void) {
     // SAFETY: the caller's promise.
     let callback = *unsafe { Box::from_raw(callback.cast::<Callback>()) };
+    THREAD.with(|thread| {
+        thread.in_callback(|| {
+            let errno = errno::errno();
+            callback.ended.inspect(|ended| learn_end_of(*ended));
+            errno::set_errno(errno);
+            // SAFETY: the program's own function, with its own data.
+            unsafe {
+                let notify: EventCallback = from_word(callback.notify.0);
+                notify.inspect(|notify| notify(event, status, callback.user_data.0 as *mut c_void));
+            }
+        })
+    });
     let errno = errno::errno();
-    if let Some(ended) = callback.ended {
-        // SAFETY: only the memory of transfers is read, which the program has to keep until now.
-        let memory = unsafe { CallMemory::without_stack() };
-        process::with(|process| {
-            process.state.learn_end_of(ended);
-            super::take_retired(process, &memory);
-        });
-    }
-    errno::set_errno(errno);
-    let was_running = IS_RUNNING.replace(true);
-    // SAFETY: the program's own function, with its own data.
-    unsafe {
-        let notify: EventCallback = from_word(callback.notify.0);
-        notify.inspect(|notify| notify(event, status, callback.user_data.0 as *mut c_void));
-    }
-    let errno = errno::errno();
-    IS_RUNNING.set(was_running);
     count_hold(callback.event, -1);
     errno::set_errno(errno);
+}
+
+fn learn_end_of(ended: Dependency) {
+    // SAFETY: only the memory of transfers is read, which the program has to keep until now.
+    let memory = unsafe { CallMemory::without_stack() };
+    process::with(|process| {
+        process.state.learn_end_of(ended);
+        super::take_retired(process, &memory);
+    });
+    super::guards::look_directly();
 }

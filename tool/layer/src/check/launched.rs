@@ -5,6 +5,7 @@
 use super::parameters;
 use crate::driver::{KernelParameter, Owned};
 use crate::process;
+use crate::thread::{THREAD, Thread};
 use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
 use ocl_loader_model::details::NameId;
@@ -23,6 +24,8 @@ pub fn parameter(argument: KernelArgument) -> Option<KernelParameter> {
     process::with(|process| process.check.launched.0.get(&key).cloned())?.unwrap_or_else(|| {
         let parameter =
             kernel_of(argument).and_then(|kernel| parameters::of_kernel(kernel.live(), key.2));
+        // Another thread may have more luck, as it is free to build.
+        (parameter.is_some() || !THREAD.with(Thread::is_in_callback)).then_some(())?;
         process::with(|process| {
             let known = &mut process.check.launched.0;
             if known.len() == MOST_KNOWN {
@@ -49,7 +52,7 @@ fn kernel_of(argument: KernelArgument) -> Option<Owned<cl_kernel>> {
 
 /// Such as "argument 1 (int* out)".
 pub fn label(argument: KernelArgument, parameter: Option<&KernelParameter>) -> String {
-    argument.index.map_or("a block that clSetKernelExecInfo has listed".into(), |index| {
+    argument.index.map_or("a block that clSetKernelExecInfo lets it reach".into(), |index| {
         parameters::label(index, parameter)
     })
 }

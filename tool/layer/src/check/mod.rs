@@ -19,11 +19,14 @@ mod probing;
 mod released;
 mod rules;
 
+pub use guards::wait_for_looks;
+
 use crate::call::Intercepted;
 use crate::driver::Owned;
 use crate::events::{self, Depth};
 use crate::memory::CallMemory;
 use crate::process::{self, Process};
+use crate::thread::{THREAD, Thread};
 use crate::{extensions, sites};
 use guards::Errands;
 use ocl_loader_model::api::*;
@@ -144,8 +147,8 @@ fn follow(call: &mut Intercepted) -> Option<()> {
     }
     // In a callback, the driver may run nothing else until that has returned.
     let has_learnt = call.effect.waits() || call.function == Function::clGetEventInfo;
-    if has_overdue_looks && has_learnt && !call.is_nested && !callbacks::is_running() {
-        guards::wait_for_looks();
+    if has_overdue_looks && has_learnt && !call.is_nested && !THREAD.with(Thread::is_in_callback) {
+        wait_for_looks();
     }
     extensions::after(call);
     Some(())

@@ -3,15 +3,40 @@
 #![forbid(unsafe_code)]
 
 use crate::driver::{KernelParameter, Live, digest};
-use crate::process;
+use crate::exit;
+use crate::process::{self, Process};
+use crate::thread::THREAD;
 use ocl_loader_capture::element::Element;
 use ocl_loader_model::api::*;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-/// What private builds have told, by the program's digest and then the kernel's name.
 #[derive(Default)]
-pub struct Known(FxHashMap<u64, Arc<FxHashMap<String, Vec<KernelParameter>>>>);
+pub struct Known {
+    /// What private builds have told, by the program's digest and then the kernel's name.
+    programs: FxHashMap<u64, Arc<FxHashMap<String, Vec<KernelParameter>>>>,
+    builds_under_way: usize,
+    has_exit_begun: bool,
+}
+
+/// To be called after each build of the program's. At exit, the compiler's static objects go before
+/// the program's own, whose destructors may still make calls. So private builds have to end first.
+pub fn end_builds_at_exit() {
+    extern "C" fn end_builds() {
+        let is_building = |process: &mut Process| {
+            process.check.parameters.has_exit_begun = true;
+            process.check.parameters.builds_under_way > 0
+        };
+        while process::is_started()
+            && process::with(is_building) == Some(true)
+            && exit::can_call_driver()
+        {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+    exit::register(end_builds);
+}
 
 /// This may take as long as a build, once for each program.
 pub fn all(kernel: Live<cl_kernel>) -> Option<Vec<KernelParameter>> {
@@ -25,12 +50,21 @@ pub fn of_kernel(kernel: Live<cl_kernel>, index: u32) -> Option<KernelParameter>
 
 fn from_private_build(program: Live<cl_program>, name: &str) -> Option<Vec<KernelParameter>> {
     let digest = digest(program);
-    let known = process::with(|process| process.check.parameters.0.get(&digest).cloned())?;
-    let kernels = known.unwrap_or_else(|| {
+    let known = process::with(|process| process.check.parameters.programs.get(&digest).cloned())?;
+    let kernels = known.or_else(|| {
+        // The specification forbids a build that blocks in a callback.
+        THREAD.with(|thread| !thread.is_in_callback()).then_some(())?;
+        process::with(|process| {
+            let known = &mut process.check.parameters;
+            (!known.has_exit_begun).then(|| known.builds_under_way += 1)
+        })??;
         let kernels = Arc::new(build(program).unwrap_or_default());
-        process::with(|process| process.check.parameters.0.insert(digest, kernels.clone()));
-        kernels
-    });
+        process::with(|process| {
+            process.check.parameters.builds_under_way -= 1;
+            process.check.parameters.programs.insert(digest, kernels.clone())
+        });
+        Some(kernels)
+    })?;
     kernels.get(name).cloned()
 }
 

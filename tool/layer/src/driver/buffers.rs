@@ -15,7 +15,7 @@ pub struct HostPages {
     /// Only its capacity is used. We align by hand, since glibc does not reuse the room of a freed
     /// aligned block for the next one, so a program that makes a buffer for each frame would grow.
     _allocation: Vec<u8>,
-    /// The address of the aligned bytes. Once the pages are shared, only the driver touches them.
+    /// The address of the aligned bytes. Once the pages are shared, only the driver writes to them.
     start: usize,
     size: usize,
 }
@@ -32,6 +32,14 @@ impl HostPages {
         let start = self.start_of(offset..offset + bytes.len());
         // SAFETY: inside our allocation, which nobody else has yet.
         unsafe { start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
+
+    /// For bytes that have been written, and that no kernel has now.
+    pub fn read(&self, bytes: Range<usize>) -> Vec<u8> {
+        let mut copy = vec![0; bytes.len()];
+        // SAFETY: inside our allocation. Should a stray kernel write there, any bytes will do.
+        unsafe { copy.as_mut_ptr().copy_from_nonoverlapping(self.start_of(bytes), copy.len()) };
+        copy
     }
 
     fn start_of(&self, bytes: Range<usize>) -> *mut u8 {

@@ -123,7 +123,7 @@ queries! {
         object_type: CL_MEM_TYPE => plain -> Option<u32>;
         reference_count: CL_MEM_REFERENCE_COUNT => plain -> Option<u32>;
         map_count: CL_MEM_MAP_COUNT => plain -> Option<u32>;
-        uses_svm: CL_MEM_USES_SVM_POINTER => plain -> Option<u32>;
+        parent: CL_MEM_ASSOCIATED_MEMOBJECT => object -> Option<Live<'a, cl_mem>>;
         size: CL_MEM_SIZE => size -> Option<u64>;
         flags: CL_MEM_FLAGS => plain -> Option<u64>;
     }

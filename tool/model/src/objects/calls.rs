@@ -280,7 +280,15 @@ impl Objects {
             }
             Creation::Image { flags, shape, host_ptr, .. } if shape.source != 0 => {
                 parent = self.find_held(cl_mem::from_address(shape.source));
-                self.part_of(parent, own(flags, host_ptr), None)
+                let source = parent.and_then(|source| self.memory(source));
+                let has_plain_rows = source.is_some_and(|source| source.pixel_size == 0)
+                    && matches!(
+                        shape.image_type,
+                        CL_MEM_OBJECT_IMAGE1D_BUFFER | CL_MEM_OBJECT_IMAGE2D
+                    );
+                let row_pitch = has_plain_rows
+                    .then(|| shape.pitches[0].max(shape.size[0].saturating_mul(pixel_size)));
+                self.part_of(parent, Memory { row_pitch, ..own(flags, host_ptr) }, None)
             }
             Creation::Image { flags, host_ptr, .. } => {
                 let region = Region::linear(0, u64::MAX);

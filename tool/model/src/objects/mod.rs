@@ -126,6 +126,36 @@ impl Objects {
         (address < self.memory(*id)?.region.end()).then_some(*id)
     }
 
+    /// The same, or else the block whose margin has this address. A program may well point just past
+    /// a block, or just before it.
+    #[inline]
+    pub fn block_near(&self, address: u64) -> Option<ObjectId> {
+        let is_near = |id: &ObjectId| {
+            let block = self.memory(*id).filter(|_| self.all[*id].is_held());
+            block.is_some_and(|Memory { region, margin, .. }| {
+                (region.start - margin..region.end() + margin).contains(&address)
+            })
+        };
+        let inside = self.block_at(address);
+        inside.filter(|id| self.all[*id].is_held()).or_else(|| {
+            let sides =
+                [self.blocks.range(..address).next_back(), self.blocks.range(address..).next()];
+            sides.into_iter().flatten().map(|(_, id)| *id).find(is_near).or(inside)
+        })
+    }
+
+    /// Tells that a block lies inside a larger allocation. Freed blocks that lay there are forgotten.
+    pub fn set_margin(&mut self, id: ObjectId, margin: u64) -> Option<()> {
+        let block = self.details_mut(id)?.memory_mut().filter(|memory| memory.sharing.is_some())?;
+        block.margin = margin;
+        let allocation = block.region.start - margin..block.region.end() + margin;
+        let inside = self.blocks.range(allocation).filter(|(_, other)| **other != id);
+        for start in Vec::from_iter(inside.map(|(start, _)| *start)) {
+            self.blocks.remove(&start);
+        }
+        Some(())
+    }
+
     /// The blocks that have not been freed, in the order of their addresses.
     pub fn held_blocks(&self) -> impl Iterator<Item = ObjectId> {
         self.blocks.values().copied().filter(|id| self.get(*id).is_some_and(Tracked::is_held))

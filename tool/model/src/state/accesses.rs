@@ -5,7 +5,7 @@ use crate::api::*;
 use crate::details::{Argument, ArgumentValue, Mapping, Memory};
 use crate::effect::{Place, Sharing, Storage, Transfer, Work};
 use crate::hazards::{Access, History, KernelArgument};
-use crate::{ObjectId, ProgramMemory};
+use crate::{ObjectId, ProgramMemory, Region};
 
 pub const WRITING_MAP: u64 = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
 
@@ -69,21 +69,33 @@ impl State {
         })
     }
 
+    /// What a kernel may do with the memory that it has as this argument, or reaches in another way.
+    #[inline]
+    pub fn kernel_access(
+        &self,
+        kernel: ObjectId,
+        id: ObjectId,
+        index: Option<u32>,
+    ) -> Option<Access> {
+        let (object, flags) = (self.objects.get(kernel)?, self.objects.memory(id)?.flags);
+        let argument = Some(KernelArgument {
+            program: object.parent,
+            kernel: object.details.kernel()?.name,
+            index,
+        });
+        Some(Access { is_write: flags & CL_MEM_READ_ONLY == 0, argument, ..self.whole(id)? })
+    }
+
     #[inline]
     fn accesses_of_kernel(&self, kernel: cl_kernel, out: &mut Vec<Access>) -> Option<bool> {
-        let object = self.objects.get(self.objects.find(kernel)?)?;
-        let kernel = object.details.kernel()?;
+        let id = self.objects.find(kernel)?;
+        let kernel = self.objects.kernel(id)?;
         let arguments = kernel.arguments.iter().zip(0..);
         let arguments =
             arguments.filter_map(|(argument, index)| Some((argument.value.object()?, Some(index))));
-        for (id, index) in arguments.chain(kernel.listed_blocks.iter().map(|block| (*block, None)))
-        {
-            let Some((whole, memory)) = self.whole(id).zip(self.objects.memory(id)) else {
-                continue;
-            };
-            let argument =
-                Some(KernelArgument { program: object.parent, kernel: kernel.name, index });
-            out.push(Access { is_write: memory.flags & CL_MEM_READ_ONLY == 0, argument, ..whole });
+        let listed = kernel.listed_blocks.iter().map(|block| (*block, None));
+        for (memory, index) in arguments.chain(listed) {
+            out.extend(self.kernel_access(id, memory, index));
         }
         let is_foreign = |argument: &Argument| {
             matches!(argument.value, ArgumentValue::Pointer { address: 1.., block: None })
@@ -121,8 +133,17 @@ impl State {
             Storage::Buffer(_) => {
                 Some(Access { region: region.moved_by(whole.region.start), ..whole })
             }
-            // We do not work out where the pixels of an image lie in its buffer.
-            Storage::Image(_) if whole.owner != Some(id) => None,
+            Storage::Image(_) if whole.owner != Some(id) => {
+                // Where the pixels of any other image lie in its source, only the driver knows.
+                let Memory { pixel_size, row_pitch, .. } = *self.objects.memory(id)?;
+                let in_bytes = |[x, y, z]: [u64; 3]| [x.saturating_mul(pixel_size), y, z];
+                let region = Region::rectangle(
+                    in_bytes(place.origin),
+                    in_bytes(transfer.size),
+                    [row_pitch?, 0],
+                );
+                Some(Access { region: region.moved_by(whole.region.start), ..whole })
+            }
             Storage::Image(_) | Storage::Pointer(_) => Some(Access { region, ..whole }),
         }
     }

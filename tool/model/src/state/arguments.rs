@@ -47,7 +47,7 @@ impl State {
                 };
                 ArgumentValue::Pointer {
                     address,
-                    block: self.objects.block_at(address).filter(is_meant),
+                    block: self.objects.block_near(address).filter(is_meant),
                 }
             }
             ArgumentSource::DeviceAddress(address) => {
@@ -86,12 +86,14 @@ impl State {
         let blocks = pointers
             .to_vec(memory)
             .into_iter()
-            .filter_map(|address| self.objects.block_at(address));
+            .filter_map(|address| self.objects.block_near(address));
         let blocks = Vec::from_iter(blocks);
         let kernel = self.details_mut(kernel)?.kernel_mut()?;
         kernel.reaches_further = true;
         if pointers.count > 0 {
             kernel.listed_blocks = blocks;
+        } else {
+            kernel.reaches_any_block = true;
         }
         Some(())
     }

@@ -9,7 +9,7 @@ pub use accesses::WRITING_MAP;
 
 use crate::api::*;
 use crate::details::{Details, Mapping, ReplacedArgument};
-use crate::effect::Creation;
+use crate::effect::{Creation, Work};
 use crate::hazards::{Access, Conflicts, History, Use};
 use crate::objects::{Fact, Releases};
 use crate::order::{CommandId, CommandInfo, Dependency, Order, Plan};
@@ -73,7 +73,11 @@ impl State {
     ) -> Intent {
         let mut intent = Intent { caller, ..Intent::default() };
         match *effect {
-            Effect::Enqueue(ref command) => _ = self.plan(call, command, memory, &mut intent),
+            Effect::Enqueue(ref command) => {
+                // The callback may run before this call has returned.
+                self.expect_free_callback(&command.work, memory, true);
+                self.plan(call, command, memory, &mut intent);
+            }
             Effect::Flush(queue) => _ = self.flush(queue.into()),
             Effect::Release(queue @ AnyHandle { kind: Kind::Queue, .. }) => _ = self.flush(queue),
             Effect::Finish(queue) => {
@@ -90,12 +94,9 @@ impl State {
                 }
             }
             Effect::Release(block) if block.kind.is_block() => {
-                let mut uses = self.pending_uses(block);
-                // Then this is that command's callback, which has to do the freeing.
-                let is_enqueued = uses
-                    .iter()
-                    .any(|pending| pending.command.function == Function::clEnqueueSVMFree);
-                intent.still_in_use = uses.pop().filter(|_| !is_enqueued);
+                let known = self.objects.find(block).and_then(|block| self.objects.memory(block));
+                let is_by_callback = known.is_some_and(|block| block.awaits_free_callback);
+                intent.still_in_use = self.pending_uses(block).pop().filter(|_| !is_by_callback);
             }
             Effect::BlockingFree(block) => {
                 let uses = self.pending_uses(block).into_iter();
@@ -138,7 +139,10 @@ impl State {
         if call.has_succeeded() || call.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST {
             intent.awaited.iter().for_each(|awaited| self.learn_end_of(*awaited));
         }
-        call.has_succeeded().then_some(())?;
+        if !call.has_succeeded() {
+            self.expect_free_callback(effect.work()?, memory, false);
+            return None;
+        }
         match *effect {
             Effect::Enqueue(ref command) => {
                 self.note_writes(&command.work, intent);
@@ -222,6 +226,22 @@ impl State {
         let number = self.objects.get(self.objects.find(queue)?)?.number;
         self.order.flush(number);
         Some(number)
+    }
+
+    #[inline]
+    fn expect_free_callback(
+        &mut self,
+        work: &Work,
+        memory: &impl ProgramMemory,
+        is_expected: bool,
+    ) {
+        let Work::Free { blocks, has_callback: true } = work else { return };
+        blocks.for_each(memory, |address| {
+            let block = self.objects.block_at(address).and_then(|id| self.objects.details_mut(id));
+            if let Some(block) = block.and_then(Details::memory_mut) {
+                block.awaits_free_callback = is_expected;
+            }
+        });
     }
 
     fn pending_uses(&self, block: AnyHandle) -> Vec<Use> {

@@ -30,7 +30,7 @@ impl State {
             Creation::Image { .. } => (Kind::Mem, false),
             _ => return None,
         };
-        // An image of a buffer writes to bytes of that buffer which we do not work out.
+        // An image of a buffer may write to bytes of that buffer which we cannot work out.
         let id = self.objects.find(AnyHandle { kind, address: call.result })?;
         let owner = self.objects.memory(id)?.owner.unwrap_or(id);
         let memory = self.objects.details_mut(owner)?.memory_mut()?;

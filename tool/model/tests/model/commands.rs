@@ -113,6 +113,17 @@ fn a_block_is_in_use_until_the_program_has_waited() {
 }
 
 #[test]
+fn a_callback_may_free_a_block_before_the_enqueue_has_returned() {
+    let mut program = Program::new();
+    let (queue, block) =
+        (program.queue(true), program.create(clSVMAlloc, &[program.context, 0, 64]));
+    program.enqueue(clEnqueueSVMMemFill, &[queue, block, 0, 1, 8], &[]);
+    let (list, callback) = (program.store(&[block]), 1);
+    program.begin(clEnqueueSVMFree, &[queue, 1, list, callback]);
+    assert!(program.call(clSVMFree, &[program.context, block]).still_in_use.is_none());
+}
+
+#[test]
 fn an_argument_is_lost_only_if_no_launch_has_used_it() {
     for launches_between in [true, false] {
         let mut program = Program::new();

@@ -50,6 +50,12 @@ impl Program {
         self.state.objects.misuses(&call, &call.effect(&self.heap), &self.heap)
     }
 
+    /// A call that does not return.
+    pub fn begin(&mut self, function: Function, arguments: &[u64]) {
+        let call = Call::new(function, arguments);
+        self.state.before(&call, &call.effect(&self.heap), &self.heap, Caller::default());
+    }
+
     /// Each call has the next site.
     pub fn call(&mut self, function: Function, arguments: &[u64]) -> Intent {
         self.calls += 1;

@@ -90,7 +90,7 @@ impl Plan {
                 .and_then(|platform| platform.function(Function::clEnqueueMemcpyINTEL));
         }
         plan.blocks = blocks;
-        plan.reaches_any_block = kernel.reaches_further && kernel.listed_blocks.is_empty();
+        plan.reaches_any_block = kernel.reaches_any_block;
         plan.add_arguments(live, &kernel.arguments)?;
         plan.add_blocks(|block| kernel.listed_blocks.contains(&block.id));
         Ok(plan)

@@ -4,7 +4,9 @@
 
 use super::padded::{Layout, NARROW, WIDE};
 use crate::call::Intercepted;
-use crate::driver::{HostPages, Live, Owned, PrivateQueue, Staging, UnifiedFunctions};
+use crate::driver::{
+    HostPages, Live, Owned, PrivateQueue, Staging, UnifiedFunctions, parse_version,
+};
 use crate::process;
 use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
@@ -192,9 +194,14 @@ fn best_nesting(context: Live<cl_context>) -> Option<Nesting> {
     let (device, queue) = (*context.devices().first()?, context.new_queue()?);
     // PoCL's images work in shared pages, and must not be tried: in 3.1, one over a buffer keeps its
     // context for ever, which upsets the count of the compiler that all contexts share.
-    let is_pocl = device.platform()?.version_text()?.contains("PoCL");
-    if is_pocl && try_shared_pages(context, &queue).is_some() {
+    let version = device.platform()?.version_text()?;
+    let pocl = version.split_once("PoCL").and_then(|(_, release)| parse_version(release));
+    if pocl.is_some() && try_shared_pages(context, &queue).is_some() {
         return Some(Nesting::SharedPages);
+    }
+    // PoCL 7.1 crashes or hangs when a sub-buffer is released while a command still has it.
+    if pocl >= Some((7, 0)) {
+        return Some(Nesting::Lengthened);
     }
     let has_images = device.platform_version()? >= (1, 2) && device.image_support()? != 0;
     let shows_word = |buffer: Owned<cl_mem>| {

@@ -7,10 +7,9 @@ use super::{Guard, Guards};
 use crate::call::Intercepted;
 use crate::driver::{Block, HostPages, Owned, Store};
 use crate::memory::pointer_to;
-use ocl_loader_model::ObjectId;
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::Sharing;
-use ocl_loader_model::order::CommandId;
+use ocl_loader_model::{ObjectId, ProgramMemory};
 use ocl_loader_wire::Unguarded;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -48,12 +47,7 @@ impl Guards {
     pub fn add(&mut self, id: ObjectId, created: Created) {
         match created {
             Created::Padded { padded, is_filled } => {
-                let (filled_for, last_look) =
-                    (is_filled.then(CommandId::default), Default::default());
-                self.guarded.insert(
-                    id,
-                    Guard { padded: padded.into(), filled_for, epoch: 0, suspect: None, last_look },
-                );
+                self.guarded.insert(id, Guard::new(padded, is_filled));
             }
             Created::OverBlock(padded) => {
                 self.add(id, Created::Padded { padded, is_filled: false });
@@ -72,12 +66,13 @@ pub fn buffer(
     host_ptr: Pointer,
     properties: Pointer,
 ) -> Created {
-    let is_plain = properties.is_null()
+    let has_empty_properties = call.memory.read::<u64>(properties) == Some(0);
+    let is_plain = (properties.is_null() || has_empty_properties)
         && flags & !(ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR) == 0
         && [DEVICE_ACCESS, HOST_ACCESS].iter().all(|group| (flags & group).count_ones() <= 1)
         && host_ptr.is_null() == (flags & CL_MEM_COPY_HOST_PTR == 0);
     let made = match is_plain {
-        true => padded_buffer(call, flags, size, host_ptr),
+        true => padded_buffer(call, flags, size, host_ptr, has_empty_properties),
         false if flags & CL_MEM_USE_HOST_PTR != 0 => {
             match super::over_block::buffer(call, flags, size, host_ptr) {
                 Some(created) => return created,
@@ -104,6 +99,7 @@ fn padded_buffer(
     flags: u64,
     size: u64,
     host_ptr: Pointer,
+    has_empty_properties: bool,
 ) -> Result<(Owned<cl_mem>, Created), Unguarded> {
     let context = OfCall::new(call)?;
     let nesting = context.nesting()?;
@@ -131,6 +127,7 @@ fn padded_buffer(
         store,
         layout,
         flags,
+        has_empty_properties,
         nesting: Some(nesting),
         staging: context.staging(),
         _context: Some(context.known),
@@ -299,6 +296,7 @@ fn padded_block(
             store: Store::Block(block),
             layout,
             flags: 0,
+            has_empty_properties: false,
             nesting: None,
             staging: None,
             _context: None,

@@ -4,15 +4,14 @@ use super::Errands;
 use super::context::Nesting;
 use super::creation::{self, DEVICE_ACCESS, HAS_PADDED_BLOCKS};
 use super::padded::Padded;
-use crate::call::{Intercepted, from_word};
+use crate::call::Intercepted;
 use crate::driver::Store;
 use crate::memory::pointer_to;
 use crate::process;
 use ocl_loader_model::Effect;
 use ocl_loader_model::api::*;
-use ocl_loader_model::effect::{Creation, Work};
+use ocl_loader_model::effect::Creation;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// Gives false, and does nothing, for a call that guards have no bearing on.
 #[inline]
@@ -39,7 +38,7 @@ pub fn forward(call: &mut Intercepted, errands: &mut Errands) -> bool {
         Effect::Release(_) | Effect::BlockingFree(_) | Effect::Enqueue(_)
             if !errands.freed.is_empty() =>
         {
-            free(call, errands)
+            super::frees::free(call, errands)
         }
         Effect::Enqueue(_) if errands.is_out_of_bounds => call.answer(CL_INVALID_VALUE),
         Effect::Enqueue(_) if call.function == Function::clEnqueueMigrateMemObjects => {
@@ -79,134 +78,6 @@ fn amend_migration(call: &mut Intercepted) {
     }
 }
 
-/// Forwards a call of which the model knows nothing, since the layer has given up.
-pub fn forward_unknown(call: &mut Intercepted) {
-    let is_free = matches!(call.effect, Effect::Release(handle) | Effect::BlockingFree(handle) if handle.kind.is_block());
-    // The address may lie inside one of our blocks, and a leak harms less than freeing that.
-    if is_free && HAS_PADDED_BLOCKS.load(Relaxed) {
-        call.answer(CL_SUCCESS)
-    } else {
-        call.forward()
-    }
-}
-
-fn start_of(padded: &Padded) -> Option<u64> {
-    if let Store::Block(block) = &padded.store { Some(block.start) } else { None }
-}
-
-/// A block goes back to the driver when the last reference to it is dropped, which a look may have.
-fn free(call: &mut Intercepted, errands: &mut Errands) {
-    let mut args = call.args();
-    match &mut args {
-        Args::clEnqueueSVMFree { .. } => enqueue_free(call, errands),
-        // Only the driver can wait for the commands that use the block, and that includes our looks.
-        Args::clMemBlockingFreeINTEL { ptr, .. } => {
-            let padded = &errands.freed[0].1;
-            *ptr = Pointer(start_of(padded).unwrap_or(0));
-            // SAFETY: the start of the block that the program means.
-            unsafe { call.forward_as(args) };
-            if let (Store::Block(block), true) = (&padded.store, call.has_succeeded()) {
-                block.mark_as_freed();
-            }
-        }
-        _ => call.answer(CL_SUCCESS),
-    }
-}
-
-/// What the driver's callback for `clEnqueueSVMFree` does in its place.
-struct EnqueuedFree {
-    /// As the program has listed them.
-    addresses: Vec<usize>,
-    /// The same for the driver, which may keep this list until the command has run.
-    starts: Vec<usize>,
-    guarded: Vec<Arc<Padded>>,
-    context: cl_context,
-    callback: Pointer,
-    user_data: Pointer,
-}
-
-fn enqueue_free(call: &mut Intercepted, errands: &mut Errands) {
-    let mut args = call.args();
-    let context = call
-        .live_argument::<cl_command_queue>()
-        .and_then(|queue| queue.context())
-        .map(|context| context.handle());
-    let (
-        Args::clEnqueueSVMFree { svm_pointers, free_func, user_data, .. },
-        Some(Work::Free { blocks, .. }),
-        Some(context),
-    ) = (&mut args, call.effect.work(), context)
-    else {
-        return call.forward();
-    };
-    let addresses =
-        Vec::from_iter(blocks.to_vec(&call.memory).into_iter().map(|address| address as usize));
-    let guarded = Vec::from_iter(errands.freed.iter().map(|(_, padded)| padded.clone()));
-    let starts = addresses.iter().map(|address| {
-        guarded.iter().find_map(|padded| start_if_at(padded, *address)).unwrap_or(*address)
-    });
-    let (starts, callback) = (starts.collect(), *free_func);
-    if !callback.is_null() {
-        // The program frees them itself, with calls that come to us.
-        errands.freed.clear();
-    }
-    let task = Box::into_raw(Box::new(EnqueuedFree {
-        addresses,
-        starts,
-        guarded,
-        context,
-        callback,
-        user_data: *user_data,
-    }));
-    // SAFETY: the same blocks, and a function of the right type with its data, which never runs if
-    // the call has failed.
-    unsafe {
-        *svm_pointers = pointer_to((*task).starts.as_mut_ptr());
-        (*free_func, *user_data) =
-            (Pointer(run_free as *const c_void as usize as u64), pointer_to(task));
-        call.forward_as(args);
-        if !call.has_succeeded() {
-            drop(Box::from_raw(task));
-        }
-    }
-}
-
-/// The block's start, if the program knows it by this address.
-fn start_if_at(padded: &Padded, address: usize) -> Option<usize> {
-    start_of(padded)
-        .filter(|start| start + padded.layout.front == address as u64)
-        .map(|start| start as usize)
-}
-
-/// # Safety
-/// `task` is from [`enqueue_free`], and the driver calls this once.
-unsafe extern "system" fn run_free(
-    queue: cl_command_queue,
-    count: cl_uint,
-    _: *mut *mut c_void,
-    task: *mut c_void,
-) {
-    // SAFETY: the caller's promise. Then the program's own function with its own list, or else the
-    // frees that it has asked for.
-    unsafe {
-        let mut task = Box::from_raw(task.cast::<EnqueuedFree>());
-        if let Some(callback) = from_word::<SvmFreeCallback>(task.callback.0) {
-            task.guarded.clear();
-            return callback(
-                queue,
-                count,
-                task.addresses.as_mut_ptr().cast(),
-                task.user_data.0 as *mut c_void,
-            );
-        }
-        for (address, _) in
-            task.addresses.iter().zip(&task.starts).filter(|(address, start)| address == start)
-        {
-            crate::call::next().clSVMFree(task.context, *address as *mut c_void);
-        }
-    }
-}
-
 /// `None` for a query that would not give the guards away.
 #[inline]
 fn query(call: &mut Intercepted) -> Option<()> {
@@ -226,27 +97,12 @@ fn query(call: &mut Intercepted) -> Option<()> {
         Args::clGetMemObjectInfo { memobj, query: CL_MEM_USES_SVM_POINTER, .. } => {
             super::over_block::query_uses_svm(call, memobj)
         }
-        Args::clGetMemAllocInfoINTEL {
-            ptr,
-            query: query @ (CL_MEM_ALLOC_BASE_PTR_INTEL | CL_MEM_ALLOC_SIZE_INTEL),
-            ..
-        } => {
-            let (padding, size) = process::with(|process| {
-                let layout = &process
-                    .check
-                    .guards
-                    .guarded
-                    .get(&process.state.objects.block_at(ptr.0)?)?
-                    .padded
-                    .layout;
-                Some((layout.front as usize, layout.size as usize))
-            })??;
-            call.forward();
-            call.change_answer(|start: usize| {
-                if query == CL_MEM_ALLOC_SIZE_INTEL { size } else { start + padding }
-            });
+        Args::clGetMemObjectInfo { memobj, query: CL_MEM_PROPERTIES, .. } => {
+            padded(memobj).filter(|padded| padded.has_empty_properties)?;
+            call.answer_query(&0_u64.to_ne_bytes());
             Some(())
         }
+        Args::clGetMemAllocInfoINTEL { ptr, query, .. } => query_block(call, ptr, query),
         Args::clGetContextInfo { context, query: CL_CONTEXT_REFERENCE_COUNT, .. } => {
             let known = process::with(|process| {
                 let id = process.state.objects.find_held(context)?;
@@ -261,16 +117,45 @@ fn query(call: &mut Intercepted) -> Option<()> {
     }
 }
 
+/// For an address in a guarded block, or in its guards.
+fn query_block(call: &mut Intercepted, address: Pointer, query: cl_uint) -> Option<()> {
+    let block = process::with(|process| {
+        let objects = &process.state.objects;
+        let id = objects
+            .block_near(address.0)
+            .filter(|id| process.check.guards.guarded.contains_key(id))?;
+        Some(objects.memory(id)?.region)
+    })??;
+    let mut args = call.args();
+    if let (Args::clGetMemAllocInfoINTEL { ptr, .. }, false) =
+        (&mut args, (block.start..block.end()).contains(&address.0))
+    {
+        // The driver is to answer as for any address that it does not know.
+        *ptr = pointer_to(HAS_PADDED_BLOCKS.as_ptr());
+        // SAFETY: this query does not follow the address.
+        unsafe { call.forward_as(args) };
+        return Some(());
+    }
+    call.forward();
+    match query {
+        CL_MEM_ALLOC_BASE_PTR_INTEL => call.change_answer(|_: usize| block.start as usize),
+        CL_MEM_ALLOC_SIZE_INTEL => call.change_answer(|_: usize| block.bytes() as usize),
+        _ => {}
+    }
+    Some(())
+}
+
 /// For a guarded buffer, and for the sub-buffers and images over it.
 fn query_buffer(call: &mut Intercepted, buffer: cl_mem, query: cl_uint) -> Option<()> {
     const ABOUT_HOST: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
-    let (padded, is_owner, parent, asked) = process::with(|process| {
+    let (padded, is_owner, parent, (asked, host_ptr)) = process::with(|process| {
         let (guards, objects) = (&process.check.guards, &process.state.objects);
         let id = objects.find(buffer)?;
         let (owner, parent) = (objects.memory(id)?.owner.unwrap_or(id), guards.parents.get(&id));
         let parent = parent.map(|parent| parent.buffer.live().handle().address() as usize);
         let padded = guards.guarded.get(&owner)?.padded.clone();
-        Some((padded, owner == id, parent, objects.memory(id)?.flags))
+        let own = objects.memory(id)?;
+        Some((padded, owner == id, parent, (own.flags, own.host_ptr)))
     })??;
     // To the driver, it is a sub-buffer of the whole buffer.
     let is_cut_from_whole =
@@ -278,11 +163,18 @@ fn query_buffer(call: &mut Intercepted, buffer: cl_mem, query: cl_uint) -> Optio
     call.forward();
     match query {
         CL_MEM_FLAGS if is_owner => call.change_answer(|_: u64| padded.flags),
-        CL_MEM_FLAGS if is_cut_from_whole || padded.nesting == Some(Nesting::SharedPages) => {
+        CL_MEM_FLAGS
+            if is_cut_from_whole
+                || padded.nesting == Some(Nesting::SharedPages)
+                || !padded.has_own_guards() =>
+        {
             // A default that the driver has filled in for the whole buffer is passed on to its parts.
             let is_unasked = is_cut_from_whole && (asked | padded.flags) & DEVICE_ACCESS == 0;
             let inherited = ABOUT_HOST | if is_unasked { DEVICE_ACCESS } else { 0 };
             call.change_answer(|own: u64| own & !inherited | padded.flags & inherited)
+        }
+        CL_MEM_HOST_PTR if is_owner && !host_ptr.is_null() => {
+            call.change_answer(|_: usize| host_ptr.0 as usize)
         }
         CL_MEM_HOST_PTR if padded.nesting == Some(Nesting::SharedPages) => {
             call.change_answer(|_: usize| 0)

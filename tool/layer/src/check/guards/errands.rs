@@ -6,7 +6,7 @@ use super::creation::{Created, Parent};
 use super::look::Look;
 use super::padded::Padded;
 use super::snapshot::{self, Snapshot};
-use super::{Guard, Guards, Suspect};
+use super::{Guard, Guards, Suspect, indirect};
 use crate::call::Intercepted;
 use crate::driver::{Live, Owned};
 use crate::events;
@@ -42,6 +42,8 @@ pub struct Errands {
     waits: Vec<Arc<Owned<cl_event>>>,
     /// The guarded objects that it has, each once.
     suspects: Vec<(ObjectId, Suspect)>,
+    /// Earlier launches that may run at the same time on those objects.
+    rivals: Vec<(ObjectId, Suspect)>,
     /// Whether their looks follow at once.
     is_eager: bool,
     looks: Vec<Look>,
@@ -61,7 +63,7 @@ impl Guards {
     fn take_suspect(&mut self, id: ObjectId, errands: &mut Errands) {
         let Some(guard) = self.guarded.get_mut(&id) else { return };
         if let Some(suspect) = guard.suspect.take() {
-            errands.due.push(Look::new(id, guard, suspect));
+            errands.due.push(Look::new(id, guard, suspect, Vec::new()));
             self.borrowers += usize::from(errands.due_queue.is_none());
             errands.due_queue = self.suspects_queue;
         }
@@ -154,7 +156,7 @@ impl Errands {
             if access.argument.is_some() {
                 // Otherwise the launch fails, and so would our commands.
                 if process.state.objects.get(owner).is_some_and(|owner| owner.parent == context) {
-                    self.plan_argument(process, plan, access, owner);
+                    self.plan_argument(process, plan, access, false);
                     self.snapshots.extend(snapshot::plan(process, intent, access));
                 }
                 continue;
@@ -167,6 +169,11 @@ impl Errands {
                 guard.filled_for = None;
             }
         }
+        if let (Work::Launch(launch), true) = (command.work, intent.reaches_further) {
+            for access in indirect::sample(process, plan, launch.kernel).unwrap_or_default() {
+                self.plan_argument(process, plan, &access, true);
+            }
+        }
     }
 
     #[inline]
@@ -175,28 +182,39 @@ impl Errands {
         process: &mut Process,
         plan: &Plan,
         access: &Access,
-        id: ObjectId,
+        is_indirect: bool,
     ) -> Option<()> {
-        let (guards, state, argument) =
-            (&mut process.check.guards, &process.state, access.argument?);
+        let (guards, state, argument, id) =
+            (&mut process.check.guards, &process.state, access.argument?, access.owner?);
         let Some(guard) = guards.guarded.get_mut(&id).filter(|guard| guard.padded.has_own_guards())
         else {
             let reason = guards.unguarded.get(&id).copied().unwrap_or(Unguarded::Image);
             return access.is_write.then(|| process.note_unguarded(id, argument, reason));
         };
-        if !access.is_write || self.suspects.iter().any(|(known, _)| *known == id) {
+        let suspect = access.is_write.then(|| Suspect::new(&state.objects, plan, access))??;
+        if let Some((_, first)) = self.suspects.iter_mut().find(|(known, _)| *known == id) {
+            *first = first.or_other_part(&suspect);
             return None;
         }
-        let suspect = Suspect::new(&state.objects, plan, access)?;
-        let obstacle = match guard.filled_for {
-            // The pattern may not be there yet.
-            Some(first) if !state.order.is_before(first, plan) => Some(Unguarded::ConcurrentUse),
-            _ => guards.looks.is_backlogged().then_some(Unguarded::Backlog),
+        // The pattern may not be there yet.
+        let is_too_early =
+            guard.filled_for.is_some_and(|first| !state.order.is_before(first, plan));
+        // Writing it again could wipe out what that launch has done, which is the lesser loss here.
+        let takes_over = is_too_early && guard.is_filled_indirectly && !is_indirect;
+        let obstacle = match is_too_early && !takes_over {
+            true => Some(Unguarded::ConcurrentUse),
+            false => guards.looks.is_backlogged().then_some(Unguarded::Backlog),
         };
-        let needs_fill = guard.filled_for.is_none();
-        // Or what this launch does could be blamed on the one before.
-        if state.order.is_before(guard.last_look.0, plan) {
-            self.waits.extend(guard.last_look.1.upgrade());
+        let needs_fill = guard.filled_for.is_none() || takes_over;
+        if state.order.is_before(guard.last_launch, plan) {
+            // Or what this launch does could be blamed on the one before.
+            self.waits.extend(guard.last_look.upgrade());
+        } else {
+            guard.has_had_rivals = true;
+        }
+        if guard.has_had_rivals {
+            let rivals = guards.looks.add_rival(id, suspect, |id| state.order.is_before(id, plan));
+            self.rivals.extend(rivals.into_iter().map(|rival| (id, rival)));
         }
         if obstacle.is_some()
             || needs_fill
@@ -208,10 +226,11 @@ impl Errands {
         if let Some(reason) = obstacle {
             // What this launch does is not to be blamed on the next.
             guard.filled_for = guard.filled_for.filter(|_| reason == Unguarded::ConcurrentUse);
-            process.note_unguarded(id, argument, reason);
-            return None;
+            guards.indirect.has_skipped |= is_indirect;
+            return (!is_indirect).then(|| process.note_unguarded(id, argument, reason));
         }
         if needs_fill {
+            (guard.filled_for, guard.is_filled_indirectly) = (None, is_indirect);
             guard.epoch += 1;
             self.fills.push(guard.padded.clone());
         }
@@ -317,14 +336,16 @@ impl Errands {
     #[inline]
     pub fn record(&mut self, process: &mut Process, call: &Intercepted, id: Option<CommandId>) {
         process.send_changes();
-        let (guards, objects) = (&mut process.check.guards, &process.state.objects);
+        let (guards, objects) = (&mut process.check.guards, &mut process.state.objects);
         if let Some(launch) = id {
             for (id, suspect) in self.suspects.drain(..) {
                 let Some(guard) = guards.guarded.get_mut(&id) else { continue };
                 guard.filled_for.get_or_insert(launch);
+                guard.last_launch = launch;
                 if self.is_eager {
-                    guard.last_look.0 = launch;
-                    self.looks.push(Look::new(id, guard, suspect));
+                    let rivals = self.rivals.iter().filter(|(object, _)| *object == id);
+                    let rivals = rivals.map(|(_, rival)| *rival).collect();
+                    self.looks.push(Look::new(id, guard, suspect, rivals));
                 } else if guard.suspect.replace(suspect.following(guard.suspect)).is_none() {
                     guards.suspected.push(id);
                     guards.suspects_queue = self.queue;
@@ -350,6 +371,10 @@ impl Errands {
                 };
                 if let Some((id, created)) = id.and_then(|id| Some((id, self.created.take()?))) {
                     guards.add(id, created);
+                    guards
+                        .guarded
+                        .get(&id)
+                        .map(|it| objects.set_margin(id, it.padded.layout.front));
                 }
             }
             _ => {}

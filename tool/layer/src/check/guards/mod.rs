@@ -14,15 +14,19 @@ mod context;
 mod creation;
 mod disguise;
 mod errands;
+mod frees;
+mod indirect;
 mod look;
 mod over_block;
 mod padded;
 mod snapshot;
 mod suspect;
+mod under_way;
 
-pub use disguise::{forward, forward_unknown};
+pub use disguise::forward;
 pub use errands::Errands;
-pub use look::wait_for_looks;
+pub use frees::forward_unknown;
+pub use under_way::{look_directly, wait_for_looks};
 
 use crate::driver::Owned;
 use ocl_loader_model::ObjectId;
@@ -39,12 +43,32 @@ struct Guard {
     padded: Arc<Padded>,
     /// The first launch that the pattern was there for. `None` while it must be written.
     filled_for: Option<CommandId>,
+    /// Whether that launch has had the memory only [indirectly](indirect).
+    is_filled_indirectly: bool,
     /// Counts how often the pattern has been written.
     epoch: u32,
     /// The last launch, if its look has been put off.
     suspect: Option<Suspect>,
-    /// The last look that was not put off, with its launch. It may be in another queue.
-    last_look: (CommandId, Weak<Owned<cl_event>>),
+    last_launch: CommandId,
+    /// It may be in another queue than the next launch.
+    last_look: Weak<Owned<cl_event>>,
+    /// Whether two launches have had the memory with nothing to order them.
+    has_had_rivals: bool,
+}
+
+impl Guard {
+    fn new(padded: Padded, is_filled: bool) -> Self {
+        Self {
+            padded: padded.into(),
+            filled_for: is_filled.then(CommandId::default),
+            is_filled_indirectly: false,
+            epoch: 0,
+            suspect: None,
+            last_launch: CommandId::default(),
+            last_look: Weak::new(),
+            has_had_rivals: false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -68,7 +92,10 @@ pub struct Guards {
     borrowers: usize,
     /// Memory that the program has given up, to be dealt with outside the lock.
     gone: Vec<ObjectId>,
-    looks: look::Looks,
+    indirect: indirect::Sampler,
+    looks: under_way::Looks,
+    /// What guards held when they were found damaged, with the epoch of their pattern.
+    damaged: FxHashMap<ObjectId, (u32, Vec<u8>)>,
     snapshots: snapshot::Snapshots,
 }
 

@@ -1,8 +1,8 @@
 //! A buffer that the program makes over a block with guards.
 //!
-//! A driver knows a block by its first byte. It takes the program's address, which lies further in, for
-//! plain memory of the host, or even for that first byte. So we make a buffer over the whole block, and
-//! give the program a sub-buffer of that.
+//! A driver knows a block by its first byte, and the program's address lies further in. A CPU works at
+//! that address directly. A GPU may take it for plain memory of the host, or even for that first byte.
+//! There we make a buffer over the whole block, and give the program a sub-buffer of that.
 
 use super::context::{Nesting, OfCall};
 use super::creation::{ACCESS, Created, count_references};
@@ -24,9 +24,7 @@ fn block_at(process: &Process, address: Pointer) -> Option<(Kind, &Arc<Padded>)>
 
 /// Forwards a call with `CL_MEM_USE_HOST_PTR`. `None` if it is not over such a block, and is still to be made.
 pub fn buffer(call: &mut Intercepted, flags: u64, size: u64, host_ptr: Pointer) -> Option<Created> {
-    let (kind, block) = process::with(|process| {
-        block_at(process, host_ptr).map(|(kind, block)| (kind, block.clone()))
-    })??;
+    let block = process::with(|process| Some(block_at(process, host_ptr)?.1.clone()))??;
     let (Store::Block(store), layout) = (&block.store, block.layout.with_size(size)) else {
         return None;
     };
@@ -47,14 +45,16 @@ pub fn buffer(call: &mut Intercepted, flags: u64, size: u64, host_ptr: Pointer) 
     let Some(whole) = whole else { return Some(Created::Unguarded(Unguarded::Refused)) };
 
     let nesting = OfCall::new(call).and_then(|context| context.nesting()).ok()?;
-    // A CPU that takes the address for plain memory works in it directly, and needs no sub-buffer.
-    let is_plain = nesting == Nesting::SharedPages && kind == Kind::Svm && !is_recognized(call)?;
-    (nesting != Nesting::Lengthened && !is_plain).then_some(())?;
+    // Intel's CPU driver makes such a buffer a sub-buffer itself, and forgets the offset in that one's own.
+    let needs_sub_buffer = nesting == Nesting::SubBuffer
+        || (nesting == Nesting::SharedPages && whole.live().parent().is_some());
+    needs_sub_buffer.then_some(())?;
     let context = OfCall::new(call).ok()?;
     let cut = || whole.live().new_sub_buffer(flags & ACCESS, layout.front as usize, size as usize);
     let part = count_references(&context, cut)?;
     let padded = Padded {
         staging: None,
+        has_empty_properties: false,
         flags: whole.live().flags()?,
         store: Store::Buffer(whole),
         layout,
@@ -64,14 +64,6 @@ pub fn buffer(call: &mut Intercepted, flags: u64, size: u64, host_ptr: Pointer) 
     // SAFETY: a buffer with the bytes and the flags that were asked for.
     unsafe { call.answer_with(part.into_handle().address()) };
     Some(Created::OverBlock(padded))
-}
-
-/// Whether the driver would take the program's own address for SVM.
-fn is_recognized(call: &mut Intercepted) -> Option<bool> {
-    call.forward();
-    // SAFETY: the program does not get this buffer, so the reference is ours.
-    let trial = unsafe { Owned::new(cl_mem::from_address(call.result)) }?;
-    Some(trial.live().uses_svm()? != 0)
 }
 
 /// Forwards a query for `CL_MEM_USES_SVM_POINTER`, if it is about such a buffer.

@@ -98,6 +98,8 @@ pub struct Padded {
     pub layout: Layout,
     /// What the driver would have said that the buffer's flags are.
     pub flags: u64,
+    /// Whether the program has passed a list of properties, which it may ask for again.
+    pub has_empty_properties: bool,
     /// `None` for a block.
     pub nesting: Option<Nesting>,
     /// For a buffer that the host cannot reach directly. It goes with the context's last such buffer.

@@ -6,7 +6,7 @@
 
 use super::Suspect;
 use super::errands::Queue;
-use super::look::difference;
+use super::look::{COST_OF_COMMANDS, difference};
 use super::padded::{Padded, WIDE};
 use super::suspect::OR_THE_HOST;
 use crate::check::allowance::Allowance;
@@ -25,9 +25,6 @@ use ocl_loader_wire::Unguarded;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
-
-/// What the commands of a snapshot cost, in bytes that could be compared in that time.
-const COST_OF_COMMANDS: u64 = 64 << 10;
 
 #[derive(Default)]
 pub struct Snapshots {
@@ -113,36 +110,30 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
     let (start, end) = (suspect.region.start, suspect.region.end());
     // No look follows a launch that only reads, so the guard behind it is part of the snapshot.
     let guard = padded.filter(|padded| padded.has_own_guards() && end == padded.layout.size);
-    let mut ranges = match access.is_write {
-        true => [start.saturating_sub(WIDE)..start, end..(end + WIDE).min(owner.region.end())],
-        false => [start..end, end..end + guard.map_or(0, |padded| padded.layout.back)],
-    };
-    // The kernel's other arguments may be those very bytes.
-    for other in
-        intent.accesses.iter().filter(|other| other.is_write && other.owner == access.owner)
-    {
-        for range in ranges.iter_mut().filter(|range| {
-            other.region.overlaps(&Region::linear(range.start, range.end - range.start))
-        }) {
-            *range = if range.start < start {
-                other.region.end().min(start)..start
-            } else {
-                range.start..other.region.start.max(range.start)
-            };
+    let ranges = match access.is_write {
+        true => surroundings(intent, &suspect, id, owner.region.end()),
+        false => {
+            let behind = guard.map_or(0, |padded| padded.layout.back);
+            [start..end, end..end + behind].map(|range| (until_written(intent, id, range), suspect))
         }
+    };
+    let padded = padded.cloned();
+    let touches = |other: &Access| other.region.end() == start || other.region.start == end;
+    if access.is_write && writes_to(intent, id).any(touches) {
+        process.note_unguarded(access.object?, suspect.argument, Unguarded::Neighbour);
     }
     let snapshots = &mut process.check.guards.snapshots;
-    let wanted = ranges.iter().map(|range| range.end - range.start).sum::<u64>();
+    let wanted = ranges.iter().map(|(range, _)| range.end - range.start).sum::<u64>();
     let key =
         (plan.info.caller.site, suspect.argument.kernel.0, suspect.argument.index.unwrap_or(0));
     let granted =
         snapshots.allowance.take(key, wanted + COST_OF_COMMANDS).checked_sub(COST_OF_COMMANDS)?;
-    let snapshot = |range: Range<u64>| {
+    let snapshot = |(range, suspect): (Range<u64>, Suspect)| {
         let (range, is_void) = (range.start..range.end.min(range.start + granted), Arc::default());
         snapshots.under_way.push((id, plan.info, Arc::downgrade(&is_void)));
         Snapshot {
             id,
-            padded: padded.cloned(),
+            padded: padded.clone(),
             range,
             suspect,
             is_void,
@@ -151,7 +142,37 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
             serial: 0,
         }
     };
-    Some(ranges.into_iter().filter(|range| !range.is_empty()).map(snapshot).collect())
+    Some(ranges.into_iter().filter(|(range, _)| !range.is_empty()).map(snapshot).collect())
+}
+
+/// The launch's arguments through which it may write to this object's bytes.
+fn writes_to(intent: &Intent, id: ObjectId) -> impl Iterator<Item = &Access> {
+    intent.accesses.iter().filter(move |access| access.is_write && access.owner == Some(id))
+}
+
+/// The start of a range, up to the first byte that the launch may rightly write.
+fn until_written(intent: &Intent, id: ObjectId, range: Range<u64>) -> Range<u64> {
+    let later = writes_to(intent, id).filter(|other| other.region.end() > range.start);
+    range.start..later.map(|other| other.region.start.max(range.start)).fold(range.end, u64::min)
+}
+
+/// The bytes before a sub-buffer and those after it, each with whom to blame for a change. What lies
+/// between two arguments is compared once, for the lower, and a change is blamed on the nearer.
+fn surroundings(
+    intent: &Intent,
+    suspect: &Suspect,
+    id: ObjectId,
+    size: u64,
+) -> [(Range<u64>, Suspect); 2] {
+    let (start, end) = (suspect.region.start, suspect.region.end());
+    let lower = writes_to(intent, id).filter(|other| other.region.start < start);
+    let compared = lower.map(|other| other.region.end() + WIDE);
+    let front = compared.fold(start.saturating_sub(WIDE), u64::max).min(start)..start;
+    let higher = writes_to(intent, id).filter(|other| other.region.start >= end);
+    let next = higher.min_by_key(|other| other.region.start);
+    let other_part = next.and_then(|next| Some((next.argument?, next.region)));
+    let back = until_written(intent, id, end..(end + WIDE).min(size));
+    [(front, *suspect), (back, Suspect { other_part, ..*suspect })]
 }
 
 /// Whether the memory that the program has lent to this buffer may be written in another way meanwhile.
@@ -199,7 +220,7 @@ impl Snapshot {
         };
         self.after = after;
         process::with(|process| {
-            self.serial = process.begin_look(self.id, queue);
+            self.serial = process.begin_look(self.id, queue, None);
             process.events.watch(queue.number, true, event, self);
         });
     }
@@ -231,6 +252,7 @@ impl Watcher for Snapshot {
                 });
             } else {
                 self.suspect.report_overrun(
+                    &[],
                     seen.start + changed.start as i64..seen.start + changed.end as i64,
                     seen,
                 );

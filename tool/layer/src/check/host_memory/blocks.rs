@@ -1,16 +1,18 @@
 //! Coarse-grained SVM, which the host must not write to unless it has mapped it.
 //!
-//! A block is *idle* while no command and no mapping has it. Only the host can change it then.
+//! A block is *idle* while no command has it. Only the host can change it then, and may do so only in
+//! its mappings.
 
-use super::HostMemory;
 use super::fingerprint::Fingerprint;
+use super::{HostMemory, MOST_WATCHED};
 use crate::call::Intercepted;
 use crate::memory::CallMemory;
 use crate::process::Process;
 use ocl_loader_model::api::*;
+use ocl_loader_model::details::Memory;
 use ocl_loader_model::hazards::Use;
 use ocl_loader_model::rule::Rule;
-use ocl_loader_model::{ObjectId, Site};
+use ocl_loader_model::{ObjectId, Region, Site};
 use ocl_loader_wire::{Finding, FindingKind};
 
 /// For new coarse-grained SVM on a device that works in the host's memory. Elsewhere, the fault shows.
@@ -19,7 +21,7 @@ pub fn watch_block(process: &mut Process, block: ObjectId, memory: &CallMemory) 
     note_idle(process, memory);
 }
 
-/// Takes the fingerprints of the blocks that nothing has any more.
+/// Takes the fingerprints of the blocks that no command has any more.
 pub fn note_idle(process: &mut Process, memory: &CallMemory) {
     if process.check.host.may_change_anywhere(&process.state.order) || process.check.enqueuing > 0 {
         return;
@@ -43,15 +45,23 @@ pub fn note_idle(process: &mut Process, memory: &CallMemory) {
             )
         };
         let is_busy =
-            !block.mappings.is_empty() || block.history.pending(&state.order).any(is_work);
+            block.mappings.len() > MOST_WATCHED || block.history.pending(&state.order).any(is_work);
         if !is_busy {
-            idle_blocks.extend(
-                Fingerprint::take(block.region, object.created, allowance, memory)
-                    .map(|fingerprint| (*id, fingerprint)),
-            );
+            let take = |part| Fingerprint::take(part, object.created, allowance, memory);
+            idle_blocks.insert(*id, unmapped_ends(block).filter_map(take).collect());
         }
         is_busy
     });
+}
+
+/// The bytes before a block's first mapping, and those after its last.
+fn unmapped_ends(block: &Memory) -> impl Iterator<Item = Region> {
+    let (start, end, mapped) =
+        (block.region.start, block.region.end(), || block.mappings.iter().map(|it| it.region));
+    let first = mapped().map(|region| region.start).min().unwrap_or(end);
+    let last = mapped().map(|region| region.end()).max().unwrap_or(end);
+    let ends = [start..first, last..end].into_iter().filter(|part| !part.is_empty());
+    ends.map(|part| Region::linear(part.start, part.end - part.start))
 }
 
 /// To be called when a command is about to get this block.
@@ -61,11 +71,13 @@ pub fn end_idleness(
     block: ObjectId,
     site: Site,
 ) -> Option<()> {
-    let fingerprint = process.check.host.idle_blocks.remove(&block)?;
+    let fingerprints = process.check.host.idle_blocks.remove(&block)?;
     process.check.host.busy_blocks.insert(block);
-    fingerprint.fate(&call.memory)?;
+    // A command that we do not see may have written there.
+    (!process.state.objects.has_unseen_functions).then_some(())?;
+    fingerprints.iter().find_map(|fingerprint| fingerprint.fate(&call.memory))?;
     let finding = Finding {
-        cause: Some("the host has written to this coarse-grained SVM block without mapping it; a device with memory of its own never gets those bytes".into()),
+        cause: Some("the host has written to this coarse-grained SVM block without mapping those bytes; a device with memory of its own never gets them".into()),
         created: Some(process.state.objects.get(block)?.created),
         ..Finding::new(Rule::UnmappedSvmWritten, FindingKind::Memory, site)
     };

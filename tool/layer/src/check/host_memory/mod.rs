@@ -38,9 +38,9 @@ pub struct HostMemory {
     /// By the command that reads them.
     sources: Vec<(CommandId, Fingerprint)>,
     read_mappings: Vec<ReadMapping>,
-    /// Coarse-grained blocks that the host could reach without a map: those that no command and no
-    /// mapping has, and the others.
-    idle_blocks: FxHashMap<ObjectId, Fingerprint>,
+    /// Coarse-grained blocks that the host could reach without a map: those that no command has, and
+    /// the others.
+    idle_blocks: FxHashMap<ObjectId, Vec<Fingerprint>>,
     busy_blocks: FxHashSet<ObjectId>,
     /// The pending commands that may change any memory of the host.
     unbounded: Vec<CommandId>,
@@ -75,6 +75,9 @@ pub fn before(process: &mut Process, call: &Intercepted, command: &Command, inte
     }
     if let Work::Unmap { storage, pointer } = command.work {
         read_mappings::before_unmap(process, call, storage, pointer, site);
+        // The unmap of a mapping for reading has no access.
+        let mapped = process.state.mapping(storage, pointer).map(|mapping| mapping.object);
+        mapped.and_then(|block| blocks::end_idleness(process, call, block, site));
     }
     for owner in intent.accesses.iter().filter_map(|access| access.owner) {
         blocks::end_idleness(process, call, owner, site);
