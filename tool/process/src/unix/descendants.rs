@@ -8,23 +8,33 @@ use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-/// Waits for any child, and gives its number and status. `None` when no child is left.
-fn wait_for_any() -> Option<(u32, ExitStatus)> {
+/// Waits until any child has ended, and leaves its status to be collected. `None` when no child is left.
+fn next_to_end() -> Option<libc::pid_t> {
     loop {
-        let mut status = 0;
-        // SAFETY: a place for the status.
-        match unsafe { libc::wait(&mut status) } {
-            -1 if io::Error::last_os_error().kind() == io::ErrorKind::Interrupted => {}
-            child => return Some((child.try_into().ok()?, ExitStatus::from_raw(status))),
+        // SAFETY: a structure for which zeros are valid, and in which a success sets the number.
+        unsafe {
+            let mut child: libc::siginfo_t = std::mem::zeroed();
+            match libc::waitid(libc::P_ALL, 0, &mut child, libc::WEXITED | libc::WNOWAIT) {
+                0 => return Some(child.si_pid()),
+                _ if io::Error::last_os_error().kind() == io::ErrorKind::Interrupted => {}
+                _ => return None,
+            }
         }
     }
+}
+
+fn collect_status(ended: libc::pid_t) -> ExitStatus {
+    let mut status = 0;
+    // SAFETY: a place for the status.
+    unsafe { libc::waitpid(ended, &mut status, libc::WNOHANG) };
+    ExitStatus::from_raw(status)
 }
 
 pub struct Descendants(Arc<Forwarding>);
 
 impl Descendants {
     /// `news` gets the program's status, and is closed when the last descendant has ended.
-    /// The tool must have no other child from now on, since every child is waited for.
+    /// The tool must have no other child until this is dropped, since every child is waited for.
     pub fn start(command: &mut Command, news: Sender<ExitStatus>) -> io::Result<Self> {
         // Orphans become our children.
         #[cfg(target_os = "linux")]
@@ -33,12 +43,18 @@ impl Descendants {
         let (program, forwarding) = (program.id(), Arc::new(forwarding));
         let shared = Arc::downgrade(&forwarding);
         std::thread::spawn(move || {
-            let mut ended = std::iter::from_fn(wait_for_any);
-            if let Some((_, status)) = ended.find(|(child, _)| *child == program) {
-                shared.upgrade().inspect(|forwarding| forwarding.program_has_ended());
-                let _ = news.send(status);
+            let mut program = Some(program as libc::pid_t);
+            while let Some(child) = next_to_end() {
+                // A descendant may outlive the session. By then the tool has children of its own,
+                // whose statuses are not for this thread.
+                let Some(forwarding) = shared.upgrade() else { return };
+                let status = collect_status(child);
+                if program.take_if(|program| *program == child).is_some() {
+                    forwarding.program_has_ended();
+                    drop(forwarding);
+                    let _ = news.send(status);
+                }
             }
-            ended.for_each(drop);
         });
         Ok(Self(forwarding))
     }
