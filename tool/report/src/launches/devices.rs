@@ -1,6 +1,6 @@
 //! Which devices a worker sees.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use ocl_loader_os::Variable;
 use ocl_loader_probe::Prober;
 use ocl_loader_probe::setup::Setup;
@@ -32,11 +32,13 @@ pub fn start_on(option: &str, list: &OsStr, timeout: Duration, prober: &Prober) 
     }
     let survey = Survey::of_drivers(&setup.driver_candidates(), prober)?;
     let view = View::new(&setup, &survey.trial);
-    let no_match = |selectors: &str| format!("{option}: {}", view.nothing_matches(selectors));
-    ensure!(!runner.devices.is_empty(), no_match(&list.to_string_lossy()));
     let unmatched = view.pick(&choice).unmatched;
-    if !unmatched.is_empty() {
-        output::warning(no_match(&unmatched));
+    let no_match = format!("{option}: {}", view.nothing_matches(&unmatched));
+    match (runner.devices.is_empty(), unmatched.is_empty()) {
+        (true, true) => bail!("{option} leaves no device of: {}", view.everything()),
+        (true, false) => bail!(no_match),
+        (false, false) => output::warning(no_match),
+        (false, true) => {}
     }
     Ok(runner)
 }
