@@ -93,6 +93,82 @@ fn what_was_not_compared_never_passes_for_equal() {
 }
 
 #[test]
+fn only_bytes_that_a_device_skips_pass_for_padding() {
+    // `again` rewrites its member with the value that it has, and `wrong` writes a 0 over a 0.
+    let bed = with_two_drivers(
+        r##"
+        #define TYPE "typedef struct { int member, padding; float rounded[2]; } S; constant int SECOND = __OPENCL_VERSION__ == 120;"
+        RUN(make(TYPE "kernel void again(global S *s) { s->member = 0; if (SECOND) s->padding = 7; }"), 1, buffer);
+        RUN(make(TYPE "kernel void rounds(global S *s) { s->rounded[0] = s->rounded[1] = 1.7f + SECOND * 1e-6f; if (SECOND) s->padding = 7; }"), 1, buffer);
+        RUN(make(TYPE "kernel void wrong(global S *s) { s[1].member = SECOND ? 261 : 5; }"), 1, buffer);
+        RUN(make(TYPE "kernel void absent(global S *s) { if (SECOND) s[2].member = 5; }"), 1, buffer)"##,
+    );
+    let verdicts = [
+        "again, launch 1: the results differ only in bytes that one device skips",
+        "rounds, launch 1: the results differ only in bytes that one device skips",
+        "difference: kernel wrong",
+        "difference: kernel absent",
+    ];
+    expect(&bed, &format!("{WITH_OCLGRIND} -- ./app"), 1, &verdicts);
+}
+
+#[test]
+fn the_precision_of_linear_filtering_is_no_difference() {
+    // Only a linear filter notices a step this small.
+    let bed = with_two_drivers(
+        r##"
+        #define READ "read_imagef(in, s, (float2)(1.25f + (__OPENCL_VERSION__ == 120) / 256.f, 0.5f)).x"
+        cl_mem in = clCreateImage(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 2, 1}, (int[]){0, -1}, 0);
+        cl_sampler linear = clCreateSampler(context, 0, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR, 0);
+        RUN(make("kernel void given(read_only image2d_t in, global float *out, sampler_t s) { *out = " READ "; }"), 1, in, buffer, linear);
+        RUN(make("constant sampler_t s = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR; kernel void own(read_only image2d_t in, global float *out) { *out = " READ "; }"), 1, in, buffer);
+        RUN(make("kernel void wrong(read_only image2d_t in, global float *out, sampler_t s) { *out = __OPENCL_VERSION__ * " READ "; }"), 1, in, buffer, linear)"##,
+    );
+    let verdicts = [
+        "given, launch 1: the results agree only without linear filtering",
+        "own, launch 1: the results agree only without linear filtering",
+        "difference: kernel wrong",
+    ];
+    expect(&bed, &format!("{WITH_OCLGRIND} -- ./app"), 1, &verdicts);
+}
+
+#[test]
+fn a_replay_says_when_only_the_order_differs() {
+    let bed = with_two_drivers(
+        r#"RUN(make("kernel void turn(global int *a) { int i = get_global_id(0); atomic_xchg(a + i, i); }"), 64, buffer)"#,
+    );
+    expect(&bed, "ocl-loader capture --devices pocl:0 -o c -- ./app", 0, &[]);
+    edit(&bed, "c/turn-1/program.cl", "i, i", "i, 63 - i");
+    expect(&bed, "ocl-loader replay c", 1, &["the same values in another order"]);
+    edit(&bed, "c/turn-1/program.cl", "63 - i", "99 - i");
+    assert!(!expect(&bed, "ocl-loader replay c", 1, &[]).stdout.contains("another order"));
+}
+
+#[test]
+fn a_kernel_that_oclgrind_gives_up_on_does_not_differ() {
+    let bed = with_two_drivers(
+        r#"RUN(make("kernel void late(global int *a) { __sync_fetch_and_add(a, 5); }"), 1, buffer);
+        RUN(make("kernel void early(global int *a) { a[1] = __builtin_bitreverse32(a[0]); }"), 1, buffer)"#,
+    );
+    let lacks = ["late", "early"]
+        .map(|name| format!("{name}, launch 1: the kernel uses something that Oclgrind lacks"));
+    let lacks = lacks.each_ref().map(String::as_str);
+    expect(&bed, &format!("{WITH_OCLGRIND} -- ./app"), 3, &lacks);
+    expect(&bed, "ocl-loader check --deep --devices pocl:0 -- ./app", 0, &lacks);
+}
+
+#[test]
+fn oclgrind_takes_launches_that_pass_its_usual_limits() {
+    let bed = with_two_drivers(
+        r#"cl_mem table = clCreateBuffer(context, 0, 1 << 17, 0, 0); clEnqueueFillBuffer(queue, table, &(int){3}, 4, 0, 1 << 17, 0, 0, 0);
+        cl_kernel k = make("kernel void k(constant int *table, global int *out, local int *room) { if (!get_local_id(0)) *out = *room = *table; }");
+        SET(k, table, buffer); clSetKernelArg(k, 2, 1 << 16, 0); run_group(k, 2048)"#,
+    );
+    expect(&bed, &format!("{WITH_OCLGRIND} -- ./app"), 0, &["1 identical"]);
+    expect(&bed, "ocl-loader check --deep --devices pocl:0 -- ./app", 0, &["work-group: 1"]);
+}
+
+#[test]
 fn a_selector_that_matches_nothing_is_answered_with_the_devices() {
     let bed = with_two_drivers(GROW);
     expect(&bed, "ocl-loader capture --devices pocl:0 -o c -- ./app", 0, &[]);
@@ -105,4 +181,5 @@ fn a_selector_that_matches_nothing_is_answered_with_the_devices() {
         let parts = [&*complaint, "; 1:0 ", "Oclgrind Simulator"];
         expect(&bed, &format!("ocl-loader {line}"), status, &parts);
     }
+    expect(&bed, "ocl-loader replay c --devices '!0:0,!1:0'", 2, &["leaves no device of: 0:0 "]);
 }

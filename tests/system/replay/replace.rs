@@ -36,6 +36,19 @@ fn an_edit_reaches_the_replay_the_reproducer_and_the_program() {
 }
 
 #[test]
+fn a_slip_in_editing_is_named() {
+    let bed = app(r#"RUN(make("kernel void k(global int *a) { }"), 1, buffer)"#);
+    expect(&bed, "ocl-loader capture -o c -- ./app", 0, &[]);
+    let not_a_folder = ["program.cl is a file; name the folder of a launch"];
+    expect(&bed, "ocl-loader replay c/k-1/program.cl", 2, &not_a_folder);
+    expect(&bed, "ocl-loader run --replace c/k-1/program.cl -- ./app", 1, &not_a_folder);
+    edit(&bed, "c/k-1/program.cl", "*a", "*a, int more");
+    expect(&bed, "ocl-loader replay c", 2, &["parameters number 2, and the launch's arguments 1"]);
+    edit(&bed, "c/k-1/program.cl", "void k", "void renamed");
+    expect(&bed, "ocl-loader replay c", 2, &["the code gives no kernel k"]);
+}
+
+#[test]
 fn options_are_added_to_builds() {
     let bed = app(
         r##"RUN(make("#ifndef N\n#define N 1\n#endif\nkernel void k(global int *a) { a[0] = N; }"), 1, buffer); show(buffer)"##,

@@ -131,21 +131,4 @@ impl Versions<'_> {
         };
         sorted(self.expected) == sorted(self.actual)
     }
-
-    /// Whether they differ only in small gaps that one of them has left as they were. A compiler is
-    /// free to write or to skip the padding of a structure.
-    pub fn differ_only_in_gaps(&self) -> bool {
-        /// A gap is shorter than this, so something else in its stretch is written.
-        const STRETCH: usize = 16;
-        let has_only_gaps = |skipping: &[u8], other: &[u8]| {
-            let is_skipped = |at: usize| skipping[at] == self.before[at];
-            (0..self.before.len()).step_by(STRETCH).all(|start| {
-                let mut stretch = start..self.before.len().min(start + STRETCH);
-                let mut differing = stretch.clone().filter(|at| skipping[*at] != other[*at]);
-                differing.clone().next().is_none()
-                    || (differing.all(is_skipped) && !stretch.all(is_skipped))
-            })
-        };
-        has_only_gaps(self.expected, self.actual) || has_only_gaps(self.actual, self.expected)
-    }
 }

@@ -166,6 +166,7 @@ impl Folder {
 
     /// The folders directly inside this one that have a launch, in the order of their names.
     pub fn launches_in(parent: &Path) -> Result<Vec<PathBuf>> {
+        ensure!(!parent.is_file(), "{} is a file; name the folder of a launch", parent.display());
         let entries =
             fs::read_dir(parent).with_context(|| format!("cannot read {}", parent.display()))?;
         let paths = entries.flatten().map(|entry| entry.path());

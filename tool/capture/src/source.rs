@@ -32,3 +32,8 @@ pub fn calls_atomic(source: &[u8]) -> bool {
             && parts.next().is_some_and(|part| OPERATIONS.contains(&part))
     })
 }
+
+/// Whether it may declare a sampler that blends pixels.
+pub fn names_linear_filter(source: &[u8]) -> bool {
+    without_comments(source).contains("CLK_FILTER_LINEAR")
+}

@@ -1,12 +1,11 @@
 //! Holds the results of a replay against the captured ones.
 
-use crate::{Failure, Run, Runner};
+use crate::freedoms::Disagreement;
+use crate::{Failure, Run, Runner, Variation};
 use anyhow::Result;
 use ocl_loader_capture::compare::{Agreement, Difference, Versions, compare};
 use ocl_loader_capture::decode::Folder;
-use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::Language;
-use ocl_loader_capture::source::calls_atomic;
 
 /// How many more runs look for a kernel that differs from itself, on each device.
 const RERUNS: usize = 3;
@@ -56,6 +55,19 @@ pub struct Pair<'a> {
     /// The one that the launch was captured on, unless that is gone.
     pub first: Option<(&'a mut Runner, usize)>,
     pub second: (&'a mut Runner, usize),
+}
+
+impl Pair<'_> {
+    /// The runs on the first and the second device, as far as they succeed.
+    pub(crate) fn run(&mut self, folder: &Folder, variation: Variation) -> [Option<Run>; 2] {
+        [self.first.as_mut(), Some(&mut self.second)].map(|side| {
+            let (runner, device) = side?;
+            let run = runner.run(folder, *device, Some(variation)).ok();
+            // The kernel was not written for this, and may have damaged its worker.
+            runner.end_worker();
+            run
+        })
+    }
 }
 
 /// Whether the second device gives what the first one gave the program, or else why that cannot be
@@ -115,7 +127,7 @@ fn judge(folder: &Folder, pair: &mut Pair, tolerance: f64) -> Result<Verdict, Fa
     for (index, difference) in differences {
         let excuse = match unstable.iter().any(|(other, _)| *other == index) {
             true => Some("the kernel differs from itself on one device"),
-            false => find_excuse(folder, index, &run)?,
+            false => Disagreement::new(folder, index, &run, tolerance)?.excuse(pair),
         };
         match excuse {
             Some(_) => last_excuse = excuse,
@@ -126,21 +138,4 @@ fn judge(folder: &Folder, pair: &mut Pair, tolerance: f64) -> Result<Verdict, Fa
         Some(excuse) if real.is_empty() => Err(Failure::because(excuse)),
         _ => Ok(Verdict::Differs(real)),
     }
-}
-
-/// A freedom that OpenCL gives to a driver, and that explains the whole difference in this memory.
-fn find_excuse(folder: &Folder, index: usize, run: &Run) -> Result<Option<&'static str>> {
-    let memory = &folder.launch.memory[index];
-    let (before, after) = (folder.before(memory)?, folder.after(memory)?);
-    let versions = Versions { before: &before, expected: &after, actual: &run.memory[index] };
-    let uses_atomics = folder.code()?.iter().flat_map(Code::texts).any(calls_atomic);
-    Ok(if uses_atomics && versions.are_permutations() {
-        Some("the results are the same values in another order, as atomics may give")
-    } else if memory.element.is_none() && versions.differ_only_in_gaps() {
-        Some(
-            "the results differ only in bytes that one device skips, such as a structure's padding",
-        )
-    } else {
-        None
-    })
 }

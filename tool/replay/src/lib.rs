@@ -4,11 +4,13 @@
 //! holds one, and gives each run's memory as files. On top of that:
 //!
 //! - [`judge`] holds the results against the captured ones, on the same device or another;
+//! - [`freedoms`] tells whether OpenCL allows such a difference;
 //! - [`poison`] varies the bytes that a correct kernel cannot depend on;
 //! - [`oclgrind`] runs the launch on that simulator, which sees each access.
 
 #![deny(unsafe_code)]
 
+pub mod freedoms;
 pub mod judge;
 mod messages;
 pub mod oclgrind;
@@ -16,5 +18,5 @@ pub mod poison;
 mod runner;
 pub mod worker;
 
-pub use messages::{Poison, Stretch};
+pub use messages::{Poison, Stretch, Variation};
 pub use runner::{Failure, Run, Runner, Variables};

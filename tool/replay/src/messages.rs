@@ -18,7 +18,7 @@ pub struct RunRequest {
     pub launch: OsString,
     /// Its index in the list.
     pub device: usize,
-    pub poison: Option<Poison>,
+    pub variation: Option<Variation>,
     /// The folder for the memory after the run: a file for each item, named by its index.
     pub results: OsString,
 }
@@ -35,6 +35,16 @@ pub enum Reply {
         reason: String,
         log: Option<String>,
     },
+}
+
+/// A change to a launch, to learn what its results depend on.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Variation {
+    Poison(Poison),
+    /// Each sampler takes the nearest pixel.
+    Unfiltered,
+    /// The memory with this index starts with each bit inverted.
+    Inverted(usize),
 }
 
 /// Bytes of some memory that no kernel may read.

@@ -25,6 +25,23 @@ pub fn as_only_driver() -> Option<Variables> {
     Some(variables.chain([any_device]).map(|(name, value)| (name.into(), value)).collect())
 }
 
+/// Its own limits are below those of real devices, so it would refuse many of their launches.
+pub(crate) fn higher_limits() -> impl Iterator<Item = (&'static str, String)> {
+    let limits = [
+        ("OCLGRIND_MAX_WGSIZE", 1 << 13),
+        ("OCLGRIND_LOCAL_MEM_SIZE", 1 << 26),
+        ("OCLGRIND_CONSTANT_MEM_SIZE", 1 << 30),
+    ];
+    let unset = limits.into_iter().filter(|(name, _)| std::env::var_os(name).is_none());
+    unset.map(|(name, limit)| (name, limit.to_string()))
+}
+
+/// Why it has given up on a kernel, if it has printed that. The launch then succeeds all the same.
+pub(crate) fn reason_for_giving_up(printed: &str) -> Option<String> {
+    let mut lines = printed.lines().skip_while(|line| !line.starts_with("OCLGRIND FATAL ERROR"));
+    Some(format!("the kernel uses something that Oclgrind lacks ({})", lines.nth(1)?))
+}
+
 /// With these it also looks for races, and runs only the first and the last work-group.
 pub fn checking() -> Variables {
     let settings =

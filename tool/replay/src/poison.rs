@@ -3,7 +3,7 @@
 //! Results that change with those bytes depend on them. A second run with the first bytes tells that
 //! from a kernel whose results change anyway.
 
-use crate::{Failure, Poison, Run, Runner, Stretch};
+use crate::{Failure, Poison, Run, Runner, Stretch, Variation};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::location::Location;
 
@@ -44,7 +44,7 @@ struct Experiment<'a> {
 impl Experiment<'_> {
     /// What this poison does to the results.
     fn effect_of(&mut self, poison: Poison) -> Result<Option<Effect>, Failure> {
-        let run = match self.runner.run(self.folder, self.device, Some(poison)) {
+        let run = match self.runner.run(self.folder, self.device, Some(Variation::Poison(poison))) {
             Err(failure) if failure.is_in_kernel => return Ok(Some(Effect::Breaks(failure))),
             run => run?,
         };
@@ -105,7 +105,7 @@ pub fn find_bad_reads(
     device: usize,
     folder: &Folder,
 ) -> Result<Vec<BadRead>, Failure> {
-    let baseline = runner.run(folder, device, Some(Poison::default()))?;
+    let baseline = runner.run(folder, device, Some(Variation::Poison(Poison::default())))?;
     let mut experiment = Experiment { runner, device, folder, baseline };
     for poison in POISONS {
         if experiment.effect_of(poison)?.is_none() {

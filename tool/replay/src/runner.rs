@@ -1,8 +1,8 @@
 //! The tool's hold on a worker. One worker serves many runs, since starting a driver and building a
 //! program take long. One that has crashed or hung is replaced at the next request.
 
-use crate::messages::{Poison, REPLY_MARK, Reply, Request, RunRequest};
-use crate::worker;
+use crate::messages::{REPLY_MARK, Reply, Request, RunRequest, Variation};
+use crate::{oclgrind, worker};
 use anyhow::Result;
 use ocl_loader_capture::decode::{Bytes, Folder};
 use ocl_loader_capture::format::{Device, Memory};
@@ -107,12 +107,12 @@ impl Runner {
         &mut self,
         folder: &Folder,
         device: usize,
-        poison: Option<Poison>,
+        variation: Option<Variation>,
     ) -> Result<Run, Failure> {
         let files = Scratch::within(&self.scratch)?;
         let (launch, results) = (folder.path.clone().into(), files.0.clone().into());
         let (reply, printed) =
-            self.ask(&Request::Run(RunRequest { launch, device, poison, results }))?;
+            self.ask(&Request::Run(RunRequest { launch, device, variation, results }))?;
         let time = if let Reply::Ran { nanoseconds } = reply { nanoseconds } else { None };
         let read = |(index, memory): (usize, &Memory)| {
             let bytes = Bytes::of(&files.0.join(index.to_string()))?;
@@ -126,6 +126,9 @@ impl Runner {
     fn ask(&mut self, request: &Request) -> Result<(Reply, String), Failure> {
         let mut worker = self.worker.take().map_or_else(|| Worker::start(&self.variables), Ok)?;
         let answer = worker.ask(request, self.timeout)?;
+        if let Some(reason) = oclgrind::reason_for_giving_up(&answer.1) {
+            return Err(Failure::new(reason, Some(answer.1)));
+        }
         self.worker = Some(worker);
         match answer {
             (Reply::Failed { reason, log }, _) => Err(Failure::new(reason, log)),
@@ -143,6 +146,7 @@ impl Worker {
     fn start(variables: &Variables) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(worker::ARGUMENT).envs(variables.iter().cloned()).stdin(Stdio::piped());
+        command.envs(oclgrind::higher_limits());
         Ok(Self { captive: Captive::spawn(command)?, unfinished_line: Vec::new() })
     }
 

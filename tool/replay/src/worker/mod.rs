@@ -4,7 +4,7 @@
 mod opencl;
 mod storage;
 
-use crate::messages::{REPLY_MARK, Reply, Request, RunRequest};
+use crate::messages::{REPLY_MARK, Reply, Request, RunRequest, Variation};
 use anyhow::{Context as _, Result};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::encode::{Code, create_file};
@@ -22,6 +22,8 @@ pub const ARGUMENT: &str = "--replay-worker";
 pub(crate) const RUNNING: &str = "running the kernel";
 const MOST_PROGRAMS: usize = 64;
 const LONGEST_LOG: usize = 1 << 16;
+/// Goes before a source, for the samplers that it declares itself.
+const UNFILTERED: &str = "#undef CLK_FILTER_LINEAR\n#define CLK_FILTER_LINEAR CLK_FILTER_NEAREST\n";
 
 /// The units as a driver gets them, and the options for linking them.
 type Recipe = (Vec<Code>, Option<String>);
@@ -93,6 +95,11 @@ fn run(
     let (launch, mut units) = (&folder.launch, folder.code()?);
     for (code, unit) in units.iter_mut().zip(&launch.program.units) {
         code.content = folder.for_driver(unit, code);
+        if code.language == Language::Source
+            && matches!(request.variation, Some(Variation::Unfiltered))
+        {
+            code.content.splice(..0, UNFILTERED.bytes());
+        }
     }
     if programs.len() >= MOST_PROGRAMS {
         programs.clear();
@@ -107,8 +114,9 @@ fn run(
     let Some(name) = &launch.kernel else { return Ok(Reply::Ran { nanoseconds: None }) };
 
     begin("filling the memory");
-    let kernel = program.kernel(name)?;
-    let mut storage = Storage::fill(context, &folder, request.poison)?;
+    let kernel =
+        program.kernel(name).with_context(|| format!("the code gives no kernel {name}"))?;
+    let mut storage = Storage::fill(context, &folder, request.variation)?;
     storage.pass_to(&kernel)?;
 
     begin(RUNNING);

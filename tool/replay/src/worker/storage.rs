@@ -1,10 +1,11 @@
 //! A launch's memory on a device.
 
 use super::opencl::{Block, Context, Kernel, MemObject, Sampler};
-use crate::{Poison, Stretch};
+use crate::{Stretch, Variation};
 use anyhow::{Context as _, Result, ensure};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{self, Launch, Value};
+use ocl_loader_model::api::CL_FILTER_NEAREST;
 
 /// On each side of poisoned memory. It is a multiple of any device's alignment, and holds a long row.
 const PADDING: usize = 256 << 10;
@@ -51,13 +52,21 @@ pub struct Storage<'a> {
     objects: Vec<Object>,
     relocations: Vec<Relocation>,
     padding: usize,
+    variation: Option<Variation>,
 }
 
 impl<'a> Storage<'a> {
-    pub fn fill(context: &'a Context, folder: &'a Folder, poison: Option<Poison>) -> Result<Self> {
+    pub fn fill(
+        context: &'a Context,
+        folder: &'a Folder,
+        variation: Option<Variation>,
+    ) -> Result<Self> {
+        let poison =
+            if let Some(Variation::Poison(poison)) = variation { Some(poison) } else { None };
         let (launch, padding) = (&folder.launch, if poison.is_some() { PADDING } else { 0 });
         let (parts, samplers, objects, relocations) = Default::default();
-        let mut storage = Self { context, launch, parts, samplers, objects, relocations, padding };
+        let mut storage =
+            Self { context, launch, parts, samplers, objects, relocations, padding, variation };
         for memory in &launch.memory {
             storage
                 .allocate(memory)
@@ -72,6 +81,9 @@ impl<'a> Storage<'a> {
             let own = &mut bytes[padding..][..memory.size as usize];
             for range in memory.unwritten.iter().filter(|_| poison.is_some()) {
                 own[range.start as usize..range.end as usize].fill(byte_for(Stretch::Unwritten));
+            }
+            if matches!(variation, Some(Variation::Inverted(inverted)) if inverted == index) {
+                own.iter_mut().for_each(|byte| *byte = !*byte);
             }
             if memory.address().is_some() {
                 storage.move_pointers(own)?;
@@ -117,6 +129,12 @@ impl<'a> Storage<'a> {
     }
 
     pub fn pass_to(&mut self, kernel: &Kernel) -> Result<()> {
+        let saved = self.launch.arguments.len();
+        let wanted = kernel.parameter_count().unwrap_or(saved);
+        ensure!(
+            wanted == saved,
+            "the kernel's parameters number {wanted}, and the launch's arguments {saved}"
+        );
         for (argument, index) in self.launch.arguments.iter().zip(0..) {
             self.pass(kernel, index, &argument.value)
                 .with_context(|| format!("cannot set argument {index}"))?;
@@ -137,7 +155,9 @@ impl<'a> Storage<'a> {
             Value::Local { size } => kernel.set_null(index, size as usize),
             Value::Null => kernel.set_null(index, WORD),
             Value::Sampler { normalized, addressing, filter } => {
-                let sampler = self.context.sampler(normalized, addressing.0, filter.0)?;
+                let is_unfiltered = matches!(self.variation, Some(Variation::Unfiltered));
+                let filter = if is_unfiltered { CL_FILTER_NEAREST } else { filter.0 };
+                let sampler = self.context.sampler(normalized, addressing.0, filter)?;
                 kernel.set_object(index, &sampler).map(|()| self.samplers.push(sampler))
             }
             Value::Memory { memory, offset, size } => {

@@ -142,9 +142,6 @@ fn simulate(runner: &mut Started, folder: &Folder) -> Result<Vec<Complaint>, Fai
     }
     let runner = runner.as_mut().map_err(|failure| failure.clone())?;
     match runner.run(folder, 0, None) {
-        Ok(run) if run.printed.contains("OCLGRIND FATAL ERROR") => {
-            Err(Failure::because("the kernel uses something that Oclgrind lacks"))
-        }
         Ok(run) => Ok(oclgrind::complaints(&run.printed)),
         // What it has found until then still holds.
         Err(failure) => {

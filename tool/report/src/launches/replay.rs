@@ -8,6 +8,7 @@ use ocl_loader_capture::compare::Difference;
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{DESCRIPTION_FILE, Device};
 use ocl_loader_probe::Prober;
+use ocl_loader_replay::freedoms::{Disagreement, REORDERED};
 use ocl_loader_replay::{Failure, Runner, judge};
 use ocl_loader_terminal::output::{self, BAD, BOLD, DIM, GOOD, NOTABLE, PLAIN, Page, Progress};
 use serde::Serialize;
@@ -46,6 +47,8 @@ struct Replay {
     device: Device,
     verdict: Verdict,
     differences: Vec<Difference>,
+    /// Whether atomics may account for each of those.
+    is_reordered: bool,
     differing_runs: u32,
     failure: Option<Failure>,
     nanoseconds: Vec<u64>,
@@ -60,6 +63,7 @@ impl Replay {
             device: runner.devices[device].clone(),
             verdict,
             differences,
+            is_reordered: false,
             differing_runs,
             failure,
             nanoseconds,
@@ -98,6 +102,11 @@ impl Replay {
             false => Verdict::Differs,
         });
         if self.differences.is_empty() {
+            let mut is_reordered = !differences.is_empty();
+            for (memory, _) in &differences {
+                is_reordered &= Disagreement::new(folder, *memory, &run, tolerance)?.is_reordered();
+            }
+            self.is_reordered = is_reordered;
             self.differences.extend(differences.into_iter().map(|(_, difference)| difference));
         }
         Ok(())
@@ -130,6 +139,9 @@ impl Replay {
             }
         };
         put_differences(&mut page, &self.differences, ["as captured", "in the replay"]);
+        if self.is_reordered {
+            page.line(NOTABLE, format_args!("  {REORDERED}"));
+        }
         match &self.failure {
             Some(failure) => put_log(&mut page, failure.log.as_deref()),
             None => put_log(&mut page, Some(&self.printed)),

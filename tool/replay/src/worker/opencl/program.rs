@@ -4,7 +4,7 @@ use super::{Block, Context, Kernel, Owned, check};
 use anyhow::{Result, bail, ensure};
 use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::Language;
-use ocl_loader_discovery::query_text;
+use ocl_loader_discovery::{query_text, query_value};
 use ocl_loader_model::api::*;
 use ocl_loader_probe::OpenLoader;
 use std::ffi::CString;
@@ -158,6 +158,14 @@ impl Program {
 }
 
 impl Kernel {
+    pub fn parameter_count(&self) -> Option<usize> {
+        // SAFETY: our own kernel, and the query module gives the buffer.
+        let count = query_value(&|room, value, size| unsafe {
+            self.cl.clGetKernelInfo(self.handle, CL_KERNEL_NUM_ARGS, room, value, size)
+        });
+        Some(u32::from_ne_bytes(count.ok()?) as usize)
+    }
+
     pub fn set_bytes(&self, index: u32, bytes: &[u8]) -> Result<()> {
         // SAFETY: our own kernel, and bytes with their size.
         unsafe {
