@@ -23,6 +23,7 @@ fn compare_names_and_saves_the_first_kernel_that_differs() {
         "120 on Oclgrind",
         "app.c:2",
         "captures/odd-3",
+        "no other driver has a device",
     ];
     expect(&bed, "ocl-loader compare --devices pocl:0 --every -- ./app", 1, &found);
     assert_replays(&bed, "captures/odd-3");

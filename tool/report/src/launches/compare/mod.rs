@@ -27,6 +27,9 @@ use std::time::Duration;
 const NO_SECOND_DRIVER: &str = "there is no second driver to compare with; install one that runs \
     on the CPU, such as PoCL (pocl-opencl-icd), Intel's CPU runtime or Oclgrind, or name a device with --with";
 
+const ONLY_A_SIMULATOR: &str = "no other driver has a device, so launches are compared on Oclgrind, \
+    a simulator that may need minutes for each; if you have one, `ocl-loader doctor` says why it is missing";
+
 pub struct CompareOptions {
     pub with: Option<OsString>,
     /// Where the first launch that differs is saved.
@@ -108,6 +111,9 @@ impl Comparer<'_> {
         let with = self.other.devices[second].clone();
         if !self.findings.with.contains(&with) {
             self.findings.with.push(with.clone());
+            if self.options.with.is_none() && with.platform == oclgrind::PLATFORM {
+                output::warning(ONLY_A_SIMULATOR);
+            }
         }
         let pair = Pair {
             first: self.own.find(first).map(|device| (&mut self.own, device)),
