@@ -94,14 +94,15 @@ static void before_block_from_before_it(void) {
     run_on_block((char *)clSVMAlloc(context, 0, SIZE, 0) - 1, !is_faulty, NULL);
 }
 
-/* The innocent kernel is the first to have the block as an argument. */
+/* Only the innocent kernel has the block as an argument. */
 static void past_block_reached_indirectly(void) {
     char *block = clSVMAlloc(context, 0, SIZE, 0);
     cl_kernel follow = clCreateKernel(program, "follow", NULL);
     assert(!clSetKernelExecInfo(follow, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, sizeof(cl_bool), &(cl_bool){1}));
     clSetKernelArg(follow, 0, sizeof block, &block);
-    run(queue, follow, SIZE - 1 + 2 * is_faulty, NULL);
     clSetKernelArgSVMPointer(idle, 0, block);
+    run(queue, idle, 0, NULL);
+    run(queue, follow, SIZE - 1 + 2 * is_faulty, NULL);
     run(queue, idle, 0, NULL);
 }
 
@@ -162,14 +163,36 @@ static void note_end(cl_event done, cl_int status, void *has_ended) {
     *(_Atomic int *)has_ended = 1;
 }
 
-static void past_then_callback_and_crash(void) {
+static void crash_after_callback(cl_event done, cl_event gate) {
     static _Atomic int has_ended;
-    cl_event gate = new_gate();
-    clSetEventCallback(run_on(queue, poke, buffer, sizeof numbers - 1 + is_faulty, gate), CL_COMPLETE, note_end, &has_ended);
+    clSetEventCallback(done, CL_COMPLETE, note_end, &has_ended);
     clSetUserEventStatus(gate, CL_COMPLETE);
     clFlush(queue);
     while (!has_ended) continue;
     if (is_faulty) raise(SIGKILL);
+}
+
+static void past_then_callback_and_crash(void) {
+    cl_event gate = new_gate();
+    crash_after_callback(run_on(queue, poke, buffer, sizeof numbers - 1 + is_faulty, gate), gate);
+}
+
+static void past_block_then_callback_and_crash(void) {
+    cl_event gate = new_gate();
+    crash_after_callback(run_on_block(clSVMAlloc(context, 0, SIZE, 0), SIZE - 1 + is_faulty, gate), gate);
+}
+
+static void past_in_place(void) {
+    cl_kernel copy = clCreateKernel(program, "copy", NULL);
+    clSetKernelArg(copy, 2, sizeof buffer, &buffer);
+    run_on(queue, copy, buffer, sizeof numbers - 1 + is_faulty, NULL);
+}
+
+static void past_buffer_over_block(void) {
+    char *block = clSVMAlloc(context, 0, SIZE, 0);
+    run_on_block(block, 0, NULL);
+    run_on(queue, poke, clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, block, NULL), SIZE, NULL);
+    run_on_block(block, 0, NULL);
 }
 
 /* The reader is enqueued first and runs last, so the look after it finds the damage too. */
@@ -342,6 +365,7 @@ static const struct {
     CASE(before_block_from_before_it), CASE(past_block_reached_indirectly), CASE(past_then_callback_and_crash),
     CASE(past_beside_reader), CASE(write_beside_mapping), CASE(after_many_pieces), CASE(image_and_its_buffer),
     CASE(past_with_properties), CASE(past_with_unseen_function),
+    CASE(past_block_then_callback_and_crash), CASE(past_in_place), CASE(past_buffer_over_block),
 };
 
 /* Without arguments, it lists the names. */

@@ -88,13 +88,18 @@ fn an_overrun_is_laid_at_the_kernel_that_did_it() {
             ("before_block_from_before_it", "error buffer-overrun poke: 1 byte before the start"),
             (
                 "past_block_reached_indirectly",
-                "error buffer-overrun follow: 2 bytes past the end of a block",
+                "error buffer-overrun idle: or else an earlier kernel that may reach any block",
             ),
             ("past_then_callback_and_crash", "error buffer-overrun poke: 1 byte past the end"),
             (
                 "past_with_unseen_function",
                 "error buffer-overrun poke: or else a command that is not seen",
             ),
+            (
+                "past_block_then_callback_and_crash",
+                "error buffer-overrun poke: 1 byte past the end",
+            ),
+            ("past_in_place", "error buffer-overrun copy: past the end of argument 2 (char* out),"),
             ("copy_past_block", "error buffer-overrun -: writes 8 bytes past the end"),
         ],
     );
@@ -211,6 +216,15 @@ fn memory_without_guards_is_named() {
     assert_eq!(check(&bed, "lent_memory")["unguarded"][0]["created"][0]["function"], "lent_memory");
     assert_eq!(check(&bed, "lent_memory fixed")["unguarded"], json!([]));
     assert_eq!(check(&bed, "past_higher_part fixed")["unguarded"][0]["reason"], "neighbour");
+    assert_eq!(
+        check(&bed, "past_block_reached_indirectly fixed")["unguarded"][0]["reason"],
+        "indirect"
+    );
+    let report = check(&bed, "past_buffer_over_block");
+    assert_eq!(
+        json!([report["errors"], report["unguarded"][0]["reason"]]),
+        json!([[], "host-pointer"])
+    );
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub struct Access {
 pub struct KernelArgument {
     pub program: Option<ObjectId>,
     pub kernel: NameId,
-    /// `None` for a block that `clSetKernelExecInfo` lets the kernel reach.
+    /// `None` for a block that `clSetKernelExecInfo` has listed.
     pub index: Option<u32>,
 }
 

@@ -67,6 +67,7 @@ pub enum Unguarded {
     TooMany,
     Refused,
     Neighbour,
+    Indirect,
     ConcurrentUse,
     Backlog,
 }
@@ -83,6 +84,9 @@ impl Unguarded {
             Self::TooMany => "the guards of other memory had taken all the room that is set aside",
             Self::Refused => "the driver refused its guards",
             Self::Neighbour => "the bytes next to it are another argument of the same launch",
+            Self::Indirect => {
+                "a kernel may follow a pointer to it without having it as an argument"
+            }
             Self::ConcurrentUse => "other commands could write next to it at the same time",
             Self::Backlog => "too many launches were waiting for the device",
         }

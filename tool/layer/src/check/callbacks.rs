@@ -80,5 +80,5 @@ fn learn_end_of(ended: Dependency) {
         process.state.learn_end_of(ended);
         super::take_retired(process, &memory);
     });
-    super::guards::look_directly();
+    super::guards::look_directly(&memory);
 }

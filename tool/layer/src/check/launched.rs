@@ -52,7 +52,7 @@ fn kernel_of(argument: KernelArgument) -> Option<Owned<cl_kernel>> {
 
 /// Such as "argument 1 (int* out)".
 pub fn label(argument: KernelArgument, parameter: Option<&KernelParameter>) -> String {
-    argument.index.map_or("a block that clSetKernelExecInfo lets it reach".into(), |index| {
+    argument.index.map_or("a block that clSetKernelExecInfo has listed".into(), |index| {
         parameters::label(index, parameter)
     })
 }

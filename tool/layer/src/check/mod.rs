@@ -68,9 +68,13 @@ pub fn before_exit(process: &mut Process) {
 /// Whether a finding may later have to say where this call was. Finding that out takes time.
 #[inline]
 fn needs_site(effect: &Effect) -> bool {
-    effect.creates()
-        || effect.waits()
-        || matches!(effect, Effect::Release(_) | Effect::BlockingFree(_))
+    effect.creates() || blocks(effect) || matches!(effect, Effect::Release(_))
+}
+
+/// Whether the call may never return.
+#[inline]
+fn blocks(effect: &Effect) -> bool {
+    effect.waits() || matches!(effect, Effect::BlockingFree(_))
 }
 
 pub fn around(call: &mut Intercepted) {
@@ -176,7 +180,7 @@ fn before(
     if call.effect.waits() || matches!(call.effect, Effect::Flush(_) | Effect::SetUserEvent(_)) {
         host_memory::find_freed(process, &call.memory);
     }
-    if call.effect.waits() {
+    if blocks(&call.effect) {
         activity::block(process, call, &intent);
         // The call may never return. But another thread could still flush the queue.
         if !process.check.has_threads {
@@ -223,7 +227,13 @@ fn after(
             None => _ = info.inspect(|info| activity::count_in_flight(process, info, -1)),
         }
     }
-    if call.effect.waits() {
+    if let Effect::Create(Creation::Buffer { flags, host_ptr, .. }) = call.effect {
+        // When a driver brings that buffer's bytes into the block, we cannot tell.
+        let block =
+            process.state.objects.block_at(host_ptr.0).filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);
+        block.inspect(|block| process.check.host.forget_block(*block));
+    }
+    if blocks(&call.effect) {
         activity::unblock(process, call);
     }
     take_retired(process, &call.memory);

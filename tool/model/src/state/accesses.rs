@@ -69,33 +69,23 @@ impl State {
         })
     }
 
-    /// What a kernel may do with the memory that it has as this argument, or reaches in another way.
-    #[inline]
-    pub fn kernel_access(
-        &self,
-        kernel: ObjectId,
-        id: ObjectId,
-        index: Option<u32>,
-    ) -> Option<Access> {
-        let (object, flags) = (self.objects.get(kernel)?, self.objects.memory(id)?.flags);
-        let argument = Some(KernelArgument {
-            program: object.parent,
-            kernel: object.details.kernel()?.name,
-            index,
-        });
-        Some(Access { is_write: flags & CL_MEM_READ_ONLY == 0, argument, ..self.whole(id)? })
-    }
-
     #[inline]
     fn accesses_of_kernel(&self, kernel: cl_kernel, out: &mut Vec<Access>) -> Option<bool> {
-        let id = self.objects.find(kernel)?;
-        let kernel = self.objects.kernel(id)?;
+        let object = self.objects.get(self.objects.find(kernel)?)?;
+        let kernel = object.details.kernel()?;
         let arguments = kernel.arguments.iter().zip(0..);
         let arguments =
             arguments.filter_map(|(argument, index)| Some((argument.value.object()?, Some(index))));
-        let listed = kernel.listed_blocks.iter().map(|block| (*block, None));
-        for (memory, index) in arguments.chain(listed) {
-            out.extend(self.kernel_access(id, memory, index));
+        let is_held =
+            |block: &&ObjectId| self.objects.get(**block).is_some_and(|block| block.is_held());
+        let listed = kernel.listed_blocks.iter().filter(is_held).map(|block| (*block, None));
+        for (id, index) in arguments.chain(listed) {
+            let Some((whole, memory)) = self.whole(id).zip(self.objects.memory(id)) else {
+                continue;
+            };
+            let argument =
+                Some(KernelArgument { program: object.parent, kernel: kernel.name, index });
+            out.push(Access { is_write: memory.flags & CL_MEM_READ_ONLY == 0, argument, ..whole });
         }
         let is_foreign = |argument: &Argument| {
             matches!(argument.value, ArgumentValue::Pointer { address: 1.., block: None })

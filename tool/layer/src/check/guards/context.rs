@@ -129,6 +129,10 @@ impl<'a> OfCall<'a> {
         })
     }
 
+    pub fn is_cpu(&self) -> bool {
+        self.known.limits.is_some_and(|limits| limits.is_cpu)
+    }
+
     /// `None` for a CPU, to which all memory is alike.
     pub fn staging(&self) -> Option<Arc<Staging>> {
         let mut known = self

@@ -47,6 +47,7 @@ impl Guards {
     pub fn add(&mut self, id: ObjectId, created: Created) {
         match created {
             Created::Padded { padded, is_filled } => {
+                self.indirect.unreported.extend(padded.nesting.is_none().then_some(id));
                 self.guarded.insert(id, Guard::new(padded, is_filled));
             }
             Created::OverBlock(padded) => {
@@ -74,7 +75,7 @@ pub fn buffer(
     let made = match is_plain {
         true => padded_buffer(call, flags, size, host_ptr, has_empty_properties),
         false if flags & CL_MEM_USE_HOST_PTR != 0 => {
-            match super::over_block::buffer(call, flags, size, host_ptr) {
+            match super::over_block::buffer(call, flags, size, host_ptr, has_empty_properties) {
                 Some(created) => return created,
                 None => Err(Unguarded::HostPointer),
             }
@@ -128,6 +129,7 @@ fn padded_buffer(
         layout,
         flags,
         has_empty_properties,
+        is_cpu_block: false,
         nesting: Some(nesting),
         staging: context.staging(),
         _context: Some(context.known),
@@ -274,6 +276,7 @@ fn padded_block(
 ) -> Result<Padded, Unguarded> {
     let context = OfCall::new(call)?;
     let layout = context.layout(size, alignment.into(), true)?;
+    let is_cpu_block = context.is_cpu();
     let unified = (sharing.kind() == Kind::Usm)
         .then(|| context.unified_functions().ok_or(Unguarded::Refused));
     let (unified, context, mut args) = (unified.transpose()?, context.live.handle(), call.args());
@@ -297,6 +300,7 @@ fn padded_block(
             layout,
             flags: 0,
             has_empty_properties: false,
+            is_cpu_block,
             nesting: None,
             staging: None,
             _context: None,

@@ -135,7 +135,10 @@ impl Errands {
             Effect::Nothing => call.function == Function::clGetEventInfo,
             ref effect => effect.waits(),
         };
-        if could_learn && !guards.suspected.is_empty() {
+        // A look behind a command that waits for the host would hold up a blocking free.
+        let is_gated = || intent.plan().is_some_and(|plan| process.state.order.is_plan_gated(plan));
+        let has_waits = matches!(call.effect, Effect::Enqueue(command) if command.waits.count > 0);
+        if !guards.suspected.is_empty() && (could_learn || (has_waits && is_gated())) {
             guards.take_suspects(self);
         }
         let (Effect::Enqueue(command), Some(plan)) = (&call.effect, intent.plan()) else { return };
@@ -156,7 +159,7 @@ impl Errands {
             if access.argument.is_some() {
                 // Otherwise the launch fails, and so would our commands.
                 if process.state.objects.get(owner).is_some_and(|owner| owner.parent == context) {
-                    self.plan_argument(process, plan, access, false);
+                    self.plan_argument(process, plan, access, owner);
                     self.snapshots.extend(snapshot::plan(process, intent, access));
                 }
                 continue;
@@ -170,9 +173,7 @@ impl Errands {
             }
         }
         if let (Work::Launch(launch), true) = (command.work, intent.reaches_further) {
-            for access in indirect::sample(process, plan, launch.kernel).unwrap_or_default() {
-                self.plan_argument(process, plan, &access, true);
-            }
+            indirect::note_launch(process, launch.kernel, &intent.accesses);
         }
     }
 
@@ -182,30 +183,25 @@ impl Errands {
         process: &mut Process,
         plan: &Plan,
         access: &Access,
-        is_indirect: bool,
+        id: ObjectId,
     ) -> Option<()> {
-        let (guards, state, argument, id) =
-            (&mut process.check.guards, &process.state, access.argument?, access.owner?);
+        let (guards, state, argument) =
+            (&mut process.check.guards, &process.state, access.argument?);
         let Some(guard) = guards.guarded.get_mut(&id).filter(|guard| guard.padded.has_own_guards())
         else {
-            let reason = guards.unguarded.get(&id).copied().unwrap_or(Unguarded::Image);
-            return access.is_write.then(|| process.note_unguarded(id, argument, reason));
+            return access.is_write.then(|| self.plan_unguarded(process, id, argument));
         };
         let suspect = access.is_write.then(|| Suspect::new(&state.objects, plan, access))??;
         if let Some((_, first)) = self.suspects.iter_mut().find(|(known, _)| *known == id) {
-            *first = first.or_other_part(&suspect);
+            *first = first.and(&suspect);
             return None;
         }
-        // The pattern may not be there yet.
-        let is_too_early =
-            guard.filled_for.is_some_and(|first| !state.order.is_before(first, plan));
-        // Writing it again could wipe out what that launch has done, which is the lesser loss here.
-        let takes_over = is_too_early && guard.is_filled_indirectly && !is_indirect;
-        let obstacle = match is_too_early && !takes_over {
-            true => Some(Unguarded::ConcurrentUse),
-            false => guards.looks.is_backlogged().then_some(Unguarded::Backlog),
+        let obstacle = match guard.filled_for {
+            // The pattern may not be there yet.
+            Some(first) if !state.order.is_before(first, plan) => Some(Unguarded::ConcurrentUse),
+            _ => guards.looks.is_backlogged().then_some(Unguarded::Backlog),
         };
-        let needs_fill = guard.filled_for.is_none() || takes_over;
+        let needs_fill = guard.filled_for.is_none();
         if state.order.is_before(guard.last_launch, plan) {
             // Or what this launch does could be blamed on the one before.
             self.waits.extend(guard.last_look.upgrade());
@@ -226,11 +222,10 @@ impl Errands {
         if let Some(reason) = obstacle {
             // What this launch does is not to be blamed on the next.
             guard.filled_for = guard.filled_for.filter(|_| reason == Unguarded::ConcurrentUse);
-            guards.indirect.has_skipped |= is_indirect;
-            return (!is_indirect).then(|| process.note_unguarded(id, argument, reason));
+            process.note_unguarded(id, argument, reason);
+            return None;
         }
         if needs_fill {
-            (guard.filled_for, guard.is_filled_indirectly) = (None, is_indirect);
             guard.epoch += 1;
             self.fills.push(guard.padded.clone());
         }
@@ -239,6 +234,19 @@ impl Errands {
             process.note_unguarded(id, argument, Unguarded::Front);
         }
         Some(())
+    }
+
+    fn plan_unguarded(&mut self, process: &mut Process, id: ObjectId, argument: KernelArgument) {
+        let (guards, objects) = (&mut process.check.guards, &process.state.objects);
+        // What the launch does to a block under the buffer is not to be blamed on the next.
+        if let Some(block) =
+            objects.memory(id).and_then(|buffer| objects.block_at(buffer.host_ptr.0))
+        {
+            guards.take_suspect(block, self);
+            guards.guarded.entry(block).and_modify(|guard| guard.filled_for = None);
+        }
+        let reason = guards.unguarded.get(&id).copied().unwrap_or(Unguarded::Image);
+        process.note_unguarded(id, argument, reason);
     }
 
     /// The launch's queue.
@@ -278,7 +286,7 @@ impl Errands {
         let suspects = std::mem::take(&mut self.suspects);
         process::with(|process| {
             suspects.iter().for_each(|(id, suspect)| {
-                process.note_unguarded(*id, suspect.argument, Unguarded::Refused)
+                process.note_unguarded(*id, suspect.back.argument, Unguarded::Refused)
             })
         });
     }
@@ -346,7 +354,10 @@ impl Errands {
                     let rivals = self.rivals.iter().filter(|(object, _)| *object == id);
                     let rivals = rivals.map(|(_, rival)| *rival).collect();
                     self.looks.push(Look::new(id, guard, suspect, rivals));
-                } else if guard.suspect.replace(suspect.following(guard.suspect)).is_none() {
+                } else if let Some(earlier) = &mut guard.suspect {
+                    *earlier = suspect.and(earlier);
+                } else {
+                    guard.suspect = Some(suspect);
                     guards.suspected.push(id);
                     guards.suspects_queue = self.queue;
                 }
@@ -390,6 +401,7 @@ impl Errands {
                 .for_each(|id| _ = (guards.unguarded.remove(id), guards.reported.remove(id)));
             for id in Vec::from_iter(guards.gone.drain(..).filter(is_buffer).chain(freed)) {
                 guards.take_suspect(id, self);
+                guards.indirect.unreported.remove(&id);
                 self.dropped.push((guards.guarded.remove(&id), guards.parents.remove(&id)));
             }
         }

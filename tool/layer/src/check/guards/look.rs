@@ -1,6 +1,5 @@
 //! One look at the guards of one object.
 
-use super::context::Nesting;
 use super::errands::Queue;
 use super::padded::Padded;
 use super::{Guard, Guards, Suspect};
@@ -14,9 +13,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 const MOST_DAMAGED: usize = 256;
-
-/// What the commands of a look cost, in bytes that could be compared in that time.
-pub const COST_OF_COMMANDS: u64 = 64 << 10;
 
 #[derive(Clone)]
 pub struct Suspects {
@@ -78,7 +74,11 @@ impl Look {
             self.padded.staging.as_ref(),
         ) else {
             process::with(|process| {
-                process.note_unguarded(self.id, self.suspects.launch.argument, Unguarded::Refused)
+                process.note_unguarded(
+                    self.id,
+                    self.suspects.launch.back.argument,
+                    Unguarded::Refused,
+                )
             });
             return;
         };
@@ -145,17 +145,8 @@ impl Watched {
     fn take_damage(&mut self, status: cl_int) {
         let Some(reading) = self.reading.take() else { return };
         // SAFETY: both callers have seen the read's event end.
-        let (bytes, pattern) = (unsafe { reading.into_bytes() }, self.look.padded.layout.pattern());
-        // Damage to all of both guards is a pattern that was never written, or that the driver has dropped.
-        let is_damaged = status == 0
-            && difference(&bytes, pattern).is_some_and(|changed| {
-                let Padded { layout, nesting, .. } = &*self.look.padded;
-                // In shared pages, we have written the pattern ourselves.
-                changed.len() + 8 < pattern.len()
-                    || layout.front == 0
-                    || *nesting == Some(Nesting::SharedPages)
-            });
-        self.damage = is_damaged.then_some(bytes);
+        let bytes = unsafe { reading.into_bytes() };
+        self.damage = (status == 0 && self.look.padded.is_damaged(&bytes)).then_some(bytes);
     }
 }
 

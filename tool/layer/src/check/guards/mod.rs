@@ -10,6 +10,7 @@
 //! some memory stays its *suspect*, and the look is put off until another kernel is about to get that
 //! memory, or the program is about to learn that the suspect has ended.
 
+mod blame;
 mod context;
 mod creation;
 mod disguise;
@@ -43,8 +44,6 @@ struct Guard {
     padded: Arc<Padded>,
     /// The first launch that the pattern was there for. `None` while it must be written.
     filled_for: Option<CommandId>,
-    /// Whether that launch has had the memory only [indirectly](indirect).
-    is_filled_indirectly: bool,
     /// Counts how often the pattern has been written.
     epoch: u32,
     /// The last launch, if its look has been put off.
@@ -61,7 +60,6 @@ impl Guard {
         Self {
             padded: padded.into(),
             filled_for: is_filled.then(CommandId::default),
-            is_filled_indirectly: false,
             epoch: 0,
             suspect: None,
             last_launch: CommandId::default(),
@@ -92,7 +90,7 @@ pub struct Guards {
     borrowers: usize,
     /// Memory that the program has given up, to be dealt with outside the lock.
     gone: Vec<ObjectId>,
-    indirect: indirect::Sampler,
+    indirect: indirect::Indirect,
     looks: under_way::Looks,
     /// What guards held when they were found damaged, with the epoch of their pattern.
     damaged: FxHashMap<ObjectId, (u32, Vec<u8>)>,

@@ -23,7 +23,13 @@ fn block_at(process: &Process, address: Pointer) -> Option<(Kind, &Arc<Padded>)>
 }
 
 /// Forwards a call with `CL_MEM_USE_HOST_PTR`. `None` if it is not over such a block, and is still to be made.
-pub fn buffer(call: &mut Intercepted, flags: u64, size: u64, host_ptr: Pointer) -> Option<Created> {
+pub fn buffer(
+    call: &mut Intercepted,
+    flags: u64,
+    size: u64,
+    host_ptr: Pointer,
+    has_empty_properties: bool,
+) -> Option<Created> {
     let block = process::with(|process| Some(block_at(process, host_ptr)?.1.clone()))??;
     let (Store::Block(store), layout) = (&block.store, block.layout.with_size(size)) else {
         return None;
@@ -54,7 +60,8 @@ pub fn buffer(call: &mut Intercepted, flags: u64, size: u64, host_ptr: Pointer) 
     let part = count_references(&context, cut)?;
     let padded = Padded {
         staging: None,
-        has_empty_properties: false,
+        has_empty_properties,
+        is_cpu_block: false,
         flags: whole.live().flags()?,
         store: Store::Buffer(whole),
         layout,

@@ -3,9 +3,12 @@
 #![forbid(unsafe_code)]
 
 use super::context::{Context, Nesting};
+use super::look::difference;
 use crate::driver::{Staging, Store};
+use crate::memory::CallMemory;
 use ocl_loader_model::Region;
-use ocl_loader_model::api::CL_MEM_USE_HOST_PTR;
+use ocl_loader_model::api::{CL_MEM_USE_HOST_PTR, Pointer};
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
@@ -100,6 +103,8 @@ pub struct Padded {
     pub flags: u64,
     /// Whether the program has passed a list of properties, which it may ask for again.
     pub has_empty_properties: bool,
+    /// Whether it is a block of a CPU, which lies in the host's memory.
+    pub is_cpu_block: bool,
     /// `None` for a block.
     pub nesting: Option<Nesting>,
     /// For a buffer that the host cannot reach directly. It goes with the context's last such buffer.
@@ -109,6 +114,32 @@ pub struct Padded {
 }
 
 impl Padded {
+    /// Whether a kernel has written to the guards, which hold these bytes.
+    pub fn is_damaged(&self, found: &[u8]) -> bool {
+        let pattern = self.layout.pattern();
+        // Damage to all of both guards is a pattern that was never written, or that the driver has
+        // dropped. But in shared pages, we have written it ourselves.
+        difference(found, pattern).is_some_and(|changed| {
+            changed.len() + 8 < pattern.len()
+                || self.layout.front == 0
+                || self.nesting == Some(Nesting::SharedPages)
+        })
+    }
+
+    /// What the guards hold, if the host can read them without a command.
+    pub fn read_directly(&self, memory: &CallMemory) -> Option<Vec<u8>> {
+        let read = |row: Range<u64>| match &self.store {
+            Store::Pages(pages) => Some(pages.read(row.start as usize..row.end as usize)),
+            Store::Block(block) if self.is_cpu_block => memory.with_bytes(
+                Pointer(block.start + row.start),
+                (row.end - row.start) as usize,
+                <[u8]>::to_vec,
+            ),
+            _ => None,
+        };
+        Some(self.layout.guards().rows().map(read).collect::<Option<Vec<_>>>()?.concat())
+    }
+
     /// False for a buffer [over a block](super::over_block), behind which the block may go on.
     #[inline]
     pub fn has_own_guards(&self) -> bool {

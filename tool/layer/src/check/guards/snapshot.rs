@@ -6,9 +6,9 @@
 
 use super::Suspect;
 use super::errands::Queue;
-use super::look::{COST_OF_COMMANDS, difference};
+use super::look::difference;
 use super::padded::{Padded, WIDE};
-use super::suspect::OR_THE_HOST;
+use super::suspect::Part;
 use crate::check::allowance::Allowance;
 use crate::driver::{Live, Owned, Reading, Store};
 use crate::events::Watcher;
@@ -18,13 +18,15 @@ use ocl_loader_model::details::Memory;
 use ocl_loader_model::effect::Sharing;
 use ocl_loader_model::hazards::Access;
 use ocl_loader_model::order::{CommandInfo, Plan};
-use ocl_loader_model::rule::Rule;
 use ocl_loader_model::state::Intent;
 use ocl_loader_model::{ObjectId, Region};
 use ocl_loader_wire::Unguarded;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
+
+/// What the commands of a snapshot cost, in bytes that could be compared in that time.
+const COST_OF_COMMANDS: u64 = 64 << 10;
 
 #[derive(Default)]
 pub struct Snapshots {
@@ -107,7 +109,7 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
     }
 
     let suspect = Suspect::new(objects, plan, access)?;
-    let (start, end) = (suspect.region.start, suspect.region.end());
+    let (start, end) = (suspect.back.region.start, suspect.back.region.end());
     // No look follows a launch that only reads, so the guard behind it is part of the snapshot.
     let guard = padded.filter(|padded| padded.has_own_guards() && end == padded.layout.size);
     let ranges = match access.is_write {
@@ -120,12 +122,15 @@ fn plan_slowly(process: &mut Process, intent: &Intent, access: &Access) -> Optio
     let padded = padded.cloned();
     let touches = |other: &Access| other.region.end() == start || other.region.start == end;
     if access.is_write && writes_to(intent, id).any(touches) {
-        process.note_unguarded(access.object?, suspect.argument, Unguarded::Neighbour);
+        process.note_unguarded(access.object?, suspect.back.argument, Unguarded::Neighbour);
     }
     let snapshots = &mut process.check.guards.snapshots;
     let wanted = ranges.iter().map(|(range, _)| range.end - range.start).sum::<u64>();
-    let key =
-        (plan.info.caller.site, suspect.argument.kernel.0, suspect.argument.index.unwrap_or(0));
+    let key = (
+        plan.info.caller.site,
+        suspect.back.argument.kernel.0,
+        suspect.back.argument.index.unwrap_or(0),
+    );
     let granted =
         snapshots.allowance.take(key, wanted + COST_OF_COMMANDS).checked_sub(COST_OF_COMMANDS)?;
     let snapshot = |(range, suspect): (Range<u64>, Suspect)| {
@@ -164,15 +169,15 @@ fn surroundings(
     id: ObjectId,
     size: u64,
 ) -> [(Range<u64>, Suspect); 2] {
-    let (start, end) = (suspect.region.start, suspect.region.end());
+    let (start, end) = (suspect.back.region.start, suspect.back.region.end());
     let lower = writes_to(intent, id).filter(|other| other.region.start < start);
     let compared = lower.map(|other| other.region.end() + WIDE);
     let front = compared.fold(start.saturating_sub(WIDE), u64::max).min(start)..start;
     let higher = writes_to(intent, id).filter(|other| other.region.start >= end);
     let next = higher.min_by_key(|other| other.region.start);
-    let other_part = next.and_then(|next| Some((next.argument?, next.region)));
+    let next = next.and_then(|next| Some(Part::new(next.argument?, next.region)));
     let back = until_written(intent, id, end..(end + WIDE).min(size));
-    [(front, *suspect), (back, Suspect { other_part, ..*suspect })]
+    [(front, *suspect), (back, Suspect { front: next.unwrap_or(suspect.front), ..*suspect })]
 }
 
 /// Whether the memory that the program has lent to this buffer may be written in another way meanwhile.
@@ -243,13 +248,9 @@ impl Watcher for Snapshot {
         let changed = before.zip(after).and_then(|(before, after)| difference(&before, &after));
         if let Some(changed) = changed.filter(|_| !self.is_void.load(Relaxed)) {
             let (seen, argument) =
-                (self.range.start as i64..self.range.end as i64, self.suspect.region);
+                (self.range.start as i64..self.range.end as i64, self.suspect.back.region);
             if self.range.start == argument.start {
-                self.suspect.report(Rule::ReadOnlyWritten, |label, element_size| {
-                    let first = changed.start as u64 / element_size * element_size;
-                    let or_host = if self.suspect.is_open_to_host { OR_THE_HOST } else { "" };
-                    format!("the kernel writes to {label}, first at byte {first}, though its memory is CL_MEM_READ_ONLY{or_host}")
-                });
+                self.suspect.report_write_to_read_only(changed.start as u64);
             } else {
                 self.suspect.report_overrun(
                     &[],

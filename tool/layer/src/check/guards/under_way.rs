@@ -5,8 +5,8 @@
 use super::Suspect;
 use super::errands::Queue;
 use super::look::{Look, Suspects};
-use crate::driver::Store;
 use crate::events::{self, Depth};
+use crate::memory::CallMemory;
 use crate::process::{self, Process};
 use ocl_loader_model::ObjectId;
 use ocl_loader_model::order::CommandId;
@@ -118,20 +118,17 @@ pub fn wait_for_looks() {
     }
 }
 
-/// The same for a callback, in which there is no waiting. It can only read guards that lie in our pages.
-pub fn look_directly() {
+/// The same for a callback, in which there is no waiting. It can only read the guards of a CPU.
+pub fn look_directly(memory: &CallMemory) {
     let damaged = process::with(|process| {
         let read_now = |read: &Read| {
             let guard = process.check.guards.guarded.get(&read.id)?;
-            let (Store::Pages(pages), layout) = (&guard.padded.store, &guard.padded.layout) else {
-                return None;
-            };
             let is_at_rest = guard.last_launch <= read.after && process.check.enqueuing == 0;
             guard.filled_for.filter(|_| is_at_rest)?;
-            let rows =
-                layout.guards().rows().map(|row| pages.read(row.start as usize..row.end as usize));
-            let found =
-                Some(Vec::from_iter(rows).concat()).filter(|found| found != layout.pattern())?;
+            let found = guard
+                .padded
+                .read_directly(memory)
+                .filter(|found| guard.padded.is_damaged(found))?;
             let Suspects { launch, rivals } = read.suspects.clone()?;
             Some((Look::new(read.id, guard, launch, rivals), found))
         };

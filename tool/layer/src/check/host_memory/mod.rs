@@ -49,6 +49,7 @@ pub struct HostMemory {
 impl HostMemory {
     pub fn forget_block(&mut self, block: ObjectId) {
         self.idle_blocks.remove(&block);
+        self.busy_blocks.remove(&block);
     }
 
     /// Whether a pending command may change any memory of the host.
