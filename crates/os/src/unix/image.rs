@@ -17,6 +17,8 @@ const PF_R: u32 = 4;
 const DT_NULL: usize = 0;
 const DT_STRTAB: usize = 5;
 const DT_SONAME: usize = 14;
+const DT_RPATH: usize = 15;
+const DT_RUNPATH: usize = 29;
 
 /// Points into the library that it describes, which stays loaded for `'a`.
 #[derive(Clone, Copy)]
@@ -28,11 +30,19 @@ pub struct Image<'a> {
     segments: &'a [Segment],
 }
 
+type Visit<'a> = &'a mut dyn FnMut(Image, &dl_phdr_info) -> bool;
+
 /// Visits the loaded images until `visit` returns true. Meanwhile none can be unloaded.
-fn visit_images(mut visit: &mut dyn FnMut(&dl_phdr_info) -> bool) {
+fn visit_images(mut visit: Visit) {
     unsafe extern "C" fn step(info: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
-        // SAFETY: the dynamic linker's description, and the closure passed below.
-        unsafe { (*visit.cast::<&mut dyn FnMut(&dl_phdr_info) -> bool>())(&*info).into() }
+        // SAFETY: the dynamic linker's description, and the closure passed below, which cannot keep
+        // what it is lent.
+        unsafe {
+            let info = &*info;
+            let (base, count) = (info.dlpi_addr as usize, info.dlpi_phnum.into());
+            let image = Image::new(base, info.dlpi_name, info.dlpi_phdr, count);
+            (*visit.cast::<Visit>())(image, info).into()
+        }
     }
     // SAFETY: the closure outlives the call.
     unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut visit).cast()) };
@@ -41,20 +51,16 @@ fn visit_images(mut visit: &mut dyn FnMut(&dl_phdr_info) -> bool) {
 /// What `inspect` makes of the image that holds `address`.
 pub fn inspect_image_at<T>(address: usize, inspect: impl Fn(Image) -> T) -> Option<T> {
     let mut found = None;
-    visit_images(&mut |info| {
-        let (base, count) = (info.dlpi_addr as usize, info.dlpi_phnum.into());
-        // SAFETY: the dynamic linker's description, and `inspect` cannot keep what it is lent.
-        let image = unsafe { Image::new(base, info.dlpi_name, info.dlpi_phdr, count) };
+    visit_images(&mut |image, _| {
         found = image.contains(address).then(|| inspect(image));
         found.is_some()
     });
     found
 }
 
-pub fn visit_names(visit: &mut dyn FnMut(&CStr)) {
-    visit_images(&mut |info| {
-        // SAFETY: the dynamic linker's description.
-        visit(unsafe { c_text(info.dlpi_name) }.unwrap_or_default());
+pub fn inspect_each_image(inspect: &mut dyn FnMut(Image)) {
+    visit_images(&mut |image, _| {
+        inspect(image);
         false
     });
 }
@@ -62,7 +68,7 @@ pub fn visit_names(visit: &mut dyn FnMut(&CStr)) {
 /// How many images have been loaded, unloaded ones included.
 pub fn loads_so_far() -> u64 {
     let mut loads = 0;
-    visit_images(&mut |info| {
+    visit_images(&mut |_, info| {
         loads = info.dlpi_adds;
         true
     });
@@ -128,10 +134,15 @@ impl<'a> Image<'a> {
     }
 
     pub fn is_named_like_loader(&self) -> bool {
-        self.soname().is_some_and(|name| name.to_bytes().starts_with(b"libOpenCL"))
+        self.dynamic_string(DT_SONAME).is_some_and(|name| name.to_bytes().starts_with(b"libOpenCL"))
     }
 
-    fn soname(&self) -> Option<&'a CStr> {
+    /// The folders that it names for its dependencies, as they stand in its file.
+    pub fn run_path(&self) -> Option<&'a CStr> {
+        self.dynamic_string(DT_RUNPATH).or_else(|| self.dynamic_string(DT_RPATH))
+    }
+
+    fn dynamic_string(&self, tag: usize) -> Option<&'a CStr> {
         let dynamic =
             self.range(self.segments.iter().find(|segment| segment.p_type == PT_DYNAMIC)?);
         // SAFETY: a mapped array of tag and value pairs.
@@ -145,7 +156,7 @@ impl<'a> Image<'a> {
             let mut pairs = pairs.iter().take_while(|[tag, _]| *tag != DT_NULL);
             pairs.find(|[tag, _]| *tag == wanted).map(|[_, value]| *value)
         };
-        let (offset, strings) = (value_of(DT_SONAME)?, value_of(DT_STRTAB)?);
+        let (offset, strings) = (value_of(tag)?, value_of(DT_STRTAB)?);
         // glibc relocates this entry on most processors; other dynamic linkers never do.
         let strings =
             if self.contains(strings) { strings } else { self.base.wrapping_add(strings) };

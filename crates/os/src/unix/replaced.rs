@@ -1,16 +1,27 @@
 //! The loaders that a program would have used, had ours not been preloaded.
 
 use super::files;
-use super::image::visit_names;
+use super::image::inspect_each_image;
 use super::library::SharedLibrary;
 use crate::prelude::*;
 
 const LOADER_FILE: &[u8] = b"libOpenCL.so.1";
 
+fn is_named_like_loader(path: &Path) -> bool {
+    files::file_name(path).starts_with(b"libOpenCL")
+}
+
 /// Those that are mapped beside ours, and those on the search path of anything that is mapped.
 pub fn replaced_loaders() -> Vec<PathBuf> {
     let (mut names, mut loaders) = (Vec::new(), Vec::<PathBuf>::new());
-    visit_names(&mut |name| names.push(alloc::ffi::CString::from(name)));
+    // Asking for a search path means opening the library, which takes long among hundreds of them.
+    // One without a run path of its own searches only where the program or another library does.
+    inspect_each_image(&mut |image| {
+        let is_loader = image.path().is_some_and(is_named_like_loader);
+        if is_loader || image.path().is_none() || image.run_path().is_some() {
+            names.push(alloc::ffi::CString::from(image.name));
+        }
+    });
     // Most libraries have the same search path, and each look takes a system call for each folder.
     let mut tried = Vec::<PathBuf>::new();
     let mut add = |path: &Path| {
@@ -25,7 +36,7 @@ pub fn replaced_loaders() -> Vec<PathBuf> {
     };
     for name in names {
         let path = Path::new(name.to_bytes());
-        if files::file_name(path).starts_with(b"libOpenCL") {
+        if is_named_like_loader(path) {
             add(path);
         }
         if let Some(library) = SharedLibrary::if_loaded(&name) {
