@@ -34,7 +34,7 @@ pub fn measure(field: &Field) {
     );
     for (label, program) in PROGRAMS {
         let times =
-            Vec::from_iter(time(program, 7).iter().filter_map(|figures| figures.last().copied()));
+            Vec::from_iter(time(program, 15).iter().filter_map(|figures| figures.last().copied()));
         println!("| {label} | {:.0} | {:.0} | {:.2} |", times[0], times[1], times[1] / times[0]);
     }
 

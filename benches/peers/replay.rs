@@ -57,7 +57,7 @@ pub fn measure(field: &Field) {
 
     let mut lines = vec!["app large", "tool capture -o saved -- app large", "app large floor"];
     lines.extend(has_peer.then_some("env CLI_CaptureReplay=1 cliloader -q app large"));
-    let large = time(&bed, &lines, 5);
+    let large = time(&bed, &lines, 9);
     let added = |subject: usize, figure: usize| large[subject][figure] - large[0][figure];
     for (subject, peer) in (2..lines.len()).zip(["reading and writing the bytes", "cliloader"]) {
         row("`capture` of a launch with 1 GiB: ms added", 0, added(1, 1), peer, added(subject, 1));
