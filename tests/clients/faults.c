@@ -168,7 +168,7 @@ static void crash_after_callback(cl_event done, cl_event gate) {
     clSetEventCallback(done, CL_COMPLETE, note_end, &has_ended);
     clSetUserEventStatus(gate, CL_COMPLETE);
     clFlush(queue);
-    while (!has_ended) continue;
+    while (!has_ended) sched_yield();
     if (is_faulty) raise(SIGKILL);
 }
 
