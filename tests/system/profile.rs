@@ -87,9 +87,10 @@ fn the_timeline_has_one_clock_and_links_each_command_to_its_call() {
     let (commands, calls) = (all("name", "grow"), all("name", "clEnqueueNDRangeKernel"));
     assert_eq!([commands.len(), calls.len(), all("ph", "s").len(), all("ph", "f").len()], [300; 4]);
     let finished = span(all("name", "clFinish")[0]).1;
-    for ((command, call), (from, to)) in
-        commands.iter().zip(calls).zip(all("ph", "s").into_iter().zip(all("ph", "f")))
-    {
+    // Commands are written as they are seen to end, which need not be in the order of their calls.
+    let mut linked = Vec::from_iter(commands.iter().zip(all("ph", "s")).zip(all("ph", "f")));
+    linked.sort_by(|((_, a), _), ((_, b), _)| span(a).0.total_cmp(&span(b).0));
+    for (((command, from), to), call) in linked.into_iter().zip(calls) {
         assert!(
             span(call).0 <= span(command).0 && span(command).1 <= finished + 100.0,
             "{call} {command}"
