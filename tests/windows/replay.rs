@@ -13,7 +13,9 @@ fn expect(bed: &Bed, line: &str, status: i32, part: &str) {
 #[test]
 fn a_launch_is_captured_replayed_compared_and_replaced() {
     let bed = new_bed();
-    bed.driver("good", "capturable").driver("odd", "miscounts").driver("weak", "on_build=crash");
+    bed.driver("good", "capturable")
+        .driver("odd", "capturable;miscounts")
+        .driver("weak", "on_build=crash");
     expect(&bed, r"capture --devices good:0 -o c app\squares", 0, r"c\square-1: launch 1");
     expect(&bed, r"replay --devices good:0 c\square-1", 0, "the results match");
     expect(&bed, r"replay --devices odd:0 c\square-1", 1, "the results differ");
