@@ -65,7 +65,7 @@ pub struct Conflict {
 pub struct History(Vec<(CommandId, Access)>);
 
 impl History {
-    /// The newest of them.
+    /// Those among the newest [`NEWEST`] accesses whose commands are still pending.
     pub fn pending<'a>(&'a self, order: &'a Order) -> impl DoubleEndedIterator<Item = Use> + 'a {
         self.0[self.0.len().saturating_sub(NEWEST)..]
             .iter()

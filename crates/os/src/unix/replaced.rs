@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 const LOADER_FILE: &[u8] = b"libOpenCL.so.1";
 
-fn is_named_like_loader(path: &Path) -> bool {
+fn has_loader_file_name(path: &Path) -> bool {
     files::file_name(path).starts_with(b"libOpenCL")
 }
 
@@ -17,7 +17,7 @@ pub fn replaced_loaders() -> Vec<PathBuf> {
     // Asking for a search path means opening the library, which takes long among hundreds of them.
     // One without a run path of its own searches only where the program or another library does.
     inspect_each_image(&mut |image| {
-        let is_loader = image.path().is_some_and(is_named_like_loader);
+        let is_loader = image.path().is_some_and(has_loader_file_name);
         if is_loader || image.path().is_none() || image.run_path().is_some() {
             names.push(alloc::ffi::CString::from(image.name));
         }
@@ -36,7 +36,7 @@ pub fn replaced_loaders() -> Vec<PathBuf> {
     };
     for name in names {
         let path = Path::new(name.to_bytes());
-        if is_named_like_loader(path) {
+        if has_loader_file_name(path) {
             add(path);
         }
         if let Some(library) = SharedLibrary::if_loaded(&name) {

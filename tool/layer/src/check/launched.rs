@@ -24,7 +24,7 @@ pub fn parameter(argument: KernelArgument) -> Option<KernelParameter> {
     process::with(|process| process.check.launched.0.get(&key).cloned())?.unwrap_or_else(|| {
         let parameter =
             kernel_of(argument).and_then(|kernel| parameters::of_kernel(kernel.live(), key.2));
-        // Another thread may have more luck, as it is free to build.
+        // A callback may not build, so its failure is not remembered: a later call may succeed.
         (parameter.is_some() || !THREAD.with(Thread::is_in_callback)).then_some(())?;
         process::with(|process| {
             let known = &mut process.check.launched.0;

@@ -228,7 +228,7 @@ fn after(
         }
     }
     if let Effect::Create(Creation::Buffer { flags, host_ptr, .. }) = call.effect {
-        // When a driver brings that buffer's bytes into the block, we cannot tell.
+        // A driver may copy the bytes of a buffer over a block into it at any time, so stop watching it.
         let block =
             process.state.objects.block_at(host_ptr.0).filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);
         block.inspect(|block| process.check.host.forget_block(*block));

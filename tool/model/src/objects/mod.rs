@@ -126,7 +126,7 @@ impl Objects {
         (address < self.memory(*id)?.region.end()).then_some(*id)
     }
 
-    /// The same, or else the block whose margin has this address. A program may well point just past
+    /// [`Self::block_at`], or else the block whose margin has this address. A program may well point just past
     /// a block, or just before it.
     #[inline]
     pub fn block_near(&self, address: u64) -> Option<ObjectId> {
@@ -149,11 +149,17 @@ impl Objects {
         let block = self.details_mut(id)?.memory_mut().filter(|memory| memory.sharing.is_some())?;
         block.margin = margin;
         let allocation = block.region.start - margin..block.region.end() + margin;
-        let inside = self.blocks.range(allocation).filter(|(_, other)| **other != id);
-        for start in Vec::from_iter(inside.map(|(start, _)| *start)) {
-            self.blocks.remove(&start);
-        }
+        let start = block.region.start;
+        self.place_block(id, start, allocation);
         Some(())
+    }
+
+    /// Enters a block at `start`, in place of the freed ones that began inside its allocation.
+    fn place_block(&mut self, id: ObjectId, start: u64, allocation: std::ops::Range<u64>) {
+        for inside in Vec::from_iter(self.blocks.range(allocation).map(|(inside, _)| *inside)) {
+            self.blocks.remove(&inside);
+        }
+        self.blocks.insert(start, id);
     }
 
     /// The blocks that have not been freed, in the order of their addresses.
@@ -282,11 +288,11 @@ impl Objects {
             self.forget_unless_held(earlier);
         }
         if handle.kind.is_block() {
-            let inside = self.blocks.range(handle.address..handle.address.saturating_add(bytes));
-            for start in Vec::from_iter(inside.map(|(start, _)| *start)) {
-                self.blocks.remove(&start);
-            }
-            self.blocks.insert(handle.address, id);
+            self.place_block(
+                id,
+                handle.address,
+                handle.address..handle.address.saturating_add(bytes),
+            );
         }
         id
     }

@@ -124,7 +124,7 @@ impl State {
                 Some(Access { region: region.moved_by(whole.region.start), ..whole })
             }
             Storage::Image(_) if whole.owner != Some(id) => {
-                // Where the pixels of any other image lie in its source, only the driver knows.
+                // Without a row pitch, only the driver knows where the pixels lie in the source.
                 let Memory { pixel_size, row_pitch, .. } = *self.objects.memory(id)?;
                 let in_bytes = |[x, y, z]: [u64; 3]| [x.saturating_mul(pixel_size), y, z];
                 let region = Region::rectangle(

@@ -135,12 +135,7 @@ impl<'a> OfCall<'a> {
 
     /// `None` for a CPU, to which all memory is alike.
     pub fn staging(&self) -> Option<Arc<Staging>> {
-        let mut known = self
-            .known
-            .staging
-            .lock()
-            .ok()
-            .filter(|_| self.known.limits.is_some_and(|limits| !limits.is_cpu))?;
+        let mut known = self.known.staging.lock().ok().filter(|_| !self.is_cpu())?;
         let staging = known.upgrade().unwrap_or_default();
         *known = Arc::downgrade(&staging);
         Some(staging)

@@ -49,7 +49,7 @@ struct Guard {
     /// The last launch, if its look has been put off.
     suspect: Option<Suspect>,
     last_launch: CommandId,
-    /// It may be in another queue than the next launch.
+    /// The event of the last look, which the next launch waits for as it may be in another queue.
     last_look: Weak<Owned<cl_event>>,
     /// Whether two launches have had the memory with nothing to order them.
     has_had_rivals: bool,

@@ -51,7 +51,8 @@ pub fn buffer(
     let Some(whole) = whole else { return Some(Created::Unguarded(Unguarded::Refused)) };
 
     let nesting = OfCall::new(call).and_then(|context| context.nesting()).ok()?;
-    // Intel's CPU driver makes such a buffer a sub-buffer itself, and forgets the offset in that one's own.
+    // Intel's CPU driver makes a buffer over SVM a sub-buffer of the block. If that does not start at
+    // the block's first byte, the driver misplaces the sub-buffers that the program cuts from it.
     let needs_sub_buffer = nesting == Nesting::SubBuffer
         || (nesting == Nesting::SharedPages && whole.live().parent().is_some());
     needs_sub_buffer.then_some(())?;

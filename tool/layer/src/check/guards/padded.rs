@@ -101,7 +101,7 @@ pub struct Padded {
     pub layout: Layout,
     /// What the driver would have said that the buffer's flags are.
     pub flags: u64,
-    /// Whether the program has passed a list of properties, which it may ask for again.
+    /// Whether the program has passed an empty list of properties, which it may ask for again.
     pub has_empty_properties: bool,
     /// Whether it is a block of a CPU, which lies in the host's memory.
     pub is_cpu_block: bool,

@@ -76,7 +76,7 @@ pub fn before(process: &mut Process, call: &Intercepted, command: &Command, inte
     }
     if let Work::Unmap { storage, pointer } = command.work {
         read_mappings::before_unmap(process, call, storage, pointer, site);
-        // The unmap of a mapping for reading has no access.
+        // Unmapping what was only read is not among the accesses below, yet changes what is mapped.
         let mapped = process.state.mapping(storage, pointer).map(|mapping| mapping.object);
         mapped.and_then(|block| blocks::end_idleness(process, call, block, site));
     }
