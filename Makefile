@@ -40,7 +40,10 @@ ifdef CHOICE_DIRS
 export OCL_LOADER_CHOICE_DIRS = $(CHOICE_DIRS)
 endif
 
-RELEASE = $(or $(CARGO_TARGET_DIR),target)/$(TARGET)/release
+# The loader and the tool are two workspaces, which build into one folder.
+export CARGO_TARGET_DIR ?= target
+TOOL = --manifest-path tool/Cargo.toml
+RELEASE = $(CARGO_TARGET_DIR)/$(TARGET)/release
 SOURCES := Cargo.toml build.rs $(wildcard Cargo.lock) $(shell find src crates link tool -type f)
 # Cargo decides what is stale, except for a plain `make install`: root often has no cargo.
 ASK_CARGO := $(if $(filter-out install%,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)$(LAYER_DIRS)$(CHOICE_DIRS),always)
@@ -70,8 +73,8 @@ build/lib/libOpenCL.a: build/lib/libOpenCL.so.1
 	@CC="$(CC)" AR="$(AR)" OBJCOPY="$(OBJCOPY)" link/static-library "$(RELEASE)/libOpenCL.a" $< $@
 
 build/bin/ocl-loader: build/lib/libOpenCL.so.1
-	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-audit -p ocl-loader-preload
-	$(CARGO) build --release $(CARGO_FLAGS) -p ocl-loader-cli -p ocl-loader-layer
+	$(CARGO) build --release $(CARGO_FLAGS) $(TOOL) -p ocl-loader-audit -p ocl-loader-preload
+	$(CARGO) build --release $(CARGO_FLAGS) $(TOOL) -p ocl-loader-cli -p ocl-loader-layer
 	@rm -rf build/lib/ocl-loader
 	@mkdir -p build/bin build/lib/ocl-loader
 	@ln -sf ocl-loader build/bin/cllayerinfo
@@ -93,6 +96,8 @@ test: all
 	@scripts/fetch-peers debian
 	$(CARGO) test --locked --workspace
 	$(CARGO) test --locked --workspace --test system
+	$(CARGO) test --locked $(TOOL) --workspace
+	$(CARGO) test --locked $(TOOL) --workspace --test system
 
 lint:
 	@scripts/install-packages $(LINT_PACKAGES)

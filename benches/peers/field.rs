@@ -12,6 +12,9 @@ pub struct Contender {
 /// Ours first.
 pub struct Field(pub Vec<Contender>);
 
+/// A name, and the function that prints its table.
+pub type Section = (&'static str, fn(&Field));
+
 fn name_of(library: &Path) -> String {
     let outcome = Bed::with_loader(library).run(|cl| unsafe {
         let info =
@@ -33,6 +36,16 @@ impl Field {
     pub fn gather() -> Self {
         let libraries = [built::our_loader()].into_iter().chain(built::peers());
         Self(libraries.map(|library| Contender { name: name_of(&library), library }).collect())
+    }
+
+    /// Runs the sections that the command line names, or else all.
+    pub fn measure(&self, sections: &[Section]) {
+        let wanted = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
+        for (name, measure) in sections {
+            if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+                measure(self);
+            }
+        }
     }
 
     pub fn beds(&self, prepare: impl Fn(&mut Bed)) -> Vec<Bed> {
@@ -61,13 +74,16 @@ impl Field {
         built::release(source).with_extension("exe")
     }
 
-    /// Builds a client of `tests/clients`. Debian's loader has the fewest symbols, so it runs on all.
+    /// Builds a client of this workspace's `tests/clients`.
+    /// Debian's loader has the fewest symbols, so it runs on all.
     #[cfg(unix)]
     pub fn compile(&self, source: &str, flags: &[&str]) -> PathBuf {
         let bed = Bed::with_loader(&built::ocl_icd());
         let program = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(source).with_extension("");
         let mut cc = bed.command("cc");
-        cc.arg(built::source_root().join("tests/clients").join(source)).arg("-o").arg(&program);
+        cc.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/clients").join(source))
+            .arg("-o")
+            .arg(&program);
         bed.execute(cc.args(["-O2", "-Wall", "-Wextra", "-Llib"]).args(flags)).ok();
         program
     }

@@ -3,31 +3,12 @@
 #![cfg(unix)]
 #![allow(clippy::undocumented_unsafe_blocks)]
 
-mod check;
-mod check_host_memory;
-mod check_rules;
 mod clients;
-mod doctor_harmless;
-mod doctor_loaders;
-mod doctor_programs;
-mod extensions;
-mod faults;
 mod headers;
-mod inspected;
 mod install;
 mod linking;
 mod privileges;
-mod profile;
 mod real_drivers;
-mod replay;
-mod run;
-mod stacks;
-mod suppressions;
-#[path = "../tool/prelude.rs"]
-#[allow(dead_code, unused_imports)]
-mod tool;
-mod trace;
-mod unseen;
 mod valgrind;
 
 mod prelude {
@@ -35,33 +16,4 @@ mod prelude {
     pub use harness::*;
     pub use ocl_loader_api::*;
     pub use std::path::Path;
-
-    /// The tool as `make` lays it out, with its libraries for 32-bit children.
-    pub fn made_tool() -> std::path::PathBuf {
-        built::source_root().join("build/bin/ocl-loader")
-    }
-
-    /// Builds `tests/clients/platforms.c` as the bed's file `name`. In `flags`, `@` is the bed.
-    pub fn build_lister(bed: &Bed, name: &str, flags: &[&str]) {
-        let flags = flags.iter().map(|flag| bed.expand(flag));
-        let source = built::source_root().join("tests/clients/platforms.c");
-        bed.execute(
-            bed.command("cc").arg(source).args(["-o", name, "-Wl,--no-as-needed"]).args(flags),
-        )
-        .ok();
-    }
-
-    /// A copy of ocl-icd that reads this folder, which starts at the bed's.
-    pub fn place_ocl_icd(bed: &Bed, file: &str, folder: &str) {
-        bed.patch(&bed.copy(file, ocl_icd()), "/etc/OpenCL/vendors", &format!("{folder}\0"));
-    }
-
-    /// A bed in which Mesa's drivers have a software device.
-    pub fn real_bed(loader: &Path, drivers: &[&str]) -> Bed {
-        let mut bed = Bed::with_loader(loader);
-        bed.timeout_seconds = 300;
-        bed.set("RUSTICL_ENABLE", "llvmpipe").set("LP_CL", "1");
-        bed.register_all(drivers);
-        bed
-    }
 }

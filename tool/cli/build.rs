@@ -22,10 +22,10 @@ fn run(command: &mut Command) -> Result<()> {
 /// Lays the libraries out as `make` does, and returns their private folder.
 fn build_libraries(workspace: &Path, out: &Path) -> Result<PathBuf> {
     let target = env::var("TARGET")?;
-    // In separate commands, or cargo would turn on `std` in the loader for the layer's sake.
     for packages in [
-        &["-pocl-loader", "-pocl-loader-audit", "-pocl-loader-preload"][..],
-        &["-pocl-loader-layer"],
+        &["-pocl-loader"][..],
+        &["--manifest-path=tool/Cargo.toml", "-pocl-loader-audit", "-pocl-loader-preload"],
+        &["--manifest-path=tool/Cargo.toml", "-pocl-loader-layer"],
     ] {
         run(Command::new(env::var("CARGO")?)
             .current_dir(workspace)

@@ -17,7 +17,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 fn sample() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/stored/launch-1")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/stored/launch-1")
 }
 
 fn description() -> Value {

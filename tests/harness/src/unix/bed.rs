@@ -70,7 +70,23 @@ impl Bed {
         path
     }
 
+    /// Expects the C++ compiler to accept `source`, and so each `static_assert` in it to hold.
+    pub fn check_cpp(&self, source: &str) {
+        let file = self.write("check.cpp", source);
+        let mut compiler = Command::new("c++");
+        self.execute(compiler.args(["-std=c++17", "-fsyntax-only"]).arg(file)).ok();
+    }
+
     pub(crate) fn hide_export(&self, library: &Path, export: &str) {
         self.patch(library, &format!("\0{export}\0"), "\0_");
     }
+}
+
+/// A bed with real drivers, in which Mesa's have a software device.
+pub fn real_bed(loader: &Path, drivers: &[&str]) -> Bed {
+    let mut bed = Bed::with_loader(loader);
+    bed.timeout_seconds = 300;
+    bed.set("RUSTICL_ENABLE", "llvmpipe").set("LP_CL", "1");
+    bed.register_all(drivers);
+    bed
 }

@@ -23,23 +23,20 @@ pub fn release(name: &str) -> PathBuf {
     RELEASE.join(name)
 }
 
-/// A debug build whose system folders are relative, so each test bed has its own.
-static RELOCATED: LazyLock<PathBuf> = LazyLock::new(|| {
+/// Makes a debug build whose system folders are relative, so that each test bed has its own.
+pub fn relocated_build(arguments: &[&str]) -> PathBuf {
     let folders = [
         ("OCL_LOADER_VENDOR_DIRS", "system:share"),
         ("OCL_LOADER_LAYER_DIRS", "system"),
         ("OCL_LOADER_CHOICE_DIRS", "choices"),
         ("OCL_LOADER_MACHINE_ROOT", "machine"),
     ];
-    cargo_build("relocated", &["--workspace"], &folders)
-});
-
-pub fn relocated_loader() -> PathBuf {
-    RELOCATED.join("libOpenCL.so")
+    cargo_build("relocated", arguments, &folders)
 }
 
-pub fn relocated_tool() -> PathBuf {
-    RELOCATED.join("ocl-loader")
+pub fn relocated_loader() -> PathBuf {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| relocated_build(&["-p", "ocl-loader"]));
+    FOLDER.join("libOpenCL.so")
 }
 
 pub const POCL: &str = "libpocl.so.2";

@@ -2,9 +2,11 @@
 
 mod bed;
 pub(crate) mod built;
+pub mod install;
 mod steps;
 mod terminal;
 
+pub use bed::real_bed;
 pub use steps::steps;
 pub use terminal::*;
 

@@ -12,9 +12,9 @@ use crate::tool::*;
 
 const GROW: &str = r#"set_arguments(); launch(256, 0, 0); show(buffer)"#;
 
-/// A program whose body can use the helpers of `tests/clients/launching.h`.
+/// A program whose body can use the helpers of `tool/tests/clients/launching.h`.
 fn app(body: &str) -> Bed {
-    let helpers = built::source_root().join("tests/clients/launching.h");
+    let helpers = built::source_root().join("tool/tests/clients/launching.h");
     let mut bed = with_app(&format!("\n#include {helpers:?}\n#line 1\n{body}; clFinish(queue)"));
     fs::create_dir(bed.path("temporary")).unwrap();
     bed.set("TMPDIR", "@/temporary");

@@ -6,7 +6,7 @@ const WATCHERS: [&str; 4] = ["check", "trace", "profile", "doctor"];
 
 fn watch(bed: &Bed, options: &str, command: &str, script: &str) -> Outcome {
     let mut env = bed.command("env");
-    env.arg(options).arg(built::relocated_tool()).args([command, "--", "sh", "-c", script]);
+    env.arg(options).arg(relocated_tool()).args([command, "--", "sh", "-c", script]);
     bed.execute(env.env("TMPDIR", &bed.root))
 }
 
@@ -29,9 +29,8 @@ fn the_program_starts_with_the_dispositions_that_the_tool_was_given() {
         let wanted = bed.execute(bed.command("env").arg(options).args(show)).ok().stdout;
         for command in WATCHERS.into_iter().chain(["run"]) {
             let mut env = bed.command("env");
-            let got = bed.execute(
-                env.arg(options).arg(built::relocated_tool()).args([command, "--"]).args(show),
-            );
+            let got = bed
+                .execute(env.arg(options).arg(relocated_tool()).args([command, "--"]).args(show));
             assert!(got.stdout.starts_with(&wanted), "{command} {options}: {}", got.stdout);
         }
     }

@@ -13,7 +13,7 @@ fn with_files_to_protect() -> Bed {
 }
 
 fn shell(bed: &Bed, script: &str) -> Outcome {
-    bed.execute(bed.command("sh").args(["-c", script]).arg(built::relocated_tool()))
+    bed.execute(bed.command("sh").args(["-c", script]).arg(relocated_tool()))
 }
 
 fn contents(bed: &Bed) -> String {

@@ -45,7 +45,7 @@ fn a_recursion_is_not_a_new_finding_at_each_depth() {
 #[test]
 fn python_lines_are_those_that_python_itself_gives() {
     let bed = pocl_bed();
-    bed.copy("lines.py", built::source_root().join("tests/clients/python_lines.py"));
+    bed.copy("lines.py", built::source_root().join("tool/tests/clients/python_lines.py"));
     let others = std::env::var("OCL_TEST_PYTHONS").unwrap_or_default();
     for python in others.split_whitespace().chain([PYTHON]) {
         let (outcome, errors) = errors_of(&bed, &format!("{python} -X utf8 lines.py"));

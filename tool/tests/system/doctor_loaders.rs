@@ -71,7 +71,7 @@ fn a_driver_that_only_ours_can_use() {
 #[test]
 fn real_drivers_pass_with_their_kernels() {
     let mut bed = real_bed(&ocl_icd(), &[POCL, DEBIAN_DRIVERS[3]]);
-    bed.link("bin/ocl-loader", built::relocated_tool());
+    bed.link("bin/ocl-loader", relocated_tool());
     let report = Report::new(bed.set("PATH", "@/bin:/usr/bin").tool(&["doctor", "--json"]));
     assert!(
         report.is_healthy() && report.0["drivers"][0]["kernels"][0]["error"].is_null(),

@@ -9,11 +9,21 @@ use std::process::Command;
 
 pub const USER: &str = "home/.config/OpenCL/vendors";
 
+/// A build of the tool that reads the bed's folders in place of the system's.
+pub fn relocated_tool() -> std::path::PathBuf {
+    static FOLDER: std::sync::LazyLock<std::path::PathBuf> = std::sync::LazyLock::new(|| {
+        // The tool looks for the loader beside itself.
+        built::relocated_loader();
+        built::relocated_build(&["--manifest-path", "tool/Cargo.toml", "--workspace"])
+    });
+    FOLDER.join("ocl-loader")
+}
+
 /// Has the tool on its `PATH`, and a healthy driver called `good`.
 pub fn new_bed() -> Bed {
     let mut bed = Bed::with_default_folders();
     bed.timeout_seconds = 60;
-    bed.link("bin/ocl-loader", built::relocated_tool());
+    bed.link("bin/ocl-loader", relocated_tool());
     bed.set("PATH", "@/bin:/usr/bin:/bin").driver("good", "");
     bed
 }
@@ -60,7 +70,7 @@ impl Tool for Bed {
 
     fn doctor_without_root(&self) -> Report {
         // That user may not be able to reach the build folder.
-        self.copy("bin/ocl-loader", built::relocated_tool());
+        self.copy("bin/ocl-loader", relocated_tool());
         self.copy("lib/libOpenCL.so.1", built::relocated_loader());
         let mut command = self.tool_command(&DOCTOR);
         if unsafe { libc::geteuid() } == 0 {

@@ -69,7 +69,7 @@ fn layers_are_listed_in_calling_order_under_both_names() {
     let names = outcome.stdout.lines().filter_map(|line| line.split(' ').next());
     assert_eq!(Vec::from_iter(names), ["outer", "inner"]);
     assert!(outcome.stderr.contains("broken.so"));
-    let alias = bed.link("bin/cllayerinfo", built::relocated_tool());
+    let alias = bed.link("bin/cllayerinfo", relocated_tool());
     assert_eq!(bed.execute(&mut bed.command(alias)).ok().stdout, outcome.stdout);
 }
 

@@ -21,7 +21,7 @@ fn only_error(bed: &Bed, body: &str, rule: &str) -> Value {
 #[test]
 fn the_example_has_four_errors_and_a_leak() {
     let bed = pocl_bed();
-    let source = built::source_root().join("tests/clients/five_bugs.c");
+    let source = built::source_root().join("tool/tests/clients/five_bugs.c");
     bed.execute(bed.command("cc").arg(source).args("-g -O2 -o app -Llib -lOpenCL".split(' '))).ok();
     let (outcome, report) = inspect_json(&bed, "check");
     let lines = Vec::from_iter(

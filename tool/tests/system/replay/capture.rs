@@ -113,7 +113,7 @@ fn too_little_room_is_refused_and_the_program_runs_on() {
 #[test]
 fn the_stored_sample_replays() {
     let bed = pocl_bed();
-    let sample = built::source_root().join("tests/stored/launch-1");
+    let sample = built::source_root().join("tool/tests/stored/launch-1");
     shell(&bed, &format!("mkdir c; cp -r '{}' c", sample.display())).ok();
     expect(&bed, "ocl-loader replay c/launch-1", 0, &["match, bit for bit"]);
 }

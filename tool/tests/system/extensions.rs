@@ -1,6 +1,6 @@
 //! `check`, `trace` and `profile` on the functions that a program gets from a driver by name.
 //!
-//! The drivers are fakes, and the program is `tests/clients/extensions.c`. This runs on Windows too.
+//! The drivers are fakes, and the program is `tool/tests/clients/extensions.c`. This runs on Windows too.
 
 use crate::prelude::*;
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ const TOO_NEW: &str = "command_buffers=99";
 #[cfg(unix)]
 fn bed_with_program() -> (Bed, std::path::PathBuf) {
     let bed = Bed::with_loader(&built::our_loader());
-    let source = built::source_root().join("tests/clients/extensions.c");
+    let source = built::source_root().join("tool/tests/clients/extensions.c");
     let flags = "-g -Wall -Werror -o app/extensions -Llib -lOpenCL".split(' ');
     std::fs::create_dir(bed.path("app")).unwrap();
     bed.execute(bed.command("cc").arg(source).args(flags)).ok();

@@ -279,7 +279,7 @@ fn a_kernels_time_includes_its_children() {
         "clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | 1, 0}, 0);
         set_arguments(); launch(8, 0, 0); clFinish(queue)",
     );
-    let source = built::source_root().join("tests/clients/child_kernels_layer.c");
+    let source = built::source_root().join("tool/tests/clients/child_kernels_layer.c");
     bed.execute(bed.command("cc").arg(source).args("-shared -fPIC -o children.so".split(' '))).ok();
     let layer = bed.path("children.so");
     let report = inspect_json(&bed, &format!("profile --layer {}", layer.display())).1;

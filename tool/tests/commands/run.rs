@@ -28,7 +28,7 @@ fn skips_drivers_that_crash_hang_or_clash() {
 fn preloads_the_library_also_from_a_folder_with_a_blank() {
     let mut bed = new_bed();
     bed.unset("LD_LIBRARY_PATH");
-    let tool = bed.copy("my prefix/bin/ocl-loader", built::relocated_tool());
+    let tool = bed.copy("my prefix/bin/ocl-loader", relocated_tool());
     bed.copy("my prefix/lib/libOpenCL.so.1", built::our_loader());
     bed.copy(
         "my prefix/lib/libocl_redirect.so",
@@ -37,7 +37,7 @@ fn preloads_the_library_also_from_a_folder_with_a_blank() {
 
     for (tool, library) in [
         (tool, bed.path("my prefix/lib/libOpenCL.so.1")),
-        (built::relocated_tool(), built::relocated_loader()),
+        (relocated_tool(), built::relocated_loader()),
     ] {
         let outcome = bed.execute(bed.command(tool).args(["run", "cat", "/proc/self/maps"])).ok();
         assert!(

@@ -108,7 +108,7 @@ fn a_loader_whose_name_depends_on_the_caller_is_found_and_replaced() {
 #[test]
 fn what_is_only_named_like_a_loader_gives_the_same_file_or_error_as_without_run() {
     let bed = with_two_drivers();
-    let source = built::source_root().join("tests/clients/opener.c");
+    let source = built::source_root().join("tool/tests/clients/opener.c");
     let script = r#"
         helper() { cc -shared -xc /dev/null -xnone -Wl,--no-as-needed -o "$@"; }
         for folder in own lib64 $(cc -print-multiarch | sed 's|^|lib/|') $(uname -m) haswell xeon_phi; do

@@ -19,8 +19,8 @@ const PROGRAMS: [(&str, &str); 7] = [
 
 pub fn measure(field: &Field) {
     let mut bed = bed_with_tool(field.compile("time_checks.c", &["-lOpenCL", "-Wno-unused"]));
-    for script in ["time_opencv.py", "time_kernels.py"] {
-        bed.link(script, built::source_root().join("tests/clients").join(script));
+    for script in ["tool/tests/clients/time_opencv.py", "tests/clients/time_kernels.py"] {
+        bed.link(script.rsplit('/').next().unwrap(), built::source_root().join(script));
     }
     bed.link("gemm", field.compile("time_gemm.c", &["-lclblast", "-lOpenCL", "-Wno-unused"]));
     bed.set("OPENCV_OPENCL_DEVICE", ":CPU:0");

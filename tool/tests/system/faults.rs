@@ -7,7 +7,7 @@ use crate::tool::*;
 const RUSTICL: &str = "libRusticlOpenCL.so.1";
 
 fn build_client(bed: &Bed, name: &str) {
-    let source = built::source_root().join(format!("tests/clients/{name}.c"));
+    let source = built::source_root().join(format!("tool/tests/clients/{name}.c"));
     bed.execute(bed.command("cc").args(["-g", "-w", "-o", name]).arg(source).arg(ocl_icd())).ok();
 }
 
@@ -21,7 +21,7 @@ fn faults_on(driver: &str) -> Bed {
 /// PoCL under a layer that makes it pass for NVIDIA's driver, whose buffers `check` guards in another way.
 fn faults_on_posing_nvidia() -> Bed {
     let mut bed = faults_on(POCL);
-    let source = built::source_root().join("tests/clients/pose_as_nvidia.c");
+    let source = built::source_root().join("tool/tests/clients/pose_as_nvidia.c");
     bed.execute(bed.command("cc").args(["-shared", "-fPIC", "-o", "gpu.so"]).arg(source)).ok();
     bed.set("OPENCL_LAYERS", "@/gpu.so");
     bed

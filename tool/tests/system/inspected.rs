@@ -25,7 +25,7 @@ pub fn build(bed: &Bed, body: &str) {
 
 /// Builds `./app` from `app.c`, with the fixture included first.
 pub fn compile(bed: &Bed) {
-    let fixture = built::source_root().join("tests/clients/fixture.h");
+    let fixture = built::source_root().join("tool/tests/clients/fixture.h");
     let words = "-g -w app.c -o app -include".split(' ');
     bed.execute(bed.command("cc").args(words).arg(fixture).arg(built::ocl_icd())).ok();
 }

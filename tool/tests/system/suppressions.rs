@@ -48,7 +48,7 @@ fn known_findings_stay_suppressed_after_a_rebuild_and_new_ones_do_not() {
 #[test]
 fn a_stored_file_of_version_1_still_works() {
     let bed = faulty("on_purpose(); test_bad_index(); keep(); keep(); set()");
-    bed.copy("known", built::source_root().join("tests/stored/suppressions-1.txt"));
+    bed.copy("known", built::source_root().join("tool/tests/stored/suppressions-1.txt"));
     let report = inspect_json(&bed, "check --suppressions known").1;
     assert_eq!(report["suppressed"], json!({"errors": 2, "warnings": 0, "leaks": 2}));
     assert_eq!((report["errors"].as_array().unwrap().len(), &report["leaks"]), (1, &json!([])));
@@ -120,7 +120,7 @@ fn a_debugger_stops_at_each_new_finding_that_is_not_suppressed() {
     // The program says itself that it got to its end: gdb can lose track of threads that exit.
     let bed =
         faulty("on_purpose(); for (int i = 0; i < 3; i++) by_mistake(); set(); puts(\"the end\")");
-    bed.copy("known", built::source_root().join("tests/stored/suppressions-1.txt"));
+    bed.copy("known", built::source_root().join("tool/tests/stored/suppressions-1.txt"));
     let gdb = "gdb -batch -nx -ex run -ex bt -ex continue -ex bt -ex continue ./app";
     let seen = inspect(&bed, &format!("check --break --suppressions known -- {gdb}")).0.stdout;
     let stops = Vec::from_iter(seen.split("SIGTRAP").skip(1));

@@ -1,0 +1,21 @@
+//! Measures the tool beside its peers, and prints tables in Markdown.
+//! Arguments choose sections: `doctor`, `inspection`, `checking`, `replay`.
+
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+mod checking;
+mod doctor;
+#[allow(dead_code)]
+#[path = "../../../benches/peers/field.rs"]
+mod field;
+mod inspection;
+mod replay;
+
+fn main() {
+    field::Field::gather().measure(&[
+        ("doctor", doctor::measure),
+        ("inspection", inspection::measure),
+        ("checking", checking::measure),
+        ("replay", replay::measure),
+    ]);
+}
