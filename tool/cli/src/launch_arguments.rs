@@ -2,7 +2,7 @@
 
 use crate::arguments::{InspectOptions, ProgramOptions, seconds};
 use clap::{Args, ValueHint, value_parser};
-use ocl_loader_report::launches::{DEFAULT_TOLERANCE, Sampling};
+use ocl_loader_launches::{DEFAULT_TOLERANCE, Sampling};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;

@@ -1,8 +1,8 @@
 //! Puts the arguments and outputs of calls into words, as text or as the members of a JSON object.
 
-use crate::session::numbered;
-use crate::sink::{Append, quoted};
 use ocl_loader_model::api::*;
+use ocl_loader_session::numbered;
+use ocl_loader_session::sink::{Append, quoted};
 use ocl_loader_wire::{ObjectName, Value, Values};
 
 /// Describes the calls of one process.

@@ -1,9 +1,6 @@
 //! `ocl-loader trace`: a line for each call, written when it returns.
 
-use crate::Options;
 use crate::describe::{self, Describer};
-use crate::session::{Observer, Process, Session};
-use crate::sink::{Append, Sink};
 use anyhow::{Result, ensure};
 use ocl_loader_discovery::selection::matches;
 use ocl_loader_model::api::*;
@@ -11,6 +8,9 @@ use ocl_loader_model::effect::Creation;
 use ocl_loader_model::{Call, Effect, NoMemory};
 use ocl_loader_process::launch::describe_end;
 use ocl_loader_process::sharing::now;
+use ocl_loader_session::Options;
+use ocl_loader_session::sink::{Append, Sink};
+use ocl_loader_session::{Observer, Process, Session};
 use ocl_loader_terminal::output;
 use ocl_loader_wire::record::{CallBegan, CallEnded};
 use ocl_loader_wire::{Mode, Notice, Record, Values};

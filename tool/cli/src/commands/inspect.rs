@@ -24,9 +24,9 @@ pub fn under_layer(options: &ProgramOptions, prober: &Prober) -> Result<Command>
     Ok(command)
 }
 
-pub fn prepare(options: InspectOptions, prober: &Prober) -> Result<report::Options> {
+pub fn prepare(options: InspectOptions, prober: &Prober) -> Result<ocl_loader_session::Options> {
     let InspectOptions { output, json, program } = options;
-    Ok(report::Options { command: under_layer(&program, prober)?, output, json })
+    Ok(ocl_loader_session::Options { command: under_layer(&program, prober)?, output, json })
 }
 
 pub fn check(options: CheckOptions, prober: &Prober) -> Result<i32> {

@@ -4,8 +4,8 @@ use super::inspect;
 use crate::arguments::InspectOptions;
 use crate::launch_arguments::{CaptureOptions, CompareOptions, DeepOptions, ReplayOptions};
 use anyhow::{Result, ensure};
+use ocl_loader_launches as launches;
 use ocl_loader_probe::Prober;
-use ocl_loader_report::launches;
 
 pub fn capture(options: CaptureOptions, prober: &Prober) -> Result<i32> {
     let CaptureOptions { output: folder, sampling, report, json, program } = options;

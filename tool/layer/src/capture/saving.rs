@@ -163,8 +163,11 @@ impl Saving {
             self.sample.tell(Err("its results could not be read".into()));
             return Ok(());
         }
-        let Some(found) = nan::find(&self.as_folder())? else { return Ok(()) };
+        let found = nan::find(&self.as_folder())?;
         let Sample { kernel, number, function, site, .. } = self.sample.clone();
+        let searched = Notice::SearchedForNan(kernel.clone().unwrap_or_default());
+        process::with(|process| process.outbox.notice(&searched));
+        let Some(found) = found else { return Ok(()) };
         let nan::NonFinite { first, value, count } = found;
         let finding = Finding {
             cause: Some(format!(

@@ -1,10 +1,10 @@
 //! What the devices and the threads of a process were busy with when it ended.
 
-use crate::session::{Process, numbered};
-use crate::stack::put_stack;
-use crate::symbols::Place;
 use ocl_loader_model::Site;
 use ocl_loader_model::api::Function;
+use ocl_loader_session::stack::put_stack;
+use ocl_loader_session::symbols::Place;
+use ocl_loader_session::{Process, numbered};
 use ocl_loader_terminal::output::{BOLD, NOTABLE, PLAIN, Page, count};
 use ocl_loader_wire::record::{Blocked, InFlight};
 use rustc_hash::FxHashMap;

@@ -1,11 +1,11 @@
 //! One finding, with its places looked up.
 
-use crate::stack::put_stack;
 use crate::suppressions::{Subject, callers};
-use crate::symbols::Place;
 use ocl_loader_model::Site;
 use ocl_loader_model::api::*;
 use ocl_loader_model::rule::{Rule, Severity};
+use ocl_loader_session::stack::put_stack;
+use ocl_loader_session::symbols::Place;
 use ocl_loader_terminal::output::{BAD, BOLD, DIM, NOTABLE, PLAIN, Page};
 use ocl_loader_wire::{Finding, FindingKind};
 use serde::Serialize;

@@ -6,21 +6,21 @@ mod finding;
 mod summary;
 mod unguarded;
 
-use crate::Options;
 use crate::describe::Describer;
-use crate::launches::deep::{Deep, DeepOptions};
-use crate::outcome::Outcome;
-use crate::session::{Observer, Process, Session, numbered};
-use crate::sink::{Append, Sink};
 use crate::suppressions::Suppressions;
-use crate::symbols::{Place, Symbols};
 use activity::{Activity, LastActivity};
 use anyhow::Result;
 use breakpoint::Breakpoint;
 use finding::{Counted, Described};
+use ocl_loader_launches::deep::{Deep, DeepOptions};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::{Function, Kind};
 use ocl_loader_model::rule::Severity;
+use ocl_loader_session::Options;
+use ocl_loader_session::outcome::Outcome;
+use ocl_loader_session::sink::{Append, Sink};
+use ocl_loader_session::symbols::{Place, Symbols};
+use ocl_loader_session::{Observer, Process, Session, numbered};
 use ocl_loader_wire::{Finding, Frame, Mode, Notice, Record};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, HashMap};
@@ -183,12 +183,7 @@ impl Observer for Checker {
                 running.calls.insert(began.thread, String::from_utf8_lossy(call.text(")")).into());
             }
             Record::Notice(Notice::Site(frames)) => running.sites.push(frames),
-            Record::Notice(Notice::KernelName(name)) => {
-                running.describer.add_kernel_name(&name);
-                self.deep
-                    .iter_mut()
-                    .for_each(|deep| deep.unknown_kernels.retain(|wanted| *wanted != name));
-            }
+            Record::Notice(Notice::KernelName(name)) => running.describer.add_kernel_name(&name),
             Record::Notice(Notice::Unguarded { reason, created, kernel, index }) => {
                 let (kernel, created) = (
                     numbered(&process.kernel_names, kernel)?.clone(),
@@ -281,7 +276,8 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         &checker.last_activity,
         &outcome,
     );
-    let has_missed = deep.as_ref().is_some_and(|deep| !deep.unknown_kernels.is_empty());
+    let has_missed = deep.as_ref().is_some_and(|deep| !deep.is_complete());
+    summary.coverage.complete &= !has_missed;
     summary.deep = deep;
     let is_written = checker.suppressions.write(summary.subjects(), options.json);
     if options.json {

@@ -2,14 +2,14 @@
 
 use super::finding::Counted;
 use super::{LastActivity, MOST_SHOWN, Tally, UnguardedMemory};
-use crate::launches::deep::DeepReport;
-use crate::outcome::{Coverage, Outcome};
-use crate::stack::put_stack;
 use crate::suppressions::{Subject, Suppressed, Suppressions, callers};
-use crate::symbols::Place;
+use ocl_loader_launches::deep::DeepReport;
 use ocl_loader_model::api::Kind;
 use ocl_loader_model::rule::{Rule, Severity};
 use ocl_loader_process::launch::describe_program_end;
+use ocl_loader_session::outcome::{Coverage, Outcome};
+use ocl_loader_session::stack::put_stack;
+use ocl_loader_session::symbols::Place;
 use ocl_loader_terminal::output::{BAD, BOLD, DIM, GOOD, NOTABLE, PLAIN, Page, count};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -42,7 +42,7 @@ pub struct Summary<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deep: Option<DeepReport>,
     #[serde(flatten)]
-    coverage: Coverage<'a>,
+    pub coverage: Coverage<'a>,
 }
 
 impl<'a> Summary<'a> {
@@ -104,10 +104,6 @@ impl<'a> Summary<'a> {
         !self.errors.is_empty()
     }
 
-    fn is_complete(&self, outcome: &Outcome) -> bool {
-        outcome.is_complete() && self.deep.as_ref().is_none_or(DeepReport::is_complete)
-    }
-
     pub fn page(&self, outcome: &Outcome) -> Page {
         let mut page = Page::default();
         // After a crash, a list of all objects would bury what matters.
@@ -134,7 +130,7 @@ impl<'a> Summary<'a> {
         notes.iter().for_each(|note| _ = page.put(NOTABLE, "note: ").line(PLAIN, note));
         let style = match self.has_errors() || !outcome.status.success() {
             true => BAD,
-            false if self.is_complete(outcome) && self.warnings.is_empty() => GOOD,
+            false if self.coverage.complete && self.warnings.is_empty() => GOOD,
             false => NOTABLE,
         };
         page.line(style, format_args!("ocl-loader check: {}", self.last_line(outcome)));
@@ -150,7 +146,7 @@ impl<'a> Summary<'a> {
         });
         let mut line = match outcome.processes {
             0 => "nothing was checked".into(),
-            _ if self.is_complete(outcome) => parts.join(", "),
+            _ if self.coverage.complete => parts.join(", "),
             _ => format!("{} in what was seen, which is not all", parts.join(", ")),
         };
         line.extend(self.suppressed.describe().map(|suppressed| format!("; {suppressed}")));

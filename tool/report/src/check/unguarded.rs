@@ -1,6 +1,6 @@
 //! The memory that kernels could have overrun without our noticing.
 
-use crate::symbols::Place;
+use ocl_loader_session::symbols::Place;
 use ocl_loader_terminal::output::{DIM, NOTABLE, PLAIN, Page, count};
 use ocl_loader_wire::Unguarded;
 use serde::{Serialize, Serializer};

@@ -3,8 +3,8 @@
 use super::lines::Lines;
 use super::report::{Report, SizesRow, sum};
 use super::totals::Totals;
-use crate::symbols::Place;
-use crate::units::{size, time, work_sizes};
+use ocl_loader_session::symbols::Place;
+use ocl_loader_session::units::{size, time, work_sizes};
 use ocl_loader_wire::record::TINY_BYTES;
 
 /// From so many on, a cost that each one has is worth a word.

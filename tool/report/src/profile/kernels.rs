@@ -2,7 +2,7 @@
 
 use super::figures::{Durations, Sum};
 use super::totals::StackId;
-use crate::symbols::Place;
+use ocl_loader_session::symbols::Place;
 use ocl_loader_wire::WorkSizes;
 use rustc_hash::{FxHashMap, FxHashSet};
 

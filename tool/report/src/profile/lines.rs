@@ -2,8 +2,8 @@
 
 use super::figures::Sum;
 use super::totals::{StackId, Stacks};
-use crate::origin::Origin;
-use crate::symbols::{Place, Symbols};
+use ocl_loader_session::origin::Origin;
+use ocl_loader_session::symbols::{Place, Symbols};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -3,8 +3,8 @@
 use super::figures::Sum;
 use super::lines::Line;
 use super::report::{Device, KernelDetails, Memory, Report, Row, sum};
-use crate::outcome::Outcome;
-use crate::units::{percent, size, time, work_sizes};
+use ocl_loader_session::outcome::Outcome;
+use ocl_loader_session::units::{percent, size, time, work_sizes};
 use ocl_loader_terminal::output::{BOLD, DIM, NOTABLE, PLAIN, Page, count};
 
 const MOST_ROWS: usize = 15;

@@ -1,6 +1,6 @@
 //! Writes calls and commands in the Trace Event Format, which Perfetto and Chrome open.
 
-use crate::sink::{Append, Sink, quoted};
+use ocl_loader_session::sink::{Append, Sink, quoted};
 use ocl_loader_wire::record::CommandTimes;
 
 /// Rows for queues are threads too, with numbers that no real one has.

@@ -1,9 +1,9 @@
 //! One suppression, and what it is held against.
 
-use crate::symbols::Place;
 use ocl_loader_discovery::Printable;
 use ocl_loader_discovery::selection::matches;
 use ocl_loader_model::rule::Rule;
+use ocl_loader_session::symbols::Place;
 use std::path::Path;
 
 /// As a caller, this stands for any number of frames.

@@ -6,9 +6,9 @@ pub mod format;
 pub(crate) use entry::callers;
 pub use entry::{Entry, Subject};
 
-use crate::output_file::OutputFile;
 use anyhow::{Context, Result, ensure};
 use ocl_loader_process::paths::is_same_file;
+use ocl_loader_session::output_file::OutputFile;
 use ocl_loader_terminal::output::{self, count};
 use serde::Serialize;
 use std::path::{Path, PathBuf};

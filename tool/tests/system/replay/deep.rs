@@ -86,3 +86,14 @@ fn temporary_launches_go_when_the_tool_is_killed() {
         &["grow-1"],
     );
 }
+
+#[test]
+fn a_check_that_left_out_a_launch_or_had_none_is_incomplete() {
+    let (launching, idle) = (app(GROW), app("set_arguments()"));
+    for option in ["--deep", "--nan"] {
+        let line = |more| format!("ocl-loader check --json {option} {more} -- ./app");
+        expect(&launching, &line(""), 0, &[r#""complete": true"#]);
+        expect(&launching, &line("--limit 1k"), 3, &[r#""complete": false"#, "--limit"]);
+        expect(&idle, &line(""), 3, &[r#""complete": false"#]);
+    }
+}

@@ -25,8 +25,8 @@ pub struct Outcome {
 /// The members that every report in JSON has.
 #[derive(Serialize)]
 pub struct Coverage<'a> {
-    /// Whether every call was seen.
-    complete: bool,
+    /// Whether every call was seen, and every launch that the command chose was examined.
+    pub complete: bool,
     gaps: &'a [Gap],
     unseen: &'a BTreeSet<String>,
     processes: usize,

@@ -1,7 +1,7 @@
 //! `check --deep` and `check --nan`. The layer looks for NaNs itself, since that takes every launch.
 
 use super::collector::{Collector, Omissions, Saved};
-use super::text::put_notes;
+use super::text::{note_on_kernel, put_notes};
 use super::{Passed, Sampling, devices};
 use anyhow::Result;
 use ocl_loader_capture::decode::Folder;
@@ -34,20 +34,21 @@ pub struct DeepOptions {
 pub struct DeepReport {
     /// `None` without `--deep`.
     replayed: Option<usize>,
+    /// `None` without `--nan`.
+    searched_for_nan: Option<usize>,
     simulated: usize,
     has_oclgrind: bool,
     not_examined: Omissions,
     not_replayed: Omissions,
     not_simulated: Omissions,
-    /// Those of `--kernel` that the program has never made.
-    pub unknown_kernels: Vec<String>,
+    /// Those of `--kernel` of which no launch was chosen.
+    unknown_kernels: Vec<String>,
 }
 
 pub struct Deep {
     options: DeepOptions,
     program_devices: Variables,
     pub collector: Collector,
-    pub unknown_kernels: Vec<String>,
     _scratch: Scratch,
 }
 
@@ -66,7 +67,6 @@ impl Deep {
             .pass_to(command);
         let collector = Collector::new(&scratch.0, &options.sampling.kernels);
         Ok(Some(Self {
-            unknown_kernels: options.sampling.kernels.clone(),
             options,
             program_devices: devices::of_program(command),
             collector,
@@ -77,14 +77,13 @@ impl Deep {
     /// Once the program has ended: replays its launches, and gives the findings with the launch of each.
     pub fn examine(mut self, mut report_finding: impl FnMut(&Saved, Finding)) -> DeepReport {
         let launches = self.collector.take();
-        let (replayed, not_examined) =
-            (self.options.replays.then_some(0), self.collector.omissions);
         let simulator =
             oclgrind::as_only_driver().map(|variables| [variables, oclgrind::checking()].concat());
         let mut report = DeepReport {
-            replayed,
-            not_examined,
-            unknown_kernels: self.unknown_kernels,
+            replayed: self.options.replays.then_some(0),
+            searched_for_nan: self.options.finds_nan.then_some(self.collector.searched_for_nan),
+            not_examined: self.collector.omissions,
+            unknown_kernels: self.collector.unmatched_kernels,
             has_oclgrind: simulator.is_some(),
             ..DeepReport::default()
         };
@@ -232,21 +231,25 @@ impl DeepReport {
         findings
     }
 
+    /// Whether some launch was examined, and each that was chosen.
     pub fn is_complete(&self) -> bool {
-        self.not_examined.launches() + self.not_replayed.launches() + self.not_simulated.launches()
-            == 0
+        let omissions = [&self.not_examined, &self.not_replayed, &self.not_simulated];
+        self.replayed != Some(0)
+            && self.searched_for_nan != Some(0)
+            && omissions.iter().all(|omitted| omitted.launches() == 0)
             && self.unknown_kernels.is_empty()
     }
 
     /// `report` is `None` for a plain `check`.
     pub fn put(report: Option<&Self>, page: &mut Page) {
         if let Some(report) = report {
-            let note =
-                |name| format!("the program has made no kernel {name}, which --kernel names");
-            put_notes(page, report.unknown_kernels.iter().map(note));
+            put_notes(page, report.unknown_kernels.iter().map(note_on_kernel));
             report.not_examined.put(page, "not examined");
             report.not_replayed.put(page, "not searched for bad reads");
             report.not_simulated.put(page, "not run on Oclgrind");
+            if let Some(searched) = report.searched_for_nan {
+                page.line(DIM, format_args!("launches searched for NaNs: {searched}"));
+            }
         }
         let Some((report, replayed)) = report.and_then(|report| Some((report, report.replayed?)))
         else {

@@ -2,7 +2,6 @@
 
 use super::devices;
 use super::text::{note_on_includes, put_differences, put_log, put_notes};
-use crate::units::time;
 use anyhow::{Result, bail, ensure};
 use ocl_loader_capture::compare::Difference;
 use ocl_loader_capture::decode::Folder;
@@ -10,6 +9,7 @@ use ocl_loader_capture::format::{DESCRIPTION_FILE, Device};
 use ocl_loader_probe::Prober;
 use ocl_loader_replay::freedoms::{Disagreement, REORDERED};
 use ocl_loader_replay::{Failure, Runner, judge};
+use ocl_loader_session::units::time;
 use ocl_loader_terminal::output::{self, BAD, BOLD, DIM, GOOD, NOTABLE, PLAIN, Page, Progress};
 use serde::Serialize;
 use std::ffi::OsString;

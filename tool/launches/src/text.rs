@@ -1,8 +1,8 @@
 //! The parts that the reports on launches share.
 
-use crate::outcome::Outcome;
 use ocl_loader_capture::compare::Difference;
 use ocl_loader_process::launch::describe_program_end;
+use ocl_loader_session::outcome::Outcome;
 use ocl_loader_terminal::output::{DIM, NOTABLE, PLAIN, Page};
 
 /// `sides` says where the expected and the actual value come from.

@@ -1,13 +1,13 @@
 //! What `compare` has found, as text and as JSON.
 
-use crate::launches::collector::Omissions;
-use crate::launches::text::*;
-use crate::outcome::{Coverage, Outcome};
-use crate::stack::put_stack;
-use crate::symbols::Place;
+use crate::collector::Omissions;
+use crate::text::*;
 use ocl_loader_capture::compare::Difference;
 use ocl_loader_capture::format::Device;
 use ocl_loader_replay::Failure;
+use ocl_loader_session::outcome::{Coverage, Outcome};
+use ocl_loader_session::stack::put_stack;
+use ocl_loader_session::symbols::Place;
 use ocl_loader_terminal::output::{BAD, BOLD, GOOD, NOTABLE, PLAIN, Page, count};
 use serde::Serialize;
 
@@ -95,7 +95,9 @@ impl<'a> Report<'a> {
             true if is_whole => Conclusion::Same,
             true => Conclusion::Incomplete,
         };
-        Self { verdict, findings, coverage: outcome.coverage() }
+        let mut coverage = outcome.coverage();
+        coverage.complete &= is_whole;
+        Self { verdict, findings, coverage }
     }
 
     fn summary(&self) -> String {

@@ -1,10 +1,13 @@
-//! The commands that work on saved launches. The layer saves them while the program runs, and
-//! whatever replays them does so afterwards, so that it cannot get in the program's way.
+//! The commands that work on saved kernel launches: [`capture()`], [`replay()`], [`compare()`], and the
+//! part of `check` that [`deep`] adds.
+//!
+//! The layer saves launches while the program runs. They are replayed only after it has ended, and in
+//! a child process, so that a replay cannot get in the program's way.
 
 mod capture;
 mod collector;
 mod compare;
-pub(crate) mod deep;
+pub mod deep;
 mod devices;
 mod replay;
 mod text;
@@ -13,10 +16,9 @@ pub use capture::{CaptureOptions, capture};
 pub use compare::{CompareOptions, compare};
 pub use deep::DeepOptions;
 pub use ocl_loader_capture::compare::DEFAULT_TOLERANCE;
-pub use ocl_loader_wire::launches::{Amendments, Passed};
 pub use replay::{ReplayOptions, replay};
 
-use ocl_loader_wire::launches::{CaptureSettings, Selection};
+use ocl_loader_wire::launches::{CaptureSettings, Passed, Selection};
 use std::path::Path;
 use std::time::Duration;
 

@@ -3,12 +3,12 @@
 use super::collector::{Collector, Omissions};
 use super::text::{note_on_includes, note_on_kernel, program_failure, put_notes};
 use super::{Passed, Sampling};
-use crate::Options;
-use crate::outcome::{Coverage, Outcome};
-use crate::session::Session;
-use crate::sink::Sink;
 use anyhow::{Context, Result};
 use ocl_loader_capture::encode::create_folder;
+use ocl_loader_session::Options;
+use ocl_loader_session::Session;
+use ocl_loader_session::outcome::{Coverage, Outcome};
+use ocl_loader_session::sink::Sink;
 use ocl_loader_terminal::output::{BOLD, GOOD, NOTABLE, PLAIN, Page};
 use ocl_loader_wire::Mode;
 use ocl_loader_wire::launches::{CaptureSettings, Selection};
@@ -102,12 +102,13 @@ pub fn capture(mut options: Options, own: CaptureOptions) -> Result<i32> {
         has_results: folder.launch.has_results,
         unfollowed_includes: folder.unfollowed_includes(),
     });
-    let report = Report {
+    let mut report = Report {
         saved: saved.collect(),
         not_saved: &collector.omissions,
         unmatched_kernels: &collector.unmatched_kernels,
         coverage: outcome.coverage(),
     };
+    report.coverage.complete &= report.is_complete();
     sink.begin();
     if options.json {
         sink.json(&report)

@@ -1,12 +1,12 @@
 //! The launches that the layer has saved, and those that were left out.
 
 use super::text::put_log;
-use crate::session::{Observer, Process, numbered};
 use anyhow::{Context, Result, bail};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{DESCRIPTION_FILE, INPUTS_READ_FILE};
 use ocl_loader_model::api::Function;
 use ocl_loader_replay::Failure;
+use ocl_loader_session::{Observer, Process, numbered};
 use ocl_loader_terminal::output::{NOTABLE, PLAIN, Page};
 use ocl_loader_wire::launches::Captured;
 use ocl_loader_wire::{Frame, Notice, Record};
@@ -84,6 +84,8 @@ pub struct Collector {
     pub omissions: Omissions,
     /// Those of `--kernel` of which no launch has been heard of.
     pub unmatched_kernels: Vec<String>,
+    /// How many launches the layer has searched for NaNs.
+    pub searched_for_nan: usize,
 }
 
 impl Collector {
@@ -93,6 +95,7 @@ impl Collector {
             saved: Vec::new(),
             omissions: Omissions::default(),
             unmatched_kernels: wanted_kernels.into(),
+            searched_for_nan: 0,
         }
     }
 
@@ -104,7 +107,9 @@ impl Collector {
         function: Function,
         notice: Notice,
     ) {
-        if let Notice::Captured(Captured { kernel: Some(kernel), .. }) = &notice {
+        if let Notice::Captured(Captured { kernel: Some(kernel), .. })
+        | Notice::SearchedForNan(kernel) = &notice
+        {
             self.unmatched_kernels.retain(|wanted| wanted != kernel);
         }
         match notice {
@@ -126,6 +131,7 @@ impl Collector {
                 let is_it = |saved: &Saved| saved.process == process.id && saved.path == path;
                 _ = self.saved.iter().rposition(is_it).map(|index| self.saved.remove(index));
             }
+            Notice::SearchedForNan(_) => self.searched_for_nan += 1,
             _ => {}
         }
     }
