@@ -44,6 +44,7 @@ endif
 export CARGO_TARGET_DIR ?= target
 TOOL = --manifest-path tool/Cargo.toml
 RELEASE = $(CARGO_TARGET_DIR)/$(TARGET)/release
+NO_STD = $(CARGO_TARGET_DIR)/$(TARGET)/no-std
 SOURCES := Cargo.toml build.rs $(wildcard Cargo.lock) $(shell find src crates link tool -type f)
 # Cargo decides what is stale, except for a plain `make install`: root often has no cargo.
 ASK_CARGO := $(if $(filter-out install%,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)$(LAYER_DIRS)$(CHOICE_DIRS),always)
@@ -73,12 +74,13 @@ build/lib/libOpenCL.a: build/lib/libOpenCL.so.1
 	@CC="$(CC)" AR="$(AR)" OBJCOPY="$(OBJCOPY)" link/static-library "$(RELEASE)/libOpenCL.a" $< $@
 
 build/bin/ocl-loader: build/lib/libOpenCL.so.1
-	$(CARGO) build --release $(CARGO_FLAGS) $(TOOL) -p ocl-loader-audit -p ocl-loader-preload
+	$(CARGO) build --profile no-std $(CARGO_FLAGS) $(TOOL) -p ocl-loader-audit -p ocl-loader-preload
 	$(CARGO) build --release $(CARGO_FLAGS) $(TOOL) -p ocl-loader-cli -p ocl-loader-layer
 	@rm -rf build/lib/ocl-loader
 	@mkdir -p build/bin build/lib/ocl-loader
 	@ln -sf ocl-loader build/bin/cllayerinfo
-	@install -m 644 $(foreach name,audit inspect redirect,"$(RELEASE)/libocl_$(name).so") build/lib/ocl-loader
+	@install -m 644 "$(NO_STD)/libocl_audit.so" "$(NO_STD)/libocl_redirect.so" \
+		"$(RELEASE)/libocl_inspect.so" build/lib/ocl-loader
 	@CC="$(CC)" LDFLAGS="$(LDFLAGS)" tool/preload/private-folder build/lib/ocl-loader
 	@install "$(RELEASE)/ocl-loader" $@
 

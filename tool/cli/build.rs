@@ -20,34 +20,34 @@ fn run(command: &mut Command) -> Result<()> {
 }
 
 /// Lays the libraries out as `make` does, and returns their private folder.
-fn build_libraries(workspace: &Path, out: &Path) -> Result<PathBuf> {
+fn build_libraries(checkout: &Path, out: &Path) -> Result<PathBuf> {
     let target = env::var("TARGET")?;
-    for packages in [
-        &["-pocl-loader"][..],
-        &["--manifest-path=tool/Cargo.toml", "-pocl-loader-audit", "-pocl-loader-preload"],
-        &["--manifest-path=tool/Cargo.toml", "-pocl-loader-layer"],
-    ] {
+    let private = out.join("lib/ocl-loader");
+    fs::create_dir_all(&private)?;
+    // Returns the folder that has the results.
+    let build = |workspace: &str, profile: &str, package: &str| -> Result<PathBuf> {
         run(Command::new(env::var("CARGO")?)
-            .current_dir(workspace)
+            .current_dir(checkout.join(workspace))
             // It would override the workspace's own flags.
             .env_remove("CARGO_ENCODED_RUSTFLAGS")
-            .args(["build", "--release", "--locked", "--target", &target, "--target-dir"])
-            .arg(out)
-            .args(packages))?;
-    }
+            .args(["build", "--locked", "--profile", profile, "--package", package])
+            .args(["--target", &target, "--target-dir"])
+            .arg(out))?;
+        Ok(out.join(&target).join(profile))
+    };
 
-    let (release, private) = (out.join(target).join("release"), out.join("lib/ocl-loader"));
-    fs::create_dir_all(&private)?;
-    let place = |built, placed| fs::copy(release.join(built), private.join(placed));
+    let loader = build(".", "release", "ocl-loader")?;
+    let layer = build("tool", "release", "ocl-loader-layer")?;
+    let place = |folder: &Path, name| fs::copy(folder.join(name), private.join(name));
     if env::var_os("CARGO_CFG_WINDOWS").is_some() {
-        place("OpenCL.dll", "OpenCL.dll")?;
-        place("ocl_inspect.dll", "ocl_inspect.dll")?;
+        place(&loader, "OpenCL.dll")?;
+        place(&layer, "ocl_inspect.dll")?;
     } else {
-        place("libOpenCL.so", "../libOpenCL.so.1")?;
-        for library in ["libocl_audit.so", "libocl_inspect.so", "libocl_redirect.so"] {
-            place(library, library)?;
-        }
-        run(Command::new(workspace.join("tool/preload/private-folder")).arg(&private))?;
+        fs::copy(loader.join("libOpenCL.so"), out.join("lib/libOpenCL.so.1"))?;
+        place(&layer, "libocl_inspect.so")?;
+        place(&build("tool", "no-std", "ocl-loader-audit")?, "libocl_audit.so")?;
+        place(&build("tool", "no-std", "ocl-loader-preload")?, "libocl_redirect.so")?;
+        run(Command::new(checkout.join("tool/preload/private-folder")).arg(&private))?;
     }
     Ok(private)
 }
@@ -66,12 +66,12 @@ fn gather(private: &Path, name: PathBuf, bundle: &mut Bundle) -> Result<()> {
 
 fn main() -> Result<()> {
     hardening::main();
-    let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
+    let checkout = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut bundle = Bundle::new();
     // Cargo leaves this mark in the sources that it has fetched itself.
-    if workspace.join(".cargo-ok").exists() {
-        gather(&build_libraries(&workspace, &out)?, PathBuf::new(), &mut bundle)?;
+    if checkout.join(".cargo-ok").exists() {
+        gather(&build_libraries(&checkout, &out)?, PathBuf::new(), &mut bundle)?;
     }
     let rows = bundle.iter().map(|(file, names)| format!("(&{names:?}, include_bytes!({file:?}))"));
     Ok(fs::write(out.join("bundle.rs"), format!("&[{}]", Vec::from_iter(rows).join(",")))?)
