@@ -1,4 +1,5 @@
 # The targets are described in README.md, docs/packaging.md and docs/architecture.md.
+# This file is the loader's. If the folder `tool` is there, tool/targets.mk adds to its targets.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -40,27 +41,33 @@ ifdef CHOICE_DIRS
 export OCL_LOADER_CHOICE_DIRS = $(CHOICE_DIRS)
 endif
 
-# The loader and the tool are two workspaces, which build into one folder.
+# All workspaces build into one folder.
 export CARGO_TARGET_DIR ?= target
-TOOL = --manifest-path tool/Cargo.toml
 RELEASE = $(CARGO_TARGET_DIR)/$(TARGET)/release
-NO_STD = $(CARGO_TARGET_DIR)/$(TARGET)/no-std
-SOURCES := Cargo.toml build.rs $(wildcard Cargo.lock) $(shell find src crates link tool -type f)
+SOURCES := Cargo.toml build.rs $(wildcard Cargo.lock) $(shell find src crates link -type f)
 # Cargo decides what is stale, except for a plain `make install`: root often has no cargo.
 ASK_CARGO := $(if $(filter-out install%,$(or $(MAKECMDGOALS),all))$(VENDOR_DIRS)$(LAYER_DIRS)$(CHOICE_DIRS),always)
 
 CLIENTS = clinfo clpeak python3-pyopencl pocl-opencl-icd mesa-opencl-icd oclgrind
-TEST_PACKAGES = $(CLIENTS) clang cmake fakeroot g++ git opencl-headers opencl-clhpp-headers pkg-config \
-	python-pyopencl-doc python3-mako python3-pytest gdb strace valgrind xz-utils \
-	$(if $(filter x86_64,$(shell uname -m)),libc6-i386)
+TEST_PACKAGES = $(CLIENTS) clang cmake fakeroot g++ opencl-headers opencl-clhpp-headers pkg-config \
+	python-pyopencl-doc python3-mako python3-pytest strace valgrind xz-utils
+BENCH_PACKAGES = $(CLIENTS) opencl-headers
 LINT_PACKAGES = cppcheck flake8 g++ mypy shellcheck
 
-.PHONY: all always bench clean compare conda cross deb deb-test deb-unstable demo dist fuzz install \
-	install-library library lint rpm test uninstall windows windows-bench windows-test
+# What `make lint` reads.
+WORKSPACES = . examples/vector-add fuzz tests/opencl-sys
+CLIENT_FOLDERS = tests/clients
+
+.PHONY: all always bench bench-library clean compare conda cross deb deb-test deb-unstable dist fuzz \
+	install install-library library lint rpm test test-library uninstall windows windows-bench windows-test
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
-all: library build/bin/ocl-loader
+all: library
+test: test-library
+bench: bench-library
+-include tool/targets.mk
+
 library: build/lib/libOpenCL.a
 
 build/lib/libOpenCL.so.1: $(SOURCES) $(ASK_CARGO)
@@ -73,54 +80,39 @@ build/lib/libOpenCL.a: build/lib/libOpenCL.so.1
 	$(CARGO) rustc --release $(CARGO_FLAGS) --lib --crate-type staticlib
 	@CC="$(CC)" AR="$(AR)" OBJCOPY="$(OBJCOPY)" link/static-library "$(RELEASE)/libOpenCL.a" $< $@
 
-build/bin/ocl-loader: build/lib/libOpenCL.so.1
-	$(CARGO) build --profile no-std $(CARGO_FLAGS) $(TOOL) -p ocl-loader-audit -p ocl-loader-preload
-	$(CARGO) build --release $(CARGO_FLAGS) $(TOOL) -p ocl-loader-cli -p ocl-loader-layer
-	@rm -rf build/lib/ocl-loader
-	@mkdir -p build/bin build/lib/ocl-loader
-	@ln -sf ocl-loader build/bin/cllayerinfo
-	@install -m 644 "$(NO_STD)/libocl_audit.so" "$(NO_STD)/libocl_redirect.so" \
-		"$(RELEASE)/libocl_inspect.so" build/lib/ocl-loader
-	@CC="$(CC)" LDFLAGS="$(LDFLAGS)" tool/preload/private-folder build/lib/ocl-loader
-	@install "$(RELEASE)/ocl-loader" $@
-
 install: all
 install-library: library
 install install-library uninstall:
 	@DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" BINDIR="$(BINDIR)" LIBDIR="$(LIBDIR)" DATADIR="$(DATADIR)" \
 		packaging/files $@
 
-demo: build/bin/ocl-loader
-	@CARGO="$(CARGO)" scripts/demo "$(RELEASE)"
-
-test: all
+test-library: library
 	@scripts/install-packages $(TEST_PACKAGES)
 	@scripts/fetch-peers debian
-	$(CARGO) test --locked --workspace
-	$(CARGO) test --locked --workspace --test system
-	$(CARGO) test --locked $(TOOL) --workspace
-	$(CARGO) test --locked $(TOOL) --workspace --test system
+	$(CARGO) test --locked
+	$(CARGO) test --locked --test system
+	$(CARGO) test --locked --manifest-path tests/opencl-sys/Cargo.toml
 
 lint:
 	@scripts/install-packages $(LINT_PACKAGES)
-	$(CARGO) fmt --all --check
-	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
-	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
-	$(CARGO) clippy --locked --test system --bench peers -- -D warnings
-	$(CARGO) clippy --locked --release -p ocl-loader -p ocl-loader-audit -p ocl-loader-preload -p sample-driver -- -D warnings
-	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
+	for folder in $(WORKSPACES); do \
+		$(CARGO) fmt --manifest-path $$folder/Cargo.toml --all --check && \
+		$(CARGO) clippy --manifest-path $$folder/Cargo.toml --locked --workspace --all-targets -- -D warnings || exit; \
+	done
+	$(CARGO) clippy --locked --workspace --test system -- -D warnings
+	$(CARGO) clippy --locked --release -p ocl-loader -p sample-driver -- -D warnings
 	@scripts/lint-windows
-	shellcheck --external-sources $$(grep -rlsx '#!/bin/sh' .ci debian/tests link packaging scripts tool)
-	cppcheck --quiet --error-exitcode=1 --enable=warning,style,portability tests/clients
-	flake8 --max-line-length=100 tests/clients
-	mypy --strict --ignore-missing-imports --cache-dir=/dev/null tests/clients/*.py
+	shellcheck --external-sources $$(grep -rlsx --exclude-dir=target '#!/bin/sh' .ci debian link packaging scripts tool)
+	cppcheck --quiet --error-exitcode=1 --enable=warning,style,portability $(CLIENT_FOLDERS)
+	flake8 --max-line-length=100 $(CLIENT_FOLDERS)
+	mypy --strict --ignore-missing-imports --cache-dir=/dev/null $(CLIENT_FOLDERS)
 
-bench: all
-	@scripts/install-packages $(CLIENTS) ffmpeg libclblast-dev opencl-headers python3-opencv
+bench-library: library
+	@scripts/install-packages $(BENCH_PACKAGES)
 	@scripts/fetch-peers --available
 	$(CARGO) bench --locked --bench peers -- $(ONLY)
 
-compare: all
+compare: library
 	@scripts/install-packages $(TEST_PACKAGES)
 	@scripts/fetch-peers --available
 	@CARGO="$(CARGO)" scripts/compare-peers
@@ -129,7 +121,7 @@ cross dist fuzz:
 	@scripts/$@ $(ONLY)
 
 conda deb deb-unstable rpm windows:
-	@scripts/build-$@
+	@scripts/build-$@ $(ONLY)
 
 deb-test: deb
 	@scripts/test-deb

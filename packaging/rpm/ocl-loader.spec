@@ -1,3 +1,9 @@
+# `--without tool` builds the library alone.
+%bcond_without tool
+
+# Declares the crates that a list in the second tarball names.
+%define bundled() %(tar -xOf %{SOURCE1} vendor/%1 | sed -E 's/(.*) (.*)/Provides: bundled(crate(\\1)) = \\2/')
+
 Name:           ocl-loader
 Version:        0.3.0
 Release:        1%{?dist}
@@ -13,6 +19,10 @@ BuildRequires:  gcc
 BuildRequires:  make
 
 Suggests:       %{name}-libs%{?_isa}
+%if %{with tool}
+%bundled in-tool.txt
+%bundled in-library.txt
+%endif
 
 # The tool's private copy of the loader must satisfy no other package.
 %global __provides_exclude_from ^%{_prefix}/lib/%{name}/
@@ -27,7 +37,9 @@ and profiles its OpenCL calls. It works beside any libOpenCL.so.1.
 
 %package libs
 Summary:        OpenCL ICD loader that survives faulty drivers
+License:        MIT OR Apache-2.0
 Requires:       opencl-filesystem
+%bundled in-library.txt
 # Drivers require one of the other two loaders by name.
 Provides:       ocl-icd = 2.3.5
 Provides:       ocl-icd%{?_isa} = 2.3.5
@@ -42,6 +54,7 @@ choice of drivers and devices.
 
 %package devel
 Summary:        Development files for the ocl-loader OpenCL ICD loader
+License:        MIT OR Apache-2.0
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 Requires:       opencl-headers
 Provides:       ocl-icd-devel = 2.3.5
@@ -54,7 +67,9 @@ The link, and the files for pkg-config and CMake.
 
 %package static
 Summary:        Static library of the ocl-loader OpenCL ICD loader
+License:        MIT OR Apache-2.0
 Requires:       %{name}-devel%{?_isa} = %{version}-%{release}
+%bundled in-library.txt
 
 %description static
 The loader as a static library.
@@ -62,6 +77,9 @@ The loader as a static library.
 %prep
 %autosetup -a 1
 cat packaging/vendor.toml >>.cargo/config.toml
+%if %{without tool}
+rm -rf tool
+%endif
 
 %build
 %{?set_build_flags}
@@ -74,6 +92,7 @@ export CARGO_PROFILE_RELEASE_DEBUG=limited CARGO_PROFILE_RELEASE_STRIP=none
 %check
 cargo test --frozen --test loader -- --skip instructions --skip size_budget
 
+%if %{with tool}
 %files
 %license LICENSE-APACHE LICENSE-MIT packaging/vendor-copyright
 %doc README.md CHANGELOG.md docs vendors.d-examples
@@ -83,6 +102,7 @@ cargo test --frozen --test loader -- --skip instructions --skip size_budget
 %{_datadir}/fish/
 %{_datadir}/zsh/
 %{_mandir}/man1/*
+%endif
 
 %files libs
 %license LICENSE-APACHE LICENSE-MIT packaging/vendor-copyright

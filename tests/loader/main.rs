@@ -3,7 +3,6 @@
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 
-mod api_table;
 #[cfg(unix)]
 mod bad_entries;
 mod device_filter;

@@ -33,11 +33,12 @@ fn build_libraries(checkout: &Path, out: &Path) -> Result<PathBuf> {
             .args(["build", "--locked", "--profile", profile, "--package", package])
             .args(["--target", &target, "--target-dir"])
             .arg(out))?;
-        Ok(out.join(&target).join(profile))
+        Ok(out.join(&target).join(if profile == "dev" { "debug" } else { profile }))
     };
 
     let loader = build(".", "release", "ocl-loader")?;
-    let layer = build("tool", "release", "ocl-loader-layer")?;
+    let layer_profile = if env::var("PROFILE")? == "debug" { "dev" } else { "release" };
+    let layer = build("tool", layer_profile, "ocl-loader-layer")?;
     let place = |folder: &Path, name| fs::copy(folder.join(name), private.join(name));
     if env::var_os("CARGO_CFG_WINDOWS").is_some() {
         place(&loader, "OpenCL.dll")?;

@@ -15,10 +15,8 @@ fn programs_build_and_run_against_a_prefix() {
     bed.set("LD_LIBRARY_PATH", "@/prefix/lib")
         .set("PKG_CONFIG_PATH", "@/prefix/lib/pkgconfig")
         .set("CMAKE_PREFIX_PATH", "@/prefix");
-    let report = bed
-        .execute(&mut bed.command(built::source_root().join("debian/tests/build-and-run")))
-        .ok()
-        .stdout;
+    let report =
+        bed.execute(&mut bed.command(built::source_root().join("debian/tests/tool"))).ok().stdout;
     assert!(report.contains("prefix/etc/OpenCL/vendors/pocl.icd"), "{report}");
 }
 

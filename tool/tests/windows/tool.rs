@@ -7,7 +7,7 @@ pub fn new_bed() -> Bed {
     let mut bed = Bed::default();
     bed.timeout_seconds = 60;
     for name in ["ocl-loader.exe", "OpenCL.dll", "ocl_inspect.dll"] {
-        bed.copy(format!("tool/{name}"), built::release(name));
+        bed.copy(format!("tool/{name}"), built::release("tool").join(name));
     }
     for name in ["platforms.exe", "squares.exe", "steps.exe"] {
         bed.copy(format!("app/{name}"), built::release(name));

@@ -1,6 +1,6 @@
 //! Our table of entry points, against the one in the `opencl-sys` crate.
 
-use crate::prelude::*;
+use ocl_loader_api::*;
 use opencl_sys::cl_icd::_cl_icd_dispatch as Theirs;
 
 /// A type by the names of its primitive parts. `opencl-sys` has one type for all handles, so the
