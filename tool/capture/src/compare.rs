@@ -5,11 +5,43 @@ use crate::format::{Launch, Memory, Storage};
 use crate::location::Location;
 use serde::Serialize;
 
-/// For floats, relative to their size. A double gets its square, and a half its root.
-pub const DEFAULT_TOLERANCE: f64 = 1e-4;
-/// Small integers that reach this are taken for rounded quantities such as pixels, not for flags.
-const SMALLEST_QUANTITY: f64 = 32.0;
+/// How far two results may lie apart, and still count as the same.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Tolerance {
+    /// For floats, as a share of their magnitude.
+    #[serde(rename = "tolerance")]
+    pub relative: f64,
+    /// For any number whose type is known.
+    #[serde(rename = "absolute_tolerance")]
+    pub absolute: f64,
+}
 
+impl Tolerance {
+    /// A double has about twice the digits of a float, and a half has half of them.
+    pub fn relative_for(self, scalar: Scalar) -> f64 {
+        match scalar {
+            Scalar::Half => self.relative.sqrt(),
+            Scalar::Float => self.relative,
+            Scalar::Double => self.relative * self.relative,
+            _ => 0.0,
+        }
+    }
+}
+
+impl Default for Tolerance {
+    fn default() -> Self {
+        Self { relative: 1e-4, absolute: 0.0 }
+    }
+}
+
+impl std::fmt::Display for Tolerance {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "the tolerance of {:e}", self.relative)?;
+        if self.absolute > 0.0 { write!(out, " plus {:?}", self.absolute) } else { Ok(()) }
+    }
+}
+
+/// The numbers in one item of memory that differ by more than the tolerance.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Difference {
     #[serde(flatten)]
@@ -19,111 +51,51 @@ pub struct Difference {
     /// How many numbers differ, and how many the memory has.
     pub count: u64,
     pub total: u64,
+    /// The largest distance between two of them. It is infinite if one is not finite.
+    pub largest: f64,
+    /// Only where the type is not known, so that bytes were compared.
+    pub as_floats: Option<AsFloats>,
+}
+
+/// What bytes that differ would be, if they were floats.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AsFloats {
+    /// How many would differ by more than the tolerance.
+    pub count: u64,
+    /// The first such pair, or else the first that differs at all.
+    pub expected: String,
+    pub actual: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Agreement {
     Identical,
     WithinTolerance,
-    Differs(Difference),
+    Differs(Box<Difference>),
 }
 
-/// The bytes of one item of [`Launch::memory`], before the launch and after two runs of it.
+/// The bytes of one item of [`Launch::memory`] after two runs of the launch.
 #[derive(Clone, Copy)]
-pub struct Versions<'a> {
-    pub before: &'a [u8],
+pub struct Results<'a> {
     pub expected: &'a [u8],
     pub actual: &'a [u8],
 }
 
-impl Memory {
-    /// How to read the bytes that a launch has turned from `before` into `after`.
-    pub fn element_in_effect(&self, before: &[u8], after: &[u8]) -> Element {
-        match self.storage {
-            Storage::Image(image) => image.element().unwrap_or(Element::BYTE),
-            _ => Element::in_effect(self.element, before, after),
-        }
+impl<'a> Results<'a> {
+    /// The offset of each number that is not the same bit for bit, and its bytes in both.
+    fn unequal(self, element: Element) -> impl Iterator<Item = (usize, &'a [u8], &'a [u8])> {
+        let pairs = element.numbers(self.expected).zip(element.numbers(self.actual));
+        pairs.map(|((offset, a), (_, b))| (offset, a, b)).filter(|(_, a, b)| a != b)
     }
 
-    /// Likewise, but as bytes if the memory does not hold a whole number of those.
-    pub fn element_to_compare(&self, before: &[u8], after: &[u8]) -> Element {
-        let element = self.element_in_effect(before, after);
-        if self.size % element.scalar.size() as u64 == 0 { element } else { Element::BYTE }
+    /// The median magnitude of the numbers that are not the same bit for bit.
+    pub fn median_of_unequal(self, element: Element) -> f64 {
+        let magnitude = |bytes| element.scalar.value(bytes).abs();
+        median(self.unequal(element).map(|(_, a, b)| magnitude(a).min(magnitude(b))))
     }
-}
 
-/// `FLT_MAX` or a mask such as -1e9 says nothing of the size of the other numbers.
-fn is_marker(size: f64) -> bool {
-    let is_round = || (4..30).any(|power| 10_f64.powi(power) as f32 == size as f32);
-    size.is_nan() || size >= 1e30 || (size >= 1e4 && is_round())
-}
-
-/// How far two numbers may lie apart: by a share of the larger one, and by a fixed amount.
-fn allowance(memory: &Memory, element: Element, versions: Versions, tolerance: f64) -> (f64, f64) {
-    let scalar = element.scalar;
-    let written = element
-        .numbers(versions.expected)
-        .filter(|(at, bytes)| versions.before[*at..][..bytes.len()] != **bytes);
-    let sizes = written
-        .map(|(_, bytes)| scalar.value(bytes).abs())
-        .filter(|size| !(scalar.is_float() && is_marker(*size)));
-    let (count, sum, largest) = sizes.fold((0.0, 0.0, 0.0), |(count, sum, largest), size| {
-        (count + 1.0, sum + size, size.max(largest))
-    });
-    let relative = match scalar {
-        Scalar::Half => tolerance.sqrt(),
-        Scalar::Float => tolerance,
-        Scalar::Double => tolerance * tolerance,
-        _ => {
-            let is_rounded = memory.element == Some(element)
-                && scalar.size() <= 2
-                && (memory.is_image() || largest >= SMALLEST_QUANTITY);
-            return (0.0, f64::from(is_rounded && tolerance > 0.0));
-        }
-    };
-    // A sum that cancels has the error of its terms, for which the average result stands in.
-    (relative, relative * sum / f64::max(count, 1.0))
-}
-
-/// Compares the item of the launch's memory with this index.
-pub fn compare(launch: &Launch, index: usize, versions: Versions, tolerance: f64) -> Agreement {
-    let (memory, Versions { before, expected, actual }) = (&launch.memory[index], versions);
-    if expected == actual {
-        return Agreement::Identical;
-    }
-    let element = memory.element_to_compare(before, expected);
-    let scalar = element.scalar;
-    let (relative, absolute) = allowance(memory, element, versions, tolerance);
-    let is_close = |a: f64, b: f64| {
-        let distance = (a - b).abs();
-        match scalar.is_float() {
-            true if !distance.is_finite() => a == b || (a.is_nan() && b.is_nan()),
-            true => distance <= relative * a.abs().max(b.abs()) + absolute,
-            false => absolute > 0.0 && distance <= absolute,
-        }
-    };
-    let is_guessed = memory.element != Some(element);
-    let are_integers =
-        |a, b| is_guessed && scalar.is_small_integer(a) && scalar.is_small_integer(b);
-    let mut differing =
-        element.numbers(expected).zip(element.numbers(actual)).filter(|((_, a), (_, b))| {
-            a != b && (are_integers(a, b) || !is_close(scalar.value(a), scalar.value(b)))
-        });
-    let Some(((byte, first_expected), (_, first_actual))) = differing.next() else {
-        return Agreement::WithinTolerance;
-    };
-    Agreement::Differs(Difference {
-        first: launch.locate(index, byte as u64, element),
-        expected: scalar.text(first_expected),
-        actual: scalar.text(first_actual),
-        count: 1 + differing.count() as u64,
-        total: element.numbers(expected).count() as u64,
-    })
-}
-
-impl Versions<'_> {
     /// Whether both have the same words, as when work-items append to a list in another order.
-    pub fn are_permutations(&self) -> bool {
+    pub fn are_permutations(self) -> bool {
         let sorted = |bytes| {
             let mut words = Vec::from_iter(<[u8]>::chunks(bytes, 4));
             words.sort_unstable();
@@ -131,4 +103,105 @@ impl Versions<'_> {
         };
         sorted(self.expected) == sorted(self.actual)
     }
+}
+
+/// The lower median of the finite magnitudes, rounded down to a power of two. That takes only a
+/// count for each exponent, however large the memory is. It is 0 if there are none.
+pub fn median(magnitudes: impl Iterator<Item = f64>) -> f64 {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    let mut counts = [0_u64; 1 << 11];
+    for magnitude in magnitudes.filter(|magnitude| magnitude.is_finite()) {
+        counts[(magnitude.abs().to_bits() >> FRACTION_BITS) as usize] += 1;
+    }
+    let half = counts.iter().sum::<u64>().div_ceil(2);
+    let (mut exponent, mut reached) = (0, counts[0]);
+    while reached < half {
+        exponent += 1;
+        reached += counts[exponent];
+    }
+    f64::from_bits((exponent as u64) << FRACTION_BITS)
+}
+
+/// `None` if all numbers agree within the tolerance.
+fn find_difference(
+    launch: &Launch,
+    index: usize,
+    element: Element,
+    results: Results,
+    tolerance: Tolerance,
+) -> Option<Difference> {
+    let (scalar, share) = (element.scalar, tolerance.relative_for(element.scalar));
+    // A sum that cancels keeps the error of its terms, so a result near 0 needs an absolute margin.
+    // As with NumPy's `allclose` that is a constant, so that large results excuse no others. It
+    // shrinks for memory of small numbers, which would otherwise all pass.
+    let margin = tolerance.absolute + share * results.median_of_unequal(element).min(1.0);
+    let mut found = None;
+    for (offset, expected, actual) in results.unequal(element) {
+        let distance = scalar.distance(expected, actual);
+        let magnitude = scalar.value(expected).abs().max(scalar.value(actual).abs());
+        if distance == 0.0 || (distance.is_finite() && distance <= share * magnitude + margin) {
+            continue;
+        }
+        let difference = found.get_or_insert_with(|| Difference {
+            first: launch.locate(index, offset as u64, element),
+            expected: scalar.text(expected),
+            actual: scalar.text(actual),
+            count: 0,
+            total: element.numbers(results.expected).count() as u64,
+            largest: 0.0,
+            as_floats: None,
+        });
+        difference.count += 1;
+        difference.largest = difference.largest.max(distance);
+    }
+    found
+}
+
+/// `None` if only bytes past the last whole float differ.
+fn as_floats(
+    launch: &Launch,
+    index: usize,
+    results: Results,
+    limit: Tolerance,
+) -> Option<AsFloats> {
+    match find_difference(launch, index, Element::FLOAT, results, limit) {
+        Some(Difference { count, expected, actual, .. }) => {
+            Some(AsFloats { count, expected, actual })
+        }
+        None => {
+            let (_, expected, actual) = results.unequal(Element::FLOAT).next()?;
+            let [expected, actual] = [expected, actual].map(|bytes| Scalar::Float.text(bytes));
+            Some(AsFloats { count: 0, expected, actual })
+        }
+    }
+}
+
+impl Memory {
+    /// Whether it is an image that stores floats as integers. OpenCL lets a device round those up or
+    /// down, so they may differ by 1.
+    pub fn has_rounded_pixels(&self) -> bool {
+        matches!(self.storage, Storage::Image(image) if image.has_normalized_channels())
+    }
+}
+
+/// Compares the item of the launch's memory with this index.
+pub fn compare(launch: &Launch, index: usize, results: Results, tolerance: Tolerance) -> Agreement {
+    if results.expected == results.actual {
+        return Agreement::Identical;
+    }
+    let memory = &launch.memory[index];
+    let found = match memory.known_element() {
+        Some(element) if memory.has_rounded_pixels() && tolerance.relative > 0.0 => {
+            let tolerance = Tolerance { absolute: tolerance.absolute.max(1.0), ..tolerance };
+            find_difference(launch, index, element, results, tolerance)
+        }
+        Some(element) => find_difference(launch, index, element, results, tolerance),
+        None => {
+            let exact = Tolerance { relative: 0.0, absolute: 0.0 };
+            let as_floats = as_floats(launch, index, results, tolerance);
+            let in_bytes = find_difference(launch, index, Element::BYTE, results, exact);
+            in_bytes.map(|difference| Difference { as_floats, ..difference })
+        }
+    };
+    found.map_or(Agreement::WithinTolerance, |difference| Agreement::Differs(difference.into()))
 }

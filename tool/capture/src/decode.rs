@@ -4,6 +4,7 @@
 use crate::element::Element;
 use crate::encode::{Code, plain_name};
 use crate::format::*;
+use crate::source::without_byte_order_mark;
 use crate::{includes, npy};
 use anyhow::{Context, Result, bail, ensure};
 use memmap2::Mmap;
@@ -19,6 +20,8 @@ pub fn parse(text: &[u8]) -> Result<Launch> {
     struct Header {
         version: u64,
     }
+    ensure_not_utf16(text)?;
+    let text = without_byte_order_mark(text);
     let Header { version } = serde_json::from_slice(text)?;
     ensure!(version == VERSION, "it has version {version}, and this tool reads version {VERSION}");
     let launch: Launch = serde_json::from_slice(text)?;
@@ -32,6 +35,13 @@ pub fn parse(text: &[u8]) -> Result<Launch> {
             .with_context(|| format!("argument {index}"))?;
     }
     Ok(launch)
+}
+
+/// Such a file would otherwise get a puzzling error, or be cut off at its first NUL.
+fn ensure_not_utf16(text: &[u8]) -> Result<()> {
+    let is_utf16 = matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+    ensure!(!is_utf16, "it is saved as UTF-16, and must be UTF-8");
+    Ok(())
 }
 
 fn check_name(name: &str) -> Result<()> {
@@ -153,13 +163,15 @@ impl Folder {
         Ok(Self { path: std::path::absolute(path)?, launch })
     }
 
-    /// Also makes sure that each file is there, and has the size that is stated.
+    /// Also makes sure that each file is there, and has the size and the type that are stated.
     pub fn open(path: &Path) -> Result<Self> {
         let folder = Self::describe(path)?;
         folder.code()?;
         for memory in &folder.launch.memory {
-            folder.before(memory)?;
-            folder.launch.has_results.then(|| folder.after(memory)).transpose()?;
+            folder.check_array(&memory.before, memory)?;
+            if folder.launch.has_results {
+                folder.check_array(&memory.after, memory)?;
+            }
         }
         Ok(folder)
     }
@@ -183,11 +195,20 @@ impl Folder {
         self.array(&memory.after, memory.size)
     }
 
+    fn check_array(&self, name: &str, memory: &Memory) -> Result<()> {
+        let path = self.path.join(name);
+        // Before the size, since another type is the likely cause of a wrong one.
+        npy::Header::read(&Bytes::of(&path)?)
+            .and_then(|header| header.ensure_dtype_of(memory))
+            .with_context(|| format!("cannot use {}", path.display()))?;
+        self.array(name, memory.size).map(drop)
+    }
+
     fn array(&self, name: &str, size: u64) -> Result<Bytes> {
         let path = self.path.join(name);
         let file = Bytes::of(&path)?;
-        let start =
-            npy::data_offset(&file).with_context(|| format!("cannot use {}", path.display()))?;
+        let header = npy::Header::read(&file);
+        let start = header.with_context(|| format!("cannot use {}", path.display()))?.data_offset;
         let (path, found) = (path.display(), (file.len() - start) as u64);
         if found != size {
             let verdict = if found < size { "is cut short" } else { "is too long" };
@@ -201,26 +222,72 @@ impl Folder {
     /// Each unit as its files are now.
     pub fn code(&self) -> Result<Vec<Code>> {
         let mut room = LARGEST_TEXT;
-        let mut read = |path: PathBuf| {
+        let mut read = |path: PathBuf, language: Language| {
             let text = Bytes::of(&path)?;
             room = room.checked_sub(text.len() as u64).context("the launch's code is too large")?;
+            if language == Language::Source {
+                ensure_not_utf16(&text)
+                    .with_context(|| format!("cannot use {}", path.display()))?;
+            }
             anyhow::Ok(text.to_vec())
         };
         let read_unit = |unit: &Unit| {
             let folder = self.path.join(&unit.include_folder);
             ensure!(!folder.is_symlink(), "{} is a link", folder.display());
-            let includes =
-                unit.includes.iter().map(|name| Ok((name.clone(), read(folder.join(name))?)));
-            Ok(Code {
+            let mut code = Code {
                 language: unit.language,
-                includes: includes.collect::<Result<_>>()?,
-                content: read(self.path.join(&unit.file))?,
+                includes: Vec::new(),
+                content: read(self.path.join(&unit.file), unit.language)?,
                 options: unit.options.clone(),
                 constants: unit.constants.clone(),
                 original_digest: unit.original_digest.clone(),
-            })
+            };
+            for name in &unit.includes {
+                code.includes.push((name.clone(), read(folder.join(name), unit.language)?));
+            }
+            // The user may have added headers, and those may include more.
+            let mut searched = 0;
+            while unit.language == Language::Source && searched <= code.includes.len() {
+                let text = code.texts().nth(searched).unwrap_or_default();
+                for name in Vec::from_iter(includes::names(text).map(String::from)) {
+                    if code.includes.iter().any(|(known, _)| *known == name) {
+                        continue;
+                    }
+                    if let Some(path) = self.find_header(unit, &name) {
+                        ensure!(
+                            code.includes.len() < includes::MOST_INCLUDES,
+                            "it has too many headers"
+                        );
+                        code.includes.push((name, read(path, unit.language)?));
+                    }
+                }
+                searched += 1;
+            }
+            Ok(code)
         };
         self.launch.program.units.iter().map(read_unit).collect()
+    }
+
+    /// The file that `#include "name"` means: in the unit's folder of includes, or beside its source.
+    /// It is never one outside the launch's folder.
+    fn find_header(&self, unit: &Unit, name: &str) -> Option<PathBuf> {
+        let own = self.path.canonicalize().ok()?;
+        let is_inside = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it.starts_with(&own));
+        let paths = [self.path.join(&unit.include_folder).join(name), self.path.join(name)];
+        paths.into_iter().find(|path| path.is_file() && is_inside(path))
+    }
+
+    /// The description, the code and the arrays. Code that cannot be read adds no headers.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let (launch, mut files) = (&self.launch, vec![self.path.join(DESCRIPTION_FILE)]);
+        files.extend(launch.program.units.iter().map(|unit| self.path.join(&unit.file)));
+        for (unit, code) in launch.program.units.iter().zip(self.code().unwrap_or_default()) {
+            files.extend(code.includes.iter().filter_map(|(name, _)| self.find_header(unit, name)));
+        }
+        for memory in &launch.memory {
+            files.extend([&memory.before, &memory.after].map(|name| self.path.join(name)));
+        }
+        files
     }
 
     /// See [`includes::unfollowed`].
@@ -231,13 +298,16 @@ impl Folder {
     /// What to give a driver for a unit. A source names its includes by their whole paths, since
     /// drivers differ on how to quote a folder in an option.
     pub fn for_driver(&self, unit: &Unit, code: &Code) -> Vec<u8> {
-        if unit.includes.is_empty() {
+        if unit.language != Language::Source {
             return code.content.clone();
         }
-        let folder = self.path.join(&unit.include_folder);
-        let mut source = includes::rewrite(&code.content, |name| {
-            let is_saved = unit.includes.iter().any(|saved| saved == name);
-            is_saved.then(|| folder.join(name).to_string_lossy().into())
+        // A compiler takes the mark only at the very start, and text may be put in front of this.
+        let source = without_byte_order_mark(&code.content);
+        if code.includes.is_empty() {
+            return source.into();
+        }
+        let mut source = includes::rewrite(source, |name| {
+            self.find_header(unit, name).map(|path| path.to_string_lossy().into())
         });
         // A driver's cache of builds may not look at the included files.
         source.extend(format!("\n// {}\n", code.digest()).bytes());

@@ -55,7 +55,7 @@ impl Scalar {
     #[inline]
     pub fn value(self, bytes: &[u8]) -> f64 {
         match self {
-            Self::Half => half(self.bits(bytes) as u16),
+            Self::Half => half::f16::from_bits(self.bits(bytes) as u16).into(),
             Self::Float => f32::from_bits(self.bits(bytes) as u32).into(),
             Self::Double => f64::from_bits(self.bits(bytes)),
             _ => self.integer(bytes) as f64,
@@ -70,13 +70,20 @@ impl Scalar {
         }
     }
 
-    /// Whether bytes that are read as this float would make more sense as an integer. As a float
-    /// those are next to 0, or a NaN that no arithmetic gives.
-    pub fn is_small_integer(self, bytes: &[u8]) -> bool {
-        match self {
-            Self::Float => Self::Int.integer(bytes).abs() < 1 << 22,
-            Self::Double => Self::Long.integer(bytes).abs() < 1 << 51,
-            _ => false,
+    /// How far two numbers of this type lie apart. All NaNs are equal, and infinitely far from any
+    /// other number.
+    #[inline]
+    pub fn distance(self, a: &[u8], b: &[u8]) -> f64 {
+        if !self.is_float() {
+            return self.integer(a).abs_diff(self.integer(b)) as f64;
+        }
+        let (a, b) = (self.value(a), self.value(b));
+        if a == b || (a.is_nan() && b.is_nan()) {
+            0.0
+        } else if a.is_finite() && b.is_finite() {
+            (a - b).abs()
+        } else {
+            f64::INFINITY
         }
     }
 
@@ -96,17 +103,6 @@ impl Scalar {
     }
 }
 
-fn half(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 0x1f), f64::from(bits & 0x3ff));
-    let magnitude = match exponent {
-        0 => fraction * 2_f64.powi(-24),
-        0x1f if fraction == 0.0 => f64::INFINITY,
-        0x1f => f64::NAN,
-        _ => (1024.0 + fraction) * 2_f64.powi(exponent - 25),
-    };
-    if bits >> 15 == 1 { -magnitude } else { magnitude }
-}
-
 /// A scalar, a vector or a pixel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Element {
@@ -116,6 +112,7 @@ pub struct Element {
 
 impl Element {
     pub const BYTE: Self = Self { scalar: Scalar::Uchar, lanes: 1 };
+    pub const FLOAT: Self = Self { scalar: Scalar::Float, lanes: 1 };
     pub const LANES: [u8; 6] = [1, 2, 3, 4, 8, 16];
 
     /// From a driver's name for a parameter's type, such as `float4*`.
@@ -145,51 +142,4 @@ impl Element {
             .filter(move |(index, _)| self.lanes != 3 || index % 4 != 3)
             .map(move |(index, bytes)| (index * size, bytes))
     }
-
-    /// How to read memory of this declared type. Many kernels take floats through a `uchar*`, a
-    /// typedef or a structure, so there it goes by the look of the words that differ from `earlier`.
-    pub fn in_effect(declared: Option<Self>, earlier: &[u8], memory: &[u8]) -> Self {
-        match declared {
-            Some(element) if element.size() > 1 => element,
-            _ => guess_floats(earlier, memory)
-                .map_or(declared.unwrap_or(Self::BYTE), |scalar| Self { scalar, lanes: 1 }),
-        }
-    }
-}
-
-fn guess_floats(earlier: &[u8], memory: &[u8]) -> Option<Scalar> {
-    const SAMPLE: usize = 4096;
-    /// Half of all words lie in here as a float, and a tenth as a double. Small integers do not.
-    const USUAL: std::ops::Range<f64> = 1e-20..1e20;
-    let changed = |scalar: Scalar| {
-        let size = scalar.size();
-        let words = memory.chunks_exact(size).enumerate();
-        words.filter(move |(index, word)| {
-            earlier.get(index * size..(index + 1) * size) != Some(word)
-        })
-    };
-    let looks_like = |scalar: Scalar| {
-        let (mut usual, mut integers, mut odd) = (0, 0, 0);
-        for (_, word) in changed(scalar).take(SAMPLE) {
-            let value = scalar.value(word).abs();
-            // Arithmetic gives a NaN with an empty payload.
-            let is_computed_nan = value.is_nan() && scalar.bits(word) as u16 == 0;
-            if scalar.is_small_integer(word) {
-                integers += usize::from(value != 0.0);
-            } else if USUAL.contains(&value) || value.is_infinite() || is_computed_nan {
-                usual += 1;
-            } else {
-                odd += 1;
-            }
-        }
-        // A structure may well have integers among its floats.
-        memory.len() % scalar.size() == 0 && usual > 20 * odd && 4 * usual > integers
-    };
-    // A double with few digits looks like a 0 and a float.
-    let low_half = usize::from(cfg!(target_endian = "big"));
-    let mut floats = changed(Scalar::Float).take(SAMPLE);
-    let has_low_halves = floats.any(|(index, word)| index % 2 == low_half && word != [0; 4]);
-    let order = [Scalar::Float, Scalar::Double];
-    let order = if has_low_halves { order } else { [order[1], order[0]] };
-    order.into_iter().find(|scalar| looks_like(*scalar))
 }

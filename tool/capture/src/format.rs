@@ -117,8 +117,12 @@ pub struct Memory {
     pub before: String,
     pub after: String,
     pub size: u64,
-    /// As the kernel declares it, if that is known and is a built-in type.
+    /// The built-in type that the kernel declares, or that is stated. [`Self::known_element`] says
+    /// whether it can be trusted.
     pub element: Option<Element>,
+    /// Whether `element` comes from `--type`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_type_stated: bool,
     #[serde(flatten)]
     pub storage: Storage,
     /// The bytes that nothing had written before the launch.
@@ -195,6 +199,12 @@ impl Image {
         Some(Element { scalar, lanes })
     }
 
+    /// Whether each channel is an integer that stands for a float from 0 or -1 to 1.
+    pub fn has_normalized_channels(&self) -> bool {
+        [CL_UNORM_INT8, CL_UNORM_INT16, CL_SNORM_INT8, CL_SNORM_INT16]
+            .contains(&self.channel_type.0)
+    }
+
     pub fn size(&self) -> Option<u64> {
         self.region.into_iter().try_fold(self.element()?.size(), u64::checked_mul)
     }
@@ -240,7 +250,7 @@ impl std::fmt::Display for Device {
     }
 }
 
-/// Tells texts apart, with no defence against one that is made to match.
+/// A hash that tells texts apart. It is not cryptographic.
 pub fn digest<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> String {
     let mut hasher = fnv::FnvHasher::default();
     for text in texts {

@@ -3,10 +3,10 @@
 
 use crate::encode::{Code, plain_name};
 use crate::format::Language;
-use crate::source::without_comments;
+use crate::source::{without_byte_order_mark, without_comments};
 use std::path::{Path, PathBuf};
 
-const MOST_INCLUDES: usize = 1024;
+pub const MOST_INCLUDES: usize = 1024;
 
 /// Files by their names.
 pub type Files = Vec<(String, Vec<u8>)>;
@@ -26,9 +26,15 @@ pub fn rewrite(source: &[u8], mut rename: impl FnMut(&str) -> Option<String>) ->
     rewritten
 }
 
+/// The name in each `#include`.
+pub fn names(source: &[u8]) -> impl Iterator<Item = &str> {
+    source.split(|byte| *byte == b'\n').filter_map(split_directive).map(|(_, name, _)| name)
+}
+
 /// What follows the word in an `#include` line.
 fn after_include(line: &[u8]) -> Option<&[u8]> {
-    let after_hash = line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start();
+    let line = without_byte_order_mark(line).trim_ascii_start();
+    let after_hash = line.strip_prefix(b"#")?.trim_ascii_start();
     Some(after_hash.strip_prefix(b"include")?.trim_ascii_start())
 }
 
@@ -64,8 +70,8 @@ fn option_values(options: &str, name: &str) -> Vec<String> {
 }
 
 /// The lines and options of a saved unit that include a file which may not be among its copies, as
-/// `#include MACRO` does. A name that was looked for in vain does not count: it is as a rule under
-/// a condition that does not hold.
+/// `#include MACRO` does. A file that was not found is not listed: since the build succeeded, its
+/// `#include` stands under an `#if` that is false.
 pub fn unfollowed(code: &Code) -> Vec<String> {
     if code.language != Language::Source {
         return Vec::new();
@@ -124,7 +130,10 @@ impl Collector<'_> {
         if let Some(known) = self.origins.iter().position(|known| *known == origin) {
             return Some(self.files[known].0.clone());
         }
-        let index = Some(self.files.len()).filter(|count| *count < MOST_INCLUDES)?;
+        let index = self.files.len();
+        if index >= MOST_INCLUDES {
+            return None;
+        }
         let (path, text): (PathBuf, _) = match &origin {
             Origin::Header(header) => {
                 (self.headers[*header].0.clone().into(), self.headers[*header].1.clone())

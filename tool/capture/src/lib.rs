@@ -29,3 +29,4 @@ pub mod nan;
 pub mod npy;
 pub mod reproducer;
 pub mod source;
+pub mod types;

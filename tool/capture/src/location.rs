@@ -17,7 +17,7 @@ pub struct Location {
     /// What the bytes were read as.
     #[serde(rename = "type")]
     pub type_name: &'static str,
-    /// Whether the kernel declares them as something else.
+    /// Whether their true type is not known.
     pub is_type_guessed: bool,
 }
 
@@ -54,7 +54,7 @@ impl Launch {
             lane: (element.lanes > 1).then(|| byte % element.size() / element.scalar.size() as u64),
             pixel,
             type_name: element.scalar.name(),
-            is_type_guessed: memory.element != Some(element),
+            is_type_guessed: memory.known_element() != Some(element),
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Whether a launch has turned finite numbers into a NaN or an infinity.
+//!
+//! Bytes of an unknown type are never a finding. They are still read as floats, because where none
+//! of them is then a NaN or an infinity, no double among them is either, and the type does not matter.
 
 use crate::decode::Folder;
 use crate::element::Element;
-use crate::format::{Argument, Memory, Value};
+use crate::format::Value;
 use crate::location::Location;
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 pub struct NonFinite {
     pub first: Location,
@@ -12,59 +15,67 @@ pub struct NonFinite {
     pub count: usize,
 }
 
-/// The offset and the bytes of each NaN and infinity, with the bytes read as `element`.
-fn non_finite(
-    declared: Option<Element>,
-    element: Element,
-    bytes: &[u8],
-) -> impl Iterator<Item = (usize, &[u8])> {
+/// The offset and the bytes of each NaN and infinity. `element` is `None` for an unknown type.
+fn non_finite(element: Option<Element>, bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let element = element.unwrap_or(Element::FLOAT);
     let floats = if element.scalar.is_float() { bytes } else { &[] };
-    element.numbers(floats).filter(move |(_, number)| {
-        let may_be_integer =
-            || declared != Some(element) && element.scalar.is_small_integer(number);
-        !element.scalar.value(number).is_finite() && !may_be_integer()
-    })
+    element.numbers(floats).filter(move |(_, number)| !element.scalar.value(number).is_finite())
 }
 
-fn is_finite_argument(argument: &Argument) -> bool {
-    match (&argument.value, argument.type_name.as_deref().and_then(Element::named)) {
-        (Value::Bytes { bytes }, Some(element)) => {
-            non_finite(Some(element), element, bytes).next().is_none()
-        }
-        _ => true,
-    }
-}
-
-/// What nothing has written is no input.
-fn is_finite_input(memory: &Memory, before: &[u8]) -> bool {
-    non_finite(memory.element, memory.element_in_effect(&[], before), before)
-        .all(|(byte, _)| memory.is_unwritten(byte))
-}
-
-/// `None` if the results are finite, or if an input is not.
+/// `None` if the results are finite, or if an input is not. Fails, with the reason, where the answer
+/// depends on a type that is not known.
 pub fn find(folder: &Folder) -> Result<Option<NonFinite>> {
-    let (launch, mut found) = (&folder.launch, None);
+    let (launch, mut found, mut result_doubt) = (&folder.launch, None, None);
     for (index, memory) in launch.memory.iter().enumerate() {
         let (before, after) = (folder.before(memory)?, folder.after(memory)?);
-        if found.is_some() || *before == *after {
+        if *before == *after {
             continue;
         }
-        let element = memory.element_in_effect(&before, &after);
-        let mut new = non_finite(memory.element, element, &after)
+        let mut new = non_finite(memory.known_element(), &after)
             .filter(|(byte, number)| before[*byte..][..number.len()] != **number);
-        found = new.next().map(|(byte, number)| NonFinite {
-            first: launch.locate(index, byte as u64, element),
-            value: element.scalar.text(number),
-            count: 1 + new.count(),
-        });
+        let Some((byte, number)) = new.next() else { continue };
+        let Some(element) = memory.known_element() else {
+            result_doubt = Some(launch.describe_unknown_type(index));
+            continue;
+        };
+        let first = launch.locate(index, byte as u64, element);
+        found =
+            Some(NonFinite { first, value: element.scalar.text(number), count: 1 + new.count() });
+        break;
     }
-    if found.is_none() || !launch.arguments.iter().all(is_finite_argument) {
+    if found.is_none() && result_doubt.is_none() {
         return Ok(None);
     }
-    for memory in &launch.memory {
-        if !is_finite_input(memory, &folder.before(memory)?) {
-            return Ok(None);
+
+    let mut input_doubt = None;
+    for (index, argument) in launch.arguments.iter().enumerate() {
+        let Value::Bytes { bytes } = &argument.value else { continue };
+        let element = argument.type_name.as_deref().and_then(Element::named);
+        if non_finite(element, bytes).next().is_some() {
+            if element.is_some() {
+                return Ok(None);
+            }
+            input_doubt = Some(format!("the type of argument {index} is not known"));
         }
     }
-    Ok(found)
+    for (index, memory) in launch.memory.iter().enumerate() {
+        let (element, before) = (memory.known_element(), folder.before(memory)?);
+        // What nothing has written is no input.
+        if non_finite(element, &before).any(|(byte, _)| !memory.is_unwritten(byte)) {
+            if element.is_some() {
+                return Ok(None);
+            }
+            input_doubt = Some(launch.describe_unknown_type(index));
+        }
+    }
+    match (found, result_doubt, input_doubt) {
+        (None, Some(doubt), _) => {
+            bail!("as floats, its results have a NaN or an infinity, but {doubt}")
+        }
+        (Some(NonFinite { first, .. }), _, Some(doubt)) => bail!(
+            "it left a NaN or an infinity in {}, which may come from an input, since {doubt}",
+            first.name
+        ),
+        (found, ..) => Ok(found),
+    }
 }

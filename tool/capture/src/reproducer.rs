@@ -1,16 +1,15 @@
 //! Writes `reproduce.c`: a fixed program, with the facts of one launch filled in as tables.
 
-use crate::compare::DEFAULT_TOLERANCE;
+use crate::compare::Tolerance;
 use crate::decode::Folder;
-use crate::element::Element;
+use crate::element::{Element, Scalar};
 use crate::encode::replace_file;
 use crate::format::*;
+use crate::npy;
 use anyhow::Result;
 
 pub const FILE: &str = "reproduce.c";
 const TEMPLATE: &str = include_str!("reproduce.c.in");
-/// How much of each memory is looked at to tell its type.
-const SAMPLE: usize = 4 << 20;
 
 /// A string literal in which no byte can end the string, start a trigraph or act on a terminal.
 fn literal(bytes: impl AsRef<[u8]>) -> String {
@@ -33,17 +32,19 @@ fn table(row_type: &str, name: &str, rows: impl Iterator<Item = String>) -> Stri
 
 fn unit_row(unit: &Unit) -> String {
     let language = format!("{:?}", unit.language).to_uppercase();
-    let options = match unit.includes.is_empty() {
-        true => unit.options.clone(),
-        false => format!("-I {} {}", unit.include_folder, unit.options),
+    let options = match unit.language {
+        Language::Source => format!("-I {} -I . {}", unit.include_folder, unit.options),
+        _ => unit.options.clone(),
     };
     format!("{}, {language}, {}", literal(&unit.file), literal(options))
 }
 
-fn memory_row(memory: &Memory, element: Element) -> String {
+fn memory_row(memory: &Memory) -> String {
+    let element = memory.known_element().unwrap_or(Element::BYTE);
     let (before, after, size) = (literal(&memory.before), literal(&memory.after), memory.size);
-    let (kind, width, lanes) = (element.scalar.kind(), element.scalar.size(), element.lanes);
-    let is_guessed = u8::from(memory.element != Some(element));
+    let kind = memory.known_element().map_or('x', |element| element.scalar.kind());
+    let (width, lanes) = (element.scalar.size(), element.lanes);
+    let (dtype, rounding) = (literal(npy::dtype(memory)), u8::from(memory.has_rounded_pixels()));
     let storage = match memory.storage {
         Storage::Buffer => String::new(),
         Storage::Shared { address } => format!(", .address = {address:#x}u"),
@@ -56,7 +57,7 @@ fn memory_row(memory: &Memory, element: Element) -> String {
             numbers(&image.region)
         ),
     };
-    format!("{before}, {after}, {size}u, '{kind}', {width}, {lanes}, {is_guessed}{storage}")
+    format!("{before}, {after}, {dtype}, {size}u, '{kind}', {width}, {lanes}, {rounding}{storage}")
 }
 
 fn argument_row(argument: &Argument) -> String {
@@ -81,8 +82,7 @@ fn argument_row(argument: &Argument) -> String {
     format!("{}, {value}", literal(argument.name.as_deref().unwrap_or_default()))
 }
 
-/// `elements` says how to read each memory.
-pub fn source(launch: &Launch, elements: &[Element]) -> String {
+pub fn source(launch: &Launch) -> String {
     let text = |text: &Option<String>| text.as_ref().map_or("NULL".into(), literal);
     let sizes = |sizes: Option<&Vec<u64>>| match sizes.filter(|sizes| !sizes.is_empty()) {
         Some(sizes) => format!("(size_t[]){}", numbers(sizes)),
@@ -90,6 +90,7 @@ pub fn source(launch: &Launch, elements: &[Element]) -> String {
     };
     let units = &launch.program.units;
     let flag = |is_set: bool| u8::from(is_set).to_string();
+    let tolerance = |scalar| format!("{:e}", Tolerance::default().relative_for(scalar));
     let definitions = [
         ("KERNEL", text(&launch.kernel)),
         ("DEVICE", literal(&launch.device.name)),
@@ -99,8 +100,8 @@ pub fn source(launch: &Launch, elements: &[Element]) -> String {
         ("LOCAL_SIZE", sizes(launch.local_size.as_ref())),
         ("GLOBAL_OFFSET", sizes(launch.global_offset.as_ref())),
         ("HAS_RESULTS", flag(launch.has_results)),
-        ("TOLERANCE", format!("{DEFAULT_TOLERANCE:e}")),
-        ("HALF_TOLERANCE", format!("{:e}", DEFAULT_TOLERANCE.sqrt())),
+        ("TOLERANCE", tolerance(Scalar::Float)),
+        ("HALF_TOLERANCE", tolerance(Scalar::Half)),
         ("USES_IL", flag(units.iter().any(|unit| unit.language == Language::Il))),
         ("USES_SVM", flag(launch.memory.iter().any(|memory| memory.address().is_some()))),
     ];
@@ -109,26 +110,16 @@ pub fn source(launch: &Launch, elements: &[Element]) -> String {
             format!("{}, {}, {index}, {id}u", literal(bytes), bytes.len())
         })
     });
-    let memory =
-        launch.memory.iter().zip(elements).map(|(memory, element)| memory_row(memory, *element));
     let facts = [
         String::from_iter(definitions.map(|(name, value)| format!("#define {name} {value}\n"))),
         table("unit", "units", units.iter().map(unit_row)),
         table("constant", "constants", constants),
-        table("memory", "memories", memory),
+        table("memory", "memories", launch.memory.iter().map(memory_row)),
         table("argument", "arguments", launch.arguments.iter().map(argument_row)),
     ];
     TEMPLATE.replacen("@LAUNCH@\n", &facts.join("\n"), 1)
 }
 
 pub fn write(folder: &Folder) -> Result<()> {
-    let element = |memory: &Memory| {
-        if !folder.launch.has_results {
-            return Ok(Element::BYTE);
-        }
-        let (before, after) = (folder.before(memory)?, folder.after(memory)?);
-        Ok(memory.element_to_compare(&before, &after[..after.len().min(SAMPLE)]))
-    };
-    let elements = folder.launch.memory.iter().map(element).collect::<Result<Vec<_>>>()?;
-    Ok(replace_file(&folder.path.join(FILE), source(&folder.launch, &elements).as_bytes())?)
+    Ok(replace_file(&folder.path.join(FILE), source(&folder.launch).as_bytes())?)
 }

@@ -1,14 +1,12 @@
-//! The stored sample, folders that lie, and seeded properties of what is parsed and compared.
+//! The stored sample, folders that lie, and seeded properties of what is parsed.
 
 #[path = "../../../tests/common/seeded.rs"]
 mod seeded;
 
-use ocl_loader_capture::compare::{Agreement, DEFAULT_TOLERANCE, Versions, compare};
 use ocl_loader_capture::decode::{Folder, parse};
 use ocl_loader_capture::edits::Edits;
-use ocl_loader_capture::element::Element;
 use ocl_loader_capture::encode::{Code, copy_folder, plain_name};
-use ocl_loader_capture::format::{Language, Launch, Memory, Storage};
+use ocl_loader_capture::format::Language;
 use ocl_loader_capture::{includes, npy, reproducer};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -24,10 +22,19 @@ fn description() -> Value {
     serde_json::from_slice(&fs::read(sample().join("launch.json")).unwrap()).unwrap()
 }
 
-/// Why a copy of the sample cannot be opened after this change.
-fn refusal(change: impl FnOnce(&Path)) -> String {
+fn copy_of_sample() -> tempfile::TempDir {
     let copy = tempfile::tempdir().unwrap();
     copy_folder(&sample(), copy.path()).unwrap();
+    copy
+}
+
+fn rewrite(path: &Path, change: impl FnOnce(Vec<u8>) -> Vec<u8>) {
+    fs::write(path, change(fs::read(path).unwrap())).unwrap();
+}
+
+/// Why a copy of the sample cannot be opened after this change.
+fn refusal(change: impl FnOnce(&Path)) -> String {
+    let copy = copy_of_sample();
     change(copy.path());
     format!("{:#}", Folder::open(copy.path()).err().expect("it was accepted"))
 }
@@ -95,35 +102,61 @@ fn a_link_out_of_the_folder_is_refused() {
     }
 }
 
-/// Compares one buffer of this declared type, which held zeros.
-fn agreement(type_name: &str, expected: &[u8], actual: &[u8]) -> Agreement {
-    let (before, after, unwritten) = Default::default();
-    let (size, element) = (expected.len() as u64, Element::named(type_name));
-    let memory = vec![Memory { before, after, size, element, storage: Storage::Buffer, unwritten }];
-    let versions = Versions { before: &vec![0; expected.len()], expected, actual };
-    compare(&Launch { memory, ..Launch::default() }, 0, versions, DEFAULT_TOLERANCE)
-}
-
-fn bytes(floats: &[f32]) -> Vec<u8> {
-    floats.iter().flat_map(|float| float.to_ne_bytes()).collect()
+/// Changes the dtype in an array's header to another of the same length.
+fn with_dtype(mut file: Vec<u8>, dtype: &str) -> Vec<u8> {
+    let start = file.windows(10).position(|text| text == b"'descr': '").unwrap() + 10;
+    file[start..][..3].copy_from_slice(dtype.as_bytes());
+    file
 }
 
 #[test]
-fn special_floats_flags_and_padding_are_told_apart() {
-    let differs = |name, a: &[f32], b: &[f32]| {
-        matches!(agreement(name, &bytes(a), &bytes(b)), Agreement::Differs(_))
+fn an_array_keeps_its_dtype_unless_one_of_the_two_is_bytes() {
+    let (bytes, typed) = ("0-picture.before.npy", "2-whole.before.npy");
+    for (name, dtype) in [(typed, "<u4"), (typed, "<f8"), (typed, ">f4"), (bytes, ">f4")] {
+        let text = refusal(|copy| rewrite(&copy.join(name), |file| with_dtype(file, dtype)));
+        assert!(text.contains(name) && text.contains(&format!("dtype {dtype}")), "{text}");
+    }
+    for (name, dtype) in [(typed, "|u1"), (bytes, "|u1"), (bytes, "<f4")] {
+        let copy = copy_of_sample();
+        rewrite(&copy.path().join(name), |file| with_dtype(file, dtype));
+        Folder::open(copy.path()).unwrap();
+    }
+}
+
+#[test]
+fn a_byte_order_mark_changes_nothing_and_utf_16_is_named() {
+    let copy = copy_of_sample();
+    let source_for_driver = || {
+        let folder = Folder::open(copy.path()).unwrap();
+        let source = folder.for_driver(&folder.launch.program.units[0], &folder.code().unwrap()[0]);
+        String::from_utf8(source).unwrap().rsplit_once("//").unwrap().0.to_owned()
     };
-    assert!(!differs("float*", &[f32::NAN, 0.0], &[-f32::NAN, -0.0]));
-    assert!(
-        differs("float*", &[f32::INFINITY], &[f32::MAX]) && differs("float*", &[1.0], &[f32::NAN])
-    );
-    assert!(differs("float*", &[f32::MAX, 1.0], &[f32::MAX, 2.0]));
-    assert!(!differs("float3*", &[1.0, 2.0, 3.0, 4.0], &[1.0, 2.0, 3.0, 9.0]));
-    let [seven, eight] = [7, 8].map(f32::from_bits);
-    assert!(!differs("particle*", &[1.5, seven], &[1.5000001, seven]));
-    assert!(differs("particle*", &[1.5, seven], &[1.5, eight]));
-    assert_eq!(agreement("uchar*", &[200, 7, 1], &[200, 8, 1]), Agreement::WithinTolerance);
-    assert!(matches!(agreement("uchar*", &[1, 0, 1], &[1, 1, 1]), Agreement::Differs(_)));
+    let plain = source_for_driver();
+    assert!(plain.starts_with("#include") && plain.contains(copy.path().to_str().unwrap()));
+    for name in ["program.cl", "launch.json"] {
+        rewrite(&copy.path().join(name), |text| ["\u{feff}".as_bytes(), &text].concat());
+    }
+    assert_eq!(source_for_driver(), plain);
+    for name in ["program.cl", "launch.json", "include/scale.h"] {
+        let text = refusal(|copy| fs::write(copy.join(name), b"\xFF\xFE/\0/\0").unwrap());
+        assert!(text.contains("UTF-16") && text.contains(&name[name.len() - 7..]), "{text}");
+    }
+}
+
+#[test]
+fn headers_that_were_added_are_found_but_none_outside_the_folder() {
+    let copy = copy_of_sample();
+    let outside = sample().join("program.cl");
+    let lines =
+        format!("#include \"beside.h\"\n#include <a/b.h>\n#include \"{}\"\n", outside.display());
+    rewrite(&copy.path().join("program.cl"), |text| [lines.as_bytes(), &text].concat());
+    fs::create_dir(copy.path().join("include/a")).unwrap();
+    for name in ["beside.h", "include/a/b.h", "include/deep.h", "include/unused.h"] {
+        fs::write(copy.path().join(name), "#include \"deep.h\"").unwrap();
+    }
+    let code = Folder::open(copy.path()).unwrap().code().unwrap();
+    let names = Vec::from_iter(code[0].includes.iter().map(|(name, _)| name));
+    assert_eq!(names, ["scale.h", "beside.h", "a/b.h", "deep.h"]);
 }
 
 #[test]
@@ -145,26 +178,6 @@ proptest! {
     #![proptest_config(seeded::cases(256))]
 
     #[test]
-    fn rounding_passes_and_a_fault_is_found_whatever_the_declared_type(
-        floats in vec(1e-1..1e1_f32, 1..200), index: prop::sample::Index, name in "float\\*|uchar\\*|real\\*",
-    ) {
-        let mut other = Vec::from_iter(floats.iter().map(|float| f32::from_bits(float.to_bits() + 3)));
-        prop_assert_eq!(agreement(&name, &bytes(&floats), &bytes(&other)), Agreement::WithinTolerance);
-        let index = index.index(floats.len());
-        other[index] *= 1.1;
-        let Agreement::Differs(difference) = agreement(&name, &bytes(&floats), &bytes(&other)) else { panic!() };
-        prop_assert_eq!((difference.first.index, difference.count), (index as u64, 1));
-    }
-
-    #[test]
-    fn integers_get_no_tolerance(numbers in vec(-99_999..99_999_i32, 1..99), name in "int\\*|ulong\\*|count_t\\*") {
-        let expected = Vec::from_iter(numbers.iter().flat_map(|number| i64::from(*number).to_ne_bytes()));
-        let mut actual = expected.clone();
-        actual[..8].copy_from_slice(&i64::from(numbers[0] + 1).to_ne_bytes());
-        prop_assert!(matches!(agreement(&name, &expected, &actual), Agreement::Differs(_)));
-    }
-
-    #[test]
     fn any_text_gives_a_name_that_stays_inside_its_folder(text in ".{0,130}|[./\\\\a-]{0,9}|(?i:nul|com1)(\\.h)?") {
         let name = plain_name(&text);
         prop_assert_eq!(&plain_name(&name), &name);
@@ -177,7 +190,7 @@ proptest! {
             let mut launch = parse(description().to_string().as_bytes()).unwrap();
             (launch.kernel, launch.device.name) = (Some(name.into()), name.into());
             (launch.arguments[0].name, launch.program.units[0].options) = (Some(name.into()), name.into());
-            let source = reproducer::source(&launch, &[]);
+            let source = reproducer::source(&launch);
             let has_only_text = source.bytes().all(|byte| byte == b'\n' || (b' '..=b'~').contains(&byte));
             (has_only_text, source.contains("??"), Vec::from_iter(source.split('"').step_by(2).map(String::from)))
         };

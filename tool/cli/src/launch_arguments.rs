@@ -2,7 +2,7 @@
 
 use crate::arguments::{InspectOptions, ProgramOptions, seconds};
 use clap::{Args, ValueHint, value_parser};
-use ocl_loader_launches::{DEFAULT_TOLERANCE, Sampling};
+use ocl_loader_launches::{Sampling, StatedType, Tolerance};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -21,11 +21,23 @@ pub struct SamplingOptions {
     /// The most that the saved launches may take on the disk, such as 500M or 20G
     #[arg(long, value_name = "SIZE", default_value = "4G", value_parser = size)]
     limit: u64,
+    #[command(flatten)]
+    types: TypeOptions,
+}
+
+#[derive(Args)]
+pub struct TypeOptions {
+    /// Read a buffer as this type, such as out=float. NAME is the argument's name, number or declared type
+    #[arg(long = "type", value_name = "[KERNEL:]NAME=TYPE,...", value_delimiter = ',')]
+    pub types: Vec<StatedType>,
 }
 
 impl SamplingOptions {
     pub fn is_selective(&self) -> bool {
-        !self.kernel.is_empty() || !self.launch.is_empty() || self.every
+        !self.kernel.is_empty()
+            || !self.launch.is_empty()
+            || self.every
+            || !self.types.types.is_empty()
     }
 
     pub fn with_patience(self, patience: Duration) -> Sampling {
@@ -33,6 +45,7 @@ impl SamplingOptions {
             kernels: self.kernel,
             numbers: self.launch,
             every: self.every,
+            types: self.types.types,
             limit: self.limit,
             patience,
         }
@@ -47,10 +60,19 @@ pub struct ReplayTimeout {
 }
 
 #[derive(Args)]
-pub struct Tolerance {
+pub struct ToleranceOptions {
     /// How far floats may differ, relative to their size; doubles get its square. 0 allows no rounding
-    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_TOLERANCE, value_parser = share)]
-    pub tolerance: f64,
+    #[arg(long, value_name = "SHARE", default_value_t = Tolerance::default().relative, value_parser = share)]
+    tolerance: f64,
+    /// How much further any two numbers may differ, whatever their size
+    #[arg(long, value_name = "AMOUNT", default_value = "0", value_parser = amount)]
+    absolute_tolerance: f64,
+}
+
+impl From<ToleranceOptions> for Tolerance {
+    fn from(options: ToleranceOptions) -> Self {
+        Self { relative: options.tolerance, absolute: options.absolute_tolerance }
+    }
 }
 
 #[derive(Args)]
@@ -82,7 +104,9 @@ pub struct ReplayOptions {
     #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..))]
     pub repeat: u32,
     #[command(flatten)]
-    pub tolerance: Tolerance,
+    pub types: TypeOptions,
+    #[command(flatten)]
+    pub tolerance: ToleranceOptions,
     #[command(flatten)]
     pub timeout: ReplayTimeout,
     /// Print JSON
@@ -99,7 +123,7 @@ pub struct CompareOptions {
     #[arg(long, value_name = "DIR", default_value = "captures", value_hint = ValueHint::DirPath)]
     pub save: PathBuf,
     #[command(flatten)]
-    pub tolerance: Tolerance,
+    pub tolerance: ToleranceOptions,
     #[command(flatten)]
     pub sampling: SamplingOptions,
     #[command(flatten)]
@@ -141,4 +165,11 @@ fn share(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|share| (0.0..1.0).contains(share))
         .ok_or("expected a number from 0 to below 1")
+}
+
+fn amount(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|amount| (0.0..f64::INFINITY).contains(amount))
+        .ok_or("expected a number that is not negative")
 }

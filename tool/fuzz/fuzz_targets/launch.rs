@@ -4,14 +4,14 @@
 
 #![no_main]
 
-use ocl_loader_capture::compare::{DEFAULT_TOLERANCE, Versions, compare};
+use ocl_loader_capture::compare::{Results, Tolerance, compare};
 use ocl_loader_capture::{decode, includes, npy, reproducer, source};
 
 const SAMPLE: &str = include_str!("../../tests/stored/launch-1/launch.json");
 
 libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, &str)>, &[u8])| {
     let (changes, bytes) = input;
-    assert!(npy::data_offset(bytes).unwrap_or(0) <= bytes.len());
+    assert!(npy::Header::read(bytes).map_or(0, |header| header.data_offset) <= bytes.len());
     assert_eq!(includes::rewrite(bytes, |_| None), bytes);
     source::without_comments(bytes);
 
@@ -23,9 +23,7 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, &str)>, &[u8])| {
     }
     let parsed = [bytes, lines.concat().as_bytes()].map(decode::parse);
     for launch in parsed.into_iter().flatten() {
-        let elements =
-            Vec::from_iter(launch.memory.iter().map(|memory| memory.element_in_effect(&[], bytes)));
-        assert!(reproducer::source(&launch, &elements).is_ascii());
+        assert!(reproducer::source(&launch).is_ascii());
         for (index, memory) in
             launch.memory.iter().enumerate().filter(|(_, memory)| memory.size < 1 << 12)
         {
@@ -35,8 +33,8 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, &str)>, &[u8])| {
             compare(
                 &launch,
                 index,
-                Versions { before: &zeros, expected: &other, actual: &zeros },
-                DEFAULT_TOLERANCE,
+                Results { expected: &other, actual: &zeros },
+                Tolerance::default(),
             );
         }
     }

@@ -15,7 +15,8 @@ mod text;
 pub use capture::{CaptureOptions, capture};
 pub use compare::{CompareOptions, compare};
 pub use deep::DeepOptions;
-pub use ocl_loader_capture::compare::DEFAULT_TOLERANCE;
+pub use ocl_loader_capture::compare::Tolerance;
+pub use ocl_loader_capture::types::StatedType;
 pub use replay::{ReplayOptions, replay};
 
 use ocl_loader_wire::launches::{CaptureSettings, Passed, Selection};
@@ -28,6 +29,7 @@ pub struct Sampling {
     pub kernels: Vec<String>,
     pub numbers: Vec<u64>,
     pub every: bool,
+    pub types: Vec<StatedType>,
     /// In bytes.
     pub limit: u64,
     /// How long the program may be held up by one wait for the device.
@@ -48,6 +50,7 @@ impl Sampling {
             keeps_results: true,
             is_for_user: false,
             finds_nan: false,
+            types: self.types.clone(),
             limit: self.limit,
             patience: self.patience,
         }

@@ -1,14 +1,15 @@
 //! `ocl-loader replay`.
 
 use super::devices;
-use super::text::{note_on_includes, put_differences, put_log, put_notes};
+use super::text::{note_on_includes, put_disagreements, put_imprecise, put_log, put_notes};
 use anyhow::{Result, bail, ensure};
-use ocl_loader_capture::compare::Difference;
+use ocl_loader_capture::compare::Tolerance;
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{DESCRIPTION_FILE, Device};
+use ocl_loader_capture::types::StatedType;
 use ocl_loader_probe::Prober;
-use ocl_loader_replay::freedoms::{Disagreement, REORDERED};
-use ocl_loader_replay::{Failure, Runner, judge};
+use ocl_loader_replay::judge::{Disagreement, Judge};
+use ocl_loader_replay::{Failure, Runner};
 use ocl_loader_session::units::time;
 use ocl_loader_terminal::output::{self, BAD, BOLD, DIM, GOOD, NOTABLE, PLAIN, Page, Progress};
 use serde::Serialize;
@@ -18,12 +19,15 @@ use std::time::Duration;
 
 /// The exit status when there is no result to compare, as `diff` has it.
 const TROUBLE: i32 = 2;
+/// The exit status when the results differ, but may both be right.
+const UNDECIDED: i32 = 3;
 
 pub struct ReplayOptions {
     pub folder: PathBuf,
     pub devices: Option<OsString>,
     pub repeat: u32,
-    pub tolerance: f64,
+    pub tolerance: Tolerance,
+    pub types: Vec<StatedType>,
     pub timeout: Duration,
     pub json: bool,
 }
@@ -37,6 +41,8 @@ enum Verdict {
     Ends,
     Identical,
     WithinTolerance,
+    /// The results differ, but may both be right.
+    Undecided,
     Differs,
     Fails,
 }
@@ -46,9 +52,9 @@ enum Verdict {
 struct Replay {
     device: Device,
     verdict: Verdict,
-    differences: Vec<Difference>,
-    /// Whether atomics may account for each of those.
-    is_reordered: bool,
+    differences: Vec<Disagreement>,
+    /// The functions and options in the program that trade precision for speed, if the results differ.
+    imprecise: Vec<String>,
     differing_runs: u32,
     failure: Option<Failure>,
     nanoseconds: Vec<u64>,
@@ -63,7 +69,7 @@ impl Replay {
             device: runner.devices[device].clone(),
             verdict,
             differences,
-            is_reordered: false,
+            imprecise: Vec::new(),
             differing_runs,
             failure,
             nanoseconds,
@@ -85,7 +91,7 @@ impl Replay {
         runner: &mut Runner,
         device: usize,
         folder: &Folder,
-        tolerance: f64,
+        tolerance: Tolerance,
     ) -> Result<(), Failure> {
         let run = runner.run(folder, device, None)?;
         self.nanoseconds.extend(run.time.map(|time| time.as_nanos() as u64));
@@ -93,21 +99,23 @@ impl Replay {
         if !folder.launch.has_results {
             return Ok(());
         }
-        let judge::Comparison { is_identical, differences } =
-            judge::against_capture(folder, &run, tolerance)?;
-        self.differing_runs += u32::from(!differences.is_empty());
-        self.verdict = self.verdict.max(match differences.is_empty() {
-            true if is_identical => Verdict::Identical,
-            true => Verdict::WithinTolerance,
-            false => Verdict::Differs,
-        });
-        if self.differences.is_empty() {
-            let mut is_reordered = !differences.is_empty();
-            for (memory, _) in &differences {
-                is_reordered &= Disagreement::new(folder, *memory, &run, tolerance)?.is_reordered();
+        let judge = Judge::new(folder, tolerance)?;
+        let comparison = judge.against_capture(&run)?;
+        let verdict = if comparison.differs() {
+            self.differing_runs += 1;
+            Verdict::Differs
+        } else if !comparison.disagreements.is_empty() {
+            Verdict::Undecided
+        } else if comparison.is_identical {
+            Verdict::Identical
+        } else {
+            Verdict::WithinTolerance
+        };
+        if verdict > self.verdict {
+            (self.verdict, self.differences) = (verdict, comparison.disagreements);
+            if verdict >= Verdict::Undecided {
+                self.imprecise = judge.freedoms.imprecise();
             }
-            self.is_reordered = is_reordered;
-            self.differences.extend(differences.into_iter().map(|(_, difference)| difference));
         }
         Ok(())
     }
@@ -122,10 +130,12 @@ impl Replay {
                 "the launch ends; the captured one did not, so there are no results to compare",
             ),
             Verdict::Identical => page.line(GOOD, "the results match, bit for bit"),
-            Verdict::WithinTolerance => page.line(
-                GOOD,
-                format_args!("the results match, within the tolerance of {:e}", options.tolerance),
-            ),
+            Verdict::WithinTolerance => {
+                page.line(GOOD, format_args!("the results match, within {}", options.tolerance))
+            }
+            Verdict::Undecided => {
+                page.line(NOTABLE, "the results are not the same, but may both be right")
+            }
             Verdict::Differs if options.repeat == 1 => page.line(BAD, "the results differ"),
             Verdict::Differs => page.line(
                 BAD,
@@ -138,10 +148,8 @@ impl Replay {
                 page.line(BAD, self.failure.as_ref().map_or("", |failure| &failure.reason))
             }
         };
-        put_differences(&mut page, &self.differences, ["as captured", "in the replay"]);
-        if self.is_reordered {
-            page.line(NOTABLE, format_args!("  {REORDERED}"));
-        }
+        put_disagreements(&mut page, &self.differences, ["as captured", "in the replay"]);
+        put_imprecise(&mut page, &self.imprecise);
         match &self.failure {
             Some(failure) => put_log(&mut page, failure.log.as_deref()),
             None => put_log(&mut page, Some(&self.printed)),
@@ -180,7 +188,12 @@ fn open(path: &Path) -> Result<Folder> {
 }
 
 fn run(options: &ReplayOptions, prober: &Prober) -> Result<i32> {
-    let folder = open(&options.folder)?;
+    let mut folder = open(&options.folder)?;
+    for stated in &options.types {
+        let is_used = stated.names_an_argument_of(&folder.launch);
+        ensure!(is_used, "--type names {}, which is no argument of this launch", stated.name);
+    }
+    folder.launch.settle_types(&options.types);
     let launch = &folder.launch;
     let mut runner = match &options.devices {
         Some(list) => devices::start_on("--devices", list, options.timeout, prober)?,
@@ -213,13 +226,16 @@ fn run(options: &ReplayOptions, prober: &Prober) -> Result<i32> {
     if options.json {
         output::json(&serde_json::json!({
             "kernel": launch.kernel, "launch": launch.number, "captured_on": launch.device,
-            "tolerance": options.tolerance, "replays": replays,
+            "tolerance": options.tolerance.relative, "absolute_tolerance": options.tolerance.absolute,
+            "replays": replays,
             "unfollowed_includes": folder.unfollowed_includes(),
         }))?;
     }
     Ok(match replays.iter().map(|replay| replay.verdict).max() {
         Some(Verdict::Fails) => TROUBLE,
-        worst => i32::from(worst == Some(Verdict::Differs)),
+        Some(Verdict::Differs) => 1,
+        Some(Verdict::Undecided) => UNDECIDED,
+        _ => 0,
     })
 }
 

@@ -1,21 +1,49 @@
 //! The parts that the reports on launches share.
 
-use ocl_loader_capture::compare::Difference;
+use ocl_loader_capture::compare::{AsFloats, Difference};
 use ocl_loader_process::launch::describe_program_end;
+use ocl_loader_replay::judge::{Disagreement, Variance};
 use ocl_loader_session::outcome::Outcome;
 use ocl_loader_terminal::output::{DIM, NOTABLE, PLAIN, Page};
 
+fn put_difference(page: &mut Page, headline: &str, difference: &Difference, sides: [&str; 2]) {
+    let Difference { first, expected, actual, count, total, .. } = difference;
+    let noun = if first.is_type_guessed { "bytes" } else { "values" };
+    page.line(PLAIN, format_args!("  {headline}{count} of {total} {noun} differ, first {first}"));
+    page.line(PLAIN, format_args!("    {expected} {}", sides[0]));
+    page.line(PLAIN, format_args!("    {actual} {}", sides[1]));
+    if let Some(AsFloats { count, expected, actual }) = &difference.as_floats {
+        let verdict = match count {
+            0 => "all would be within the tolerance, such as".into(),
+            _ => format!("{count} would differ, first"),
+        };
+        page.line(PLAIN, format_args!("    as floats, {verdict} {expected} and {actual}"));
+    }
+}
+
 /// `sides` says where the expected and the actual value come from.
-pub fn put_differences(page: &mut Page, differences: &[Difference], sides: [&str; 2]) {
-    for Difference { first, expected, actual, count, total } in differences {
-        let argument =
-            first.argument.map(|index| format!("argument {index}: ")).unwrap_or_default();
+pub fn put_disagreements(page: &mut Page, disagreements: &[Disagreement], sides: [&str; 2]) {
+    for Disagreement { difference, doubt, varies, .. } in disagreements {
+        let argument = difference.first.argument.map(|index| format!("argument {index}: "));
+        put_difference(page, &argument.unwrap_or_default(), difference, sides);
+        if let Some(doubt) = doubt {
+            page.line(NOTABLE, format_args!("    no verdict: {doubt}"));
+        }
+        if let Some(Variance { device, difference }) = varies {
+            let headline = format!("it varies from run to run, only on {device}: ");
+            put_difference(page, &headline, difference, ["in one run", "in another"]);
+        }
+    }
+}
+
+/// `imprecise` has the functions and options of a kernel's program that trade precision for speed.
+pub fn put_imprecise(page: &mut Page, imprecise: &[String]) {
+    if !imprecise.is_empty() {
+        let names = imprecise.join(", ");
         page.line(
-            PLAIN,
-            format_args!("  {argument}{count} of {total} values differ, first {first}"),
+            NOTABLE,
+            format_args!("  its program uses {names}, whose precision is up to the driver"),
         );
-        page.line(PLAIN, format_args!("    {expected} {}", sides[0]));
-        page.line(PLAIN, format_args!("    {actual} {}", sides[1]));
     }
 }
 

@@ -34,17 +34,13 @@ unsafe fn intercept(function: Function, arguments: &[u64], target: Option<Functi
             )
         };
         // SAFETY: it is kept to the end of the call.
-        let mut amendment =
-            amend::needs(function).then(|| unsafe { amend::Amendment::apply(call) });
+        let _amendment = amend::needs(function).then(|| unsafe { amend::Amendment::apply(call) });
         match session().settings.mode {
             Mode::Amend => call.forward(),
             Mode::Capture => capture::around(call),
             Mode::Check => check::around(call),
             Mode::Trace => trace::around(call),
             mode => profile::around(call, mode == Mode::Timeline),
-        }
-        if let Some(Some(amendment)) = &mut amendment {
-            amendment.note_program(call);
         }
         if function == Function::clBuildProgram {
             check::parameters::end_builds_at_exit();

@@ -35,7 +35,7 @@ mod trace;
 
 use ocl_loader_model::api::*;
 use ocl_loader_os::SharedLibrary as Library;
-use ocl_loader_wire::{Gap, Mode, Settings};
+use ocl_loader_wire::{Gap, Mode, Notice, Settings};
 use session::{SESSION, Session};
 use std::sync::OnceLock;
 
@@ -59,6 +59,9 @@ fn start(next: Table) -> Option<Table> {
     amend::start();
     capture::start();
     process::start();
+    for driver in ocl_loader_process::registered::drivers_not_loaded() {
+        process::with(|process| process.outbox.notice(&Notice::DriverNotLoaded(driver)));
+    }
     Some(Table::from_fn(|slot| {
         let is_wanted = match mode {
             _ if amend::needs(slot.into()) => true,

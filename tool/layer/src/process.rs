@@ -29,7 +29,6 @@ pub struct Process {
     pub outbox: Outbox,
     pub events: Events,
     pub sites: Sites,
-    pub amend: crate::amend::Sources,
     pub capture: crate::capture::Capturer,
     pub check: check::Checker,
     pub profile: profile::Profiler,
@@ -165,8 +164,8 @@ impl Lock {
         ));
         let (mut state, events, sites, check, profile): (State, _, _, _, _) = Default::default();
         state.objects.has_unseen_functions = crate::extensions::has_unseen_functions();
-        let (amend, capture) = Default::default();
-        Some(place.insert(Process { state, outbox, events, sites, amend, capture, check, profile }))
+        let capture = Default::default();
+        Some(place.insert(Process { state, outbox, events, sites, capture, check, profile }))
     }
 }
 

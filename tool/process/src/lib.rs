@@ -12,6 +12,7 @@ pub mod installation;
 pub mod launch;
 pub mod libraries;
 pub mod paths;
+pub mod registered;
 pub mod scratch;
 pub mod sweeper;
 #[cfg(unix)]

@@ -1,108 +1,102 @@
-//! The freedoms that OpenCL gives to a driver, and whether one explains a difference in results.
+//! Why results that differ may both be right: OpenCL leaves a driver some freedom, and bytes of an
+//! unknown type have no tolerance. Such a difference gives no verdict, for or against.
 
-use crate::judge::Pair;
-use crate::{Run, Variation};
 use anyhow::Result;
-use ocl_loader_capture::compare::{Agreement, Versions, compare};
-use ocl_loader_capture::decode::{Bytes, Folder};
+use ocl_loader_capture::compare::{Difference, Results, Tolerance, median};
+use ocl_loader_capture::decode::Folder;
+use ocl_loader_capture::element::Element;
 use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::{Argument, Memory, Value};
-use ocl_loader_capture::source::{calls_atomic, names_linear_filter};
+use ocl_loader_capture::source::{calls_atomic, imprecise_functions, names_linear_filter};
 use ocl_loader_model::api::CL_FILTER_LINEAR;
+use std::collections::BTreeSet;
 
-pub const REORDERED: &str = "the results are the same values in another order, as atomics may give";
-const IN_GAPS: &str =
-    "the results differ only in bytes that one device skips, such as a structure's padding";
-const FILTERED: &str =
-    "the results agree only without linear filtering, whose precision OpenCL leaves to the driver";
+const REORDERED: &str = "the results are the same values in another order, as atomics may give";
+const OFF_BY_ONE: &str = "they differ by at most 1, as floats that were rounded to integers may; \
+    --absolute-tolerance 1 accepts that";
 
-/// A gap is shorter than this, so something else in its stretch is written.
-const STRETCH: usize = 16;
-
-/// One item of memory, in which a run has left other results than were captured.
-pub struct Disagreement<'a> {
+/// What a launch's source and inputs leave up to the driver.
+pub struct Freedoms<'a> {
     folder: &'a Folder,
-    index: usize,
-    tolerance: f64,
     code: Vec<Code>,
-    before: Bytes,
-    expected: Bytes,
-    actual: &'a [u8],
 }
 
-impl<'a> Disagreement<'a> {
-    pub fn new(folder: &'a Folder, index: usize, run: &'a Run, tolerance: f64) -> Result<Self> {
-        let (memory, actual) = (&folder.launch.memory[index], &*run.memory[index]);
-        let (before, expected) = (folder.before(memory)?, folder.after(memory)?);
-        Ok(Self { folder, index, tolerance, code: folder.code()?, before, expected, actual })
+impl<'a> Freedoms<'a> {
+    pub fn of(folder: &'a Folder) -> Result<Self> {
+        Ok(Self { folder, code: folder.code()? })
     }
 
-    /// The freedom that explains all of it. Finding that may take more runs.
-    pub(crate) fn excuse(&self, pair: &mut Pair) -> Option<&'static str> {
-        self.is_reordered()
-            .then_some(REORDERED)
-            .or_else(|| self.is_in_gaps(pair).then_some(IN_GAPS))
-            .or_else(|| self.is_from_filtering(pair).then_some(FILTERED))
+    /// Why this difference in the memory with this index proves no fault. `None` if it does.
+    pub fn doubt(
+        &self,
+        index: usize,
+        results: Results,
+        difference: &Difference,
+        tolerance: Tolerance,
+    ) -> Result<Option<String>> {
+        let launch = &self.folder.launch;
+        if self.source_has(calls_atomic) && results.are_permutations() {
+            return Ok(Some(REORDERED.into()));
+        }
+        let Some(element) = launch.memory[index].known_element() else {
+            return Ok(Some(launch.describe_unknown_type(index)));
+        };
+        let (scalar, largest) = (element.scalar, difference.largest);
+        if !scalar.is_float() {
+            let may_be_rounded = scalar.size() <= 2 && largest <= 1.0 && tolerance.relative > 0.0;
+            return Ok(may_be_rounded.then(|| OFF_BY_ONE.into()));
+        }
+        let terms = self.typical_input()?.max(results.median_of_unequal(element));
+        if largest > tolerance.relative_for(scalar) * terms {
+            return Ok(None);
+        }
+        let accepted = 10_f64.powf(largest.log10().ceil());
+        Ok(Some(format!(
+            "they differ by at most {largest:.1e}, as sums of numbers around {terms:.0e} may when those \
+             cancel; --absolute-tolerance {accepted:.0e} accepts that"
+        )))
+    }
+
+    /// The median magnitude of the floats other than 0, in the input where that is largest.
+    fn typical_input(&self) -> Result<f64> {
+        let mut largest = 0.0;
+        for memory in &self.folder.launch.memory {
+            let is_float = |element: &Element| element.scalar.is_float();
+            let Some(element) = memory.known_element().filter(is_float) else { continue };
+            let before = self.folder.before(memory)?;
+            let written = element.numbers(&before).filter(|(at, _)| !memory.is_unwritten(*at));
+            let values = written.map(|(_, bytes)| element.scalar.value(bytes));
+            largest = median(values.filter(|value| *value != 0.0)).max(largest);
+        }
+        Ok(largest)
+    }
+
+    /// Whether the kernel may read an image through a filter that blends pixels.
+    pub(crate) fn may_filter(&self) -> bool {
+        let launch = &self.folder.launch;
+        let is_linear = |argument: &Argument| match argument.value {
+            Value::Sampler { filter, .. } => filter.0 == CL_FILTER_LINEAR,
+            _ => false,
+        };
+        launch.memory.iter().any(Memory::is_image)
+            && (launch.arguments.iter().any(is_linear) || self.source_has(names_linear_filter))
+    }
+
+    /// The functions and build options in the kernel's program that trade precision for speed.
+    pub fn imprecise(&self) -> Vec<String> {
+        const OPTIONS: [&str; 2] = ["-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"];
+        let mut found = BTreeSet::new();
+        for code in &self.code {
+            found.extend(
+                code.texts().chain([code.options.as_bytes()]).flat_map(imprecise_functions),
+            );
+            let options = code.options.split_whitespace();
+            found.extend(options.filter(|option| OPTIONS.contains(option)).map(String::from));
+        }
+        found.into_iter().collect()
     }
 
     fn source_has(&self, sign: fn(&[u8]) -> bool) -> bool {
         self.code.iter().flat_map(Code::texts).any(sign)
-    }
-
-    fn agree(&self, expected: &[u8], actual: &[u8]) -> bool {
-        let versions = Versions { before: &self.before, expected, actual };
-        let agreement = compare(&self.folder.launch, self.index, versions, self.tolerance);
-        !matches!(agreement, Agreement::Differs(_))
-    }
-
-    fn agrees_apart_from(&self, is_left_out: impl Fn(usize) -> bool) -> bool {
-        let (expected, actual) = (&*self.expected, self.actual);
-        let byte = |at: usize| match actual[at] != expected[at] && is_left_out(at) {
-            true => expected[at],
-            false => actual[at],
-        };
-        self.agree(expected, &Vec::from_iter((0..actual.len()).map(byte)))
-    }
-
-    pub fn is_reordered(&self) -> bool {
-        let Self { before, expected, actual, .. } = self;
-        self.source_has(calls_atomic) && Versions { before, expected, actual }.are_permutations()
-    }
-
-    /// A compiler is free to write or to skip the padding of a structure.
-    fn is_in_gaps(&self, pair: &mut Pair) -> bool {
-        let (before, results) = (&*self.before, [&*self.expected, self.actual]);
-        let is_kept = |side: usize, at: usize| results[side][at] == before[at];
-        if self.folder.launch.memory[self.index].element.is_some()
-            || !self.agrees_apart_from(|at| is_kept(0, at) || is_kept(1, at))
-        {
-            return false;
-        }
-        // A byte that is written with the value that it had looks skipped, until it starts as another.
-        let inverted = pair.run(self.folder, Variation::Inverted(self.index));
-        let is_written = |side: usize, at: usize| {
-            let has_changed = |run: &Run| run.memory[self.index][at] != !before[at];
-            !is_kept(side, at) || inverted[side].as_ref().is_some_and(has_changed)
-        };
-        let is_gap = |side: usize, at: usize| {
-            let start = at - at % STRETCH;
-            let mut stretch = start..before.len().min(start + STRETCH);
-            !is_written(side, at) && stretch.any(|near| is_written(side, near))
-        };
-        self.agrees_apart_from(|at| is_gap(0, at) || is_gap(1, at))
-    }
-
-    /// Many devices blend pixels with weights of only 8 bits.
-    fn is_from_filtering(&self, pair: &mut Pair) -> bool {
-        let launch = &self.folder.launch;
-        let is_linear = |argument: &Argument| matches!(argument.value, Value::Sampler { filter, .. } if filter.0 == CL_FILTER_LINEAR);
-        let may_filter = launch.memory.iter().any(Memory::is_image)
-            && (launch.arguments.iter().any(is_linear) || self.source_has(names_linear_filter));
-        match may_filter.then(|| pair.run(self.folder, Variation::Unfiltered)) {
-            Some([Some(first), Some(second)]) => {
-                self.agree(&first.memory[self.index], &second.memory[self.index])
-            }
-            _ => false,
-        }
     }
 }

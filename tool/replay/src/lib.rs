@@ -3,7 +3,7 @@
 //! A launch may crash or hang its driver, so it runs in a child process, the [`worker`]. A [`Runner`]
 //! holds one, and gives each run's memory as files. On top of that:
 //!
-//! - [`judge`] holds the results against the captured ones, on the same device or another;
+//! - [`judge`] compares the results with the captured ones, on the same device or another;
 //! - [`freedoms`] tells whether OpenCL allows such a difference;
 //! - [`poison`] varies the bytes that a correct kernel cannot depend on;
 //! - [`oclgrind`] runs the launch on that simulator, which sees each access.

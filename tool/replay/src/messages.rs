@@ -43,8 +43,6 @@ pub enum Variation {
     Poison(Poison),
     /// Each sampler takes the nearest pixel.
     Unfiltered,
-    /// The memory with this index starts with each bit inverted.
-    Inverted(usize),
 }
 
 /// Bytes of some memory that no kernel may read.

@@ -5,6 +5,7 @@
 
 use crate::{Failure, Poison, Run, Runner, Stretch, Variation};
 use ocl_loader_capture::decode::Folder;
+use ocl_loader_capture::element::Element;
 use ocl_loader_capture::location::Location;
 
 /// Runs with these are held against one with zeros. 0xFF makes a NaN or -1, which a maximum would
@@ -53,7 +54,7 @@ impl Experiment<'_> {
             if usual == poisoned {
                 continue;
             }
-            let element = memory.element_in_effect(&self.folder.before(memory)?, usual);
+            let element = memory.known_element().unwrap_or(Element::BYTE);
             let filler = poison.byte_for(index, Stretch::Unwritten);
             let is_still_filler = |byte: usize| {
                 (usual[byte], poisoned[byte]) == (0, filler) && memory.is_unwritten(byte)
@@ -92,7 +93,8 @@ impl Experiment<'_> {
                 }
                 let Some(effect) = self.effect_of(poison)? else { continue };
                 let start = if stretch == Stretch::PastEnd { memory.size - 1 } else { start };
-                let source = launch.locate(index, start, memory.element_in_effect(&[], &[]));
+                let source =
+                    launch.locate(index, start, memory.known_element().unwrap_or(Element::BYTE));
                 found.push(BadRead { stretch, source, size: memory.size, effect });
             }
         }

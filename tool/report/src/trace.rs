@@ -9,7 +9,7 @@ use ocl_loader_model::{Call, Effect, NoMemory};
 use ocl_loader_process::launch::describe_end;
 use ocl_loader_process::sharing::now;
 use ocl_loader_session::Options;
-use ocl_loader_session::sink::{Append, Sink};
+use ocl_loader_session::sink::{Append, Sink, quoted};
 use ocl_loader_session::{Observer, Process, Session};
 use ocl_loader_terminal::output;
 use ocl_loader_wire::record::{CallBegan, CallEnded};
@@ -225,6 +225,15 @@ pub fn trace(options: Options, only: &[String], only_failures: bool) -> Result<i
     };
     if outcome.was_cut_short() && !is_json {
         tracer.sink.buffer.text("the program ").text(&describe_end(outcome.status)).text("\n");
+    }
+    if is_json {
+        for driver in &outcome.drivers_not_loaded {
+            tracer.sink.buffer.text("{\"driver_not_loaded\": ").text(&quoted(driver)).text("}\n");
+        }
+    } else if options.output.is_some() {
+        for note in outcome.notes_on_drivers() {
+            tracer.sink.buffer.text(&output::tame(&note)).text("\n");
+        }
     }
     tracer.sink.flush();
     outcome.caveats().into_iter().for_each(output::warning);

@@ -2,13 +2,14 @@
 
 use crate::session::{Observer, Process, Session};
 use anyhow::Result;
-use ocl_loader_capture::edits::Edits;
+use ocl_loader_capture::decode::Folder;
+use ocl_loader_capture::edits::{Edits, launch_folders};
 use ocl_loader_model::api::Function;
 use ocl_loader_terminal::output::{self, count};
 use ocl_loader_wire::launches::{Amended, Amendments, Passed};
 use ocl_loader_wire::{Mode, Record};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 #[derive(Default)]
@@ -16,10 +17,8 @@ pub struct Amending {
     /// `None` without `--replace`.
     edits: Option<Edits>,
     has_options: bool,
-    /// By the identifier of the edit.
+    /// How many programs each source was replaced in, by its digest.
     replaced: BTreeMap<String, usize>,
-    /// The builds that an edit did not fit, by the digest of their source.
-    with_other_includes: BTreeMap<String, usize>,
     builds: usize,
     binaries: usize,
 }
@@ -36,10 +35,7 @@ impl Amending {
 
     pub fn add(&mut self, amended: Amended) {
         match amended {
-            Amended::Source(edit) => *self.replaced.entry(edit).or_default() += 1,
-            Amended::OtherIncludes(source) => {
-                *self.with_other_includes.entry(source).or_default() += 1
-            }
+            Amended::Source(digest) => *self.replaced.entry(digest).or_default() += 1,
             Amended::Options => self.builds += 1,
             Amended::Binary => self.binaries += 1,
         }
@@ -49,30 +45,38 @@ impl Amending {
         let (mut notes, here) = (Vec::new(), std::env::current_dir().unwrap_or_default());
         for edit in self.edits.iter().flat_map(|edits| &edits.0) {
             let file = edit.file.strip_prefix(&here).unwrap_or(&edit.file).display();
-            let others = self.with_other_includes.get(&edit.original_digest);
-            notes.push(match (self.replaced.get(&edit.id()), others) {
-                (Some(times), _) => format!("replaced the source of {} with {file}", count(*times, "program")),
-                (None, Some(_)) => format!("nothing matched {file}"),
-                (None, None) => format!("nothing matched {file}: the program did not build the source that it was captured from"),
+            let headers = if edit.has_includes { ", and the headers saved with it" } else { "" };
+            notes.push(match self.replaced.get(&edit.original_digest) {
+                Some(times) => format!("replaced the source of {} with {file}{headers}", count(*times, "program")),
+                None => format!("nothing matched {file}: the program did not build the source that it was captured from"),
             });
-            notes.extend(others.map(|builds| {
-                let builds = count(*builds, "build");
-                format!("{builds} of that source did not get the edit, for including other files than were captured")
-            }));
         }
         if self.edits.as_ref().is_some_and(|edits| edits.0.is_empty()) {
             notes.push("nothing was replaced: no source in the capture has been edited".into());
         }
-        notes.extend(self.has_options.then(|| match self.builds {
-            0 => "nothing matched --build-options: the program made no build".into(),
-            builds => format!("added the options to {}", count(builds, "build")),
-        }));
+        if self.has_options {
+            notes.push(match self.builds {
+                0 => "nothing matched --build-options: the program made no build".into(),
+                builds => format!("added the options to {}", count(builds, "build")),
+            });
+        }
         if self.binaries > 0 {
             let programs = count(self.binaries, "program");
             notes.push(format!("{programs} came from a binary, whose code stays as it is; turn off the program's cache of builds"));
         }
         notes
     }
+}
+
+/// The files of the launches that `--replace` names.
+pub(crate) fn captured_files(command: &Command) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    if let Some(Amendments { replace: Some(capture), .. }) = Amendments::of(command) {
+        for launch in launch_folders(capture.as_ref())? {
+            files.extend(Folder::describe(&launch)?.files());
+        }
+    }
+    Ok(files)
 }
 
 struct Unobserved;

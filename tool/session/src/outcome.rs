@@ -18,6 +18,8 @@ pub struct Outcome {
     pub processes: usize,
     /// Functions of a driver that the program has got, and whose calls we cannot see.
     pub unseen_functions: BTreeSet<String>,
+    /// Registered drivers that failed to load in some process, which so lacked their devices.
+    pub drivers_not_loaded: BTreeSet<String>,
     pub gaps: Vec<Gap>,
     pub amending: crate::amendments::Amending,
 }
@@ -29,6 +31,7 @@ pub struct Coverage<'a> {
     pub complete: bool,
     gaps: &'a [Gap],
     unseen: &'a BTreeSet<String>,
+    drivers_not_loaded: &'a BTreeSet<String>,
     processes: usize,
     /// The program's own.
     status: Option<i32>,
@@ -66,6 +69,7 @@ impl Outcome {
             complete: self.is_complete(),
             gaps: &self.gaps,
             unseen: &self.unseen_functions,
+            drivers_not_loaded: &self.drivers_not_loaded,
             processes: self.processes,
             status: (!self.is_running).then(|| launch::exit_code(self.status)),
             running: self.is_running,
@@ -74,7 +78,13 @@ impl Outcome {
         }
     }
 
-    /// What a reader must know so as not to take silence for health.
+    pub fn notes_on_drivers(&self) -> impl Iterator<Item = String> {
+        self.drivers_not_loaded.iter().map(|driver| {
+            format!("a driver did not load, so the program had none of its devices: {driver}; `ocl-loader doctor -- PROGRAM` says why")
+        })
+    }
+
+    /// What the report does not cover, and what was unusual about the run.
     pub fn caveats(&self) -> Vec<String> {
         let mut caveats =
             Vec::from_iter(self.gaps.iter().map(|gap| format!("a process {}", gap.describe())));
@@ -88,6 +98,7 @@ impl Outcome {
                 "calls to these functions of the driver's are not seen: {functions}"
             ));
         }
+        caveats.extend(self.notes_on_drivers());
         caveats.extend(self.amending.notes());
         caveats
     }

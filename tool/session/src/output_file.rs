@@ -3,10 +3,12 @@
 //! A slip on the command line must cost no data. So a file is checked and opened first, and emptied
 //! only once the program has started.
 
+use crate::amendments::captured_files;
 use anyhow::{Context, Result, bail, ensure};
 use ocl_loader_process::launch::find_program;
 use ocl_loader_process::paths::{is_same_file, os_str};
 use ocl_loader_process::streams::{holds_data, inherited_for, is_marked_executable, write_all};
+use ocl_loader_wire::launches::{Amendments, Passed};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{Read, Write};
@@ -25,11 +27,17 @@ pub struct OutputFile {
 impl OutputFile {
     /// Leaves the file's content as it is.
     pub fn open(path: &Path, command: &Command) -> Result<Self> {
-        Self::open_unless_precious(path, command)
+        let is_captured = captured_files(command)?.iter().any(|file| is_same_file(file, path));
+        ensure!(
+            !is_captured,
+            "cannot write {}: it is part of the capture that --replace names",
+            path.display()
+        );
+        Self::open_if_safe(path, command)
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
-    fn open_unless_precious(path: &Path, command: &Command) -> Result<Self> {
+    fn open_if_safe(path: &Path, command: &Command) -> Result<Self> {
         let before = path.metadata().ok();
         if let Some(existing) = before.as_ref().filter(|existing| holds_data(existing)) {
             ensure!(existing.is_file(), "it is a disk");
@@ -47,10 +55,12 @@ impl OutputFile {
         }
         let file = File::options().write(true).create(true).truncate(false).open(path)?;
         let must_be_emptied = file.metadata().is_ok_and(|opened| opened.is_file());
-        let made = path.canonicalize().ok().filter(|_| before.is_none() && must_be_emptied);
+        let made =
+            if before.is_none() && must_be_emptied { path.canonicalize().ok() } else { None };
         let output = Self { path: path.into(), file, must_be_emptied, made };
         // After the opening, so that a file which the program is yet to write is recognised too.
-        if must_be_emptied && files_named_by(command).any(|named| is_same_file(&named, path)) {
+        if must_be_emptied && files_named_by(command).iter().any(|named| is_same_file(named, path))
+        {
             bail!("the command names that file too");
         }
         Ok(output)
@@ -102,16 +112,21 @@ fn is_program(path: &Path) -> bool {
 
 /// All that may be a file in the command, also inside a word, as in `--input=a.csv`, `-ia.csv` or
 /// the script of `sh -c`.
-fn files_named_by(command: &Command) -> impl Iterator<Item = PathBuf> {
+fn files_named_by(command: &Command) -> Vec<PathBuf> {
     let program = find_program(command.get_program().as_ref());
-    let pieces = command.get_args().flat_map(pieces_of).map(|piece| os_str(piece).into());
-    program.into_iter().chain(pieces)
+    let build_options = Amendments::of(command).and_then(|amendments| amendments.build_options);
+    let words = command.get_args().chain(build_options.as_deref().map(OsStr::new));
+    let pieces = words.flat_map(pieces_of).map(|piece| os_str(piece).into());
+    program.into_iter().chain(pieces).collect()
 }
 
 fn pieces_of(word: &OsStr) -> impl Iterator<Item = &[u8]> {
-    // Each list splits finer, since a name may hold the characters of the next.
+    // A file's name may itself have any of these characters, so the word is split in several ways.
     const SEPARATORS: [&[u8]; 4] = [b"", b"=", b"'\"", b"'\"= \t\n,:;@<>|&()`"];
     let word = word.as_encoded_bytes();
     let pieces = SEPARATORS.into_iter().flat_map(|ends| word.split(|byte| ends.contains(byte)));
-    pieces.flat_map(|piece| [Some(piece), piece.get(2..).filter(|_| piece[0] == b'-')]).flatten()
+    pieces.flat_map(|piece| match piece {
+        [b'-', _, value @ ..] => vec![piece, value],
+        _ => vec![piece],
+    })
 }

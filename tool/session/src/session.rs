@@ -37,6 +37,9 @@ impl Process {
             Notice::Exiting => self.has_reached_exit = true,
             Notice::Amended(amended) => outcome.amending.add(amended.clone()),
             Notice::UnseenFunction(name) => _ = outcome.unseen_functions.insert(name.clone()),
+            Notice::DriverNotLoaded(driver) => {
+                _ = outcome.drivers_not_loaded.insert(driver.clone())
+            }
             _ => {}
         }
     }

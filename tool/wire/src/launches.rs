@@ -2,6 +2,7 @@
 //!
 //! Any command may have these wishes, so each has a variable of its own.
 
+use ocl_loader_capture::types::StatedType;
 use ocl_loader_model::Site;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -63,6 +64,8 @@ pub struct CaptureSettings {
     pub is_for_user: bool,
     /// Whether every launch is looked at for a new NaN or infinity.
     pub finds_nan: bool,
+    /// From `--type`.
+    pub types: Vec<StatedType>,
     /// In bytes, for all processes together.
     pub limit: u64,
     /// How long a call may be held up by a wait for the device.
@@ -97,10 +100,8 @@ impl Passed for Amendments {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Amended {
-    /// The edit with this identifier has replaced a source.
+    /// An edit has replaced the source with this digest.
     Source(String),
-    /// A build of the source with this digest includes other files than its edits, and got none.
-    OtherIncludes(String),
     /// A build of source or IL has got the options.
     Options,
     /// The program has loaded a binary, which neither can change.

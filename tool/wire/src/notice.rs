@@ -22,6 +22,8 @@ pub enum Notice {
     },
     /// The program has got a function of its driver that we cannot see.
     UnseenFunction(String),
+    /// A registered driver that is missing from the process: its entry and its library.
+    DriverNotLoaded(String),
     /// The text of the programs that have this [`Build::content`].
     Source {
         content: u64,

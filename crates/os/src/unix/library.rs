@@ -77,7 +77,7 @@ impl SharedLibrary {
     }
 
     /// Another reference to the library of this name. It loads nothing.
-    pub(super) fn if_loaded(name: &CStr) -> Option<Self> {
+    pub fn if_loaded(name: &CStr) -> Option<Self> {
         Self::open(name, libc::RTLD_NOLOAD).ok()
     }
 

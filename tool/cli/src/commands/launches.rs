@@ -17,16 +17,24 @@ pub fn capture(options: CaptureOptions, prober: &Prober) -> Result<i32> {
 }
 
 pub fn replay(options: ReplayOptions, prober: &Prober) -> i32 {
-    let ReplayOptions { folder, devices, repeat, tolerance, timeout, json } = options;
-    let (tolerance, timeout) = (tolerance.tolerance, timeout.replay_timeout);
-    let options = launches::ReplayOptions { folder, devices, repeat, tolerance, timeout, json };
+    let ReplayOptions { folder, devices, repeat, types, tolerance, timeout, json } = options;
+    let (tolerance, timeout) = (tolerance.into(), timeout.replay_timeout);
+    let options = launches::ReplayOptions {
+        folder,
+        devices,
+        repeat,
+        types: types.types,
+        tolerance,
+        timeout,
+        json,
+    };
     launches::replay(options, prober)
 }
 
 pub fn compare(options: CompareOptions, prober: &Prober) -> Result<i32> {
     let CompareOptions { with, save, tolerance, sampling, timeout, inspect } = options;
     let (tolerance, timeout, sampling) =
-        (tolerance.tolerance, timeout.replay_timeout, sampling.with_patience(prober.timeout));
+        (tolerance.into(), timeout.replay_timeout, sampling.with_patience(prober.timeout));
     launches::compare(
         inspect::prepare(inspect, prober)?,
         launches::CompareOptions { with, save, tolerance, timeout, sampling },
@@ -40,7 +48,7 @@ pub fn deep(
 ) -> Result<launches::DeepOptions> {
     ensure!(
         deep || nan || !sampling.is_selective(),
-        "--kernel, --launch and --every need --deep or --nan"
+        "--kernel, --launch, --every and --type need --deep or --nan"
     );
     let (timeout, sampling) = (timeout.replay_timeout, sampling.with_patience(prober.timeout));
     Ok(launches::DeepOptions { replays: deep, finds_nan: nan, timeout, sampling })

@@ -3,14 +3,14 @@
 mod report;
 
 use super::collector::{Collector, Saved};
-use super::{Passed, Sampling, devices};
+use super::{Passed, Sampling, Tolerance, devices};
 use anyhow::{Context, Result, bail};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::Device;
 use ocl_loader_capture::{encode, reproducer};
 use ocl_loader_probe::Prober;
 use ocl_loader_process::scratch::Scratch;
-use ocl_loader_replay::judge::{self, Pair, Verdict};
+use ocl_loader_replay::judge::{Comparison, Judge, Target, Verdict};
 use ocl_loader_replay::{Failure, Runner, oclgrind};
 use ocl_loader_session::Options;
 use ocl_loader_session::Session;
@@ -34,7 +34,7 @@ pub struct CompareOptions {
     pub with: Option<OsString>,
     /// Where the first launch that differs is saved.
     pub save: PathBuf,
-    pub tolerance: f64,
+    pub tolerance: Tolerance,
     pub timeout: Duration,
     pub sampling: Sampling,
 }
@@ -49,7 +49,7 @@ struct Comparer<'a> {
     findings: Findings,
 }
 
-/// Fails before the program has run, where it is plain that there will be no second device.
+/// Called before the program runs, so that a missing second device costs the user no wait.
 fn second_runner(options: &CompareOptions, prober: &Prober) -> Result<Runner> {
     if let Some(list) = &options.with {
         return devices::start_on("--with", list, options.timeout, prober);
@@ -104,51 +104,64 @@ impl Comparer<'_> {
         Some(allowed.min_by_key(|(_, device)| rank(device))?.0)
     }
 
-    /// Gives the second device too.
-    fn judge(&mut self, folder: &Folder) -> Result<(Verdict, Device), Failure> {
-        let first = &folder.launch.device;
+    /// The index of the second device, which the report is to name.
+    fn choose_second(&mut self, first: &Device) -> Result<usize, Failure> {
         let second = self.second_device(first).ok_or(Failure::because(NO_SECOND_DRIVER))?;
-        let with = self.other.devices[second].clone();
-        if !self.findings.with.contains(&with) {
+        let with = &self.other.devices[second];
+        if !self.findings.with.contains(with) {
             self.findings.with.push(with.clone());
             if self.options.with.is_none() && with.platform == oclgrind::PLATFORM {
                 output::warning(ONLY_A_SIMULATOR);
             }
         }
-        let pair = Pair {
-            first: self.own.find(first).map(|device| (&mut self.own, device)),
-            second: (&mut self.other, second),
-        };
-        Ok((judge::between_devices(folder, pair, self.options.tolerance)?, with))
+        Ok(second)
     }
 
-    fn compare(&mut self, saved: &Saved, folder: &Folder) {
-        let judged = self.judge(folder);
-        let findings = &mut self.findings;
-        let (differences, failure, with) = match judged {
-            Ok((Verdict::Identical, _)) => return findings.identical += 1,
-            Ok((Verdict::WithinTolerance, _)) => return findings.within_tolerance += 1,
-            Ok((Verdict::Differs(differences), with)) => (differences, None, with),
-            Ok((Verdict::Crashes(failure), with)) => (Vec::new(), Some(failure), with),
-            Err(failure) => return findings.not_compared.add_failure(saved, failure),
+    /// Adds the launch to the findings, or else says why it cannot be compared.
+    fn compare(&mut self, saved: &Saved, folder: &Folder) -> Result<(), Failure> {
+        let device = &folder.launch.device;
+        let second = self.choose_second(device)?;
+        let first = self.own.find(device).map(|device| Target { runner: &mut self.own, device });
+        let judge = Judge::new(folder, self.options.tolerance)?;
+        let verdict =
+            judge.between_devices(first, Target { runner: &mut self.other, device: second })?;
+        let (comparison, failure) = match verdict {
+            Verdict::Compared(comparison) => (comparison, None),
+            Verdict::Crashes(failure) => (Comparison::default(), Some(failure)),
         };
-        findings.differing_launches += 1;
-        if findings.differing.iter().any(|known| known.kernel == saved.name()) {
-            return;
+
+        let findings = &mut self.findings;
+        let is_certain = comparison.differs() || failure.is_some();
+        let mismatches = if is_certain {
+            findings.differing_launches += 1;
+            &mut findings.differing
+        } else if !comparison.disagreements.is_empty() {
+            findings.undecided_launches += 1;
+            &mut findings.undecided
+        } else if comparison.is_identical {
+            findings.identical += 1;
+            return Ok(());
+        } else {
+            findings.within_tolerance += 1;
+            return Ok(());
+        };
+        if mismatches.iter().any(|known| known.kernel == saved.name()) {
+            return Ok(());
         }
-        let is_first = findings.differing.is_empty();
-        let copy = is_first.then(|| save_or_tell(folder, &self.options.save)).flatten();
-        findings.differing.push(Mismatch {
+        let is_saved = is_certain && mismatches.is_empty();
+        mismatches.push(Mismatch {
             kernel: saved.name().into(),
             launch: saved.number,
             stack: self.symbols.stack(&saved.frames),
-            device: folder.launch.device.clone(),
-            with,
-            differences,
+            device: device.clone(),
+            with: self.other.devices[second].clone(),
+            differences: comparison.disagreements,
+            imprecise: judge.freedoms.imprecise(),
             failure,
-            folder: copy,
+            folder: if is_saved { save_or_tell(folder, &self.options.save) } else { None },
             unfollowed_includes: folder.unfollowed_includes(),
         });
+        Ok(())
     }
 }
 
@@ -160,7 +173,7 @@ pub fn compare(mut options: Options, own: CompareOptions, prober: &Prober) -> Re
     else {
         return Ok(2);
     };
-    // A session waits for all of the tool's children.
+    // A session waits until all of the tool's children have ended, which would include this worker.
     other.end_worker();
     let (scratch, program_devices) = (Scratch::swept()?, devices::of_program(&options.command));
     own.sampling.settings(&scratch.0, Selection::Sample).pass_to(&mut options.command);
@@ -183,7 +196,9 @@ pub fn compare(mut options: Options, own: CompareOptions, prober: &Prober) -> Re
     for (index, (saved, folder)) in launches.iter().enumerate() {
         let (number, all) = (index + 1, launches.len());
         progress.show(&format!("Comparing launch {number} of {all}: {}...", saved.name()));
-        comparer.compare(saved, folder);
+        if let Err(failure) = comparer.compare(saved, folder) {
+            comparer.findings.not_compared.add_failure(saved, failure);
+        }
     }
     drop(progress);
 

@@ -2,16 +2,17 @@
 
 use crate::collector::Omissions;
 use crate::text::*;
-use ocl_loader_capture::compare::Difference;
+use ocl_loader_capture::compare::Tolerance;
 use ocl_loader_capture::format::Device;
 use ocl_loader_replay::Failure;
+use ocl_loader_replay::judge::Disagreement;
 use ocl_loader_session::outcome::{Coverage, Outcome};
 use ocl_loader_session::stack::put_stack;
 use ocl_loader_session::symbols::Place;
 use ocl_loader_terminal::output::{BAD, BOLD, GOOD, NOTABLE, PLAIN, Page, count};
 use serde::Serialize;
 
-/// The first launch of a kernel that differs.
+/// A kernel's first launch whose results are not the same on both devices.
 #[derive(Serialize)]
 pub struct Mismatch {
     pub kernel: String,
@@ -19,17 +20,20 @@ pub struct Mismatch {
     pub stack: Vec<Place>,
     pub device: Device,
     pub with: Device,
-    pub differences: Vec<Difference>,
+    pub differences: Vec<Disagreement>,
+    /// The functions and options in its program that trade precision for speed.
+    pub imprecise: Vec<String>,
     /// In place of the differences, if it has crashed on the second device.
     pub failure: Option<Failure>,
-    /// Where it is saved. Only the first of all is.
+    /// Where it is saved. Only the first that certainly differs is.
     pub folder: Option<String>,
     pub unfollowed_includes: Vec<String>,
 }
 
 #[derive(Default, Serialize)]
 pub struct Findings {
-    pub tolerance: f64,
+    #[serde(flatten)]
+    pub tolerance: Tolerance,
     /// The second devices.
     pub with: Vec<Device>,
     pub identical: usize,
@@ -37,6 +41,9 @@ pub struct Findings {
     /// In the order of the program's calls.
     pub differing: Vec<Mismatch>,
     pub differing_launches: usize,
+    /// The kernels whose results differ, but may both be right.
+    pub undecided: Vec<Mismatch>,
+    pub undecided_launches: usize,
     pub not_compared: Omissions,
     pub unmatched_kernels: Vec<String>,
 }
@@ -47,7 +54,7 @@ pub enum Conclusion {
     /// Each launch that was taken has been compared, and matches.
     Same,
     Different,
-    /// No difference was found, but there may be one in what was not compared.
+    /// No difference was found, but there may be one in what was not compared or not decided.
     Incomplete,
 }
 
@@ -64,7 +71,12 @@ impl Mismatch {
     fn put(&self, page: &mut Page) {
         let Self { kernel, launch, device, with, .. } = self;
         page.line(BOLD, format_args!("kernel {kernel}, launch {launch}"));
-        put_differences(page, &self.differences, [&format!("on {device}"), &format!("on {with}")]);
+        put_disagreements(
+            page,
+            &self.differences,
+            [&format!("on {device}"), &format!("on {with}")],
+        );
+        put_imprecise(page, &self.imprecise);
         if let Some(Failure { reason, log, .. }) = &self.failure {
             page.line(PLAIN, format_args!("  on {with}, {reason}"));
             put_log(page, log.as_deref());
@@ -80,7 +92,7 @@ impl Mismatch {
 
 impl Findings {
     fn compared(&self) -> usize {
-        self.identical + self.within_tolerance + self.differing_launches
+        self.identical + self.within_tolerance + self.differing_launches + self.undecided_launches
     }
 }
 
@@ -88,6 +100,7 @@ impl<'a> Report<'a> {
     pub fn new(findings: &'a Findings, outcome: &'a Outcome) -> Self {
         let is_whole = findings.compared() > 0
             && findings.not_compared.launches() == 0
+            && findings.undecided_launches == 0
             && findings.unmatched_kernels.is_empty()
             && outcome.gaps.is_empty();
         let verdict = match findings.differing.is_empty() {
@@ -103,19 +116,23 @@ impl<'a> Report<'a> {
     fn summary(&self) -> String {
         let Findings { identical, within_tolerance, tolerance, differing_launches, .. } =
             self.findings;
-        let omitted = match self.findings.not_compared.launches() {
-            0 => String::new(),
-            launches => format!(", {launches} not compared"),
-        };
+        let mut omitted = String::new();
+        if let launches @ 1.. = self.findings.undecided_launches {
+            omitted += &format!(", {launches} undecided");
+        }
+        if let launches @ 1.. = self.findings.not_compared.launches() {
+            omitted += &format!(", {launches} not compared");
+        }
         let headline = match self.verdict {
             _ if self.findings.compared() == 0 => return "nothing was compared".into(),
+            Conclusion::Incomplete if !self.findings.undecided.is_empty() => "no verdict".into(),
             Conclusion::Incomplete => "not everything was compared".into(),
             _ => count(self.findings.differing.len(), "differing kernel"),
         };
         let with = Vec::from_iter(self.findings.with.iter().map(Device::to_string)).join(" and ");
         format!(
             "{headline} on {with}; of the launches, {identical} identical, {within_tolerance} within \
-             the tolerance of {tolerance:e}, {differing_launches} different{omitted}"
+             {tolerance}, {differing_launches} different{omitted}"
         )
     }
 
@@ -124,6 +141,9 @@ impl<'a> Report<'a> {
         for (index, mismatch) in self.findings.differing.iter().enumerate() {
             let label = if index == 0 { "first difference: " } else { "later difference: " };
             mismatch.put(page.put(BAD, label));
+        }
+        for mismatch in &self.findings.undecided {
+            mismatch.put(page.put(NOTABLE, "undecided: "));
         }
         self.findings.not_compared.put(&mut page, "not compared");
         put_notes(&mut page, self.findings.unmatched_kernels.iter().map(note_on_kernel));

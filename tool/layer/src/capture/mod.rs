@@ -35,7 +35,9 @@ use std::sync::OnceLock;
 static SETTINGS: OnceLock<CaptureSettings> = OnceLock::new();
 
 pub fn start() {
-    _ = CaptureSettings::passed().map(|settings| SETTINGS.set(settings));
+    if let Some(settings) = CaptureSettings::passed() {
+        _ = SETTINGS.set(settings);
+    }
 }
 
 #[inline]

@@ -8,7 +8,7 @@ use super::saving::Saving;
 use super::{Outgoing, Sample, settings};
 use crate::call::Intercepted;
 use crate::driver::Live;
-use crate::{amend, process};
+use crate::process;
 use anyhow::Result;
 use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::{Language, SpecializationConstant};
@@ -178,9 +178,6 @@ fn recipe_of_build(call: &Intercepted) -> Option<Arc<Recipe>> {
         _ => return None,
     };
     let mut variants = given(program).filter(|given| !given.is_empty())?;
-    if let Some(source) = amend::selected_source(program) {
-        variants = vec![(0, Code::new(Language::Source, source))];
-    }
     let options = call.string_at(options)?;
     let headers = call.headers(|header| Some(given(header)?.pop()?.1.content));
     for (_, code) in &mut variants {

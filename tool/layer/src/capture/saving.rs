@@ -148,11 +148,8 @@ impl Saving {
             if has_results {
                 self.publish()?;
             }
-            if settings().finds_nan {
-                self.look_for_nan()?;
-            }
             self.is_kept = self.is_wanted();
-            Ok(())
+            if settings().finds_nan { self.look_for_nan() } else { Ok(()) }
         };
         let result = finish();
         self.sample.unless_failed(result);

@@ -2,8 +2,9 @@
 
 use super::os_str;
 use nix::libc;
+use ocl_loader_os::SharedLibrary;
 use ocl_loader_os::unix::inspect_image_at;
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -54,6 +55,15 @@ pub fn mapped_file(address: usize) -> Option<(PathBuf, usize)> {
         inspect_image_at(address, |image| (os_str(image.name.to_bytes()).to_owned(), image.base))?;
     let file = if name.is_empty() { std::env::current_exe() } else { std::path::absolute(name) };
     Some((file.ok()?, base))
+}
+
+/// The library with this name or path, if the process has loaded it. This loads nothing.
+pub fn loaded_library(name: &Path) -> Option<SharedLibrary> {
+    // The dynamic linker opens the file to recognise it, which would block on a pipe.
+    if name.exists() && !name.is_file() {
+        return None;
+    }
+    SharedLibrary::if_loaded(&CString::new(name.as_os_str().as_encoded_bytes()).ok()?)
 }
 
 /// The addresses of the code of the program or library that holds this one.

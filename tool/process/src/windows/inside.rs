@@ -7,6 +7,7 @@ use ocl_loader_os::windows::wide::decode;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use windows_sys::Win32::System::Diagnostics::Debug::*;
+use windows_sys::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows_sys::Win32::System::ProcessStatus::*;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
@@ -43,6 +44,13 @@ pub fn is_last_thread() -> bool {
 pub fn mapped_file(address: usize) -> Option<(PathBuf, usize)> {
     let module = SharedLibrary::containing(address)?;
     Some((std_path(&module.path()?).into(), module.base()))
+}
+
+/// The library with this name or path, if the process has loaded it. This loads nothing.
+pub fn loaded_library(name: &Path) -> Option<SharedLibrary> {
+    // SAFETY: a string that ends with a NUL.
+    let module = unsafe { GetModuleHandleW(wide(name).as_ptr()) };
+    if module.is_null() { None } else { SharedLibrary::containing(module.addr()) }
 }
 
 /// The addresses of the program or library that holds this one.

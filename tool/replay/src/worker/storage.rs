@@ -82,9 +82,6 @@ impl<'a> Storage<'a> {
             for range in memory.unwritten.iter().filter(|_| poison.is_some()) {
                 own[range.start as usize..range.end as usize].fill(byte_for(Stretch::Unwritten));
             }
-            if matches!(variation, Some(Variation::Inverted(inverted)) if inverted == index) {
-                own.iter_mut().for_each(|byte| *byte = !*byte);
-            }
             if memory.address().is_some() {
                 storage.move_pointers(own)?;
             }

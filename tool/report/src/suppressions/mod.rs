@@ -30,7 +30,7 @@ impl Suppressed {
             [(self.errors, "error"), (self.warnings, "warning"), (self.leaks, "leaked object")];
         let parts = all.into_iter().filter(|(number, _)| *number > 0);
         let parts = Vec::from_iter(parts.map(|(number, noun)| count(number, noun)));
-        (!parts.is_empty()).then(|| parts.join(" and ") + " suppressed")
+        if parts.is_empty() { None } else { Some(parts.join(" and ") + " suppressed") }
     }
 }
 
@@ -59,7 +59,8 @@ impl Suppressions {
         }
         let output = output.map(|path| OutputFile::open(path, command)).transpose()?;
         if let Some(output) = &output {
-            let parsed = output.content().map_err(Into::into).and_then(|text| format::parse(&text));
+            let parsed =
+                output.content().map_err(Into::into).and_then(|text| entries_to_add_to(&text));
             parsed.with_context(|| format!("cannot add to {}", output.path.display()))?;
         }
         for path in inputs.iter().chain(output.iter().map(|output| &output.path)) {
@@ -89,13 +90,22 @@ impl Suppressions {
     }
 }
 
+/// The entries of a file that is to be added to. `None` for an empty one.
+fn entries_to_add_to(text: &[u8]) -> Result<Option<Vec<Entry>>> {
+    let entries = format::parse(text)?;
+    // Lines that all start with `#` may be comments, but they may as well be a C header.
+    let is_blank = String::from_utf8_lossy(text).trim_start_matches('\u{feff}').trim().is_empty();
+    ensure!(entries.is_some() || is_blank, "it is not empty, and has no line `version 1`");
+    Ok(entries)
+}
+
 /// Only ever adds to the end, and only what the file does not cover yet. Gives how many.
 fn add_entries(output: &mut OutputFile, subjects: impl Iterator<Item = Subject>) -> Result<usize> {
     // Read anew, since the user may have edited it while the program ran.
     let before = output.content()?;
     let mut text =
         String::from(if matches!(before[..], [] | [.., b'\n' | b'\r']) { "" } else { "\n" });
-    let mut entries = format::parse(&before)?.unwrap_or_else(|| {
+    let mut entries = entries_to_add_to(&before)?.unwrap_or_else(|| {
         text += &format::header();
         Vec::new()
     });

@@ -92,6 +92,7 @@ impl Plan {
         plan.blocks = blocks;
         plan.reaches_any_block = kernel.reaches_any_block;
         plan.add_arguments(live, &kernel.arguments)?;
+        plan.launch.settle_types(&settings().types);
         plan.add_blocks(|block| kernel.listed_blocks.contains(&block.id));
         Ok(plan)
     }
@@ -135,7 +136,15 @@ impl Plan {
         };
         let (before, after) = (format!("{stem}.before.npy"), format!("{stem}.after.npy"));
         let size = pieces.iter().map(|piece| piece.size() as u64).sum();
-        self.launch.memory.push(Memory { before, after, size, element, storage, unwritten });
+        self.launch.memory.push(Memory {
+            before,
+            after,
+            size,
+            element,
+            is_type_stated: false,
+            storage,
+            unwritten,
+        });
         self.pieces.push(pieces);
         index
     }
