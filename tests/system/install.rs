@@ -21,8 +21,10 @@ fn the_library_is_hardened() {
 
 #[test]
 fn the_packages_have_the_projects_version() {
+    // The heading of the next release may come first.
+    let changes = std::fs::read_to_string(built::source_root().join("CHANGELOG.md")).unwrap();
+    assert!(changes.contains(concat!("\n## ", env!("CARGO_PKG_VERSION"), "\n")));
     for (file, before) in [
-        ("CHANGELOG.md", "## "),
         ("debian/changelog", "ocl-loader ("),
         ("packaging/conda/recipe.yaml", "  version: "),
         ("packaging/rpm/ocl-loader.spec", "Version:        "),

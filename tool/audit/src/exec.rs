@@ -1,9 +1,12 @@
-//! Keeps `LD_AUDIT` from a child that could not load this library.
+//! Keeps `LD_AUDIT` from a child that could not load this library, or that it would harm.
 //!
-//! That child's dynamic linker would complain on the child's stderr. It happens after a change of
-//! user, root or mounts, and in a program for another processor. So the program's calls that start
-//! another are bound to the wrappers here, which then take this library off the list. They also tell
-//! the doctor what was run, so that it can name the programs from which it hears nothing.
+//! After a change of user, root or mounts, and in a program for another processor, the child's
+//! dynamic linker would complain on the child's stderr. Under valgrind, any audit library causes
+//! errors in glibc's clean-up at exit.
+//!
+//! So the program's calls that start another are bound to the wrappers here, which take this library
+//! off the list in those cases. They also tell the doctor what was run, so that it can name the
+//! programs from which it hears nothing.
 
 use crate::elf::{Elf, Symbol, our_machine};
 use crate::start::{AUDIT_VARIABLE, Strings, each, value_of};
@@ -59,9 +62,11 @@ unsafe extern "C" fn bind(
 ) -> usize {
     // SAFETY: glibc passes a C string.
     let (name, address) = (unsafe { CStr::from_ptr(name) }, symbol.st_value as usize);
-    let index = WRAPPED.iter().position(|wrapped| wrapped.name == name);
     // `dlsym` is reported for every library, so its result need not be the C library's function.
-    match index.filter(|_| flags & LA_SYMB_DLSYM == 0) {
+    if flags & LA_SYMB_DLSYM != 0 {
+        return address;
+    }
+    match WRAPPED.iter().position(|wrapped| wrapped.name == name) {
         // A name may have several versions, of which only the first is wrapped.
         Some(index) if [0, address].contains(&ORIGINALS[index].load(Relaxed)) => {
             ORIGINALS[index].store(address, Relaxed);
@@ -122,7 +127,11 @@ unsafe fn without_audit_if_unusable(
         return start();
     };
     copy[..item.len()].copy_from_slice(item);
-    if can_load(program, copy) {
+    // valgrind's launcher sets this for the program that runs the user's.
+    // SAFETY: the caller's promise.
+    let is_under_valgrind = unsafe { each(environment) }
+        .any(|variable| value_of(variable, "VALGRIND_LAUNCHER").is_some());
+    if !is_under_valgrind && can_load(program, copy) {
         return start();
     }
     let (place, length) = (item.as_ptr().cast_mut(), item.len());
@@ -141,7 +150,10 @@ fn can_load(program: &CStr, mut library: [u8; 1024]) -> bool {
     // Only the dynamic linker can expand this, so the folder above it is tested.
     const PLATFORM: &[u8] = b"/$PLATFORM/";
     let platform = library.windows(PLATFORM.len()).position(|text| text == PLATFORM);
-    platform.inspect(|end| library[*end] = 0);
+    if let Some(end) = platform {
+        library[end] = 0;
+    }
+    // On x86-64, `$PLATFORM` leads a 32-bit program to a library of its own, which does nothing.
     let is_built_for =
         |machine| machine == our_machine() || (machine == libc::EM_386 && platform.is_some());
     // Opening a device can have effects, and a bare name is yet to be searched for.

@@ -5,8 +5,6 @@
 //! It must not change the program. So it never prints or waits, and keeps no descriptor between
 //! calls. It uses neither the program's C library nor its `errno`. [`static_tls`] and [`exec`] undo
 //! the two side effects of `LD_AUDIT` itself.
-//!
-//! `i386.s` sends the same messages from a 32-bit program on x86-64.
 
 #![cfg(target_os = "linux")]
 #![no_std]

@@ -1,6 +1,6 @@
 //! The messages that the audit library writes to the doctor's named pipe.
 //!
-//! `tool/process` compiles this file too, and `i386.s` repeats its numbers.
+//! `tool/process` compiles this file too.
 
 /// Holds the path of the pipe.
 pub const PIPE_VARIABLE: &str = "OCL_LOADER_AUDIT_PIPE";

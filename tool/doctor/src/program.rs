@@ -69,8 +69,10 @@ fn judge_run(
     let has_problem = reports.iter().flat_map(|report| &report.drivers).any(Finding::is_problem);
     let is_explained = |findings: &[Finding]| findings.iter().any(Finding::is_problem);
     if reports.is_empty() && !is_explained(&findings) {
-        let finding =
-            Finding::problem(Verdict::NoLoader, "no process of it asked for an OpenCL loader");
+        let has_missed_some = findings.iter().any(|it| it.verdict == Verdict::NotWatched);
+        let verb = if has_missed_some { "was seen to ask" } else { "asked" };
+        let message = format!("no process of it {verb} for an OpenCL loader");
+        let finding = Finding::problem(Verdict::NoLoader, message);
         findings.push(finding.detail(Native::UNSEEN_CHILDREN));
     } else if !has_device && !has_problem && !is_explained(&findings) {
         findings.push(

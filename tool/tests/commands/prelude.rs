@@ -14,7 +14,14 @@ pub fn relocated_tool() -> std::path::PathBuf {
     static FOLDER: std::sync::LazyLock<std::path::PathBuf> = std::sync::LazyLock::new(|| {
         // The tool looks for the loader beside itself.
         built::relocated_loader();
-        built::relocated_build(&["--manifest-path", "tool/Cargo.toml", "--workspace"])
+        let manifest = "--manifest-path=tool/Cargo.toml";
+        // With unwinding, the audit library would bring `std` and its libraries into programs.
+        built::relocated_build(&[
+            manifest,
+            "-pocl-loader-audit",
+            "--config=profile.dev.panic='abort'",
+        ]);
+        built::relocated_build(&[manifest, "--workspace", "--exclude=ocl-loader-audit"])
     });
     FOLDER.join("ocl-loader")
 }

@@ -94,3 +94,25 @@ fn a_program_with_much_thread_local_storage_starts_and_is_seen() {
     let script = "LD_PRELOAD=./big.so ./script word";
     assert_eq!(printed(&bed, script), "./script word /bin/sh,./script,word,\n");
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_32_bit_child_prints_only_its_own_words_and_is_named_as_not_seen() {
+    let bed = with_lister(&[]);
+    let source = built::source_root().join("tool/tests/clients/no_start_files.c");
+    let flags = ["-m32", "-nostdlib", "/lib32/libc.so.6", "-o", "bin/small"];
+    bed.execute(bed.command("cc").arg(source).args(flags)).ok();
+    assert_eq!(printed(&bed, "bin/small; env small"), "ran\nran\n");
+    let report = examine(&bed, &["sh", "-c", "./app; bin/small"]);
+    report.finding("not-watched", &["small was run"]);
+}
+
+#[test]
+fn valgrind_finds_no_error_of_its_making() {
+    let bed = with_lister(&[]);
+    let script = "valgrind --quiet --error-exitcode=9 /bin/echo clean; echo $?";
+    assert_eq!(printed(&bed, script), "clean\n0\n");
+    let report = examine(&bed, &["valgrind", "./app"]);
+    report.finding("not-watched", &["valgrind"]);
+    report.finding("no-loader", &["was seen to ask"]);
+}

@@ -110,50 +110,6 @@ fn a_program_that_fails_or_has_no_loader_is_never_healthy() {
     assert_eq!(bed.tool(&["doctor", "--", "./absent"]).code, Some(127));
 }
 
-#[test]
-#[cfg(target_arch = "x86_64")]
-fn our_own_loader_is_known_in_a_32_bit_program() {
-    let bed = real_bed(&built::our_loader(), &[POCL]);
-    let script = r#"
-        link="cc -m32 -nostdlib -Wl,--no-as-needed -xassembler - -xnone"
-        echo ".asciz \"$1\"" | $link -shared -o libOpenCL.so.1 -Wl,-soname,libOpenCL.so.1
-        echo '.globl _start; _start: mov $1, %eax; int $0x80' | $link -o app libOpenCL.so.1 -Wl,-rpath,$PWD
-        "$0" doctor -- ./app"#;
-    for (text, name) in [("OCL_ICD_INHERIT_DRIVERS", "got ocl-loader"), ("", "another loader (one")]
-    {
-        let tool = made_tool();
-        let report = bed.execute(bed.command("sh").args(["-c", script]).arg(tool).arg(text)).stdout;
-        assert!(report.contains(&format!("{name} for 32-bit x86")), "{report}");
-    }
-}
-
-#[test]
-#[cfg(target_arch = "x86_64")]
-fn a_32_bit_program_is_seen_with_its_drivers_and_its_variables() {
-    let bed = on_ocl_icd();
-    let script = r#"
-        build() { echo "$1" | cc -w -m32 -fPIC -nostdlib -Wl,--no-as-needed -xc - -xnone $2; }
-        mkdir own; libc=/lib32/libc.so.6
-        build 'void clGetExtensionFunctionAddress() {}' '-shared -o own/driver32.so'
-        build 'int dlopen(); void start() { dlopen("driver32.so", 1); dlopen(GOOD, 1); }' \
-            "-DGOOD=\"$PWD/good.so\" -shared -o own/libOpenCL.so.1 -Wl,-soname,libOpenCL.so.1 $libc"
-        build 'void start(), _exit(); void _start() { start(); _exit(0); }' \
-            "-o app own/libOpenCL.so.1 $libc -Wl,--disable-new-dtags,-rpath,$PWD/own""#;
-    bed.execute(bed.command("sh").args(["-ec", script])).ok();
-    bed.entry("chosen/good.icd", bed.path("good.so"));
-    bed.entry("chosen/small.icd", "driver32.so");
-    bed.driver("other", "");
-    let script = "LONG=$(printf %09000d 0) OCL_ICD_VENDORS=chosen ./app";
-    let mut doctor = bed.command(made_tool());
-    doctor.env("OCL_ICD_VENDORS", "system").args(["doctor", "--json", "--", "sh", "-c", script]);
-    let report = Report::new(bed.execute(&mut doctor));
-    report.finding("other-loader", &["32-bit", "RPATH from file ./app"]);
-    report.finding("loaded", &["driver32.so"]);
-    report.finding("other-architecture", &["good.so"]);
-    report.finding("not-tried", &["OCL_ICD_VENDORS=chosen"]);
-    assert!(!report.0.to_string().contains("not-watched"), "{:#}", report.0);
-}
-
 /// Compiles a library with this SONAME into the folder.
 fn build_library(bed: &Bed, folder: &str, name: &str, source: &str, flags: &[&str]) {
     let source = bed.write(format!("{folder}/{name}.c"), source);

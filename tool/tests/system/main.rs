@@ -28,7 +28,6 @@ mod unseen;
 mod prelude {
     pub use harness::built::{DEBIAN_DRIVERS, POCL, ocl_icd};
     pub use harness::*;
-    pub use ocl_loader_api::*;
     pub use std::path::Path;
 
     /// The tool as `make` lays it out, with its libraries for 32-bit children.

@@ -7,7 +7,7 @@ mod doctor;
 mod endings;
 #[path = "../system/extensions.rs"]
 mod extensions;
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 #[path = "../../../tests/windows/prelude.rs"]
 mod loader_prelude;
 mod quoting;

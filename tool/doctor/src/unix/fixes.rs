@@ -9,7 +9,6 @@ use ocl_loader_os::unix::files::Error;
 use ocl_loader_os::unix::folders::Role;
 use ocl_loader_os::{Defect, Omission, Origin};
 use ocl_loader_probe::setup::Setup;
-use ocl_loader_process::libraries::OUR_ARCHITECTURE;
 use ocl_loader_process::paths::{exists, std_path, with_ending};
 use ocl_loader_terminal::shell;
 use std::ffi::OsStr;
@@ -105,7 +104,7 @@ impl Entry<'_> {
     }
 
     pub(super) fn explain_load_error(&self, library: &Path, text: &str) -> Finding {
-        load_error::explain(library, text, OUR_ARCHITECTURE.as_deref(), &|copy| self.point_to(copy))
+        load_error::explain(library, text, &|copy| self.point_to(copy))
     }
 
     pub(super) fn explain_omission(&self, omission: &Omission, finding: Finding) -> Finding {

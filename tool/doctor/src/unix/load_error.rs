@@ -14,24 +14,21 @@ use std::path::Path;
 /// Gives the command that makes the entry name another file.
 pub type PointTo<'a> = &'a dyn Fn(&Path) -> Option<String>;
 
-/// Explains a failure in this tool's own architecture, of a library that no entry names.
+/// The same as [`explain`], for a library that no entry names.
 pub fn explain_here(library: &Path, text: &str) -> Finding {
-    explain(library, text, libraries::OUR_ARCHITECTURE.as_deref(), &|_| None)
+    explain(library, text, &|_| None)
 }
 
-/// `architecture` is that of the process.
-pub fn explain(
-    library: &Path,
-    text: &str,
-    architecture: Option<&str>,
-    point_to: PointTo,
-) -> Finding {
-    let file = libraries::resolve(library).or_else(|| {
-        libraries::on_search_path(library.as_os_str()).next().filter(|_| is_bare(library))
-    });
+/// Finds the cause behind `text`, which is what `dlerror` gave for this library.
+pub fn explain(library: &Path, text: &str, point_to: PointTo) -> Finding {
+    let mut file = libraries::resolve(library);
+    if file.is_none() && is_bare(library) {
+        // A file of that name may be there, but for another architecture.
+        file = libraries::on_search_path(library.as_os_str()).next();
+    }
     let or_elsewhere = |finding: Finding| {
         let copies = library.file_name().map(copies).unwrap_or_default();
-        match copies.iter().find(|copy| libraries::architecture(copy).as_deref() == architecture) {
+        match copies.first() {
             Some(copy) => finding
                 .detail(format_args!("there is one at {}", copy.display()))
                 .fix(std::path::absolute(copy).ok().and_then(|copy| point_to(&copy))),
@@ -43,7 +40,9 @@ pub fn explain(
         return finding;
     }
     let theirs = file.as_deref().and_then(libraries::architecture);
-    if let Some((theirs, ours)) = theirs.zip(architecture).filter(|(theirs, ours)| theirs != ours) {
+    if let Some((theirs, ours)) =
+        theirs.zip(libraries::OUR_ARCHITECTURE.as_deref()).filter(|(theirs, ours)| theirs != ours)
+    {
         return or_elsewhere(judge::other_architecture(&theirs, ours));
     }
     let Some(Message { complaint, name, file: provider }) = message::parse(text) else {

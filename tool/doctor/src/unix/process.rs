@@ -14,7 +14,6 @@ use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_probe::view::lacking;
 use ocl_loader_probe::{Candidate, Id, Prober, Trial};
 use ocl_loader_process::environment::list;
-use ocl_loader_process::libraries;
 use ocl_loader_process::paths::is_same_file;
 use ocl_loader_process::unix::linker::message::{self, Complaint};
 use ocl_loader_process::unix::linker::trace::Search;
@@ -101,9 +100,7 @@ impl<'a> ProcessJudge<'a> {
         let (doctors_setup, setup) = (&process.doctors_setup, &process.setup);
         let (mut findings, file) = (Vec::new(), process.loader.file());
         // The start-up of this process once more, in a probe with its loader and its variables.
-        let repeated = libraries::is_native(file)
-            .then(|| process.prober(self.prober).through(file))
-            .transpose()?;
+        let repeated = process.prober(self.prober).through(file)?;
         for index in attempts(process.trace, file) {
             let search = &process.trace.searches[index];
             let id = setup
@@ -134,14 +131,14 @@ impl<'a> ProcessJudge<'a> {
                     continue;
                 }
                 None => {
-                    let finding = self.judge_loaded(process, &library, repeated.as_ref())?;
+                    let finding = self.judge_loaded(process, &library, &repeated)?;
                     // A loader keeps a driver that has devices, unless a choice hides them.
-                    let should_stay = finding.status == Status::Ok
-                        && process.choice().is_none()
-                        && libraries::is_native(&library);
-                    match search.possible_error.as_ref().filter(|_| should_stay) {
-                        Some(error) => self.judge_failure(process, &library, error)?,
-                        None => finding,
+                    let should_stay = finding.status == Status::Ok && process.choice().is_none();
+                    match &search.possible_error {
+                        Some(error) if should_stay => {
+                            self.judge_failure(process, &library, error)?
+                        }
+                        _ => finding,
                     }
                 }
             };
@@ -164,7 +161,6 @@ impl<'a> ProcessJudge<'a> {
                 );
             }
         }
-        excuse_other_architecture(&mut findings);
         Ok(findings)
     }
 
@@ -175,8 +171,7 @@ impl<'a> ProcessJudge<'a> {
         library: &Path,
         error: &str,
     ) -> Result<Finding> {
-        let architecture = libraries::architecture(process.loader.file());
-        let finding = load_error::explain(library, error, architecture.as_deref(), &|_| None);
+        let finding = load_error::explain_here(library, error);
         let alone = self.trial_alone(library)?;
         if !alone.works(ONLY) {
             return Ok(finding
@@ -184,12 +179,6 @@ impl<'a> ProcessJudge<'a> {
                 .detail("it gives no device in a process of its own either"));
         }
         let finding = finding.detail("it works in a process of its own");
-        if finding.verdict == Verdict::OtherArchitecture {
-            return Ok(finding.detail(format_args!(
-                "install the driver's {} build as well",
-                architecture.unwrap_or_default()
-            )));
-        }
         let Some(message) = message::parse(error) else { return Ok(finding) };
         let good_copy = |name: &OsStr| {
             alone
@@ -243,15 +232,8 @@ impl<'a> ProcessJudge<'a> {
         &mut self,
         process: &LoaderInProcess,
         library: &Path,
-        repeated: Option<&Trial>,
+        repeated: &Trial,
     ) -> Result<Finding> {
-        if !libraries::is_native(library) {
-            return Ok(Finding::new(
-                Status::Ok,
-                Verdict::Loaded,
-                "it loads; this tool cannot start it to see its devices",
-            ));
-        }
         let (alone, candidate) = (self.trial_alone(library)?, Candidate::of_library(ONLY, library));
         let mut finding = judge::driver(&alone, &candidate, &load_error::explain_here);
         finding.devices.iter_mut().for_each(|device| device.index = None);
@@ -263,18 +245,13 @@ impl<'a> ProcessJudge<'a> {
             });
         }
         // A program can set variables itself, and so have its loader find what our probe's does not.
-        let has_loaded_it = |repeated: &&Trial| {
-            let mut files = repeated
-                .trace
-                .searches
-                .iter()
-                .filter(|search| search.has_started)
-                .filter_map(|search| search.found.as_deref());
-            repeated.death.is_none() && files.any(|file| is_same_file(file, library))
-        };
-        let in_process = match repeated.filter(has_loaded_it) {
-            Some(repeated) => repeated.platforms.clone(),
-            None => process.prober(self.prober).alone(&candidate)?.platforms,
+        let is_loaded_in_probe = repeated.trace.searches.iter().any(|search| {
+            search.has_started && search.found.as_ref().is_some_and(|it| is_same_file(it, library))
+        });
+        let in_process = if is_loaded_in_probe && repeated.death.is_none() {
+            repeated.platforms.clone()
+        } else {
+            process.prober(self.prober).alone(&candidate)?.platforms
         };
         if lacking(&alone.platforms, &in_process).is_empty() {
             return Ok(finding);
@@ -319,21 +296,5 @@ impl<'a> ProcessJudge<'a> {
             shell::tool("run --"),
             self.command
         )))
-    }
-}
-
-/// A driver for another architecture is no loss if the same driver for this one has loaded.
-fn excuse_other_architecture(findings: &mut [Finding]) {
-    let family = |finding: &Finding| {
-        finding.library.as_ref().map(|library| knowledge::family(library.as_ref()))
-    };
-    let loaded =
-        Vec::from_iter(findings.iter().filter(|finding| finding.status == Status::Ok).map(family));
-    for finding in
-        findings.iter_mut().filter(|finding| finding.verdict == Verdict::OtherArchitecture)
-    {
-        if loaded.contains(&family(finding)) {
-            finding.status = Status::Note;
-        }
     }
 }

@@ -30,7 +30,7 @@ pub fn findings(observed: &Observed) -> Vec<Finding> {
     }
     if !observed.has_heard_any {
         let message = "the dynamic linker said nothing, so nothing is known of this program";
-        let cause = "that is so for one that is static, set-id or not built on glibc";
+        let cause = "that is so for one that is static, set-id, for another architecture or not built on glibc";
         findings.push(Finding::problem(Verdict::NoLoader, message).detail(cause));
     }
     findings
@@ -40,6 +40,11 @@ pub fn findings(observed: &Observed) -> Vec<Finding> {
 /// it uses OpenCL.
 fn silent_program(name: &Path) -> Option<Finding> {
     const LOADER: &[u8] = b"libOpenCL";
+    // valgrind's tools, such as memcheck-amd64-linux, lie in a folder of that name.
+    if name.parent().is_some_and(|folder| folder.ends_with("valgrind")) {
+        let finding = Finding::note(Verdict::NotWatched, "what valgrind runs is not seen");
+        return Some(finding.detail("watching it would add errors to valgrind's; run it without"));
+    }
     let file = launch::find_program(name).filter(|file| file.is_file());
     let bytes = file.as_ref().and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
     let names_loader = bytes.windows(LOADER.len()).any(|text| text == LOADER);
@@ -49,6 +54,7 @@ fn silent_program(name: &Path) -> Option<Finding> {
     }
     let message = format!("{} was run, but is not seen", name.display());
     Some(Finding::new(Status::problem_if(names_loader), Verdict::NotWatched, message).detail(
-        "that is so with a clean environment, as another user, and without glibc's dynamic linker",
+        "that is so with a clean environment, as another user, for another architecture, \
+         and without glibc's dynamic linker",
     ))
 }

@@ -28,9 +28,10 @@ fn head(file: &Path) -> Option<Vec<u8>> {
     os::File::open(&loader_path(file)).ok()??.0.head(4096).ok()
 }
 
-/// Whether this is a program that no dynamic linker starts.
+/// Whether this is a program of our architecture that no dynamic linker starts.
 pub fn is_static(file: &Path) -> bool {
-    head(file).is_some_and(|head| !library_file::is_dynamic(&head))
+    crate::libraries::is_native(file)
+        && head(file).is_some_and(|head| !library_file::is_dynamic(&head))
 }
 
 /// Such as "32-bit x86", for an ELF file.
