@@ -57,9 +57,12 @@ impl Choice {
     pub fn needs(&self, driver: &Entry) -> bool {
         let name = fold_case(&driver.registration.name);
         self.selectors.iter().all(|selector| selector.excludes)
-            || self.selectors.iter().any(|selector| match selector.excludes {
-                true => selector.depends_on_other_drivers(),
-                false => selector.driver().is_none_or(|pattern| names_driver(pattern, &name)),
+            || self.selectors.iter().any(|selector| {
+                if selector.excludes {
+                    selector.depends_on_other_drivers()
+                } else {
+                    selector.driver().is_none_or(|pattern| names_driver(pattern, &name))
+                }
             })
     }
 

@@ -93,7 +93,9 @@ impl<'a> Drivers<'a> {
         if let (0, [fault, ..]) = (platforms, &skipped[..]) {
             return Err(LoadStatus::Unusable(*fault));
         }
-        self.unloadable.extend(is_unloadable.then_some(index));
+        if is_unloadable {
+            self.unloadable.push(index);
+        }
         Ok(LoadStatus::Loaded { platforms, skipped })
     }
 
@@ -107,9 +109,11 @@ impl<'a> Drivers<'a> {
                 None => {}
             }
         }
-        match first_seen.filter(|_| ids.is_empty()) {
-            Some(first) => Err(LoadStatus::Duplicate { of: first.registration.place.clone() }),
-            None => Ok(ids),
+        match first_seen {
+            Some(first) if ids.is_empty() => {
+                Err(LoadStatus::Duplicate { of: first.registration.place.clone() })
+            }
+            _ => Ok(ids),
         }
     }
 }

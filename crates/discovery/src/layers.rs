@@ -85,7 +85,8 @@ fn start(library: &Plugin, next: &'static FullTable, legacy: bool) -> Result<Sta
 
     let (slots, mut count, mut hooks) = (Slot::COUNT as cl_uint, 0, RawTable(core::ptr::null()));
     let old = library.export(c"clInitLayer");
-    let new = library.export(c"clInitLayerWithProperties").filter(|_| !legacy || old.is_none());
+    let new =
+        if legacy && old.is_some() { None } else { library.export(c"clInitLayerWithProperties") };
     // SAFETY: exported under these names, and given a whole table that never moves.
     let status = unsafe {
         match (new, old) {
@@ -111,7 +112,7 @@ fn start(library: &Plugin, next: &'static FullTable, legacy: bool) -> Result<Sta
             unsafe { table.set(slot, hook) };
         }
     }
-    let deinit = new.filter(|_| !legacy).and_then(|_| library.export(c"clDeinitLayer"));
+    let deinit = if new.is_some() && !legacy { library.export(c"clDeinitLayer") } else { None };
     // SAFETY: exported under this function's name.
     let deinit = deinit.map(|deinit| unsafe { deinit.cast() });
     Ok(Started { table: keep(table), deinit, name: query_text(&ask(CL_LAYER_NAME)).ok() })

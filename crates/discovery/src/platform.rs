@@ -113,7 +113,10 @@ impl Platform {
 impl Dispatch for Platform {
     #[inline]
     fn function(&self, slot: Slot) -> Option<Function> {
-        self.table.function(slot).or_else(|| (slot == SLOT_3_1).then(|| self.khr_function())?)
+        match self.table.function(slot) {
+            None if slot == SLOT_3_1 => self.khr_function(),
+            function => function,
+        }
     }
 }
 

@@ -80,7 +80,7 @@ fn number(digits: &[u8], radix: u32) -> Option<u32> {
     let add = |sum: u32, digit: &u8| {
         sum.checked_mul(radix)?.checked_add(char::from(*digit).to_digit(radix)?)
     };
-    digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())
+    if digits.is_empty() { None } else { digits.iter().try_fold(0, add) }
 }
 
 /// The part before the last colon, if there is one, and the part after it.

@@ -35,8 +35,10 @@ pub fn examine(setup: &Setup, trial: &Trial, view: &View, seen: &[Platform]) -> 
         if !picked.unmatched.is_empty() {
             finding = finding.detail(view.nothing_matches(&picked.unmatched));
         }
-        let undo = show_all_devices(setup, &choice);
-        findings.push(finding.fix((left < all).then_some(undo)));
+        if left < all {
+            finding = finding.fix(show_all_devices(setup, &choice));
+        }
+        findings.push(finding);
     }
     if !seen.is_empty() && setup.settings.default_platform().is_none_or(|index| index >= seen.len())
     {

@@ -11,11 +11,12 @@ use ocl_loader_terminal::shell;
 
 /// Whether less of the driver works in `trial` than in `before`.
 pub fn does_worse(trial: &Trial, before: &Trial, id: Id) -> bool {
-    let merit = |trial: &Trial| {
+    let what_works = |trial: &Trial| {
         (trial.platforms_of(id).count(), trial.devices_of(id).count(), trial.works(id))
     };
     trial.death.is_some()
-        || (trial.verdict_of(id) != Some(Verdict::Duplicate) && merit(trial) < merit(before))
+        || (trial.verdict_of(id) != Some(Verdict::Duplicate)
+            && what_works(trial) < what_works(before))
 }
 
 pub struct Clash<'a> {
@@ -33,10 +34,10 @@ pub struct Clash<'a> {
 impl Clash<'_> {
     /// `symptom` is what became of the driver among the others.
     pub fn explain(&self, symptom: Finding) -> Result<Finding> {
-        let rival = self.rival()?.map_or("the other drivers", |rival| &rival.name);
+        let other = self.conflicting_driver()?.map_or("the other drivers", |other| &other.name);
         let mut finding = Finding::problem(
             Verdict::Clash,
-            format_args!("works alone, but not together with {rival}"),
+            format_args!("works alone, but not together with {other}"),
         );
         finding = finding.detail(format_args!("together: {}", symptom.message));
         finding.details.extend(symptom.details);
@@ -57,7 +58,7 @@ impl Clash<'_> {
     }
 
     /// The first other driver that is enough to harm it.
-    fn rival(&self) -> Result<Option<&Candidate>> {
+    fn conflicting_driver(&self) -> Result<Option<&Candidate>> {
         for other in self.drivers.iter().filter(|other| other.id != self.id) {
             let pair =
                 self.drivers.iter().filter(|candidate| [self.id, other.id].contains(&candidate.id));

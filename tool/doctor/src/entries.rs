@@ -60,7 +60,7 @@ impl<'a> Examination<'a> {
         let mut survey = Survey::of_drivers(&responsive, prober)?.with_layers(setup, prober)?;
         survey.deaths.extend(drivers.iter().filter_map(hang_of));
 
-        // Its devices alone or among the others, whichever are more.
+        // A GPU counts as having a driver if that shows it either alone or among the others.
         let shown = |candidate: &'_ Candidate| {
             let [among_others, on_its_own] = [&survey.trial, &alone[&candidate.id]]
                 .map(|trial| Vec::from_iter(trial.devices_of(candidate.id)));
@@ -81,7 +81,7 @@ impl<'a> Examination<'a> {
         for id in 0..findings.len() {
             let (entry, mut finding) =
                 (Entry { setup: self.setup, id }, std::mem::take(&mut findings[id]));
-            if finding.verdict == Verdict::OtherArchitecture && self.has_native_twin(id, &findings)
+            if finding.verdict == Verdict::OtherArchitecture && self.has_native_build(id, &findings)
             {
                 finding = finding.with_status(Status::Note).fix(None);
             }
@@ -95,8 +95,8 @@ impl<'a> Examination<'a> {
         Ok(findings)
     }
 
-    /// It is normal for a driver to be registered once for each architecture.
-    fn has_native_twin(&self, id: Id, findings: &[Finding]) -> bool {
+    /// Whether the same driver is also registered for our architecture, as is normal with multiarch.
+    fn has_native_build(&self, id: Id, findings: &[Finding]) -> bool {
         let family = |id| self.setup.library(id).map(|library| knowledge::family(&library));
         let is_native =
             |other: &Id| *other != id && findings[*other].verdict != Verdict::OtherArchitecture;
@@ -143,13 +143,13 @@ impl<'a> Examination<'a> {
         let is_kernels_fault = symptom.verdict == Verdict::KernelFailed
             || death.is_some_and(|death| death.is_after_listing);
         let prober = self.prober.with_kernel(is_kernels_fault && self.prober.run_kernel);
-        let with_kernel = prober.run_kernel.then(|| prober.alone(candidate)).transpose()?;
-        let trial = with_kernel.as_ref().unwrap_or(alone);
+        let trial = if prober.run_kernel { &prober.alone(candidate)? } else { alone };
 
         let mut finding =
             if trial.death.is_none() && (death.is_some() || does_worse(together, trial, id)) {
-                let is_rival = |other: &Candidate| self.alone[&other.id].death.is_none();
-                let drivers = self.setup.driver_candidates().into_iter().filter(is_rival).collect();
+                let survives_alone = |other: &Candidate| self.alone[&other.id].death.is_none();
+                let drivers =
+                    self.setup.driver_candidates().into_iter().filter(survives_alone).collect();
                 Clash { setup: self.setup, prober, drivers, together, id, alone: trial }
                     .explain(symptom)?
             } else if together.works(id) || symptom.verdict == Verdict::Duplicate {
@@ -166,7 +166,10 @@ impl<'a> Examination<'a> {
         };
         let was_started = finding.verdict != Verdict::Duplicate
             && alone.verdict_of(id) != Some(Verdict::LoadFailed);
-        if let Some(start) = alone.start.as_ref().filter(|_| was_started && alone.death.is_none()) {
+        if !was_started || alone.death.is_some() {
+            return Ok(finding);
+        }
+        if let Some(start) = &alone.start {
             finding.cost = Some(start.cost);
             if !start.signals.is_empty() {
                 finding = finding.detail(format_args!(

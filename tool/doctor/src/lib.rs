@@ -88,22 +88,25 @@ fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) ->
     drivers.extend(Native::unregistered(setup, &survey.trial, prober)?);
     let view = View::new(setup, &survey.trial);
     let seen = view.seen();
+    // The platforms that programs get, on whichever loader is theirs.
     let got = other.as_ref().map_or(&seen, |other| &other.platforms);
 
     let mut general = Native::places(setup, got, prober)?;
-    general.extend(Native::no_entries(setup).filter(|_| count_devices(got) == 0));
+    if count_devices(got) == 0 {
+        general.extend(Native::no_entries(setup));
+    }
     // A driver that crashes or hangs does so on any loader, so a comparison would add nothing.
-    if let Some(other) = other.as_ref().filter(|_| survey.deaths.is_empty()) {
-        general.extend(other_loader::compare(setup, &survey.trial, &seen, other, prober)?);
+    if survey.deaths.is_empty() {
+        if let Some(other) = &other {
+            general.extend(other_loader::compare(setup, &survey.trial, &seen, other, prober)?);
+        }
     }
     general.extend(Native::unused_gpus(&examination.coverage, &drivers));
     general.extend(examination.same_platforms());
     general.extend(choices::examine(setup, &survey.trial, &view, &seen));
-    general.extend(
-        required
-            .into_iter()
-            .flat_map(|required| choices::require(required, &survey.trial, &view, got)),
-    );
+    if let Some(required) = required {
+        general.extend(choices::require(required, &survey.trial, &view, got));
+    }
 
     let loader = other_loader::in_effect(setup);
     let mut problems = general
@@ -118,9 +121,9 @@ fn examine_machine(setup: &Setup, required: Option<&Choice>, prober: &Prober) ->
         problems += 1;
     }
     let has_gpu = got.iter().flat_map(|platform| &platform.devices).any(|device| device.is_gpu());
-    general.extend(Native::sandboxes(|around| match around.shares_bus {
-        true => problems > 0 && !has_gpu,
-        false => problems > 0 || !has_gpu,
+    // A container is often given no GPU on purpose, so there it takes a problem too.
+    general.extend(Native::sandboxes(|around| {
+        if around.shares_bus { problems > 0 && !has_gpu } else { problems > 0 || !has_gpu }
     }));
     let summary = Summary {
         healthy: count_devices(got) > 0 && problems == 0,

@@ -28,8 +28,8 @@ pub fn in_effect(setup: &Setup) -> Finding {
     finding
 }
 
-/// What goes worse on the loader that programs get, whose probe is `other`, than on ours. `seen` is
-/// what `ours` gives after the layers and the choice.
+/// Reports what works on our loader, and not on the one that programs get. `ours` and `other` are
+/// the probes of the two. `seen` is what is left of `ours` after the layers and the choice.
 pub fn compare(
     setup: &Setup,
     ours: &Trial,
@@ -40,23 +40,16 @@ pub fn compare(
     let Some(loader) = &setup.loader else { return Ok(Vec::new()) };
     let mut findings =
         if loader.is_ours() { Vec::new() } else { unread_settings(setup, other, loader, prober)? };
-    let has_failed_with_ours = ours.kernels.iter().any(|(_, run)| run.error.is_some());
-    let failed_kernel = other.kernels.iter().find_map(|(_, run)| {
-        Some(format!("cannot run a kernel on {}: {}", run.device, run.error.as_ref()?))
-    });
-    let failure =
-        other.death.as_ref().filter(|death| !(death.is_after_listing && has_failed_with_ours));
-    let failure =
-        failure.map(|death| death.text.clone()).or(failed_kernel.filter(|_| !has_failed_with_ours));
-    if let Some(failure) = failure {
+    if let Some(failure) = failure_on_other_loader(ours, other) {
         let finding = Finding::problem(
             Verdict::LoaderFails,
             format_args!("on the loader that programs get, a program {failure}"),
         );
         let is_slow = other.death.as_ref().is_some_and(|death| death.verdict == Verdict::Hang);
-        let difference = match is_slow {
-            true => "on ocl-loader it does not; if the machine was busy, try a longer --timeout",
-            false => "on ocl-loader it does not",
+        let difference = if is_slow {
+            "on ocl-loader it does not; if the machine was busy, try a longer --timeout"
+        } else {
+            "on ocl-loader it does not"
         };
         let cure = findings
             .iter()
@@ -88,6 +81,20 @@ pub fn compare(
     Ok(findings)
 }
 
+/// Describes a crash, a hang or a failed kernel that the probe `other` had, and `ours` had not.
+fn failure_on_other_loader(ours: &Trial, other: &Trial) -> Option<String> {
+    let kernel_fails_on_ours = ours.kernels.iter().any(|(_, run)| run.error.is_some());
+    match &other.death {
+        Some(death) if !(death.is_after_listing && kernel_fails_on_ours) => {
+            Some(death.text.clone())
+        }
+        _ if kernel_fails_on_ours => None,
+        _ => other.kernels.iter().find_map(|(_, run)| {
+            Some(format!("cannot run a kernel on {}: {}", run.device, run.error.as_ref()?))
+        }),
+    }
+}
+
 /// What the user has turned off or chosen, and that loader knows nothing of.
 fn unread_settings(
     setup: &Setup,
@@ -105,12 +112,11 @@ fn unread_settings(
             (None, Some(variable)) => variable.name(),
             _ => continue,
         };
-        let death = setup
-            .candidate(id)
-            .filter(|_| other.death.is_some())
-            .map(|candidate| prober.alone(&candidate))
-            .transpose()?
-            .and_then(|trial| trial.death);
+        // If that loader's probe has died, this driver may be the reason.
+        let death = match setup.candidate(id) {
+            Some(candidate) if other.death.is_some() => prober.alone(&candidate)?.death,
+            _ => None,
+        };
         let message = format!(
             "the loader that programs get still loads {}, since it does not read {how}",
             setup.name(id).to_string_lossy()

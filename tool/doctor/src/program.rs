@@ -81,29 +81,33 @@ fn judge_run(
         );
     }
     let ending = describe_program_end(status);
-    findings.push(match status.success() {
-        true => Finding::new(Status::Ok, Verdict::ProgramEnded, format_args!("it {ending}")),
-        false if has_problem || is_explained(&findings) => {
-            Finding::note(Verdict::ProgramFailed, format_args!("it {ending}"))
-        }
-        false => Finding::problem(
+    findings.push(if status.success() {
+        Finding::new(Status::Ok, Verdict::ProgramEnded, format_args!("it {ending}"))
+    } else if has_problem || is_explained(&findings) {
+        Finding::note(Verdict::ProgramFailed, format_args!("it {ending}"))
+    } else {
+        Finding::problem(
             Verdict::ProgramFailed,
             format_args!("it {ending}, though its drivers load"),
-        ),
+        )
     });
     findings
 }
 
-/// The doctor leaves the program's calls alone, so it sees what there was to find, not what was asked.
+/// Notes that the program had no GPU to find. The doctor sees no calls, so it cannot tell whether the
+/// program wanted one.
 fn note_missing_gpu(reports: &[ProcessReport], typed: &str) -> Option<Finding> {
-    let loaded = reports.iter().flat_map(|it| &it.drivers).filter(|it| it.status == Status::Ok);
+    let drivers = reports.iter().flat_map(|report| &report.drivers);
+    let loaded = Vec::from_iter(drivers.filter(|driver| driver.status == Status::Ok));
     let is_without_gpu = |driver: &Finding| {
         !driver.devices.is_empty() && driver.devices.iter().all(|device| device.kind != "gpu")
     };
-    (loaded.clone().count() > 0 && loaded.clone().all(is_without_gpu)).then(|| {
-        Finding::note(Verdict::NoGpu, "none of its devices is a GPU: if it asked for one, it found none, and may have run no kernel")
-            .detail(format_args!("`{} {typed}` says whether it did", shell::tool("profile --")))
-    })
+    if loaded.is_empty() || !loaded.into_iter().all(is_without_gpu) {
+        return None;
+    }
+    let message = "none of its devices is a GPU: if it asked for one, it found none, and may have run no kernel";
+    let advice = format!("`{} {typed}` says whether it did", shell::tool("profile --"));
+    Some(Finding::note(Verdict::NoGpu, message).detail(advice))
 }
 
 pub fn examine(words: &[OsString], json: bool, prober: &Prober) -> Result<i32> {

@@ -66,7 +66,9 @@ pub fn put_finding(page: &mut Page, finding: &Finding) {
         put(DIM, &format_args!("adds {:.0} ms{memory} to each program's start", cost.milliseconds));
     }
     finding.details.iter().for_each(|detail| put(PLAIN, detail));
-    finding.fix.iter().for_each(|fix| put(BOLD, &format_args!("fix: {fix}")));
+    if let Some(fix) = &finding.fix {
+        put(BOLD, &format_args!("fix: {fix}"));
+    }
 }
 
 impl Report {

@@ -42,7 +42,8 @@ pub unsafe extern "C" fn open_with_caller(name: *const c_char, flags: c_int) -> 
     unsafe { crate::open_for(name, flags, 0) }
 }
 
-/// A name that gives us the file that `name` gives the caller. `None` if that is not certain.
+/// `dlopen` reads a name with the run path and `$ORIGIN` of whoever calls it. This gives a name that
+/// leads us to the file which the caller meant, or `None` if that is not certain.
 pub fn resolve(name: &CStr, caller: usize) -> Option<CString> {
     let bytes = name.to_bytes();
     if is_bare_name(Path::new(bytes)) {
@@ -55,7 +56,10 @@ pub fn resolve(name: &CStr, caller: usize) -> Option<CString> {
     };
     // `$LIB` and `$PLATFORM` are the same for every caller.
     let has = |word: &[u8]| path.as_bytes().windows(word.len()).any(|text| text == word);
-    CString::new(path.as_bytes()).ok().filter(|_| !has(b"$ORIGIN") && !has(b"${ORIGIN}"))
+    if has(b"$ORIGIN") || has(b"${ORIGIN}") {
+        return None;
+    }
+    CString::new(path.as_bytes()).ok()
 }
 
 fn origin(file: &SharedLibrary) -> Option<PathBuf> {
@@ -70,17 +74,17 @@ fn in_run_path(name: &CStr, caller: &SharedLibrary) -> Option<CString> {
         let mut first = None;
         searcher.visit_search_path(&mut |folder| {
             let path = child(folder, name.to_bytes());
-            first = first.take().or(exists(&path).then_some(path));
+            if first.is_none() && exists(&path) {
+                first = Some(path);
+            }
         });
         first.and_then(|path| CString::new(path.as_bytes()).ok())
     };
     // A library that is loaded under this name wins over any search.
-    let loaded = crate::open(name, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-    // SAFETY: the reference that was just taken.
-    loaded.inspect(|loaded| _ = unsafe { libc::dlclose(loaded.as_ptr()) });
-    let (theirs, ours) = (
-        first_match(caller),
-        first_match(&SharedLibrary::containing(resolve as *const () as usize)?),
-    );
-    if loaded.is_some() || theirs == ours { Some(name.into()) } else { theirs }
+    if crate::handle_if_loaded(name).is_some() {
+        return Some(name.into());
+    }
+    let this_library = SharedLibrary::containing(resolve as *const () as usize)?;
+    let theirs = first_match(caller);
+    if theirs == first_match(&this_library) { Some(name.into()) } else { theirs }
 }

@@ -42,15 +42,26 @@ fn open(name: &CStr, flags: c_int) -> Option<NonNull<c_void>> {
     NonNull::new(unsafe { next_open()(name.as_ptr(), flags) })
 }
 
+/// The result holds no reference, so it serves only for a comparison.
+fn handle_if_loaded(name: &CStr) -> Option<NonNull<c_void>> {
+    let handle = open(name, libc::RTLD_LAZY | libc::RTLD_NOLOAD)?;
+    // SAFETY: the reference that was just taken.
+    unsafe { libc::dlclose(handle.as_ptr()) };
+    Some(handle)
+}
+
+/// The function that is to answer this call of `dlopen`.
+///
 /// # Safety
 /// `name` is NULL or a C string.
 #[inline(never)]
 unsafe fn choose(name: *const c_char, flags: c_int) -> Open {
+    if name.is_null() {
+        return next_open();
+    }
     // SAFETY: the caller's promise.
-    let file =
-        (!name.is_null()).then(|| file_name(Path::new(unsafe { CStr::from_ptr(name) }.to_bytes())));
-    let may_be_loader = file
-        .is_some_and(|file| file.starts_with(b"libOpenCL.so") || file.starts_with(b"libOpenCL-"));
+    let file = file_name(Path::new(unsafe { CStr::from_ptr(name) }.to_bytes()));
+    let may_be_loader = file.starts_with(b"libOpenCL.so") || file.starts_with(b"libOpenCL-");
     if may_be_loader && flags & libc::RTLD_NOLOAD == 0 {
         caller::open_with_caller
     } else {
@@ -88,7 +99,7 @@ fn open_or_replace(name: &CStr, flags: c_int, caller: usize) -> Option<NonNull<c
         return open(OUR_LOADER, flags);
     }
     let named = open(&caller::resolve(name, caller)?, flags)?;
-    let ours = is_loader(named).then(|| open(OUR_LOADER, flags)).flatten();
+    let ours = if is_loader(named) { open(OUR_LOADER, flags) } else { None };
     // SAFETY: takes nothing. The program's call succeeds, so no failure of ours may show.
     unsafe { libc::dlerror() };
     ours.or(Some(named))
@@ -101,10 +112,9 @@ fn is_loader(handle: NonNull<c_void>) -> bool {
         Function::new(unsafe { libc::dlsym(handle.as_ptr(), c"clGetPlatformIDs".as_ptr()) });
     let definer = function.filter(|function| is_in_loader(*function)).and_then(|function| {
         let name = inspect_image_at(function.address(), |image| CString::from(image.name))?;
-        open(&name, libc::RTLD_LAZY | libc::RTLD_NOLOAD)
+        handle_if_loaded(&name)
     });
-    // SAFETY: the reference that was just taken.
-    definer.inspect(|definer| _ = unsafe { libc::dlclose(definer.as_ptr()) }) == Some(handle)
+    definer == Some(handle)
 }
 
 /// AddressSanitizer refuses to start after a preloaded library. `run` also says this in

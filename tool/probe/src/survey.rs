@@ -21,7 +21,7 @@ pub struct Survey {
 type Probe<'a> = &'a dyn Fn(&[Candidate]) -> Result<Trial>;
 
 /// Probes the candidates together, and again without the culprit for as long as the child dies.
-fn weed_out(candidates: &[Candidate], probe: Probe) -> Result<Survey> {
+fn probe_until_none_dies(candidates: &[Candidate], probe: Probe) -> Result<Survey> {
     let (mut deaths, mut crashed) = (BTreeMap::new(), Vec::new());
     let left = |deaths: &BTreeMap<Id, Death>| {
         Vec::from_iter(
@@ -31,14 +31,17 @@ fn weed_out(candidates: &[Candidate], probe: Probe) -> Result<Survey> {
     let mut trial = probe(candidates)?;
     while let Some(death) = trial.death.take() {
         let culprit = blame(&death, &left(&deaths), probe)?;
-        crashed.extend((death.verdict == Verdict::Crash).then_some(culprit));
+        if death.verdict == Verdict::Crash {
+            crashed.push(culprit);
+        }
         deaths.insert(culprit, death);
         trial = probe(&left(&deaths))?;
     }
-    // Memory that one driver corrupts can bring down an innocent one first.
-    for suspect in crashed.into_iter().rev().skip(1) {
+    // Memory that one driver corrupts can bring down an innocent one first. So each driver that
+    // was blamed before the last one gets another try.
+    for earlier in crashed.into_iter().rev().skip(1) {
         let mut fewer = deaths.clone();
-        fewer.remove(&suspect);
+        fewer.remove(&earlier);
         let retrial = probe(&left(&fewer))?;
         if retrial.death.is_none() {
             (trial, deaths) = (retrial, fewer);
@@ -66,7 +69,7 @@ impl Survey {
     }
 
     pub fn of_drivers(drivers: &[Candidate], prober: &Prober) -> Result<Self> {
-        weed_out(drivers, &|drivers| prober.drivers(drivers))
+        probe_until_none_dies(drivers, &|drivers| prober.drivers(drivers))
     }
 
     pub fn with_layers(mut self, setup: &Setup, prober: &Prober) -> Result<Self> {
@@ -81,7 +84,8 @@ impl Survey {
         let disabling = setup.disabling(broken.iter().map(|candidate| candidate.id));
         let prober = prober.with_kernel(false).setting(Variable::Disable.name(), Some(&disabling));
         let prober = prober.setting(Variable::Inherit.name(), Some("1".as_ref()));
-        let mut layered = weed_out(&layers, &|layers| prober.layers(&drivers, layers))?;
+        let mut layered =
+            probe_until_none_dies(&layers, &|layers| prober.layers(&drivers, layers))?;
         self.trial.layered = layered.trial.layered;
         self.trial.outcomes.append(&mut layered.trial.outcomes.split_off(&setup.layers.start));
         self.deaths.append(&mut layered.deaths);

@@ -23,9 +23,12 @@ pub fn disabled_library(mask: &Path) -> Option<PathBuf> {
 impl Setup {
     /// The set-up that programs have when no variable names other folders.
     pub fn of_default_folders() -> Self {
-        Self::new(None, |variable| {
-            std::env::var_os(variable.name()).filter(|_| is_general(variable))
-        })
+        Self::new(
+            None,
+            |variable| {
+                if is_general(variable) { std::env::var_os(variable.name()) } else { None }
+            },
+        )
     }
 
     /// The folder that the entry's file was found in.

@@ -100,7 +100,7 @@ pub enum Verdict {
 
 impl Verdict {
     /// Whether the driver started, and gave no device.
-    pub fn is_idle(self) -> bool {
+    pub fn means_no_device(self) -> bool {
         matches!(self, Self::NoPlatform | Self::NoDevice | Self::DriverError)
     }
 }

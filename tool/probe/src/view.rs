@@ -39,9 +39,14 @@ pub struct Shown {
 
 impl fmt::Display for Shown {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.index.iter().try_for_each(|index| write!(out, "{index}  "))?;
+        if let Some(index) = &self.index {
+            write!(out, "{index}  ")?;
+        }
         write!(out, "{}  {}", self.kind, self.name)?;
-        self.board.iter().try_for_each(|board| write!(out, " ({board})"))
+        if let Some(board) = &self.board {
+            write!(out, " ({board})")?;
+        }
+        Ok(())
     }
 }
 
@@ -105,7 +110,8 @@ impl<'a> View<'a> {
         seen
     }
 
-    /// The first that names this device alone: its UUID, its PCI address, or its place in its driver.
+    /// A selector that matches only this device: its UUID if it has one, or else its PCI address, or
+    /// else its index within its driver.
     pub fn stable_selector(&self, position: DeviceIndex) -> String {
         let names_it_alone = |item: &String| {
             let choice = Choice::new(item.as_bytes(), None, &[]);

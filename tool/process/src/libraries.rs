@@ -20,3 +20,11 @@ pub fn resolve(library: &Path) -> Option<PathBuf> {
         library.exists().then(|| library.into())
     }
 }
+
+/// As [`resolve`], or else a file of that name that the system passes over for its architecture.
+pub fn resolve_for_any_architecture(library: &Path) -> Option<PathBuf> {
+    match resolve(library) {
+        None if is_bare(library) => on_search_path(library.as_os_str()).next(),
+        found => found,
+    }
+}

@@ -59,10 +59,8 @@ impl Scratch {
         let folder =
             folder.with_context(|| format!("cannot make a folder in {}", parent.display()))?;
         let path = folder.path().into();
-        folders.push(Folder {
-            _sweeper: is_swept.then(|| Sweeper::start(folder.path())).transpose()?,
-            directory: folder,
-        });
+        let sweeper = if is_swept { Some(Sweeper::start(folder.path())?) } else { None };
+        folders.push(Folder { directory: folder, _sweeper: sweeper });
         Ok(Self(path))
     }
 }

@@ -54,10 +54,7 @@ proptest! {
         for (index, name) in names.iter().enumerate() {
             lines.push(format!("file={name} [0];  dynamically loaded by /l.so [0]"));
             lines.push(format!("file={name} [0];  generating link map"));
-            lines.extend(match index == broken {
-                true => [format!("file=libgone.so [0];  needed by {name} [0]"), format!("file={name} [0];  destroying link map")],
-                false => [String::new(), format!("calling init: {name}")],
-            });
+            lines.extend(if index == broken { [format!("file=libgone.so [0];  needed by {name} [0]"), format!("file={name} [0];  destroying link map")] } else { [String::new(), format!("calling init: {name}")] });
         }
         let trace = read(&lines);
         let failures = Vec::from_iter(trace.opens().map(|index| trace.failure(index).map(|error| error.starts_with("libgone.so:"))));

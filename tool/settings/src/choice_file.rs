@@ -21,9 +21,10 @@ pub struct Change {
 /// Replaces the program's lines with `new`, or only removes them.
 pub fn set(program: &[u8], new: Option<&[u8]>, system: bool) -> Result<Change> {
     let settings = Setup::on_our_loader().settings;
-    let lack = match system {
-        true => "this build has no system folder",
-        false => "no variable gives the absolute path of your folder for settings",
+    let lack = if system {
+        "this build has no system folder"
+    } else {
+        "no variable gives the absolute path of your folder for settings"
     };
     let look = || choice_folder(&settings, system).context(lack);
     let folder = std_path(&look()?.path).to_owned();
@@ -43,10 +44,9 @@ pub fn set(program: &[u8], new: Option<&[u8]>, system: bool) -> Result<Change> {
         file.display(),
         SIZE_LIMIT / 1024
     );
-    match is_new {
-        _ if text == old => {}
-        true => editor.create(&file, &text)?,
-        false => editor.update(&file, &text)?,
+    if text != old {
+        let write = if is_new { Editor::create } else { Editor::update };
+        write(&editor, &file, &text)?;
     }
     Ok(Change { file, removed })
 }

@@ -52,12 +52,11 @@ pub fn execute(options: Options, prober: &Prober) -> Result<()> {
 /// A file name as it is, and a path in the form that the loader compares.
 fn program_key(program: &OsStr) -> Result<Vec<u8>> {
     let path = Path::new(program);
-    let full = launch::comparable_path(path).filter(|_| !is_bare(path));
-    ensure!(
-        is_bare(path) || full.is_some() || path.is_absolute(),
-        "there is no folder for {}",
-        path.display()
-    );
+    if is_bare(path) {
+        return Ok(program.as_encoded_bytes().into());
+    }
+    let full = launch::comparable_path(path);
+    ensure!(full.is_some() || path.is_absolute(), "there is no folder for {}", path.display());
     Ok(full.map_or(program.as_encoded_bytes().into(), |full| full.as_bytes().into()))
 }
 
@@ -182,6 +181,8 @@ fn clear(key: &[u8], system: bool) -> Result<()> {
 /// The old lines may hold the user's comments, so they are shown once more.
 fn show_removed(change: &Change) -> Result<()> {
     let mut page = Page::default();
-    change.removed.iter().for_each(|line| _ = page.line(DIM, format_args!("It was: {line}")));
+    for line in &change.removed {
+        page.line(DIM, format_args!("It was: {line}"));
+    }
     Ok(page.print()?)
 }

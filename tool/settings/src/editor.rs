@@ -118,7 +118,9 @@ fn make_beside<T>(
 fn draft(path: &Path, content: &[u8], old: Option<&Metadata>) -> Result<TempPath> {
     // `tempfile` by itself would make a file that only its owner can read.
     let (mut file, draft) = make_beside(path, |name| File::create_new(name))?.into_parts();
-    old.into_iter().try_for_each(|old| rights::inherit(&file, old))?;
+    if let Some(old) = old {
+        rights::inherit(&file, old)?;
+    }
     file.write_all(content)?;
     file.sync_all()?;
     Ok(draft)

@@ -14,9 +14,10 @@ pub fn read(path: &Path, open: Option<File>) -> Result<PathBuf, Omission> {
     // The dynamic linker searches for a bare name, and expands a leading $ORIGIN itself.
     let as_written =
         files::is_bare_name(library) || matches!(library.as_bytes(), [b'/' | b'$', ..]);
-    let folder = files::parent(path).filter(|_| !as_written);
-    Ok(folder
-        .map_or_else(|| library.to_path_buf(), |folder| files::child(folder, library.as_bytes())))
+    Ok(match files::parent(path) {
+        Some(folder) if !as_written => files::child(folder, library.as_bytes()),
+        _ => library.to_path_buf(),
+    })
 }
 
 /// The first line that is neither blank nor a comment.

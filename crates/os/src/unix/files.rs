@@ -114,8 +114,10 @@ impl FolderEntry<'_> {
 
     /// Opens the file without a `stat`, if the listing says that it is a regular one.
     pub fn open(&self) -> Option<File> {
-        (self.kind == FileType::RegularFile)
-            .then(|| open(self.folder, self.name, OFlags::empty()).ok().map(File))?
+        if self.kind != FileType::RegularFile {
+            return None;
+        }
+        open(self.folder, self.name, OFlags::empty()).ok().map(File)
     }
 }
 

@@ -193,12 +193,9 @@ pub fn vendor_folders(settings: &Settings) -> Vec<Folder> {
         for loader in &settings.replaced {
             add(prefix_folder(loader), Role::Inherited, loader);
             // Wheels give their libraries a name with a hash.
-            let is_bundled = files::file_name(loader).starts_with(b"libOpenCL-");
-            add(
-                files::parent(loader).filter(|_| is_bundled).map(Path::to_path_buf),
-                Role::Bundled,
-                loader,
-            );
+            if files::file_name(loader).starts_with(b"libOpenCL-") {
+                add(files::parent(loader).map(Path::to_path_buf), Role::Bundled, loader);
+            }
         }
     };
     named(settings, Variable::VendorPath).unwrap_or_else(|| {

@@ -207,6 +207,9 @@ pub(crate) fn symbol_name(function: Function) -> Option<CString> {
     unsafe {
         libc::dladdr(address, info.as_mut_ptr());
         let info = info.assume_init();
-        c_text(info.dli_sname).filter(|_| info.dli_saddr == address).map(Into::into)
+        if info.dli_saddr != address {
+            return None;
+        }
+        c_text(info.dli_sname).map(Into::into)
     }
 }

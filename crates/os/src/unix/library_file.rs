@@ -48,7 +48,8 @@ pub fn is_dynamic(head: &[u8]) -> bool {
 
 /// The program headers that lie within `head`.
 fn segments(head: &[u8]) -> impl Iterator<Item = Segment> {
-    let header = head.get(..size_of::<Header>()).filter(|_| head.starts_with(&NATIVE_START));
+    let header =
+        if head.starts_with(&NATIVE_START) { head.get(..size_of::<Header>()) } else { None };
     // SAFETY: there are enough bytes, and any bits are a valid header.
     let header = header.map(|bytes| unsafe { bytes.as_ptr().cast::<Header>().read_unaligned() });
     let (start, count) = header.map_or((0, 0), |header| (header.e_phoff, header.e_phnum.into()));

@@ -32,7 +32,10 @@ impl Mappings {
             let mut fields = line.split(|byte| matches!(byte, b'-' | b' '));
             let mut number =
                 || usize::from_str_radix(core::str::from_utf8(fields.next()?).ok()?, 16).ok();
-            Range { start: number()?, end: number()? }.contains(&address).then_some(())?;
+            let range = Range { start: number()?, end: number()? };
+            if !range.contains(&address) {
+                return None;
+            }
             let permissions = line.split(|byte| *byte == b' ').nth(1)?;
             let file =
                 line.iter().position(|byte| *byte == b'/').map(|start| Path::new(&line[start..]));

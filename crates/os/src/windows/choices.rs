@@ -12,9 +12,10 @@ use core::ptr::null_mut;
 const IN_SYSTEM_FOLDER: &str = r"drivers\etc\OpenCL\choices";
 
 pub fn choice_folder(settings: &Settings, is_system: bool) -> Option<Searched> {
-    let path = match is_system {
-        true => paths::child(paths::system_folder()?, IN_SYSTEM_FOLDER),
-        false => paths::child(settings.get(Variable::ConfigHome)?, r"OpenCL\choices"),
+    let path = if is_system {
+        paths::child(paths::system_folder()?, IN_SYSTEM_FOLDER)
+    } else {
+        paths::child(settings.get(Variable::ConfigHome)?, r"OpenCL\choices")
     };
     Some(Searched { path, problem: None })
 }

@@ -64,8 +64,10 @@ fn difference(seen: &[Platform], other: &Trial) -> Option<String> {
             Some(format!("it lacks {}: {}", count(fewer.len(), "device"), names(&fewer)))
         }
         None if !more.is_empty() => Some(format!("it also shows {}", names(&more))),
-        None => (order(seen) != order(&other.platforms))
-            .then(|| "it has the devices in another order".into()),
+        None if order(seen) != order(&other.platforms) => {
+            Some("it has the devices in another order".into())
+        }
+        None => None,
     }
 }
 
@@ -85,27 +87,27 @@ pub fn print(prober: &Prober, json: bool) -> Result<()> {
     survey.warn_of_deaths(&setup);
     setup.store().faults.iter().for_each(output::warning);
     let doctor = shell::tool("doctor");
-    if let Some((choice, picked)) = choice
-        .map(|choice| (choice.to_string(), view.pick(&choice)))
-        .filter(|(_, picked)| !picked.unmatched.is_empty())
-    {
-        output::warning(format_args!("{choice}: {}", view.nothing_matches(&picked.unmatched)));
+    if let Some(choice) = choice {
+        let unmatched = view.pick(&choice).unmatched;
+        if !unmatched.is_empty() {
+            output::warning(format_args!("{choice}: {}", view.nothing_matches(&unmatched)));
+        }
     }
     if count_devices(&seen) == 0 {
         output::warning(format_args!("no OpenCL device; `{doctor}` says why"));
     }
-    match (
-        &setup.loader,
-        other.filter(|_| survey.deaths.is_empty()).and_then(|other| difference(&seen, &other)),
-    ) {
-        (None, _) => output::warning(format_args!("programs find no {LOADER}; run `{doctor}`")),
-        (Some(loader), Some(difference)) => {
+    let Some(loader) = &setup.loader else {
+        output::warning(format_args!("programs find no {LOADER}; run `{doctor}`"));
+        return Ok(());
+    };
+    // A driver that crashes or hangs does so on any loader, so a comparison would add nothing.
+    if survey.deaths.is_empty() {
+        if let Some(difference) = other.and_then(|other| difference(&seen, &other)) {
             output::warning(format_args!(
                 "programs get another loader, {}, and {difference}; run `{doctor}`",
                 loader.file().display()
             ));
         }
-        _ => {}
     }
     Ok(())
 }

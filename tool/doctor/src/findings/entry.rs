@@ -11,11 +11,11 @@ use ocl_loader_terminal::shell;
 
 /// Offers a command that only our loader obeys, with the switch to our loader where that is needed.
 pub fn needing_our_loader(setup: &Setup, finding: Finding, command: String) -> Finding {
-    match shell::with_our_loader(Some(&command)).filter(|_| setup.has_other_loader()) {
-        Some(both) => {
+    match shell::with_our_loader(Some(&command)) {
+        Some(both) if setup.has_other_loader() => {
             finding.detail("the fix needs ocl-loader, and gives it to this shell").fix(both)
         }
-        None => finding.fix(command),
+        _ => finding.fix(command),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Why a driver fails or has no device. The suspects are tried in turn: the hardware, the driver's
+//! Why a driver fails or has no device. The possible causes are tried in turn: the hardware, the driver's
 //! variables and cache, the libraries that it opens, and the causes in the kernel and the firmware.
 
 use super::causes;
@@ -27,12 +27,12 @@ impl FailingDriver<'_> {
         } else {
             symptom.with_printed(&self.trial.printed)
         };
-        let is_idle = finding.verdict.is_idle() && finding.devices.is_empty();
+        let finds_nothing = finding.verdict.means_no_device() && finding.devices.is_empty();
         match (finding.verdict, self.driver()) {
             (Verdict::NotADriver, _) => return self.explain_no_driver(finding),
             (Verdict::Crash | Verdict::KernelFailed | Verdict::MissingDependency, _) => {}
-            (_, Some(driver)) if is_idle => {
-                if self.coverage.waits_for(driver) {
+            (_, Some(driver)) if finds_nothing => {
+                if self.coverage.has_unused_hardware_for(driver) {
                     finding.status = Status::Problem;
                 }
                 match self.explain_by_hardware(driver, finding) {
@@ -40,13 +40,12 @@ impl FailingDriver<'_> {
                     Err(unexplained) => finding = unexplained,
                 }
             }
-            _ if is_idle => {}
+            _ if finds_nothing => {}
             _ => return Ok(finding),
         }
 
-        if let Some(driver) =
-            self.driver().filter(|_| finding.verdict != Verdict::MissingDependency)
-        {
+        let loads = finding.verdict != Verdict::MissingDependency;
+        if let (Some(driver), true) = (self.driver(), loads) {
             if filters::blame(&mut finding, driver.filters, self.candidate, &self.prober)? {
                 return Ok(finding);
             }
@@ -62,7 +61,10 @@ impl FailingDriver<'_> {
             }
         }
         let mut finding = self.explain_by_libraries(finding)?;
-        if let Some(driver) = self.driver().filter(|_| is_idle && finding.fix.is_none()) {
+        if !finds_nothing || finding.fix.is_some() {
+            return Ok(finding);
+        }
+        if let Some(driver) = self.driver() {
             if let Some(workaround) = self.workaround(driver)? {
                 let settings =
                     workaround.variables.iter().map(|(name, value)| shell::export(name, value));
@@ -106,9 +108,13 @@ impl FailingDriver<'_> {
 
     /// A cause in the firmware or the kernel. There is none if another driver shows the GPU.
     pub(super) fn cause(&self, driver: &Driver) -> Option<&'static Cause> {
-        causes::of_driver(driver, &self.trial.printed).filter(|_| {
-            self.coverage.waits_for(driver) || hardware::presence(driver) == Presence::Absent
-        })
+        if self.coverage.has_unused_hardware_for(driver)
+            || hardware::presence(driver) == Presence::Absent
+        {
+            causes::of_driver(driver, &self.trial.printed)
+        } else {
+            None
+        }
     }
 
     /// For a library that is no driver. Some vendors ship a whole OpenCL without ICD support under
@@ -122,7 +128,7 @@ impl FailingDriver<'_> {
     }
 }
 
-/// The advice of each driver that one of the cards needs in place of this one, and then its own.
+/// The advice to install another driver, if one of the cards needs that. Then this driver's own.
 fn general_advice(driver: &Driver) -> impl Iterator<Item = &'static str> {
     let is_needed_instead = |other: &&Driver| {
         other.name != driver.name
@@ -130,6 +136,6 @@ fn general_advice(driver: &Driver) -> impl Iterator<Item = &'static str> {
             && CARDS.iter().any(|card| card.is_only_for(other))
     };
     // A driver for only some models advises to install itself, which the user has done.
-    let own = driver.advice.filter(|_| driver.models.is_empty());
+    let own = if driver.models.is_empty() { driver.advice } else { None };
     DRIVERS.iter().filter(is_needed_instead).filter_map(|other| other.advice).chain(own)
 }

@@ -20,10 +20,12 @@ pub fn add(setup: &Setup, library: &Path) -> Option<String> {
     let Some(other) = setup.loader.as_ref().filter(|loader| !loader.is_ours()) else {
         return Some(for_user);
     };
-    let for_system = on_system_folder(setup, &shell::tool_on("add --system", library));
-    for_system
-        .filter(|_| reads_system_folder(other))
-        .or_else(|| shell::with_our_loader(Some(&for_user)))
+    if reads_system_folder(other) {
+        if let Some(command) = on_system_folder(setup, &shell::tool_on("add --system", library)) {
+            return Some(command);
+        }
+    }
+    shell::with_our_loader(Some(&for_user))
 }
 
 /// A command of this tool that changes the system's folder of drivers, if that can be changed.
@@ -35,8 +37,10 @@ fn on_system_folder(setup: &Setup, command: &str) -> Option<String> {
 impl Entry<'_> {
     /// What the tool's commands call it. A layer needs its ending, as a driver may have its name.
     fn typed_name(&self) -> &OsStr {
-        let file = self.setup.place(self.id).file_name();
-        file.filter(|_| self.setup.layers.contains(&self.id)).unwrap_or(self.setup.name(self.id))
+        match self.setup.place(self.id).file_name() {
+            Some(file) if self.setup.layers.contains(&self.id) => file,
+            _ => self.setup.name(self.id),
+        }
     }
 
     /// `ocl-loader disable`, if that reaches the folder that the entry is in.
@@ -53,6 +57,9 @@ impl Entry<'_> {
 
     /// Makes the entry's file name this library and nothing else. The old file is kept with a `~`.
     pub fn rewrite(&self, library: &Path) -> Option<String> {
+        if self.setup.registration(self.id).origin != Origin::Stored {
+            return None;
+        }
         let file = self.setup.place(self.id);
         // A plain backup would replace an earlier one.
         let backup = if exists(&with_ending(file, "~")) { "--backup=numbered" } else { "-b" };
@@ -60,8 +67,7 @@ impl Entry<'_> {
             file,
             &format!("install {backup} -m 644 /dev/stdin {}", shell::quote(file)),
         )?;
-        (self.setup.registration(self.id).origin == Origin::Stored)
-            .then(|| format!("printf '%s\\n' {} | {install}", shell::quote(library)))
+        Some(format!("printf '%s\\n' {} | {install}", shell::quote(library)))
     }
 
     /// Makes the entry name this library: by a file in the user's folder that overrides it, where
@@ -69,11 +75,15 @@ impl Entry<'_> {
     fn point_to(&self, library: &Path) -> Option<String> {
         let can_override =
             self.setup.drivers.contains(&self.id) && self.setup.role(self.id) == Some(Role::System);
+        if !can_override {
+            return self.rewrite(library);
+        }
         let add = format!("add --name={}", shell::quote(self.setup.name(self.id)));
-        let add = can_override.then(|| shell::tool_on(&add, library));
-        match self.setup.has_other_loader() {
-            true => self.rewrite(library).or_else(|| shell::with_our_loader(Some(&add?))),
-            false => add.or_else(|| self.rewrite(library)),
+        let add = shell::tool_on(&add, library);
+        if self.setup.has_other_loader() {
+            self.rewrite(library).or_else(|| shell::with_our_loader(Some(&add)))
+        } else {
+            Some(add)
         }
     }
 

@@ -18,23 +18,24 @@ pub fn places(setup: &Setup) -> Vec<Finding> {
 }
 
 fn folder(folder: &Folder) -> Option<Finding> {
+    if !folder.is_at_fault() {
+        return None;
+    }
     let (place, path) = (std_path(&folder.path), shell::quote(std_path(&folder.path)));
-    let (verdict, fix) =
-        match (folder.problem.as_ref().filter(|_| folder.is_at_fault())?, folder.role) {
-            (Problem::Missing | Problem::Unreadable(_), Role::Named(variable)) => {
-                (Verdict::NoFolder, Some(shell::unset(variable.name())))
-            }
-            (Problem::Missing | Problem::Unreadable(_), _) => {
-                (Verdict::UnreadableFolder, as_root_on(place, &format!("chmod a+rx -- {path}")))
-            }
-            (Problem::WorldWritable, _) => {
-                (Verdict::UntrustedFolder, Some(format!("chmod o-w -- {path}")))
-            }
-            (Problem::ForeignOwner, _) => (
-                Verdict::UntrustedFolder,
-                as_root_on(place, &format!("chown \"$(id -un)\" -- {path}")),
-            ),
-        };
+    let (verdict, fix) = match (folder.problem.as_ref()?, folder.role) {
+        (Problem::Missing | Problem::Unreadable(_), Role::Named(variable)) => {
+            (Verdict::NoFolder, Some(shell::unset(variable.name())))
+        }
+        (Problem::Missing | Problem::Unreadable(_), _) => {
+            (Verdict::UnreadableFolder, as_root_on(place, &format!("chmod a+rx -- {path}")))
+        }
+        (Problem::WorldWritable, _) => {
+            (Verdict::UntrustedFolder, Some(format!("chmod o-w -- {path}")))
+        }
+        (Problem::ForeignOwner, _) => {
+            (Verdict::UntrustedFolder, as_root_on(place, &format!("chown \"$(id -un)\" -- {path}")))
+        }
+    };
     Some(Finding::problem(verdict, folder).fix(fix))
 }
 

@@ -4,7 +4,7 @@ use super::causes::{self, MissingGpu};
 use super::hardware::{self, CARDS, Card, Presence};
 use super::surroundings::surroundings;
 use crate::findings::{Finding, Status};
-use crate::knowledge::{self, DRIVERS, Driver, Needs, Sign};
+use crate::knowledge::{self, DRIVERS, Driver, Needs, Sign, Vendor};
 use ocl_loader_probe::Device;
 use ocl_loader_probe::verdict::Verdict;
 use std::path::Path;
@@ -18,6 +18,48 @@ pub struct Coverage {
     has_gpu: bool,
 }
 
+/// The card at a device's PCI address. AMD's addresses lack the domain, so one may fit several.
+fn card_of(device: &Device) -> Option<&'static Card> {
+    let address = device.pci_address()?;
+    match Vec::from_iter(CARDS.iter().filter(|card| card.address.ends_with(&address)))[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+/// The well-known drivers for this vendor's cards, the usual one first.
+fn drivers_for(vendor: &Vendor) -> impl Iterator<Item = &'static Driver> {
+    DRIVERS.iter().filter(|driver| driver.needs == Needs::Pci(vendor.id))
+}
+
+/// The vendor's cards that are not among the devices. `shown` has each driver's devices of that vendor.
+fn unused_cards(vendor: &Vendor, shown: &[Vec<&Device>]) -> Vec<&'static Card> {
+    let identified = Vec::from_iter(shown.iter().flatten().filter_map(|device| card_of(device)));
+    let is_identified = |card: &Card| identified.iter().any(|known| known.address == card.address);
+    let mut left = Vec::from_iter(
+        CARDS.iter().filter(|card| card.vendor.id == vendor.id && !is_identified(card)),
+    );
+    // Each device without a usable address is one of the cards that are left. Two drivers may show
+    // the same card, so only the driver with the most such devices counts.
+    let count_unidentified =
+        |devices: &Vec<&Device>| devices.iter().filter(|device| card_of(device).is_none()).count();
+    let unidentified = shown.iter().map(count_unidentified).max().unwrap_or(0);
+    // The cards that need a driver of their own are the likeliest to be the missing ones.
+    left.sort_by_key(|card| DRIVERS.iter().any(|driver| card.is_only_for(driver)));
+    left.into_iter().skip(unidentified).collect()
+}
+
+/// Whether this finding is on a driver that could show the card.
+fn concerns(finding: &Finding, card: &Card) -> bool {
+    let by_library =
+        finding.library.as_ref().and_then(|library| knowledge::driver_by_library(library.as_ref()));
+    let by_name = DRIVERS.iter().find(|driver| finding.name.as_deref() == Some(driver.name));
+    by_library.or(by_name).is_some_and(|driver| {
+        driver.needs == Needs::Pci(card.vendor.id)
+            || (driver.needs == Needs::Gallium && card.rusticl_driver().is_some())
+    })
+}
+
 impl Coverage {
     /// Takes each driver's library with its devices.
     pub fn of(drivers: &[(&Path, Vec<&Device>)]) -> Self {
@@ -27,54 +69,21 @@ impl Coverage {
             let shown = Vec::from_iter(drivers.iter().map(|(library, devices)| {
                 let is_vendors_driver = knowledge::driver_by_library(library)
                     .is_some_and(|driver| driver.needs == Needs::Pci(vendor.id));
-                let is_vendors_device = |device: &&&Device| {
+                Vec::from_iter(devices.iter().copied().filter(|device| {
                     device.is_gpu() == vendor.is_gpu
                         && (is_vendors_driver || device.vendor_id == Some(vendor.id.into()))
-                };
-                Vec::from_iter(
-                    devices.iter().filter(is_vendors_device).map(|device| device.pci_address()),
-                )
+                }))
             }));
-            coverage
-                .served
-                .extend(shown.iter().any(|addresses| !addresses.is_empty()).then_some(vendor.id));
-
-            // AMD's addresses lack the domain. One that does not fit exactly one card, like a
-            // device with no address, may be any of the cards.
-            let card_at = |address: &Option<String>| {
-                let address = address.as_deref()?;
-                let mut cards = CARDS.iter().filter(|card| card.address.ends_with(address));
-                cards.next().filter(|_| cards.next().is_none())
-            };
-            // The most such devices that one driver shows. So many cards are taken for shown too.
-            let unplaced = shown
-                .iter()
-                .map(|addresses| {
-                    addresses.iter().filter(|address| card_at(address).is_none()).count()
-                })
-                .max();
-            let is_shown = |card: &&Card| {
-                shown
-                    .iter()
-                    .flatten()
-                    .filter_map(card_at)
-                    .any(|shown| shown.address == card.address)
-            };
-            let mut left = Vec::from_iter(
-                CARDS
-                    .iter()
-                    .filter(|card| card.vendor.id == vendor.id)
-                    .filter(|card| !is_shown(card)),
-            );
-            // Those that need a driver of their own are the likeliest to be the missing ones.
-            left.sort_by_key(|card| DRIVERS.iter().any(|driver| card.is_only_for(driver)));
-            coverage.unused.extend(left.into_iter().skip(unplaced.unwrap_or(0)));
+            if shown.iter().any(|devices| !devices.is_empty()) {
+                coverage.served.push(vendor.id);
+            }
+            coverage.unused.extend(unused_cards(vendor, &shown));
         }
         coverage
     }
 
     /// Whether the hardware of this driver is there, and no other driver shows it.
-    pub fn waits_for(&self, driver: &Driver) -> bool {
+    pub fn has_unused_hardware_for(&self, driver: &Driver) -> bool {
         hardware::presence(driver) == Presence::Present
             && match driver.needs {
                 Needs::Pci(vendor) => !self.served.contains(&vendor),
@@ -87,79 +96,52 @@ impl Coverage {
 
     /// Findings on the unused cards that none of the drivers' findings accounts for.
     pub fn findings(&self, drivers: &[Finding]) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        for cards in self.unused.chunk_by(|a, b| a.is_like(b)) {
-            let (card, vendor) = (cards[0], cards[0].vendor);
-            let is_for_card = |driver: &Driver| {
-                driver.needs == Needs::Pci(vendor.id)
-                    || (driver.needs == Needs::Gallium && card.rusticl_driver().is_some())
-            };
-            let is_about_it = |finding: &&Finding| {
-                let by_library = finding
-                    .library
-                    .as_ref()
-                    .and_then(|library| knowledge::driver_by_library(library.as_ref()));
-                by_library
-                    .or(DRIVERS.iter().find(|driver| finding.name.as_deref() == Some(driver.name)))
-                    .is_some_and(is_for_card)
-            };
-            let about_it = Vec::from_iter(drivers.iter().filter(is_about_it));
-            let shows_other_cards = self.served.contains(&vendor.id);
-            if !shows_other_cards && about_it.iter().any(|finding| finding.is_problem()) {
-                continue;
-            }
+        let groups = self.unused.chunk_by(|a, b| a.is_like(b));
+        groups.filter_map(|cards| self.explain(cards, drivers)).collect()
+    }
 
-            let candidates =
-                || DRIVERS.iter().filter(|driver| driver.needs == Needs::Pci(vendor.id));
-            let best = candidates().find(|driver| card.is_only_for(driver)).or(candidates().next());
-            let is_turned_off = about_it.iter().any(|finding| {
-                matches!(
-                    finding.verdict,
-                    Verdict::TurnedOff | Verdict::Masked | Verdict::Deselected
-                )
-            });
-            let is_filtered = candidates()
-                .flat_map(|driver| driver.filters)
-                .any(|name| std::env::var_os(name).is_some());
-            let is_intended = is_turned_off
-                || (shows_other_cards
-                    && (is_filtered || surroundings().any(|around| around.shares_bus)));
-            let addresses = Vec::from_iter(cards.iter().map(|card| &*card.address)).join(", ");
-            let (verdict, message) = match best
-                .and_then(|driver| driver.libraries.first())
-                .filter(|_| about_it.is_empty())
-            {
-                Some(library) => (
-                    Verdict::NoDriver,
-                    format!(
-                        "the {} at {addresses} has no OpenCL driver; {library} is not installed",
-                        vendor.hardware
-                    ),
-                ),
-                None => (
-                    Verdict::UnusedGpu,
-                    format!("no driver shows the {} at {addresses}", vendor.hardware),
-                ),
-            };
-            let mut finding =
-                Finding::new(Status::problem_if(vendor.is_gpu && !is_intended), verdict, message);
-            finding.details.extend(
-                best.filter(|driver| card.is_only_for(driver))
-                    .and_then(|driver| driver.advice)
-                    .map(String::from),
-            );
-            // Causes that concern the whole driver cannot be why it shows only some of its cards.
-            let cause = best
-                .and_then(|driver| MissingGpu { driver, card: Some(card), printed: &[] }.cause())
-                .filter(|cause| !is_intended && cause.signs.iter().any(Sign::is_about_card));
-            findings.push(match cause {
-                Some(cause) if verdict == Verdict::NoDriver => {
-                    Finding { verdict, fix: None, ..causes::explain(cause, finding) }
-                }
-                Some(cause) => causes::explain(cause, finding),
-                None => finding,
-            });
+    /// The finding on some unused cards that are all alike.
+    fn explain(&self, cards: &[&Card], drivers: &[Finding]) -> Option<Finding> {
+        let (card, vendor) = (cards[0], cards[0].vendor);
+        let related = Vec::from_iter(drivers.iter().filter(|finding| concerns(finding, card)));
+        let shows_other_cards = self.served.contains(&vendor.id);
+        if !shows_other_cards && related.iter().any(|finding| finding.is_problem()) {
+            return None;
         }
-        findings
+
+        let is_turned_off = related.iter().any(|finding| {
+            matches!(finding.verdict, Verdict::TurnedOff | Verdict::Masked | Verdict::Deselected)
+        });
+        let mut filters = drivers_for(vendor).flat_map(|driver| driver.filters);
+        let may_be_withheld = filters.any(|name| std::env::var_os(name).is_some())
+            || surroundings().any(|around| around.shares_bus);
+        let is_intended = is_turned_off || (shows_other_cards && may_be_withheld);
+        let status = Status::problem_if(vendor.is_gpu && !is_intended);
+
+        let special = drivers_for(vendor).find(|driver| card.is_only_for(driver));
+        let driver = special.or(drivers_for(vendor).next())?;
+        let addresses = Vec::from_iter(cards.iter().map(|card| &*card.address)).join(", ");
+        let subject = format!("the {} at {addresses}", vendor.hardware);
+        let mut finding = match driver.libraries.first() {
+            Some(library) if related.is_empty() => {
+                let message = format!("{subject} has no OpenCL driver; {library} is not installed");
+                Finding::new(status, Verdict::NoDriver, message)
+            }
+            _ => Finding::new(status, Verdict::UnusedGpu, format!("no driver shows {subject}")),
+        };
+        finding.details.extend(special.and_then(|driver| driver.advice).map(String::from));
+        if is_intended {
+            return Some(finding);
+        }
+
+        // Causes that concern the whole driver cannot be why it shows only some of its cards.
+        let cause = MissingGpu { driver, card: Some(card), printed: &[] }.cause();
+        Some(match cause.filter(|cause| cause.signs.iter().any(Sign::is_about_card)) {
+            Some(cause) if finding.verdict == Verdict::NoDriver => {
+                Finding { verdict: Verdict::NoDriver, fix: None, ..causes::explain(cause, finding) }
+            }
+            Some(cause) => causes::explain(cause, finding),
+            None => finding,
+        })
     }
 }

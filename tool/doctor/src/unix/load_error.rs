@@ -21,11 +21,7 @@ pub fn explain_here(library: &Path, text: &str) -> Finding {
 
 /// Finds the cause behind `text`, which is what `dlerror` gave for this library.
 pub fn explain(library: &Path, text: &str, point_to: PointTo) -> Finding {
-    let mut file = libraries::resolve(library);
-    if file.is_none() && is_bare(library) {
-        // A file of that name may be there, but for another architecture.
-        file = libraries::on_search_path(library.as_os_str()).next();
-    }
+    let file = libraries::resolve_for_any_architecture(library);
     let or_elsewhere = |finding: Finding| {
         let copies = library.file_name().map(copies).unwrap_or_default();
         match copies.first() {

@@ -163,9 +163,10 @@ impl LoaderInProcess<'_> {
                 finding,
             )
         };
-        match attempts(self.trace, self.loader.file()).is_empty() {
-            true => explained.detail("it tried no driver at all: it may have made no OpenCL call, or set a loader's variable itself"),
-            false => explained,
+        if attempts(self.trace, self.loader.file()).is_empty() {
+            explained.detail("it tried no driver at all: it may have made no OpenCL call, or set a loader's variable itself")
+        } else {
+            explained
         }
     }
 }

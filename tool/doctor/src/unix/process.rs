@@ -65,10 +65,10 @@ impl<'a> ProcessJudge<'a> {
         for (process, search, file) in users {
             let (trace, tried) = (&process.trace, attempts(&process.trace, file));
             let changes = changes(&process.environment);
-            let fates = Vec::from_iter(
+            let outcomes = Vec::from_iter(
                 tried.iter().map(|index| (&trace.searches[*index].name, trace.failure(*index))),
             );
-            if !judged.insert((&trace.program, file, fates, changes.clone())) {
+            if !judged.insert((&trace.program, file, outcomes, changes.clone())) {
                 continue;
             }
             let loader = self.prober.recognise(file)?;

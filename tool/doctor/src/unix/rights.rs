@@ -18,7 +18,7 @@ pub fn as_root(command: &str) -> Option<String> {
 pub fn as_root_on(path: &Path, command: &str) -> Option<String> {
     let nearest = path.ancestors().find_map(|path| statvfs(path).ok());
     let is_read_only = nearest.is_some_and(|found| found.flags().contains(FsFlags::ST_RDONLY));
-    as_root(command).filter(|_| !is_read_only)
+    if is_read_only { None } else { as_root(command) }
 }
 
 /// A command that replaces or renames a file, as root only if the file's folder needs that.
@@ -53,7 +53,7 @@ pub fn fix_on_host(finding: Finding, command: Option<&str>) -> Finding {
 pub fn install_advice(finding: Finding) -> Finding {
     let command = POCL_PACKAGES.iter().find(|(marker, _)| has(marker)).map(|(_, command)| *command);
     let can_install = surroundings().all(|around| around.installs_packages);
-    finding
-        .detail("install your GPU vendor's OpenCL driver, or PoCL, which runs on any CPU")
-        .fix(command.filter(|_| can_install).and_then(as_root))
+    let finding =
+        finding.detail("install your GPU vendor's OpenCL driver, or PoCL, which runs on any CPU");
+    if can_install { finding.fix(command.and_then(as_root)) } else { finding }
 }

@@ -22,8 +22,10 @@ const SET_ASIDE: [&str; 10] =
 
 /// The text of an entry's file.
 pub fn text_of(entry: Entry) -> Option<Vec<u8>> {
-    let registration = Some(entry.setup.registration(entry.id))
-        .filter(|registration| registration.origin == Origin::Stored)?;
+    let registration = entry.setup.registration(entry.id);
+    if registration.origin != Origin::Stored {
+        return None;
+    }
     read_text(&registration.place).ok()
 }
 
@@ -67,12 +69,15 @@ impl Entry<'_> {
 
 fn mistake(entry: Entry) -> Option<Finding> {
     let (mistakes, meant) = correct(&String::from_utf8_lossy(entry_file::parse(&text_of(entry)?)?));
+    if mistakes.is_empty() {
+        return None;
+    }
     let message = format!(
         "the file has {}, which a loader takes as part of the library's name",
         mistakes.join(" and ")
     );
     let fix = libraries::resolve(meant.as_ref()).and_then(|_| entry.rewrite(meant.as_ref()));
-    (!mistakes.is_empty()).then(|| Finding::problem(Verdict::Mistyped, message).fix(fix))
+    Some(Finding::problem(Verdict::Mistyped, message).fix(fix))
 }
 
 /// Further lines that name a library which no entry has.
@@ -85,14 +90,20 @@ pub fn later_lines(entry: Entry) -> Vec<Finding> {
     };
     let ignored = lines(&text).skip(1).filter_map(|(number, line)| {
         let library = Path::new(OsStr::from_bytes(line));
-        libraries::resolve(library).filter(|file| !is_registered(file))?;
+        if is_registered(&libraries::resolve(library)?) {
+            return None;
+        }
         let place = setup.place(entry.id).display();
         let message = format!(
             "{place}: line {number} names a second library, but a loader reads only one line"
         );
         let finding = Finding::problem(Verdict::Mistyped, message)
             .detail("each driver needs a file of its own");
-        Some(finding.fix(fixes::add(setup, library).filter(|_| setup.replaces_folders().is_none())))
+        // `add` writes to a folder that programs do not read while a variable names others.
+        if setup.replaces_folders().is_some() {
+            return Some(finding);
+        }
+        Some(finding.fix(fixes::add(setup, library)))
     });
     ignored.collect()
 }
@@ -105,13 +116,13 @@ pub fn misnamed(setup: &Setup) -> Vec<Finding> {
         let meant = file.with_file_name(format!("{}.icd", &name[..start]));
         let is_set_aside =
             name.starts_with('.') || SET_ASIDE.iter().any(|ending| name[start..].contains(ending));
-        (!is_set_aside && !exists(&meant) && entry_file::read(&loader_path(&file), None).is_ok())
-            .then(|| {
-                let rename = format!("mv -n -- {} {}", shell::quote(&file), shell::quote(&meant));
-                let message =
-                    format!("{} is not read, since its name does not end in .icd", file.display());
-                Finding::problem(Verdict::Misnamed, message).fix(with_rights_to(&file, &rename))
-            })
+        if is_set_aside || exists(&meant) || entry_file::read(&loader_path(&file), None).is_err() {
+            return None;
+        }
+        let rename = format!("mv -n -- {} {}", shell::quote(&file), shell::quote(&meant));
+        let message =
+            format!("{} is not read, since its name does not end in .icd", file.display());
+        Some(Finding::problem(Verdict::Misnamed, message).fix(with_rights_to(&file, &rename)))
     };
     let folders = setup.driver_places.iter().filter(|folder| folder.problem.is_none());
     let files =

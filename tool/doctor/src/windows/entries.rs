@@ -38,28 +38,21 @@ impl Entry<'_> {
 
     pub(super) fn explain_load_error(&self, library: &Path, error: &str) -> Finding {
         let finding = load_error::explain(library, error);
-        match self.edit_value(None).filter(|_| finding.verdict == Verdict::DeadPath) {
-            Some(delete) => finding
+        match self.edit_value(None) {
+            Some(delete) if finding.verdict == Verdict::DeadPath => finding
                 .detail("a driver that is gone has left its registry value behind")
                 .fix(delete),
-            None => finding,
+            _ => finding,
         }
     }
 
     pub(super) fn explain_not_found(&self, finding: Finding) -> Finding {
-        match self
-            .setup
-            .registration(self.id)
-            .library
-            .as_ref()
-            .is_some_and(|name| name.as_bytes().contains(&b'%'))
-        {
-            true => finding.recast(
-                Verdict::Mistyped,
-                "the name has a variable in it, which no loader expands",
-            ),
-            false => finding,
+        let library = self.setup.registration(self.id).library.as_ref();
+        if library.is_some_and(|name| name.as_bytes().contains(&b'%')) {
+            let message = "the name has a variable in it, which no loader expands";
+            return finding.recast(Verdict::Mistyped, message);
         }
+        finding
     }
 
     pub(super) fn explain_omission(&self, omission: &Omission, finding: Finding) -> Finding {
@@ -95,7 +88,7 @@ impl FailingDriver<'_> {
             }));
         }
         let variables = Vec::from_iter(DRIVERS.iter().flat_map(|driver| driver.filters).copied());
-        if finding.verdict.is_idle() {
+        if finding.verdict.means_no_device() {
             filters::blame(&mut finding, &variables, self.candidate, &self.prober)?;
         }
         if finding.fix.is_none() {

@@ -18,9 +18,10 @@ pub fn lack(file: &Path, loaded: &[PathBuf]) -> Option<Finding> {
             let is_runtime = ["vcruntime", "msvcp"]
                 .iter()
                 .any(|start| library.to_lowercase().starts_with(start));
-            Finding::problem(Verdict::MissingDependency, message).detail(match is_runtime {
-                true => "that is a part of Microsoft's Visual C++ Redistributable",
-                false => "installing it again should bring that file back",
+            Finding::problem(Verdict::MissingDependency, message).detail(if is_runtime {
+                "that is a part of Microsoft's Visual C++ Redistributable"
+            } else {
+                "installing it again should bring that file back"
             })
         }
         Cause::Foreign(copy) => Finding::problem(
@@ -42,15 +43,14 @@ pub fn lack(file: &Path, loaded: &[PathBuf]) -> Option<Finding> {
 
 /// `error` is what Windows has said.
 pub fn explain(library: &Path, error: &str) -> Finding {
-    let found =
-        || libraries::on_search_path(library.as_os_str()).next().filter(|_| is_bare(library));
-    let Some(file) = libraries::resolve(library).or_else(found) else {
-        return match is_bare(library) {
-            true => Finding::problem(
+    let Some(file) = libraries::resolve_for_any_architecture(library) else {
+        return if is_bare(library) {
+            Finding::problem(
                 Verdict::NotOnSearchPath,
                 format_args!("{} is not on the search path", library.display()),
-            ),
-            false => Finding::problem(Verdict::DeadPath, "the library does not exist"),
+            )
+        } else {
+            Finding::problem(Verdict::DeadPath, "the library does not exist")
         };
     };
     if let Err(error) = std::fs::File::open(&file) {

@@ -17,10 +17,8 @@ use std::path::{Path, PathBuf};
 
 /// The loader in System32, if there is one and `loader` is another.
 pub fn shadowed(loader: &Path) -> Vec<PathBuf> {
-    Vec::from_iter(
-        Some(system_folder().join(LOADER))
-            .filter(|file| file.exists() && !is_same_file(file, loader)),
-    )
+    let file = system_folder().join(LOADER);
+    if file.exists() && !is_same_file(&file, loader) { vec![file] } else { Vec::new() }
 }
 
 /// Another loader tries every valid entry, also one that our variables deselect.
@@ -51,23 +49,24 @@ pub fn private_copies(setup: &Setup, got: &[Platform], prober: &Prober) -> Resul
         if known.iter().flatten().any(|known| is_same_file(known, &copy)) {
             continue;
         }
-        let trial = libraries::is_native(&copy)
-            .then(|| prober.with_kernel(false).through(&copy))
-            .transpose()?;
-        let harm =
-            trial.and_then(|trial| match (lacking(got, &trial.platforms).len(), trial.death) {
+        let mut harm = None;
+        if libraries::is_native(&copy) {
+            let trial = prober.with_kernel(false).through(&copy)?;
+            harm = match (lacking(got, &trial.platforms).len(), trial.death) {
                 (0, _) => None,
                 (_, Some(death)) => Some(format!("a program on it {}", death.text)),
                 (lost, None) => Some(format!("it lacks {}", count(lost, "device"))),
-            });
+            };
+        }
         let message = format!(
             "this {LOADER} shadows {} for the programs in its folder",
             general.file().display()
         );
         let mut finding =
             Finding::new(Status::problem_if(harm.is_some()), Verdict::ShadowingLoader, message);
-        finding.fix = harm.is_some().then(|| set_aside(&copy));
-        finding.details.extend(harm);
+        if let Some(harm) = harm {
+            finding = finding.detail(harm).fix(set_aside(&copy));
+        }
         findings.push(Finding { file: Some(copy.to_string_lossy().into()), ..finding });
     }
     Ok(findings)

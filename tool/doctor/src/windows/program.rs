@@ -35,11 +35,12 @@ impl Evidence<'_> {
         let file = libraries::resolve(candidate.library()).unwrap_or_default();
         let is_loaded = self.process.libraries.iter().any(|loaded| is_same_file(loaded, &file));
         let choice = self.setup.choice_for(&launch::program_paths(self.process.program.as_ref()));
-        let choice = choice.filter(|_| !self.setup.has_other_loader());
+        let is_left_out_by_choice = !self.setup.has_other_loader()
+            && choice.is_some_and(|choice| !choice.needs(&self.setup.entries[candidate.id]));
         match (is_loaded, alone.works(candidate.id)) {
             (true, false) if alone.death.is_some() => finding,
             (_, false) => finding.with_status(Status::Note),
-            (false, true) if choice.is_some_and(|choice| !choice.needs(&self.setup.entries[candidate.id])) => {
+            (false, true) if is_left_out_by_choice => {
                 Finding::note(Verdict::NotTried, "the choice of devices names other drivers")
             }
             (false, true) if self.process.crash_site().is_some() => {
@@ -60,12 +61,16 @@ impl Evidence<'_> {
 
 /// The command with which the program gets our loader in place of `its`.
 fn way_to_our_loader(its: &Loader, process: &Process, typed: &str) -> Option<String> {
-    let file = Some(its.file()).filter(|_| !its.is_ours())?;
+    if its.is_ours() {
+        return None;
+    }
+    let file = its.file();
     let is_own_copy =
         file.parent() == process.program.parent() && file.file_name()?.eq_ignore_ascii_case(LOADER);
-    Some(match is_own_copy && !loaders::shadowed(file).is_empty() {
-        true => loaders::set_aside(file),
-        false => format!("{} {typed}", shell::tool("run --")),
+    Some(if is_own_copy && !loaders::shadowed(file).is_empty() {
+        loaders::set_aside(file)
+    } else {
+        format!("{} {typed}", shell::tool("run --"))
     })
 }
 
@@ -107,7 +112,9 @@ fn examine(process: &Process, file: &Path, typed: &str, prober: &Prober) -> Resu
 
 /// The import that Windows could not satisfy, if that is how the process ended.
 fn missing_import(process: &Process) -> Option<Finding> {
-    process.status.filter(|status| launch::lacks_import(*status))?;
+    if !launch::lacks_import(process.status?) {
+        return None;
+    }
     let finding = load_error::lack(&process.program, &process.libraries)?;
     Some(finding.detail(format_args!("so {} does not start", process.program.display())))
 }
@@ -124,8 +131,10 @@ fn crash(process: &Process) -> Option<Finding> {
 
 /// A process that may have gone on to use OpenCL after the debugger had left it.
 fn unseen(process: &Process) -> Option<Finding> {
-    let message = unwatched(process).filter(|_| process.loader.is_none())?;
-    Some(Finding::problem(Verdict::NotWatched, message))
+    if process.loader.is_some() {
+        return None;
+    }
+    Some(Finding::problem(Verdict::NotWatched, unwatched(process)?))
 }
 
 /// `typed` is the command as a fix would have it. The inner error is that of its start.
@@ -141,12 +150,12 @@ pub fn watch(command: &mut Command, typed: &str, prober: &Prober) -> Result<io::
             continue;
         }
         let missing = missing_import(process);
-        if let Some(file) = process.loader.as_ref().filter(|_| missing.is_none()) {
+        if let (Some(file), None) = (&process.loader, &missing) {
             reports.push(examine(process, file, typed, prober)?);
         }
         obstacles.extend(missing.or_else(|| crash(process)).or_else(|| unseen(process)));
     }
-    // A program that has got a device and ended well has coped with what befell its other processes.
+    // A program that has got a device and ended well has coped with the failures of its children.
     let mut drivers = reports.iter().flat_map(|report| &report.drivers);
     if status.success() && drivers.any(|driver| driver.status == Status::Ok) {
         obstacles.iter_mut().for_each(|obstacle| obstacle.status = Status::Note);

@@ -62,7 +62,9 @@ pub fn serve() -> Result<()> {
             channel.begin(None, "listing platforms and devices");
             let platforms = LivePlatform::all_through(&loader, &[]);
             channel.send(Message::Platforms(described(&platforms)));
-            platforms.iter().filter(|_| run_kernel).for_each(|live| run_kernels(live, &channel));
+            if run_kernel {
+                platforms.iter().for_each(|live| run_kernels(live, &channel));
+            }
         }
     }
     channel.begin(None, "the program exits");
@@ -129,7 +131,9 @@ fn start(
         channel.send(Message::Layered(described(&LivePlatform::all_through(top, &platforms))));
     }
     channel.send(Message::Platforms(described(&platforms)));
-    platforms.iter().filter(|_| run_kernel).for_each(|live| run_kernels(live, channel));
+    if run_kernel {
+        platforms.iter().for_each(|live| run_kernels(live, channel));
+    }
     Ok(())
 }
 

@@ -46,8 +46,10 @@ pub unsafe fn run(
         let has_compiler = query_value(&|room, value, size| {
             via.on(device).clGetDeviceInfo(device, CL_DEVICE_COMPILER_AVAILABLE, room, value, size)
         });
-        (has_compiler.map(cl_bool::from_ne_bytes) != Ok(0))
-            .then(|| compute_squares(via, platform, device))
+        if has_compiler.map(cl_bool::from_ne_bytes) == Ok(0) {
+            return None;
+        }
+        Some(compute_squares(via, platform, device))
     }
 }
 

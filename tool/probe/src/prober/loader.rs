@@ -14,11 +14,12 @@ pub struct OpenLoader(&'static SharedLibrary);
 
 impl Dispatch for OpenLoader {
     fn function(&self, slot: Slot) -> Option<Function> {
+        let exported = self.0.symbol(slot.c_name());
+        if exported.is_some() || !is_offered_by_name(slot) {
+            return exported;
+        }
         // SAFETY: a C string.
-        let look_up = || unsafe { self.clGetExtensionFunctionAddress(slot.c_name().as_ptr()) };
-        self.0
-            .symbol(slot.c_name())
-            .or_else(|| Function::new(is_offered_by_name(slot).then(look_up)?))
+        Function::new(unsafe { self.clGetExtensionFunctionAddress(slot.c_name().as_ptr()) })
     }
 }
 

@@ -155,9 +155,13 @@ impl Device {
     ///
     /// A CPU device has neither: it is software, and whatever it gives was made up by its driver.
     pub fn identities(&self) -> [Option<String>; 2] {
-        let is_hardware = self.kind & ocl_loader_api::CL_DEVICE_TYPE_CPU == 0;
-        [("uuid", self.uuid_text()), ("pci", self.pci_address())]
-            .map(|(word, text)| Some(format!("{word}:{}", text.filter(|_| is_hardware)?)))
+        if self.kind & ocl_loader_api::CL_DEVICE_TYPE_CPU != 0 {
+            return [None, None];
+        }
+        [
+            self.uuid_text().map(|uuid| format!("uuid:{uuid}")),
+            self.pci_address().map(|address| format!("pci:{address}")),
+        ]
     }
 }
 

@@ -118,7 +118,9 @@ impl Prober {
     fn command(&self) -> Result<Command> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(CHILD_ARGUMENT);
-        command.envs(self.kernel_variables.iter().copied().filter(|_| self.run_kernel));
+        if self.run_kernel {
+            command.envs(self.kernel_variables.iter().copied());
+        }
         for (name, value) in &self.variables {
             match value {
                 Some(value) => command.env(name, value),
@@ -136,9 +138,9 @@ impl Prober {
             (None, String::from("starting the probe"), Instant::now());
         let (began, mut has_listed, mut done) = (since, false, false);
         let (verdict, how) = loop {
-            let news = watch.next()?;
-            news.printed.iter().for_each(|line| trial.take_printed_line(line));
-            for message in news.messages {
+            let update = watch.next()?;
+            update.printed.iter().for_each(|line| trial.take_printed_line(line));
+            for message in update.messages {
                 match message {
                     Message::Begins(id, next) => {
                         (culprit, stage, since) = (id, next, Instant::now())
@@ -154,8 +156,11 @@ impl Prober {
                     Message::Done => done = true,
                 }
             }
-            let crash_site = news.exit.and_then(|_| watch.captive.finish(&mut trial.trace));
-            match news.exit {
+            let mut crash_site = None;
+            if update.exit.is_some() {
+                crash_site = watch.captive.finish(&mut trial.trace);
+            }
+            match update.exit {
                 Some(status) if done && status.success() => return Ok(trial),
                 Some(status) => {
                     let place = crash_site.map(|file| format!(" in {}", file.display()));

@@ -15,7 +15,7 @@ const MOMENT: Duration = Duration::from_micros(200);
 const PIPE_SIZE: usize = 1 << 16;
 
 #[derive(Default)]
-pub struct News {
+pub struct Update {
     pub messages: Vec<Message>,
     /// Lines from stdout and stderr.
     pub printed: Vec<String>,
@@ -38,7 +38,7 @@ impl Watch {
     }
 
     /// What has happened since the last call. Waits only briefly if nothing has.
-    pub fn next(&mut self) -> Result<News> {
+    pub fn next(&mut self) -> Result<Update> {
         // The exit is checked before reading, so that all the child's output has arrived. The end
         // of the pipe is no sign, since the child's own children may keep it open.
         let exit = self.captive.child.try_wait()?;
@@ -56,7 +56,7 @@ impl Watch {
         };
         let printed =
             String::from_utf8_lossy(text.drain(..end).as_slice()).lines().map(Into::into).collect();
-        Ok(News { messages: self.journal.take(), printed, exit })
+        Ok(Update { messages: self.journal.take(), printed, exit })
     }
 }
 

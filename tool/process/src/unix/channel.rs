@@ -54,17 +54,16 @@ struct Server {
     accepted: Mutex<Vec<Accepted>>,
 }
 
-/// The ways to a socket of this name. A path leads out of a network namespace, and on Linux a name
-/// that is no file leads out of a changed root.
+/// The addresses at which the tool listens. A process in another network namespace can reach only
+/// the socket file, and one in a changed root only Linux's abstract socket.
 fn socket_addresses(name: &str) -> impl Iterator<Item = SocketAddr> {
     #[cfg(target_os = "linux")]
-    let nameless =
+    let abstract_name =
         <SocketAddr as std::os::linux::net::SocketAddrExt>::from_abstract_name(name).ok();
     #[cfg(not(target_os = "linux"))]
-    let nameless = None;
-    nameless
-        .into_iter()
-        .chain(SocketAddr::from_pathname(name).ok().filter(|_| name.starts_with('/')))
+    let abstract_name = None;
+    let file = if name.starts_with('/') { SocketAddr::from_pathname(name).ok() } else { None };
+    abstract_name.into_iter().chain(file)
 }
 
 /// The number of this process's network namespace, or 0 if the system does not tell.
@@ -137,7 +136,10 @@ impl Server {
     fn greet(&self, mut stream: &UnixStream) -> Option<Peer> {
         let (mut secret, mut id) = ([0; SECRET_LENGTH], [0; 4]);
         stream.set_read_timeout(Some(PATIENCE)).ok()?;
-        stream.read_exact(&mut secret).ok().filter(|()| secret == self.secrets[0].as_bytes())?;
+        stream.read_exact(&mut secret).ok()?;
+        if secret != self.secrets[0].as_bytes() {
+            return None;
+        }
         stream.read_exact(&mut id).ok()?;
         // In another namespace, the process knows itself by another number than we do.
         #[cfg(target_os = "linux")]
@@ -192,10 +194,10 @@ pub fn connect(address: &str, _own_words: usize) -> io::Result<(SharedWords, Sha
     send(stream.as_raw_fd(), &greeting, MsgFlags::MSG_NOSIGNAL)?;
 
     let (secret, files) = receive(&stream)?;
-    let [own, common] = <[File; 2]>::try_from(files)
-        .ok()
-        .filter(|_| secret == tools)
-        .ok_or(ErrorKind::InvalidData)?;
+    if secret != tools {
+        return Err(ErrorKind::InvalidData.into());
+    }
+    let [own, common] = <[File; 2]>::try_from(files).or(Err(ErrorKind::InvalidData))?;
     let (own, common) = (MmapRaw::map_raw(&own)?, MmapRaw::map_raw(&common)?);
     // A forked child gets its own.
     #[cfg(target_os = "linux")]

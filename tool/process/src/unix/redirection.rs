@@ -28,9 +28,9 @@ pub(super) fn for_each_architecture(library: &Path) -> PathBuf {
 /// The library as an item of `LD_PRELOAD`.
 fn to_preload(library: &Path) -> PathBuf {
     // That list is split at blanks, so such a library is found through `LD_LIBRARY_PATH`.
-    match library.file_name().filter(|_| library.as_os_str().as_bytes().contains(&b' ')) {
-        Some(name) => name.into(),
-        None => for_each_architecture(library),
+    match library.file_name() {
+        Some(name) if library.as_os_str().as_bytes().contains(&b' ') => name.into(),
+        _ => for_each_architecture(library),
     }
 }
 

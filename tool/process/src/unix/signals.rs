@@ -121,7 +121,10 @@ fn handle(info: libc::siginfo_t) {
         // one already. And it has a limit of CPU time of its own.
         let is_not_for_program = matches!(named, Some(SIGINT | SIGQUIT | SIGWINCH | SIGXCPU))
             && info.si_code == SI_KERNEL;
-        if let Some(program) = state.program.filter(|_| !is_not_for_program) {
+        if is_not_for_program {
+            return;
+        }
+        if let Some(program) = state.program {
             // SAFETY: plain numbers. `nix` cannot name a real-time signal.
             unsafe { libc::kill(program.as_raw(), number) };
         }

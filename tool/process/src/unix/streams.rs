@@ -24,7 +24,9 @@ pub fn inherited_for(path: &Path) -> Vec<Inherited> {
         // SAFETY: it is only asked about and copied, which fails without harm if it is closed.
         let descriptor = unsafe { BorrowedFd::borrow_raw(number) };
         // The tool's own are all closed on `exec`.
-        (fcntl(descriptor, FcntlArg::F_GETFD) == Ok(0)).then_some(())?;
+        if fcntl(descriptor, FcntlArg::F_GETFD) != Ok(0) {
+            return None;
+        }
         let file = File::from(descriptor.try_clone_to_owned().ok()?);
         let mode = OFlag::from_bits_truncate(fcntl(&file, FcntlArg::F_GETFL).ok()?);
         let is_writable = mode & OFlag::O_ACCMODE != OFlag::O_RDONLY;

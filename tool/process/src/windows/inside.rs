@@ -97,7 +97,9 @@ pub fn look_up_source(file: &Path, offset: u64) -> Option<(String, String, u32)>
     // before the session ends.
     unsafe {
         SymSetOptions(SYMOPT_LOAD_LINES | SYMOPT_UNDNAME | SYMOPT_FAIL_CRITICAL_ERRORS);
-        (SymInitializeW(session, folder.as_ptr(), 0) != 0).then_some(())?;
+        if SymInitializeW(session, folder.as_ptr(), 0) == 0 {
+            return None;
+        }
         let is_known =
             SymLoadModuleExW(session, null_mut(), name.as_ptr(), null(), BASE, 0, null(), 0) != 0
                 && SymFromAddrW(session, BASE + offset, &mut 0, (&raw mut symbol).cast()) != 0

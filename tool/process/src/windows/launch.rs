@@ -72,11 +72,14 @@ pub fn observe(command: &mut Command) -> io::Result<(ExitStatus, Vec<Process>)> 
 
 /// The file that the command prompt would run for this word.
 pub fn find_program(word: &Path) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH").filter(|_| is_bare(word)).unwrap_or_default();
-    let folders = [PathBuf::new()].into_iter().chain(std::env::split_paths(&path));
+    let mut folders = vec![PathBuf::new()];
+    if is_bare(word) {
+        folders.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+    }
     let endings = ["", ".com", ".exe", ".bat", ".cmd"];
-    let mut files =
-        folders.flat_map(|folder| endings.map(|ending| with_ending(&folder.join(word), ending)));
+    let mut files = folders
+        .iter()
+        .flat_map(|folder| endings.map(|ending| with_ending(&folder.join(word), ending)));
     std::path::absolute(files.find(|file| file.extension().is_some() && file.is_file())?).ok()
 }
 

@@ -47,7 +47,7 @@ fn search_folders() -> Vec<PathBuf> {
     let (system, path) = (system_folder(), std::env::var_os("PATH").unwrap_or_default());
     let windows = system.parent().map(Into::into);
     // A DLL directory takes the current folder out of the search.
-    let current = std::env::current_dir().ok().filter(|_| dll_directory().is_none());
+    let current = if dll_directory().is_none() { std::env::current_dir().ok() } else { None };
     let first = [dll_directory(), Some(system), windows, current];
     let folders = first.into_iter().flatten().chain(std::env::split_paths(&path));
     folders.filter(|folder| folder.is_absolute()).collect()

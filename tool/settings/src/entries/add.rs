@@ -43,7 +43,7 @@ pub fn add(library: &Path, name: Option<OsString>, system: bool, prober: &Prober
     );
 
     let (entries, editor) = EntryFolder::read(kind, system)?.edit()?;
-    if let Some(id) = entries.holder_of(&library).filter(|_| name.is_none()) {
+    if let (Some(id), None) = (entries.holder_of(&library), &name) {
         let (name, file) = (entries.setup.name(id), entries.setup.place(id).display());
         ensure!(
             entries.mask(name).is_none(),

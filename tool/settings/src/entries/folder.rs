@@ -74,11 +74,12 @@ impl EntryFolder {
     /// Locks the folder of drivers or of layers, whichever has this name. Also gives the name as
     /// its file spells it.
     pub fn edit_named(name: &OsStr, is_system: bool) -> Result<(Self, Editor, OsString)> {
-        let [drivers, layers] = [Kind::Driver, Kind::Layer].map(|kind| Self::read(kind, is_system));
-        let layers = layers.ok().filter(|layers| layers.spelling(name).is_some());
-        let drivers = drivers?;
-        let (entries, editor) =
-            layers.filter(|_| drivers.spelling(name).is_none()).unwrap_or(drivers).edit()?;
+        let drivers = Self::read(Kind::Driver, is_system)?;
+        let has_name = |folder: &Self| folder.spelling(name).is_some();
+        let (entries, editor) = match Self::read(Kind::Layer, is_system) {
+            Ok(layers) if has_name(&layers) && !has_name(&drivers) => layers.edit()?,
+            _ => drivers.edit()?,
+        };
         let name = entries.spelling(name).with_context(|| {
             let names =
                 (0..entries.setup.entries.len()).map(|id| shell::quote(entries.setup.name(id)));
@@ -115,7 +116,10 @@ impl EntryFolder {
     fn spelling(&self, name: &OsStr) -> Option<OsString> {
         let stem = self.kind.without_ending(name);
         let is_stashed = !stem.as_bytes().contains(&b'/') && exists(&stash_of(&self.file(stem)));
-        is_stashed.then_some(stem).or(self.find(name).map(|id| self.setup.name(id))).map(Into::into)
+        if is_stashed {
+            return Some(stem.into());
+        }
+        Some(self.setup.name(self.find(name)?).into())
     }
 
     /// The file that turns this name off, if one does.
@@ -177,9 +181,10 @@ pub fn unmask(editor: &Editor, mask: &Path) -> Result<()> {
 
 /// The user's folder among these, or the first of the system's.
 pub fn folder_with_role(folders: &[Folder], is_system: bool) -> Result<&Folder> {
-    let (role, lack) = match is_system {
-        true => (Role::System, "this build has no system folder"),
-        false => (Role::User, "neither HOME nor XDG_CONFIG_HOME is an absolute path"),
+    let (role, lack) = if is_system {
+        (Role::System, "this build has no system folder")
+    } else {
+        (Role::User, "neither HOME nor XDG_CONFIG_HOME is an absolute path")
     };
     folders.iter().find(|folder| folder.role == role).context(lack)
 }

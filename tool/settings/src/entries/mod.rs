@@ -23,9 +23,10 @@ pub fn remove(name: &OsStr, is_system: bool) -> Result<()> {
     let (stash, is_mask) = (stash_of(&file), entries.mask(&name) == Some(&file));
     let own = if (is_mask || !exists(&file)) && exists(&stash) { &stash } else { &file };
     if !exists(own) || (is_mask && own == &file && std::fs::read(&file)? == MASK) {
-        let advice = match is_mask {
-            true => "it is disabled already".into(),
-            false => format!("to turn it off, run `{}`", entries.command("disable", &name)),
+        let advice = if is_mask {
+            "it is disabled already".into()
+        } else {
+            format!("to turn it off, run `{}`", entries.command("disable", &name))
         };
         bail!("{} was not added to {}; {advice}", shell::quote(&name), entries.folder.display());
     }

@@ -5,14 +5,15 @@ use ocl_loader_process::installation;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+/// The crate `shell-words` would not do here. It leaves `!` and `{a,b}` bare, which bash expands, and
+/// passes control characters through, for the terminal to act on.
 pub fn quote(word: impl AsRef<OsStr>) -> String {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-+./:,@".contains(byte);
     let word = word.as_ref();
     match word.to_str().filter(|text| !text.chars().any(Printable::must_escape)) {
         Some(text) if !text.is_empty() && text.as_bytes().iter().all(is_plain) => text.into(),
         Some(text) => format!("'{}'", text.replace('\'', r"'\''")),
-        // Quoting crates pass control characters through, for the terminal to act on. Quotes are
-        // escaped by number so that a shell without $'...' still reads one word.
+        // Quotes are escaped by number, so that a shell without $'...' still reads one word.
         None => {
             let escape = |byte: &u8| {
                 if is_plain(byte) { char::from(*byte).into() } else { format!("\\{byte:03o}") }
@@ -45,9 +46,10 @@ pub fn as_root(command: &str) -> String {
 /// Gives our loader to the programs of this shell, and then runs the command.
 pub fn with_our_loader(command: Option<&str>) -> Option<String> {
     let loader = installation::loader().ok()?;
-    let switch = match loader.ends_with(ocl_loader_process::LOADER) {
-        true => prepend("LD_LIBRARY_PATH", loader.parent()?),
-        false => prepend("LD_PRELOAD", loader),
+    let switch = if loader.ends_with(ocl_loader_process::LOADER) {
+        prepend("LD_LIBRARY_PATH", loader.parent()?)
+    } else {
+        prepend("LD_PRELOAD", loader)
     };
     Some(command.map_or(switch.clone(), |command| format!("{switch} && {command}")))
 }

@@ -91,7 +91,9 @@ impl Kernel {
                 PrivateDriverDataSize: (size_of::<Query>() + room) as u32,
             };
             // SAFETY: a buffer of more than the size given.
-            (unsafe { (self.D3DKMTQueryAdapterInfo)(&mut request) } >= 0).then_some(())?;
+            if unsafe { (self.D3DKMTQueryAdapterInfo)(&mut request) } < 0 {
+                return None;
+            }
             let size = buffer[0].OutputValueSize.min(LONGEST_PATH_IN_BYTES) as usize;
             match buffer[0].Status {
                 D3DDDI_QUERYREGISTRY_STATUS_BUFFER_OVERFLOW => room = size,

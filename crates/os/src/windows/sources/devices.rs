@@ -76,8 +76,9 @@ impl Manager {
     fn display(&self, id: &[u16]) -> Option<Display> {
         let mut node = 0;
         // SAFETY: a string that ends with a NUL, and a place for the node.
-        (unsafe { (self.CM_Locate_DevNodeW)(&mut node, id.as_ptr(), 0) } == CR_SUCCESS)
-            .then_some(())?;
+        if unsafe { (self.CM_Locate_DevNodeW)(&mut node, id.as_ptr(), 0) } != CR_SUCCESS {
+            return None;
+        }
         let problem = self.problem(node)?;
         let is_component = |child: &Node| {
             self.property(*child, CM_DRP_CLASSGUID).eq_ignore_ascii_case(SOFTWARE_COMPONENT_CLASS)
@@ -138,7 +139,10 @@ impl Manager {
                 &mut key,
                 CM_REGISTRY_SOFTWARE,
             );
-            (code == CR_SUCCESS).then(|| Key::from_raw(key))?
+            if code != CR_SUCCESS {
+                return None;
+            }
+            Key::from_raw(key)
         };
         key.text(super::driver_value()).filter(|library| !library.is_empty())
     }

@@ -51,8 +51,9 @@ fn adapters() -> Option<Vec<LUID>> {
     let (mut factory, mut adapter, mut adapters) = (null(), null(), Vec::new());
     // SAFETY: each object is used as its interface is declared, and is released once.
     unsafe {
-        (dxgi.symbol(c"CreateDXGIFactory")?.cast::<Create>()(&IID_FACTORY, &mut factory) >= 0)
-            .then_some(())?;
+        if dxgi.symbol(c"CreateDXGIFactory")?.cast::<Create>()(&IID_FACTORY, &mut factory) < 0 {
+            return None;
+        }
         while ((**factory).own.enum_adapters)(factory, adapters.len() as u32, &mut adapter) >= 0 {
             let mut description = core::mem::zeroed();
             ((**adapter).own.get_desc)(adapter, &mut description);

@@ -24,7 +24,9 @@ fn without_namespace(text: &str) -> &str {
 impl Trace {
     /// False for a line that is not the dynamic linker's.
     pub fn take_line(&mut self, line: &str) -> bool {
-        body(line).map(|text| self.read(text.trim_start())).is_some()
+        let Some(text) = body(line) else { return false };
+        self.read(text.trim_start());
+        true
     }
 
     fn read(&mut self, text: &str) {
@@ -89,6 +91,8 @@ impl Trace {
 
     fn update(&mut self, file: &str, change: fn(&mut Search)) {
         let is_it = |search: &&mut Search| search.found.as_deref() == Some(Path::new(file));
-        self.searches.iter_mut().rfind(is_it).map(change);
+        if let Some(search) = self.searches.iter_mut().rfind(is_it) {
+            change(search);
+        }
     }
 }

@@ -38,7 +38,11 @@ impl Elf {
     }
 
     fn read(path: &Path) -> Option<Self> {
-        let file = std::fs::File::open(path.is_file().then_some(path)?).ok()?;
+        // Opening a pipe could block.
+        if !path.is_file() {
+            return None;
+        }
+        let file = std::fs::File::open(path).ok()?;
         // SAFETY: a library is not changed in place, or it would crash every program that uses it.
         let bytes = unsafe { memmap2::Mmap::map(&file) }.ok()?;
         match FileKind::parse(&*bytes).ok()? {

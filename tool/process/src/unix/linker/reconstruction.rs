@@ -122,8 +122,10 @@ impl State<'_> {
 
     /// The program goes by the name that it was run with.
     fn name_of(&self, object: &Object) -> String {
-        let program = self.trace.program.clone().filter(|_| object.id == self.objects[0].id);
-        program.unwrap_or_else(|| object.file.path.to_string_lossy().into())
+        match &self.trace.program {
+            Some(program) if object.id == self.objects[0].id => program.clone(),
+            _ => object.file.path.to_string_lossy().into(),
+        }
     }
 
     fn begin_search(&mut self, asker: u32, name: &[u8]) {
@@ -132,8 +134,11 @@ impl State<'_> {
             (self.root, self.can_be_undone) = (Some(self.trace.searches.len()), true);
         }
         // A path is opened with no further call.
-        let path = name.contains(&b'/').then(|| self.expand(os_str(name).as_ref(), asker));
-        self.pending = Some(Pending { asker, tried: Vec::from_iter(path), flag: None });
+        let mut tried = Vec::new();
+        if name.contains(&b'/') {
+            tried.push(self.expand(os_str(name).as_ref(), asker));
+        }
+        self.pending = Some(Pending { asker, tried, flag: None });
         self.trace.searches.push(Search {
             name: String::from_utf8_lossy(name).into(),
             by: self.object(asker).map(|asker| self.name_of(asker)).unwrap_or_default(),
@@ -193,7 +198,8 @@ impl State<'_> {
             if elf.runpath.is_some() && id == asker {
                 return Some(format!("RUNPATH from file {name}"));
             }
-            let Some(rpath) = elf.rpath.as_ref().filter(|_| elf.runpath.is_none()) else {
+            // A RUNPATH turns the same file's RPATH off.
+            let (Some(rpath), None) = (&elf.rpath, &elf.runpath) else {
                 continue;
             };
             let route = format!("RPATH from file {name}");

@@ -46,16 +46,18 @@ impl Trace {
     /// Why the `dlopen` at this index failed, in the words of `dlerror`.
     pub fn failure(&self, index: usize) -> Option<String> {
         let search = &self.searches[index];
-        let mut group =
+        if search.has_started {
+            return None;
+        }
+        if search.error.is_some() {
+            return search.error.clone();
+        }
+        let mut with_dependencies =
             self.searches[index..].iter().take_while(|search| search.root == Some(index));
         // A search that ends at a file which is loaded under another name maps nothing either.
-        let is_missing =
-            |search: &&Search| search.found.is_none() && !self.is_loaded_already(search);
-        let missing = group.find(is_missing).filter(|_| !search.has_started);
-        let missing = missing.map(|search| {
-            format!("{}: cannot open shared object file: No such file or directory", search.name)
-        });
-        search.error.clone().filter(|_| !search.has_started).or(missing)
+        let missing = with_dependencies
+            .find(|search| search.found.is_none() && !self.is_loaded_already(search))?;
+        Some(format!("{}: cannot open shared object file: No such file or directory", missing.name))
     }
 
     fn is_loaded_already(&self, search: &Search) -> bool {

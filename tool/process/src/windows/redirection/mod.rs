@@ -112,8 +112,9 @@ impl Redirection {
             return Ok(None);
         }
         let loader = installation::loader()?;
-        let module = Module::read(&loader).filter(|_| is_loader(&loader));
-        let module = module.with_context(|| format!("{} is damaged", loader.display()))?;
+        let damaged = || format!("{} is damaged", loader.display());
+        let module = Module::read(&loader).with_context(damaged)?;
+        ensure!(is_loader(&loader), damaged());
         // A forwarder to a stand-in would lead back to itself.
         ensure!(
             is_loadable(&loader),
