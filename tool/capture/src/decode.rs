@@ -11,7 +11,7 @@ use memmap2::Mmap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-/// For the description, and for all the code together.
+/// The most bytes that `launch.json` may have, and the most that all the code may have together.
 const LARGEST_TEXT: u64 = 1 << 29;
 
 /// Reads `launch.json`, and makes sure that it agrees with itself.

@@ -12,11 +12,11 @@ pub struct Edit {
     pub file: PathBuf,
     /// Ready for a driver.
     pub source: Vec<u8>,
-    /// Of the source as the program gave it.
+    /// The digest of the source as the program gave it.
     pub original_digest: String,
     /// Whether it includes headers from the capture.
     pub has_includes: bool,
-    /// Of the source with its includes: as they were saved, and as they are now.
+    /// The digests of the source with its includes: as they were saved, and as they are now.
     saved_digest: String,
     edited_digest: String,
 }

@@ -122,7 +122,7 @@ impl Element {
         let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
         let lanes = if stem == name { 1 } else { name[stem.len()..].parse().ok()? };
         let (scalar, ..) = *SCALARS.iter().find(|known| known.1 == stem)?;
-        Self::LANES.contains(&lanes).then_some(Self { scalar, lanes })
+        if Self::LANES.contains(&lanes) { Some(Self { scalar, lanes }) } else { None }
     }
 
     /// A vector of three has a fourth lane as padding.

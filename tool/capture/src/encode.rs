@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 const LONGEST_NAME: usize = 100;
 
-/// A file name that any system takes and no shell acts on, as like the text as possible.
+/// A file name that any system takes and no shell acts on, and that is as close to the text as it can be.
 pub fn plain_name(text: &str) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
     let letters = text.chars().map(|letter| if is_plain(letter) { letter } else { '_' });
@@ -52,7 +52,8 @@ pub fn create_file(path: &Path) -> io::Result<File> {
     options.read(true).write(true).create_new(true).open(path)
 }
 
-/// For a file that this capture has written itself. A crash leaves the old content or the new.
+/// Writes a file in a folder that this capture has made. A crash leaves the old content or the new,
+/// and never a part.
 pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
     let new = path.with_extension("new");
     create_file(&new)?.write_all(content)?;
@@ -89,7 +90,7 @@ impl Code {
         Self { language, content, includes, options, constants, original_digest }
     }
 
-    /// Takes in the options of a build, and the files that a compiler would now include with them.
+    /// Records the options of a build, and copies the files that a compiler would include with them.
     pub fn prepare_build(&mut self, options: &str, headers: &Files) {
         if self.language == Language::Source {
             (self.content, self.includes) = includes::collect(&self.content, options, headers);

@@ -56,9 +56,9 @@ pub struct Unit {
     /// The files in that folder.
     pub includes: Vec<String>,
     pub constants: Vec<SpecializationConstant>,
-    /// Of the code as the program gave it. By this, `--replace` finds it again.
+    /// The digest of the code as the program gave it, by which `--replace` recognises that code.
     pub original_digest: String,
-    /// Of the file and its includes as they were saved. By this, an edit is noticed.
+    /// The digest of the file and its includes as they were saved. An edit changes it.
     pub saved_digest: String,
 }
 
@@ -147,7 +147,8 @@ pub struct Image {
     pub image_type: Constant,
     pub order: Constant,
     pub channel_type: Constant,
-    /// As in a transfer: the images of an array count along the first side that they lack.
+    /// As for `clEnqueueReadImage`: an array of 1D images has its length second, and one of 2D
+    /// images third.
     pub region: [u64; 3],
 }
 

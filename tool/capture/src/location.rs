@@ -17,16 +17,18 @@ pub struct Location {
     /// What the bytes were read as.
     #[serde(rename = "type")]
     pub type_name: &'static str,
-    /// Whether their true type is not known.
-    pub is_type_guessed: bool,
+    /// If not, `index` counts bytes.
+    pub is_type_known: bool,
 }
 
 impl Launch {
     /// The first argument that has this byte, and where in the memory it starts.
     fn argument_at(&self, wanted: usize, byte: u64) -> Option<(usize, u64)> {
         self.arguments.iter().enumerate().find_map(|(index, argument)| match argument.value {
-            Value::Memory { memory, offset, size } if memory == wanted => {
-                (offset..offset + size).contains(&byte).then_some((index, offset))
+            Value::Memory { memory, offset, size }
+                if memory == wanted && (offset..offset + size).contains(&byte) =>
+            {
+                Some((index, offset))
             }
             _ => None,
         })
@@ -47,14 +49,15 @@ impl Launch {
             }
             _ => None,
         };
+        let lane = byte % element.size() / element.scalar.size() as u64;
         Location {
             argument,
             name,
             index,
-            lane: (element.lanes > 1).then(|| byte % element.size() / element.scalar.size() as u64),
+            lane: if element.lanes > 1 { Some(lane) } else { None },
             pixel,
             type_name: element.scalar.name(),
-            is_type_guessed: memory.known_element() != Some(element),
+            is_type_known: memory.known_element().is_some(),
         }
     }
 }
@@ -64,9 +67,9 @@ impl std::fmt::Display for Location {
         match self.pixel {
             Some([x, y, 0]) => write!(out, "{}({x}, {y})", self.name)?,
             Some([x, y, z]) => write!(out, "{}({x}, {y}, {z})", self.name)?,
-            None => write!(out, "{}[{}]", self.name, self.index)?,
+            None if self.is_type_known => write!(out, "{}[{}]", self.name, self.index)?,
+            None => write!(out, "byte {} of {}", self.index, self.name)?,
         }
-        self.lane.iter().try_for_each(|lane| write!(out, ".s{lane:x}"))?;
-        if self.is_type_guessed { write!(out, " (read as {})", self.type_name) } else { Ok(()) }
+        if let Some(lane) = self.lane { write!(out, ".s{lane:x}") } else { Ok(()) }
     }
 }

@@ -16,7 +16,7 @@ impl Memory {
         let element = self.element?;
         let may_be_anything = element.size() == 1 && !self.is_type_stated;
         let fits = self.size % element.scalar.size() as u64 == 0;
-        (fits && !may_be_anything).then_some(element)
+        if fits && !may_be_anything { Some(element) } else { None }
     }
 }
 
@@ -104,11 +104,11 @@ impl Launch {
         let Argument { name, type_name, .. } = &self.arguments[index];
         let name = name.clone().unwrap_or(index.to_string());
         let declared = match type_name {
-            Some(type_name) => format!(" ({type_name})"),
+            Some(type_name) => format!(", declared {type_name},"),
             None => String::new(),
         };
         format!(
-            "what argument {name}{declared} holds is not known; state it, as in --type {name}=float"
+            "the type of the data in argument {name}{declared} is not known; state it, as in --type {name}=float"
         )
     }
 }

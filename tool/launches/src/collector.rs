@@ -35,7 +35,7 @@ impl Saved {
 #[derive(Serialize)]
 pub struct Omission {
     kernel: Option<String>,
-    /// The number of the first.
+    /// The number of the first such launch.
     launch: u64,
     count: usize,
     reason: String,
@@ -82,7 +82,7 @@ pub struct Collector {
     /// In the order of their calls.
     saved: Vec<Saved>,
     pub omissions: Omissions,
-    /// Those of `--kernel` of which no launch has been heard of.
+    /// The names in `--kernel` for which the layer has reported no launch.
     pub unmatched_kernels: Vec<String>,
     /// How many launches the layer has searched for NaNs.
     pub searched_for_nan: usize,
@@ -99,7 +99,7 @@ impl Collector {
         }
     }
 
-    /// `sites` are those of the process.
+    /// Takes a notice from the layer. `sites` are the call stacks of its process, by their numbers.
     pub fn hear(
         &mut self,
         process: &Process,
@@ -129,7 +129,9 @@ impl Collector {
             }
             Notice::CaptureWithdrawn(path) => {
                 let is_it = |saved: &Saved| saved.process == process.id && saved.path == path;
-                _ = self.saved.iter().rposition(is_it).map(|index| self.saved.remove(index));
+                if let Some(index) = self.saved.iter().rposition(is_it) {
+                    self.saved.remove(index);
+                }
             }
             Notice::SearchedForNan(_) => self.searched_for_nan += 1,
             _ => {}
@@ -160,14 +162,16 @@ fn tidy_and_open(path: &Path) -> Result<Folder> {
     }
     _ = fs::remove_file(flag);
     let folder = Folder::open(path).context("its folder is damaged")?;
-    for memory in folder.launch.memory.iter().filter(|_| !folder.launch.has_results) {
-        _ = fs::remove_file(path.join(&memory.after));
+    if !folder.launch.has_results {
+        for memory in &folder.launch.memory {
+            _ = fs::remove_file(path.join(&memory.after));
+        }
     }
     Ok(folder)
 }
 
 impl Observer for Collector {
-    /// The sites.
+    /// The call stacks of a process, by their numbers.
     type State = Vec<Vec<Frame>>;
 
     fn begin(&mut self) {}

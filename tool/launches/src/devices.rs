@@ -12,7 +12,7 @@ use std::ffi::OsStr;
 use std::process::Command;
 use std::time::Duration;
 
-/// With these a worker sees the devices that this program does.
+/// The variables that give a worker the same devices as this program has.
 pub fn of_program(command: &Command) -> Variables {
     let choosing =
         [Variable::Select, Variable::Disable, Variable::VisibleDevices].map(Variable::name);
@@ -20,13 +20,14 @@ pub fn of_program(command: &Command) -> Variables {
     set.filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
 }
 
-/// A runner with the devices that the user has listed in this option, of which there is at least one.
+/// Starts a runner on the devices that the user has listed in this option. Fails if there is none.
 pub fn start_on(option: &str, list: &OsStr, timeout: Duration, prober: &Prober) -> Result<Runner> {
     let setup = Setup::on_our_loader();
     let choice = setup.parse_choice(list)?;
     let variable = (Variable::VisibleDevices.name().into(), list.into());
     let runner = Runner::start(vec![variable], timeout)?;
-    // A survey starts each driver once more, so it is made only if a selector may be to blame.
+    // A survey starts each driver once more, so it is made only if an item of the list may have
+    // matched nothing.
     if !runner.devices.is_empty() && choice.selectors.len() == 1 {
         return Ok(runner);
     }

@@ -23,7 +23,7 @@ use ocl_loader_wire::launches::{CaptureSettings, Passed, Selection};
 use std::path::Path;
 use std::time::Duration;
 
-/// What every command that saves launches is told.
+/// The options of every command that saves launches.
 pub struct Sampling {
     /// An empty list stands for all.
     pub kernels: Vec<String>,
@@ -37,15 +37,17 @@ pub struct Sampling {
 }
 
 impl Sampling {
-    /// `usual` holds unless the user has chosen launches.
+    /// `usual` selects the launches unless `--launch` or `--every` does.
     fn settings(&self, folder: &Path, usual: Selection) -> CaptureSettings {
         CaptureSettings {
             folder: folder.into(),
             kernels: self.kernels.clone(),
-            kept: match self.every {
-                true => Selection::Every,
-                false if self.numbers.is_empty() => usual,
-                false => Selection::Numbers(self.numbers.clone()),
+            kept: if self.every {
+                Selection::Every
+            } else if self.numbers.is_empty() {
+                usual
+            } else {
+                Selection::Numbers(self.numbers.clone())
             },
             keeps_results: true,
             is_for_user: false,

@@ -8,7 +8,7 @@ use ocl_loader_terminal::output::{DIM, NOTABLE, PLAIN, Page};
 
 fn put_difference(page: &mut Page, headline: &str, difference: &Difference, sides: [&str; 2]) {
     let Difference { first, expected, actual, count, total, .. } = difference;
-    let noun = if first.is_type_guessed { "bytes" } else { "values" };
+    let noun = if first.is_type_known { "values" } else { "bytes" };
     page.line(PLAIN, format_args!("  {headline}{count} of {total} {noun} differ, first {first}"));
     page.line(PLAIN, format_args!("    {expected} {}", sides[0]));
     page.line(PLAIN, format_args!("    {actual} {}", sides[1]));
@@ -72,13 +72,14 @@ pub fn note_on_includes(folder: &str, lines: &[String]) -> Option<String> {
 }
 
 pub fn note_on_kernel(name: &String) -> String {
-    format!("no launch of {name} was taken, which --kernel names")
+    format!("no launch of {name} was found, which --kernel names")
 }
 
 /// The end of a report's last line. It is empty for a program that has succeeded.
 pub fn program_failure(outcome: &Outcome) -> String {
-    match outcome.status.success() {
-        true => String::new(),
-        false => format!("; the program {}", describe_program_end(outcome.status)),
+    if outcome.status.success() {
+        String::new()
+    } else {
+        format!("; the program {}", describe_program_end(outcome.status))
     }
 }

@@ -44,7 +44,7 @@ impl<'a> Freedoms<'a> {
         let (scalar, largest) = (element.scalar, difference.largest);
         if !scalar.is_float() {
             let may_be_rounded = scalar.size() <= 2 && largest <= 1.0 && tolerance.relative > 0.0;
-            return Ok(may_be_rounded.then(|| OFF_BY_ONE.into()));
+            return Ok(if may_be_rounded { Some(OFF_BY_ONE.into()) } else { None });
         }
         let terms = self.typical_input()?.max(results.median_of_unequal(element));
         if largest > tolerance.relative_for(scalar) * terms {

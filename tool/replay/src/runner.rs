@@ -1,4 +1,4 @@
-//! The tool's hold on a worker. One worker serves many runs, since starting a driver and building a
+//! Starts a worker process and sends it requests. One worker serves many runs, since starting a driver and building a
 //! program take long. One that has crashed or hung is replaced at the next request.
 
 use crate::messages::{REPLY_MARK, Reply, Request, RunRequest, Variation};
@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(5);
 const PIPE_SIZE: usize = 1 << 16;
-/// Of what drivers and kernels print in one run, so much is kept.
+/// How many bytes are kept of what drivers and kernels print in one run.
 const MOST_PRINTED: usize = 1 << 20;
 
 /// The variables with which a worker's loader chooses its drivers and devices.
@@ -28,7 +28,7 @@ pub struct Failure {
     pub reason: String,
     /// The build log, or else what the driver has printed.
     pub log: Option<String>,
-    /// Whether the kernel has crashed or hung, after all before it went well.
+    /// Whether it was the kernel that crashed or hung, and not its build or the driver's start.
     #[serde(skip)]
     pub is_in_kernel: bool,
     #[serde(skip)]
@@ -52,9 +52,9 @@ impl Failure {
 }
 
 pub struct Run {
-    /// By the device's own clock.
+    /// How long the kernel took, by the device's own clock.
     pub time: Option<Duration>,
-    /// By the kernel or the driver.
+    /// What the kernel or the driver has printed.
     pub printed: String,
     /// Each item of the launch's memory.
     pub memory: Vec<Bytes>,
@@ -64,7 +64,7 @@ pub struct Run {
 
 pub struct Runner {
     variables: Variables,
-    /// For each step.
+    /// How long each step may take, such as a build or a run.
     timeout: Duration,
     worker: Option<Worker>,
     scratch: Scratch,
@@ -98,7 +98,7 @@ impl Runner {
         same.or_else(|| self.devices.iter().position(is_alike))
     }
 
-    /// The next run starts another.
+    /// The next run then starts a new worker.
     pub fn end_worker(&mut self) {
         self.worker = None;
     }
@@ -153,12 +153,14 @@ impl Worker {
     /// Gives the reply, and what else was printed until then.
     fn ask(&mut self, request: &Request, timeout: Duration) -> Result<(Reply, String), Failure> {
         let line = serde_json::to_string(request).unwrap_or_default() + "\n";
-        // A worker that has died is noticed below.
-        _ = self.captive.child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
+        if let Some(input) = &mut self.captive.child.stdin {
+            // This fails only if the worker has died, which the loop below reports.
+            _ = input.write_all(line.as_bytes());
+        }
         let (mut step, mut since) = (String::from("starting the drivers"), Instant::now());
         let (mut printed, mut piece) = (String::new(), vec![0; PIPE_SIZE]);
         let end = loop {
-            // Asked first, so that all it has said is read afterwards.
+            // Checked before reading, so that the last output of a worker that has ended is not lost.
             let exit = self.captive.child.try_wait().transpose();
             let size = self.captive.read(&mut piece, TICK).unwrap_or(0);
             for line in self.whole_lines(&piece[..size]).lines() {

@@ -20,7 +20,7 @@ impl Describer {
         self.kernel_names.push(quoted[1..quoted.len() - 1].into());
     }
 
-    /// Writes the tail of a `CallBegan`.
+    /// Writes the arguments that follow a `CallBegan` record.
     #[inline]
     pub fn inputs(
         &self,
@@ -48,7 +48,7 @@ impl Describer {
         Some(())
     }
 
-    /// Writes the tail of a `CallEnded`. False if the call has no outputs.
+    /// Writes the outputs that follow a `CallEnded` record. False if the call has no outputs.
     #[inline]
     pub fn outputs(
         &self,
@@ -92,9 +92,12 @@ impl Describer {
     /// Writes something that JSON has only strings for.
     #[inline]
     fn symbol(&self, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
-        out.extend(self.is_json.then_some(b'"'));
-        write(out);
-        out.extend(self.is_json.then_some(b'"'));
+        if self.is_json {
+            write(out.text("\""));
+            out.text("\"");
+        } else {
+            write(out);
+        }
     }
 
     /// Such as `mem3` or `kernel1<scale>`.
@@ -185,7 +188,8 @@ impl Describer {
         }
     }
 
-    /// Their type is unknown. Of a kernel's argument, a large number is more likely a float.
+    /// Writes bytes of an unknown type. A kernel's argument is written in hexadecimal unless it is a
+    /// small integer, since it may be a float.
     #[inline]
     fn bytes(&self, out: &mut Vec<u8>, bytes: &[u8], is_cut: bool, is_argument: bool) {
         const MOST_SHOWN: usize = 32;
@@ -201,10 +205,9 @@ impl Describer {
             _ => {
                 return self.symbol(out, |out| {
                     out.text("bytes:");
-                    bytes
-                        .iter()
-                        .take(MOST_SHOWN)
-                        .for_each(|byte| _ = out.text(&format!("{byte:02x}")));
+                    for byte in bytes.iter().take(MOST_SHOWN) {
+                        out.text(&format!("{byte:02x}"));
+                    }
                     out.text(if is_cut || bytes.len() > MOST_SHOWN { "..." } else { "" });
                 });
             }
@@ -239,7 +242,9 @@ fn flags(out: &mut Vec<u8>, names: Names, mut value: u64) {
     let start = out.len();
     for (flag, name) in names {
         if value & flag == *flag {
-            out.extend((out.len() > start).then_some(b'|'));
+            if out.len() > start {
+                out.text("|");
+            }
             out.text(name);
             value &= !flag;
         }

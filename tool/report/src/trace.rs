@@ -19,7 +19,7 @@ use ocl_loader_wire::{Mode, Notice, Record, Values};
 struct OpenCall {
     function: Function,
     began: CallBegan,
-    /// As far as the end of its inputs. Empty for a function that is not shown.
+    /// Its line, up to the end of its inputs. Empty for a function that is not shown.
     line: Vec<u8>,
 }
 
@@ -51,17 +51,23 @@ fn shown_functions(items: &[String]) -> Result<Vec<bool>> {
         let is_match = |function: &&Function| matches(&pattern, &function.name().to_lowercase());
         let found = Vec::from_iter(Function::ALL.iter().filter(is_match));
         ensure!(!found.is_empty(), "no OpenCL function has {item} in its name");
-        found.into_iter().for_each(|function| shown[*function as usize] = !item.starts_with('!'));
+        for function in found {
+            shown[*function as usize] = !item.starts_with('!');
+        }
     }
     Ok(shown)
 }
 
-/// What a function's result means. C sees a new block as a mere pointer.
+/// What a function's result means. An allocation of SVM is declared as a plain pointer, and is shown
+/// as an object.
 #[inline]
 fn meaning_of_result(function: Function) -> Option<Meaning> {
     let declared = function.signature().result?.meaning;
-    Some(match (declared == Meaning::Address).then(|| Call::new(function, &[]).effect(&NoMemory)) {
-        Some(Effect::Create(Creation::Block { sharing, .. })) => Meaning::Object(sharing.kind()),
+    if declared != Meaning::Address {
+        return Some(declared);
+    }
+    Some(match Call::new(function, &[]).effect(&NoMemory) {
+        Effect::Create(Creation::Block { sharing, .. }) => Meaning::Object(sharing.kind()),
         _ => declared,
     })
 }
@@ -75,24 +81,24 @@ impl Tracer {
             self.caller = ((process, thread), self.describe_caller(process, thread).into());
         }
         let (name, line) = (call.function.name(), &mut call.line);
-        match self.is_json {
-            true => line.text("{\"time\": ").fixed::<9>(time),
-            false => line.fixed::<6>(time / 1000),
-        };
-        line.extend_from_slice(&self.caller.1);
-        match self.is_json {
-            true => line.text(name).text("\", \"arguments\": {"),
-            false => line.text(name).text("("),
-        };
+        if self.is_json {
+            line.text("{\"time\": ").fixed::<9>(time).extend_from_slice(&self.caller.1);
+            line.text(name).text("\", \"arguments\": {");
+        } else {
+            line.fixed::<6>(time / 1000).extend_from_slice(&self.caller.1);
+            line.text(name).text("(");
+        }
     }
 
     /// What stands between the time and the function's name.
     #[cold]
     fn describe_caller(&self, process: u32, thread: u32) -> String {
-        match self.is_json {
-            true => format!(r#", "process": {process}, "thread": {thread}, "function": ""#),
-            false if thread == process => format!(" {process} "),
-            false => format!(" {process}/{thread} "),
+        if self.is_json {
+            format!(r#", "process": {process}, "thread": {thread}, "function": ""#)
+        } else if thread == process {
+            format!(" {process} ")
+        } else {
+            format!(" {process}/{thread} ")
         }
     }
 
@@ -125,9 +131,11 @@ impl Tracer {
             );
             out.text("}, \"nanoseconds\": ").number(nanoseconds).text("}\n");
         } else {
-            match result.filter(|_| ended.status == CL_SUCCESS) {
-                Some(meaning) => describer.number(out.text(") = "), meaning, ended.result),
-                None => describe::status(out.text(") = "), ended.status),
+            match result {
+                Some(meaning) if ended.status == CL_SUCCESS => {
+                    describer.number(out.text(") = "), meaning, ended.result)
+                }
+                _ => describe::status(out.text(") = "), ended.status),
             }
             let length = out.len();
             if outputs.0.is_empty()
@@ -140,9 +148,9 @@ impl Tracer {
         self.sink.flush_if_full();
     }
 
-    /// It has crashed, was still running at the end, or was left by an exception.
+    /// Writes a call that did not return: it crashed, was still running at the end, or threw.
     fn abandon(&mut self, process: u32, mut call: OpenCall) {
-        // A filter must not hide what has gone wrong.
+        // Such a call is shown even if `--only` leaves its function out.
         if call.line.is_empty() {
             self.start_line(process, &mut call);
         }

@@ -11,7 +11,8 @@ const GRACE: Duration = Duration::from_secs(2);
 
 pub struct Family {
     descendants: Descendants,
-    news: Receiver<ExitStatus>,
+    /// Gets the program's status, and disconnects when its last descendant has ended.
+    statuses: Receiver<ExitStatus>,
     end: Option<(ExitStatus, Instant)>,
     all_exited: bool,
     was_asked_to_stop: bool,
@@ -20,10 +21,10 @@ pub struct Family {
 
 impl Family {
     pub fn start(command: &mut Command) -> std::io::Result<Self> {
-        let (sender, news) = mpsc::channel();
+        let (sender, statuses) = mpsc::channel();
         Ok(Self {
             descendants: Descendants::start(command, sender)?,
-            news,
+            statuses,
             end: None,
             all_exited: false,
             was_asked_to_stop: false,
@@ -33,7 +34,7 @@ impl Family {
 
     /// Returns early if the program or its last descendant ends.
     pub fn pause(&mut self, pause: Duration) {
-        match self.news.recv_timeout(pause) {
+        match self.statuses.recv_timeout(pause) {
             Ok(status) => self.end = Some((status, Instant::now())),
             Err(RecvTimeoutError::Disconnected) if self.all_exited => std::thread::sleep(pause),
             Err(RecvTimeoutError::Disconnected) => {
@@ -49,21 +50,19 @@ impl Family {
         self.end.is_some()
     }
 
-    /// The program's status, if there is no more to wait for. `is_recording` says that some process is.
+    /// The program's status, once there is nothing more to wait for. `is_recording` says that some
+    /// process still sends records.
     pub fn last_status(&mut self, is_recording: bool) -> Option<ExitStatus> {
         let (status, time) = self.end?;
         let is_late = time.elapsed() > GRACE && !self.all_exited;
         if is_late && !std::mem::replace(&mut self.has_warned, true) {
-            output::warning(match is_recording {
-                true => {
-                    "the program has ended, but a child of it still uses OpenCL; Ctrl-C stops waiting"
-                }
-                false => {
-                    "the program has left a child running, whose calls from now on are not seen"
-                }
+            output::warning(if is_recording {
+                "the program has ended, but a child of it still uses OpenCL; Ctrl-C stops waiting"
+            } else {
+                "the program has left a child running, whose calls from now on are not seen"
             });
         }
-        (self.was_asked_to_stop || (!is_recording && (self.all_exited || is_late)))
-            .then_some(status)
+        let is_over = !is_recording && (self.all_exited || is_late);
+        if is_over || self.was_asked_to_stop { Some(status) } else { None }
     }
 }

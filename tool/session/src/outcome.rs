@@ -11,10 +11,10 @@ const INCOMPLETE: i32 = 3;
 
 #[derive(Default)]
 pub struct Outcome {
-    /// This is only how things stand so far, and there is no status yet.
+    /// Set for a report that is written while the program runs, which has no status yet.
     pub is_running: bool,
     pub status: ExitStatus,
-    /// Those that have reached the tool.
+    /// How many processes have connected to the tool.
     pub processes: usize,
     /// Functions of a driver that the program has got, and whose calls we cannot see.
     pub unseen_functions: BTreeSet<String>,
@@ -33,7 +33,7 @@ pub struct Coverage<'a> {
     unseen: &'a BTreeSet<String>,
     drivers_not_loaded: &'a BTreeSet<String>,
     processes: usize,
-    /// The program's own.
+    /// The program's exit status.
     status: Option<i32>,
     running: bool,
     interrupted: bool,
@@ -46,7 +46,7 @@ impl Outcome {
         launch::is_interruption(self.status)
     }
 
-    /// By a crash or an interruption.
+    /// Whether the program has crashed or was interrupted.
     pub fn was_cut_short(&self) -> bool {
         launch::crash(self.status).is_some() || self.was_interrupted()
     }
@@ -55,11 +55,12 @@ impl Outcome {
         self.processes > 0 && self.gaps.is_empty() && self.unseen_functions.is_empty()
     }
 
-    /// The tool's own. `has_lost_output` says that the report could not be written.
-    pub fn exit_code(&self, has_errors: bool, has_lost_output: bool) -> i32 {
+    /// The tool's exit status. `is_incomplete` says that the command has left something out, or
+    /// could not write its report.
+    pub fn exit_code(&self, has_errors: bool, is_incomplete: bool) -> i32 {
         match launch::exit_code(self.status) {
             0 if has_errors => 1,
-            0 if has_lost_output || !self.gaps.is_empty() => INCOMPLETE,
+            0 if is_incomplete || !self.gaps.is_empty() => INCOMPLETE,
             code => code,
         }
     }
@@ -71,7 +72,7 @@ impl Outcome {
             unseen: &self.unseen_functions,
             drivers_not_loaded: &self.drivers_not_loaded,
             processes: self.processes,
-            status: (!self.is_running).then(|| launch::exit_code(self.status)),
+            status: if self.is_running { None } else { Some(launch::exit_code(self.status)) },
             running: self.is_running,
             interrupted: self.was_interrupted(),
             amended: self.amending.notes(),

@@ -1,6 +1,6 @@
 //! The files that `-o`, `--timeline` and `--write-suppressions` name.
 //!
-//! A slip on the command line must cost no data. So a file is checked and opened first, and emptied
+//! A mistake on the command line must cost no data. So a file is checked and opened first, and emptied
 //! only once the program has started.
 
 use crate::amendments::captured_files;
@@ -82,7 +82,7 @@ impl OutputFile {
             return write_all(&mut self.file, bytes);
         }
         self.made = None;
-        // By its name, since an editor may have put a new file there.
+        // Opened again by its name, since an editor may have replaced the file meanwhile.
         let mut file = File::options().append(true).create(true).open(&self.path)?;
         let length = file.metadata()?.len();
         // A full disk must not leave half of an addition behind.
@@ -98,7 +98,9 @@ impl OutputFile {
 
 impl Drop for OutputFile {
     fn drop(&mut self) {
-        self.made.iter().for_each(|made| _ = std::fs::remove_file(made));
+        if let Some(made) = &self.made {
+            _ = std::fs::remove_file(made);
+        }
     }
 }
 

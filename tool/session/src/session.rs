@@ -11,8 +11,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// How often to look for processes that have come or gone.
-const LOOK_AROUND: Duration = Duration::from_millis(4);
-/// Below this many words, reading costs the writer more in shared cache lines than waiting does.
+const SCAN_INTERVAL: Duration = Duration::from_millis(4);
+/// After reading fewer words than this, the tool sleeps before it reads again. Reading close behind
+/// the program would slow that down, since both would use the same cache lines.
 const WORTH_READING: usize = 1 << 13;
 
 /// What every report knows of one process of the program.
@@ -30,7 +31,7 @@ pub struct Process {
 impl Process {
     /// Takes from a notice what every report needs.
     #[cold]
-    fn hear(&mut self, notice: &Notice, outcome: &mut Outcome) {
+    fn take_notice(&mut self, notice: &Notice, outcome: &mut Outcome) {
         match notice {
             Notice::Program(program) => self.program.clone_from(program),
             Notice::KernelName(name) => self.kernel_names.push(name.clone()),
@@ -46,7 +47,7 @@ impl Process {
 }
 
 pub trait Observer {
-    /// What it keeps for each process.
+    /// What the observer keeps for each process.
     type State: Default;
 
     /// The program has started.
@@ -76,7 +77,7 @@ pub struct Session {
     pub every: Option<Duration>,
 }
 
-struct Followed<T> {
+struct Connected<T> {
     stream: Stream,
     process: Process,
     state: T,
@@ -99,24 +100,25 @@ impl Session {
         let mut family = Family::start(&mut self.command)
             .map_err(|error| output::failure_to_start(&self.command, &error))?;
         observer.begin();
-        let (mut outcome, mut followed) = (Outcome::default(), Vec::<Followed<O::State>>::new());
+        let (mut outcome, mut connected) = (Outcome::default(), Vec::<Connected<O::State>>::new());
         outcome.amending = self.amending;
-        let (mut looked, mut idle_rounds) = (Instant::now(), 0);
+        let (mut scanned, mut idle_rounds) = (Instant::now(), 0);
         let mut reported = Instant::now();
         loop {
-            // Decided first, so that one more round reads all that was written until then.
-            let last_status = family.last_status(!followed.is_empty());
-            let (looks_around, known) =
-                (family.has_ended() || looked.elapsed() > LOOK_AROUND, followed.len());
-            if looks_around {
-                looked = Instant::now();
-                followed.extend(self.inbox.new_streams().into_iter().map(Followed::new));
+            // Checked before reading, so that the last round reads all that the program wrote.
+            let last_status = family.last_status(!connected.is_empty());
+            let (is_scan_due, known) =
+                (family.has_ended() || scanned.elapsed() > SCAN_INTERVAL, connected.len());
+            if is_scan_due {
+                scanned = Instant::now();
+                connected.extend(self.inbox.new_streams().into_iter().map(Connected::new));
             }
-            let (arrived, mut most_words) = (followed.len() - known, 0);
+            let (arrived, mut most_words) = (connected.len() - known, 0);
             outcome.processes += arrived;
-            let last_status = last_status.filter(|_| arrived == 0);
-            for mut one in std::mem::take(&mut followed) {
-                let has_ended = looks_around && !one.stream.peer.is_running();
+            // A process that has only just connected must get its turn too.
+            let last_status = if arrived == 0 { last_status } else { None };
+            for mut one in std::mem::take(&mut connected) {
+                let has_ended = is_scan_due && !one.stream.peer.is_running();
                 most_words = most_words.max(one.read(observer, &mut outcome));
                 if last_status.is_some() && !has_ended {
                     self.inbox.control.note_gap(Gap::LeftRunning);
@@ -124,7 +126,7 @@ impl Session {
                 if has_ended || last_status.is_some() {
                     observer.end(one.process, one.state)
                 } else {
-                    followed.push(one)
+                    connected.push(one)
                 }
             }
             if let Some(status) = last_status {
@@ -133,7 +135,7 @@ impl Session {
             if self.every.is_some_and(|every| reported.elapsed() >= every) {
                 (outcome.is_running, outcome.gaps) = (true, self.inbox.control.gaps());
                 observer.report_so_far(
-                    &Vec::from_iter(followed.iter().map(|one| &one.state)),
+                    &Vec::from_iter(connected.iter().map(|one| &one.state)),
                     &outcome,
                 );
                 outcome.is_running = false;
@@ -145,7 +147,7 @@ impl Session {
             }
             let is_busy = most_words >= WORTH_READING
                 || arrived > 0
-                || (family.has_ended() && followed.len() < known);
+                || (family.has_ended() && connected.len() < known);
             family.pause(Duration::from_millis(if is_busy {
                 0
             } else {
@@ -155,7 +157,7 @@ impl Session {
     }
 }
 
-impl<T: Default> Followed<T> {
+impl<T: Default> Connected<T> {
     fn new(stream: Stream) -> Self {
         Self {
             process: Process { id: stream.peer.id, ..Process::default() },
@@ -164,12 +166,12 @@ impl<T: Default> Followed<T> {
         }
     }
 
-    /// Gives how many words have come.
+    /// Hands the new records to the observer. Returns how many words they took.
     fn read(&mut self, observer: &mut impl Observer<State = T>, outcome: &mut Outcome) -> usize {
         let Self { stream, process, state } = self;
         let words = stream.read(|function, record| {
             if let Record::Notice(notice) = &record {
-                process.hear(notice, outcome);
+                process.take_notice(notice, outcome);
             }
             observer.record(process, state, function, record);
         });

@@ -43,7 +43,7 @@ impl Sink {
         self.failure.is_some_and(|failure| failure != io::ErrorKind::BrokenPipe)
     }
 
-    /// For after each whole line, so that the program's own output never lands inside one.
+    /// To be called only after a whole line, so that the program's own output never lands inside one.
     #[inline]
     pub fn flush_if_full(&mut self) {
         if self.buffer.len() >= FLUSH_AT {
@@ -78,16 +78,17 @@ impl Sink {
     }
 
     pub fn json(&mut self, value: &impl serde::Serialize) {
-        let text = match self.has_several_reports {
-            true => output::tame(&serde_json::to_string(value).unwrap_or_default()),
-            false => output::json_text(value),
+        let text = if self.has_several_reports {
+            output::tame(&serde_json::to_string(value).unwrap_or_default())
+        } else {
+            output::json_text(value)
         };
         self.buffer.extend(text.bytes().chain([b'\n']));
         self.flush();
     }
 }
 
-/// Appends to bytes without the cost of `format!`, for what is written once a call.
+/// Appends to bytes without the cost of `format!`, for text that is written for each OpenCL call.
 pub trait Append {
     fn text(&mut self, text: &str) -> &mut Self;
     fn number(&mut self, number: impl itoa::Integer + TryInto<u8>) -> &mut Self;

@@ -7,7 +7,7 @@ use ocl_loader_terminal::output::{DIM, PLAIN, Page};
 use ocl_loader_wire::Frame;
 use std::path::Path;
 
-/// So many frames get a line each. The outer ones follow in short form.
+/// How many frames get a line each. The outer ones follow in short form.
 const MOST_LINES: usize = 6;
 const WIDTH: usize = 100;
 
@@ -59,7 +59,7 @@ fn trim_python(places: &mut Vec<Place>) {
             places[index - 1].origin = Origin::Binding;
         }
     }
-    // What has called the user's code, such as pytest, is the same everywhere.
+    // The frames above the user's code, such as those of pytest, are the same in every stack.
     if let Some(outermost) = places.iter().rposition(|place| place.origin == Origin::Own) {
         places.truncate(outermost + 1);
     }
@@ -80,7 +80,9 @@ pub fn put_stack(page: &mut Page, label: &str, stack: &[Place]) {
     page.line(PLAIN, format_args!("  {label} {first}"));
     let in_full = if stack.len() <= MOST_LINES + 1 { callers.len() } else { MOST_LINES - 1 };
     let (near, far) = callers.split_at(in_full);
-    near.iter().for_each(|place| _ = page.line(DIM, format_args!("    called from {place}")));
+    for place in near {
+        page.line(DIM, format_args!("    called from {place}"));
+    }
     let mut line = String::new();
     for name in far.iter().map(short_form) {
         if !line.is_empty() && line.len() + name.len() > WIDTH {

@@ -1,14 +1,14 @@
 //! From a return address to a function, a file and a line.
 
 use crate::origin::Origin;
-use addr2line::gimli::{Dwarf, EndianSlice, NativeEndian, SectionId};
-use object::{BinaryFormat, CompressionFormat, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use addr2line::{Loader, Location};
+use object::{BinaryFormat, Object, ObjectSymbol, SymbolKind};
 use ocl_loader_process::inside::look_up_source;
 use ocl_loader_wire::Frame;
 use serde::Serialize;
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Place {
@@ -17,8 +17,11 @@ pub struct Place {
     pub line: Option<u32>,
     /// `None` for Python code.
     pub library: Option<String>,
-    /// In the library, if there is no line.
+    /// The offset in the library, for a place that has no line.
     pub address: Option<u64>,
+    /// Why there is no line, if the library has debug information that cannot be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub debug_error: Option<String>,
     #[serde(skip)]
     pub origin: Origin,
 }
@@ -37,7 +40,10 @@ impl Place {
 
 /// `None` unless the name is one of C++, with its parameters.
 fn without_parameters(name: &str) -> Option<&str> {
-    let close = name.rfind(')').filter(|close| !name[*close..].contains("::"))?;
+    let close = name.rfind(')')?;
+    if name[close..].contains("::") {
+        return None;
+    }
     let mut depth = 0;
     let is_opening = |letter| {
         depth += i32::from(letter == ')') - i32::from(letter == '(');
@@ -64,18 +70,22 @@ impl std::fmt::Display for Place {
         };
         match &self.function {
             // The types of parameters can fill several lines, and the place tells overloads apart.
-            Some(name) => write!(out, "{place} in {}", without_parameters(name).unwrap_or(name)),
-            None => out.write_str(&place),
+            Some(name) => write!(out, "{place} in {}", without_parameters(name).unwrap_or(name))?,
+            None => out.write_str(&place)?,
+        }
+        match &self.debug_error {
+            Some(error) => write!(out, " (its debug information cannot be read: {error})"),
+            None => Ok(()),
         }
     }
 }
 
-type Lines = addr2line::Context<EndianSlice<'static, NativeEndian>>;
-
-/// It is kept until the tool ends.
+/// A program or a library. It is kept until the tool ends.
 struct Module {
+    /// For its symbols. The [`Loader`] has those too, but without their sizes, so in a stripped
+    /// library it would take an address for part of the nearest export.
     file: object::File<'static>,
-    lines: Option<Lines>,
+    lines: Result<Loader, String>,
 }
 
 fn open(path: &Path) -> Option<object::File<'static>> {
@@ -86,29 +96,20 @@ fn open(path: &Path) -> Option<object::File<'static>> {
 }
 
 /// Where distributions install the debug information that they have split off.
-fn debug_file(file: &object::File) -> Option<object::File<'static>> {
+fn debug_file(file: &object::File) -> Option<PathBuf> {
     let (first, rest) = file.build_id().ok()??.split_first()?;
     let rest = String::from_iter(rest.iter().map(|byte| format!("{byte:02x}")));
-    open(format!("/usr/lib/debug/.build-id/{first:02x}/{rest}.debug").as_ref())
-}
-
-fn section(file: &object::File<'static>, id: SectionId) -> Option<&'static [u8]> {
-    let stored = file.section_by_name(id.name())?.compressed_data().ok()?;
-    match stored.format {
-        CompressionFormat::None => Some(stored.data),
-        _ => Some(miniz_oxide::inflate::decompress_to_vec_zlib(stored.data).ok()?.leak()),
-    }
+    let path = PathBuf::from(format!("/usr/lib/debug/.build-id/{first:02x}/{rest}.debug"));
+    if path.is_file() { Some(path) } else { None }
 }
 
 impl Module {
     fn open(path: &Path) -> Option<Self> {
         let file = open(path)?;
-        let file = debug_file(&file).unwrap_or(file);
-        let load = |id| {
-            Ok::<_, ()>(EndianSlice::new(section(&file, id).unwrap_or_default(), NativeEndian))
-        };
-        let lines = Dwarf::load(load).ok().and_then(|dwarf| Lines::from_dwarf(dwarf).ok());
-        Some(Self { file, lines })
+        let debug_file = debug_file(&file);
+        let lines = Loader::new(debug_file.as_deref().unwrap_or(path));
+        let file = debug_file.and_then(|path| open(&path)).unwrap_or(file);
+        Some(Self { file, lines: lines.map_err(|error| error.to_string()) })
     }
 
     fn symbol_at(&self, address: u64) -> Option<String> {
@@ -124,24 +125,27 @@ impl Module {
         Some(addr2line::demangle_auto(symbol.name().ok()?.into(), None).into())
     }
 
-    /// More than one if functions were inlined there, innermost first.
-    fn places(&self, address: u64, unknown: &Place) -> Option<Vec<Place>> {
-        let (mut frames, mut places) =
-            (self.lines.as_ref()?.find_frames(address).skip_all_loads().ok()?, Vec::new());
-        while let Ok(Some(frame)) = frames.next() {
-            let location = frame.location?;
+    /// More than one if functions were inlined there, innermost first, and none if the address has
+    /// no line. `unknown` has what is known of the place without debug information.
+    fn places(&self, address: u64, unknown: &Place) -> Result<Vec<Place>, String> {
+        let lines = self.lines.as_ref().map_err(String::clone)?;
+        let mut frames = lines.find_frames(address).map_err(|error| error.to_string())?;
+        let mut places = Vec::new();
+        while let Some(frame) = frames.next().map_err(|error| error.to_string())? {
+            let Some(Location { file: Some(file), line: Some(line), .. }) = frame.location else {
+                return Ok(Vec::new());
+            };
+            let function = frame.function.as_ref().and_then(|name| name.demangle().ok());
             places.push(Place {
-                function: frame
-                    .function
-                    .and_then(|function| Some(function.demangle().ok()?.into())),
-                file: Some(location.file?.into()),
-                origin: unknown.origin.with_source(location.file?.as_ref()),
-                line: Some(location.line?),
+                function: function.map(String::from),
+                file: Some(file.into()),
+                origin: unknown.origin.with_source(file.as_ref()),
+                line: Some(line),
                 address: None,
                 ..unknown.clone()
             });
         }
-        Some(places).filter(|places| !places.is_empty())
+        Ok(places)
     }
 }
 
@@ -166,6 +170,7 @@ impl Symbols {
                     line: Some(*line),
                     library: None,
                     address: None,
+                    debug_error: None,
                     origin: Origin::of_file(file.as_ref()),
                 }],
             };
@@ -181,14 +186,17 @@ impl Symbols {
             line: None,
             library: Some(path.file_name().unwrap_or_default().to_string_lossy().into()),
             address: Some(address),
+            debug_error: None,
             origin: Origin::of_file(path),
         };
         let module = self.modules.entry(path.into()).or_insert_with(|| Module::open(path)).as_ref();
         let linked =
             address.wrapping_add(module.map_or(0, |module| module.file.relative_address_base()));
-        if let Some(places) = module.and_then(|module| module.places(linked, &unknown)) {
-            return places;
-        }
+        let debug_error = match module.map(|module| module.places(linked, &unknown)) {
+            Some(Ok(places)) if !places.is_empty() => return places,
+            Some(Err(error)) => Some(error),
+            _ => None,
+        };
         vec![match look_up_source(path, address) {
             Some((function, file, line)) => Place {
                 function: Some(function),
@@ -198,9 +206,11 @@ impl Symbols {
                 address: None,
                 ..unknown
             },
-            None => {
-                Place { function: module.and_then(|module| module.symbol_at(linked)), ..unknown }
-            }
+            None => Place {
+                function: module.and_then(|module| module.symbol_at(linked)),
+                debug_error,
+                ..unknown
+            },
         }]
     }
 }

@@ -3,27 +3,26 @@
 use ocl_loader_wire::WorkSizes;
 
 /// With three digits, in the largest unit that fits.
-fn scaled(mut amount: f64, units: &[&str]) -> String {
-    let mut unit = 0;
-    while amount >= 999.5 && unit + 1 < units.len() {
-        (amount, unit) = (amount / 1000.0, unit + 1);
-    }
-    let decimals = if unit == 0 || amount >= 99.95 {
-        0
-    } else if amount >= 9.995 {
-        1
-    } else {
-        2
-    };
-    format!("{amount:.decimals$} {}", units[unit])
-}
-
 pub fn time(nanoseconds: u64) -> String {
-    scaled(nanoseconds as f64, &["ns", "us", "ms", "s"])
+    let mut amount = nanoseconds as f64;
+    let mut unit = "ns";
+    for larger in ["us", "ms", "s"] {
+        if amount >= 999.5 {
+            (amount, unit) = (amount / 1000.0, larger);
+        }
+    }
+    let decimals = match amount {
+        _ if unit == "ns" => 0,
+        99.95.. => 0,
+        9.995.. => 1,
+        _ => 2,
+    };
+    format!("{amount:.decimals$} {unit}")
 }
 
+/// Such as "512 B" or "49.8 MB".
 pub fn size(bytes: u64) -> String {
-    scaled(bytes as f64, &["B", "kB", "MB", "GB", "TB"])
+    humansize::format_size(bytes, humansize::DECIMAL.decimal_places(1))
 }
 
 pub fn percent(part: u64, whole: u64) -> String {

@@ -55,7 +55,7 @@ fn advice_is_given_only_where_the_figures_are_plain() {
     );
     assert_has(
         &inspect(&bed, "profile -- ./app").1,
-        &["WriteBuffer", "8.00 kB", "2000 transfers move under", "again is built 3 times"],
+        &["WriteBuffer", "8 kB", "2000 transfers move under", "again is built 3 times"],
     );
     build(&bed, "set_arguments(); launch(8, 0, 0); usleep(900000)");
     let report = inspect_json(&bed, "profile").1;
@@ -423,7 +423,7 @@ fn released_memory_counts_until_the_driver_can_free_it() {
     }
     assert_has(
         &inspect(&bed, "profile -- ./app").1,
-        &["peak of up to 20.5 kB", "held at most 2.50 kB"],
+        &["peak of up to 20.5 kB", "held at most 2.5 kB"],
     );
 }
 

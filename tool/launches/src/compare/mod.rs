@@ -4,7 +4,7 @@ mod report;
 
 use super::collector::{Collector, Saved};
 use super::{Passed, Sampling, Tolerance, devices};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::Device;
 use ocl_loader_capture::{encode, reproducer};
@@ -41,9 +41,9 @@ pub struct CompareOptions {
 
 struct Comparer<'a> {
     options: &'a CompareOptions,
-    /// Has the program's devices.
+    /// Sees the devices that the program saw.
     own: Runner,
-    /// Has those to choose the second from.
+    /// Sees the devices from which the second one is chosen.
     other: Runner,
     symbols: Symbols,
     findings: Findings,
@@ -78,18 +78,28 @@ fn save(folder: &Folder, parent: &Path) -> Result<PathBuf> {
         encode::copy_folder(&folder.path, &path)?;
         reproducer::write(&Folder::open(&path)?)
     };
-    copy().inspect_err(|_| _ = std::fs::remove_dir_all(&path)).map(|()| path)
+    if let Err(error) = copy() {
+        _ = std::fs::remove_dir_all(&path);
+        return Err(error);
+    }
+    Ok(path)
 }
 
-fn save_or_tell(folder: &Folder, parent: &Path) -> Option<String> {
-    let copy = save(folder, parent)
-        .with_context(|| format!("cannot save the launch in {}", parent.display()))
-        .inspect_err(|error| output::error(format_args!("{error:#}")));
-    Some(copy.ok()?.to_string_lossy().into())
+fn save_or_warn(folder: &Folder, parent: &Path) -> Option<String> {
+    match save(folder, parent) {
+        Ok(copy) => Some(copy.to_string_lossy().into()),
+        Err(error) => {
+            output::error(format_args!(
+                "cannot save the launch in {}: {error:#}",
+                parent.display()
+            ));
+            None
+        }
+    }
 }
 
 impl Comparer<'_> {
-    /// Another driver if there is one, and a simulator last, since that is slow.
+    /// Prefers a device of another driver. A simulator comes last, since it is slow.
     fn second_device(&self, first: &Device) -> Option<usize> {
         let devices = self.other.devices.iter().enumerate();
         let allowed = devices
@@ -158,7 +168,7 @@ impl Comparer<'_> {
             differences: comparison.disagreements,
             imprecise: judge.freedoms.imprecise(),
             failure,
-            folder: if is_saved { save_or_tell(folder, &self.options.save) } else { None },
+            folder: if is_saved { save_or_warn(folder, &self.options.save) } else { None },
             unfollowed_includes: folder.unfollowed_includes(),
         });
         Ok(())

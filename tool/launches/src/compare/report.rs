@@ -103,10 +103,12 @@ impl<'a> Report<'a> {
             && findings.undecided_launches == 0
             && findings.unmatched_kernels.is_empty()
             && outcome.gaps.is_empty();
-        let verdict = match findings.differing.is_empty() {
-            false => Conclusion::Different,
-            true if is_whole => Conclusion::Same,
-            true => Conclusion::Incomplete,
+        let verdict = if !findings.differing.is_empty() {
+            Conclusion::Different
+        } else if is_whole {
+            Conclusion::Same
+        } else {
+            Conclusion::Incomplete
         };
         let mut coverage = outcome.coverage();
         coverage.complete &= is_whole;

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 struct Device {
     handle: u64,
-    /// Among those of the totals.
+    /// Its index in [`Totals::devices`].
     index: usize,
     /// The host's clock minus the device's. Unlike the timeline's, it stays as it is first found,
     /// so that commands which do not overlap never seem to.
@@ -41,7 +41,7 @@ struct KnownLaunch {
 
 #[derive(Default)]
 pub struct Activity {
-    // Each by its number.
+    // These three are indexed by the numbers that the layer gives.
     stacks: Vec<StackId>,
     launches: Vec<KnownLaunch>,
     queues: FxHashMap<u64, Queue>,
@@ -109,18 +109,21 @@ impl Activity {
         command: CommandTimes,
     ) -> Option<()> {
         let CommandTimes { start, end, bytes, .. } = command;
-        // rusticl 22 answers with the numbers 0 to 3.
-        let Some(duration) = end.checked_sub(start).filter(|_| end > 3) else {
+        // rusticl 22 has no timer, and answers the four queries with the numbers 0 to 3.
+        if end < start || end <= 3 {
             totals.untimed += 1;
             return None;
-        };
+        }
+        let duration = end - start;
         let launch = numbered(&self.launches, command.launch);
         let expense = match launch {
             Some(launch) => {
                 let kernel = &mut totals.kernels.all[launch.kernel];
                 kernel.durations.add(duration, 0);
                 kernel.first.get_or_insert(duration);
-                launch.sizes.inspect(|index| kernel.sizes[*index].1.add(1, duration));
+                if let Some(index) = launch.sizes {
+                    kernel.sizes[index].1.add(1, duration);
+                }
                 Expense::Kernel(launch.kernel)
             }
             None => {
@@ -217,9 +220,9 @@ impl Activity {
     /// Gives its index among the devices of the process.
     fn device(&mut self, totals: &mut Totals, handle: u64, name: String) -> usize {
         self.devices.iter().position(|device| device.handle == handle).unwrap_or_else(|| {
-            let twins =
+            let same_name =
                 self.devices.iter().filter(|it| totals.devices[it.index].name == name).count();
-            let index = totals.device(name, twins);
+            let index = totals.device(name, same_name);
             self.devices.push(Device {
                 handle,
                 index,

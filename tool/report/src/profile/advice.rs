@@ -1,4 +1,4 @@
-//! What a profile's figures plainly call for.
+//! The advice at the end of a profile.
 
 use super::lines::Lines;
 use super::report::{Report, SizesRow, sum};
@@ -7,10 +7,10 @@ use ocl_loader_session::symbols::Place;
 use ocl_loader_session::units::{size, time, work_sizes};
 use ocl_loader_wire::record::TINY_BYTES;
 
-/// From so many on, a cost that each one has is worth a word.
+/// How many launches or transfers it takes for their overhead to get advice.
 const MANY: u64 = 1000;
 const FEWEST_REPEATS: u64 = 5;
-/// One piece of advice is given for so many lines or kernels.
+/// How many lines or kernels may get the same advice.
 const MOST_ALIKE: usize = 3;
 
 pub fn advice(report: &Report, totals: &Totals, lines: &mut Lines) -> Vec<String> {
@@ -28,8 +28,10 @@ fn subject(place: Option<Place>) -> String {
 }
 
 fn missing_gpu(totals: &Totals, lines: &mut Lines) -> Option<String> {
-    let asked =
-        totals.missed_gpu.filter(|_| !totals.has_found_gpu && totals.kernels.all.is_empty())?;
+    let asked = totals.missed_gpu?;
+    if totals.has_found_gpu || !totals.kernels.all.is_empty() {
+        return None;
+    }
     let place = lines.place(asked).map(|place| format!(" at {place}")).unwrap_or_default();
     Some(format!(
         "the program asked for a GPU{place}, found none, and ran no kernel; `ocl-loader doctor` says why there is none"
@@ -66,7 +68,10 @@ fn repeated_uploads(totals: &Totals, lines: &mut Lines) -> impl Iterator<Item = 
 }
 
 fn tiny_transfers(totals: &Totals) -> Option<String> {
-    let count = Some(totals.tiny_transfers).filter(|count| *count >= MANY)?;
+    let count = totals.tiny_transfers;
+    if count < MANY {
+        return None;
+    }
     Some(format!(
         "{count} transfers move under {TINY_BYTES} bytes each; gather them into larger ones"
     ))
@@ -88,7 +93,9 @@ fn repeated_build(totals: &Totals) -> Option<String> {
 
 fn idle_device(report: &Report) -> Option<String> {
     let is_mostly_idle = report.devices.iter().all(|device| device.busy < device.span / 2);
-    (report.has_all_work && is_mostly_idle).then_some(())?;
+    if !report.has_all_work || !is_mostly_idle {
+        return None;
+    }
     let (launches, waits) =
         (sum(&report.kernels, |row| row.count), sum(&report.waits, |row| row.count));
     if launches >= MANY && waits >= launches {

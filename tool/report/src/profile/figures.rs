@@ -33,7 +33,7 @@ pub struct Durations {
     pub total: u64,
     pub worst: u64,
     pub bytes: u64,
-    /// By their leading bits: one of those that were met, and how many were.
+    /// Durations with the same leading bits share an entry, which has one of them and their count.
     histogram: FxHashMap<u64, (u64, u64)>,
 }
 
@@ -64,7 +64,7 @@ impl Durations {
 /// How long a device had at least one command running.
 #[derive(Default)]
 pub struct Busy {
-    /// They do not overlap, and are in order.
+    /// The latest intervals in which it was busy. They do not overlap, and are in order.
     recent: std::collections::VecDeque<(u64, u64)>,
     pub total: u64,
     first: Option<u64>,
@@ -72,7 +72,8 @@ pub struct Busy {
 }
 
 impl Busy {
-    /// Commands arrive queue by queue, so not in order. An overlap further back is counted twice.
+    /// How many intervals are kept. Commands arrive queue by queue, so one may overlap with earlier
+    /// intervals. An overlap with one that is no longer kept is counted twice.
     const RECENT: usize = 1 << 16;
 
     #[inline]

@@ -6,9 +6,9 @@ use ocl_loader_session::symbols::Place;
 use ocl_loader_wire::WorkSizes;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Sources are kept until they have so many bytes in all.
+/// No more sources are kept once they take this many bytes.
 const MOST_SOURCE_BYTES: usize = 64 << 20;
-/// A kernel is compared with so many others of its name.
+/// How many other kernels of the same name a kernel is compared with.
 const MOST_COMPARED: usize = 32;
 /// How many characters of a source are quoted, and how many of those may lie before the difference.
 const QUOTED: usize = 70;
@@ -84,16 +84,25 @@ impl Kernels {
         let namesakes = self.by_name[&kernel.name].iter().map(|index| &self.all[*index]);
         let others = namesakes.filter(|other| other.program != kernel.program).take(MOST_COMPARED);
         let others = Vec::from_iter(others.filter_map(|other| self.program_of(other)));
-        let own = self.program_of(kernel).filter(|_| !others.is_empty())?;
+        if others.is_empty() {
+            return None;
+        }
+        let own = self.program_of(kernel)?;
         let mut parts = Vec::new();
         if others.iter().any(|other| other.options != own.options) {
-            parts.push(telling_options(&own.options, others.iter().map(|other| &*other.options)));
+            parts.push(distinguishing_options(
+                &own.options,
+                others.iter().map(|other| &*other.options),
+            ));
         }
-        // The source matters only against those that the options do not set apart.
-        let rivals = Vec::from_iter(others.iter().filter(|other| other.options == own.options));
-        if !rivals.is_empty() {
-            let sources = rivals.iter().filter_map(|rival| self.sources.get(&rival.content));
-            let quote = self.sources.get(&own.content).and_then(|own| telling_line(own, sources));
+        // The source is compared only with programs whose options are the same.
+        let with_same_options =
+            Vec::from_iter(others.iter().filter(|other| other.options == own.options));
+        if !with_same_options.is_empty() {
+            let sources =
+                with_same_options.iter().filter_map(|other| self.sources.get(&other.content));
+            let quote =
+                self.sources.get(&own.content).and_then(|own| distinguishing_line(own, sources));
             parts.push(match (quote, built) {
                 (Some(quote), _) => format!("`{quote}`"),
                 // A program that comes from a cache of binaries has no source.
@@ -114,17 +123,17 @@ fn split_options(options: &str) -> Vec<String> {
 }
 
 /// The options that not all others have, the rarest first.
-fn telling_options<'a>(own: &str, others: impl Iterator<Item = &'a str>) -> String {
+fn distinguishing_options<'a>(own: &str, others: impl Iterator<Item = &'a str>) -> String {
     let others = Vec::from_iter(others.map(|other| FxHashSet::from_iter(split_options(other))));
     let sharers = |option: &String| others.iter().filter(|other| other.contains(option)).count();
-    let mut telling = split_options(own);
-    telling.retain(|option| sharers(option) < others.len());
-    telling.sort_by_cached_key(sharers);
-    if telling.is_empty() { "no further options".into() } else { telling.join(" ") }
+    let mut rare = split_options(own);
+    rare.retain(|option| sharers(option) < others.len());
+    rare.sort_by_cached_key(sharers);
+    if rare.is_empty() { "no further options".into() } else { rare.join(" ") }
 }
 
-/// The line in which a source parts from the one that is most like it.
-fn telling_line<'a>(own: &str, others: impl Iterator<Item = &'a String>) -> Option<String> {
+/// The first line in which a source differs from the one that is most like it.
+fn distinguishing_line<'a>(own: &str, others: impl Iterator<Item = &'a String>) -> Option<String> {
     let common = |other: &String| {
         let mut pairs = own.char_indices().zip(other.chars().map(Some).chain([None]));
         pairs

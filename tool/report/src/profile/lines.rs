@@ -33,9 +33,9 @@ pub struct Line {
     pub place: Option<Place>,
     #[serde(flatten)]
     pub sum: Sum,
-    /// What the amount went into, the largest first.
+    /// The kernels, transfers or calls that make up the amount, the largest first.
     pub parts: Vec<Share<Named>>,
-    /// For a line that is reached in several ways, as a wrapper's is: where those ways part.
+    /// For a line that several stacks lead to, as a wrapper's: the first frame in which they differ.
     pub callers: Vec<Share<Caller>>,
 }
 

@@ -54,7 +54,9 @@ impl Observer for Profiler {
 
     fn begin(&mut self) {
         self.sink.begin();
-        self.timeline.iter_mut().for_each(|timeline| timeline.sink.begin());
+        if let Some(timeline) = &mut self.timeline {
+            timeline.sink.begin();
+        }
     }
 
     #[inline]

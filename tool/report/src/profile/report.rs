@@ -150,10 +150,11 @@ impl<'a> Report<'a> {
     ) -> Self {
         let lines = &mut Lines { stacks: &totals.stacks, symbols };
         let devices = totals.devices.iter().map(|device| {
-            let (name, twins) = (&device.name, device.twins);
+            let (name, same_name) = (&device.name, device.same_name);
             // A device's clock may run a little faster than the host's.
             let span = device.busy.span().min(elapsed);
-            let name = if twins == 0 { name.clone() } else { format!("{name} #{}", twins + 1) };
+            let name =
+                if same_name == 0 { name.clone() } else { format!("{name} #{}", same_name + 1) };
             Device { name, busy: device.busy.total.min(span), span }
         });
         let builds = totals.builds.values().map(|builds| {

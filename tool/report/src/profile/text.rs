@@ -76,9 +76,10 @@ fn put_table(page: &mut Page, title: &str, rows: &[Row]) {
     if rows.is_empty() {
         return;
     }
-    let columns = if rows.iter().any(|row| row.bytes > 0) { 6 } else { 4 };
+    let (columns, width) = if rows.iter().any(|row| row.bytes > 0) { (6, 10) } else { (4, 9) };
     let line = |name: &str, cells: [String; 6]| {
-        let cells = String::from_iter(cells.iter().take(columns).map(|cell| format!(" {cell:>9}")));
+        let cells =
+            String::from_iter(cells.iter().take(columns).map(|cell| format!(" {cell:>width$}")));
         format!("{:NAME_WIDTH$}{cells}", shortened(name, NAME_WIDTH)).trim_end().to_owned()
     };
     page.line(
@@ -88,20 +89,15 @@ fn put_table(page: &mut Page, title: &str, rows: &[Row]) {
     let (shown, rest) = rows.split_at(rows.len().min(MOST_ROWS));
     for row in shown {
         let rate = size((row.bytes as f64 * 1e9 / row.total.max(1) as f64) as u64) + "/s";
-        // A map may move nothing at all.
-        let rate = Some(rate).filter(|_| row.bytes > 0 && !row.name.contains("Map"));
-        let bytes = (row.bytes > 0).then(|| size(row.bytes));
+        // A map may copy nothing at all, so it has no rate.
+        let rate = if row.bytes > 0 && !row.name.contains("Map") { rate } else { String::new() };
+        let bytes = if row.bytes > 0 { size(row.bytes) } else { String::new() };
         let [total, median, worst] = [row.total, row.median, row.worst].map(time);
-        let cells = [
-            row.count.to_string(),
-            total,
-            median,
-            worst,
-            bytes.unwrap_or_default(),
-            rate.unwrap_or_default(),
-        ];
+        let cells = [row.count.to_string(), total, median, worst, bytes, rate];
         page.line(PLAIN, line(&format!("  {}", row.name), cells));
-        row.kernel.iter().for_each(|kernel| put_details(page, kernel));
+        if let Some(kernel) = &row.kernel {
+            put_details(page, kernel);
+        }
     }
     put_rest(page, rest.len(), time(sum(rest, |row| row.total)));
 }
@@ -111,23 +107,28 @@ fn slow_first_launches(kernels: &[Row]) -> Option<String> {
     const MOST_NAMED: usize = 3;
     let slow = Vec::from_iter(kernels.iter().filter_map(|row| {
         let first = row.kernel.as_ref()?.first;
-        (first / 20 > row.median && first > row.total / 2).then_some((&*row.name, first))
+        let is_slow = first / 20 > row.median && first > row.total / 2;
+        if is_slow { Some((&*row.name, first)) } else { None }
     }));
     let total = slow.iter().map(|(_, first)| *first).fold(0, u64::saturating_add);
     let whole = sum(kernels, |row| row.total);
     let names = Vec::from_iter(slow.iter().take(MOST_NAMED).map(|(name, _)| *name)).join(", ");
     let more = if slow.len() > MOST_NAMED { " and more" } else { "" };
-    (total > whole / 10 && total > 10_000_000).then(|| {
-        format!(
-            "{} of the kernels' time went into slow first launches, of {names}{more}; a driver may compile then, so profile again, or for longer",
-            percent(total, whole)
-        )
-    })
+    if total <= whole / 10 || total <= 10_000_000 {
+        return None;
+    }
+    Some(format!(
+        "{} of the kernels' time went into slow first launches, of {names}{more}; a driver may compile then, so profile again, or for longer",
+        percent(total, whole)
+    ))
 }
 
 fn missing_lines(report: &Report) -> Option<String> {
     let costliest = report.device_lines.first()?.place.as_ref()?;
-    let library = costliest.library.as_ref().filter(|_| costliest.line.is_none())?;
+    if costliest.line.is_some() || costliest.debug_error.is_some() {
+        return None;
+    }
+    let library = costliest.library.as_ref()?;
     Some(format!("{library} has no line numbers; build it with -g, or install its debug symbols"))
 }
 
@@ -147,18 +148,19 @@ pub fn page(report: &Report, outcome: &Outcome) -> Page {
         let (share, busy, span) = (percent(*busy, *span), time(*busy), time(*span));
         page.put(BOLD, name).line(PLAIN, format_args!(" was busy for {at_least}{busy}: {share} of the {span} from its first command to its last"));
     }
-    report.advice.iter().for_each(|advice| _ = page.put(NOTABLE, "advice: ").line(PLAIN, advice));
-    let untimed = (report.untimed > 0).then(|| {
-        format!(
-            "{} failed, had not ended, or had no times from the driver",
-            count(report.untimed as usize, "command")
-        )
-    });
-    let cut_short = (report.cut_short > 0).then(|| {
-        "a process ended by a signal or by `_exit`, so any commands since its last wait are missing".into()
-    });
-    let notes = [slow_first_launches(&report.kernels), missing_lines(report), untimed, cut_short];
-    for note in notes.into_iter().flatten().chain(outcome.caveats()) {
+    for advice in &report.advice {
+        page.put(NOTABLE, "advice: ").line(PLAIN, advice);
+    }
+    let mut notes = Vec::from_iter(slow_first_launches(&report.kernels));
+    notes.extend(missing_lines(report));
+    if report.untimed > 0 {
+        let commands = count(report.untimed as usize, "command");
+        notes.push(format!("{commands} failed, had not ended, or had no times from the driver"));
+    }
+    if report.cut_short > 0 {
+        notes.push("a process ended by a signal or by `_exit`, so any commands since its last wait are missing".into());
+    }
+    for note in notes.into_iter().chain(outcome.caveats()) {
         page.put(NOTABLE, "note: ").line(PLAIN, note);
     }
     page

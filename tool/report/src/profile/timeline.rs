@@ -3,14 +3,15 @@
 use ocl_loader_session::sink::{Append, Sink, quoted};
 use ocl_loader_wire::record::CommandTimes;
 
-/// Rows for queues are threads too, with numbers that no real one has.
+/// The format has rows only for threads, so a queue's rows get numbers that no thread has.
 const FIRST_ROW: u32 = 1 << 30;
 const MOST_ROWS: usize = 64;
 
 /// The host's clock minus a device's.
 ///
-/// Not every driver can say. But a command is queued during the call that enqueues it, which bounds
-/// the difference. It is moved only as far as those bounds demand, and so also follows drift.
+/// Not every driver has `clGetDeviceAndHostTimer`. But a command's time of queueing lies within the
+/// call that enqueues it, which bounds the offset from both sides. Each command moves the offset only
+/// as far as its bounds demand, so the offset also follows a clock that drifts.
 #[derive(Default)]
 pub struct Offset(Option<i64>);
 
@@ -92,18 +93,22 @@ impl Timeline {
         Placed { process, kernel, transfer, device, offset, rows }: Placed,
     ) {
         let CommandTimes { thread, call_begin, start, end, .. } = *command;
-        let free = rows.iter().position(|row| row.end.0 <= start);
-        let index = free.or((rows.len() == MOST_ROWS).then_some(0)).unwrap_or_else(|| {
-            self.rows += 1;
-            self.name(
-                "thread",
-                process,
-                FIRST_ROW + self.rows,
-                &format!("queue {} on {device}", command.queue),
-            );
-            rows.push(Row { number: FIRST_ROW + self.rows, end: (0, 0) });
-            rows.len() - 1
-        });
+        let index = match rows.iter().position(|row| row.end.0 <= start) {
+            Some(free) => free,
+            None if rows.len() == MOST_ROWS => 0,
+            None => {
+                self.rows += 1;
+                let number = FIRST_ROW + self.rows;
+                self.name(
+                    "thread",
+                    process,
+                    number,
+                    &format!("queue {} on {device}", command.queue),
+                );
+                rows.push(Row { number, end: (0, 0) });
+                rows.len() - 1
+            }
+        };
         let (row, duration) = (&mut rows[index], end - start);
         // A change of the offset must not make neighbours overlap.
         let start = start.wrapping_add_signed(offset.update(command)).max(row.end.1);

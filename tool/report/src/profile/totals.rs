@@ -13,7 +13,8 @@ use std::rc::Rc;
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StackId(usize);
 
-/// They are looked up only for a report. That takes long, and would hold the program up.
+/// The call stacks as return addresses. Their lines are looked up only for a report, since that is
+/// slow and the program waits while its records are not read.
 #[derive(Default)]
 pub struct Stacks {
     all: Vec<Rc<[Frame]>>,
@@ -54,7 +55,7 @@ pub struct Builds {
 pub struct Device {
     pub name: String,
     /// How many devices of the same name come before it.
-    pub twins: usize,
+    pub same_name: usize,
     /// On the host's clock, so that all processes can add to it.
     pub busy: Busy,
 }
@@ -90,10 +91,10 @@ impl Totals {
     }
 
     /// Gives its index among the devices.
-    pub fn device(&mut self, name: String, twins: usize) -> usize {
-        let known = self.devices.iter().position(|it| it.name == name && it.twins == twins);
+    pub fn device(&mut self, name: String, same_name: usize) -> usize {
+        let known = self.devices.iter().position(|it| it.name == name && it.same_name == same_name);
         known.unwrap_or_else(|| {
-            self.devices.push(Device { name, twins, busy: Busy::default() });
+            self.devices.push(Device { name, same_name, busy: Busy::default() });
             self.devices.len() - 1
         })
     }

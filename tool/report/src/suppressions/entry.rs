@@ -1,4 +1,4 @@
-//! One suppression, and what it is held against.
+//! One suppression, and the findings that it is matched against.
 
 use ocl_loader_discovery::Printable;
 use ocl_loader_discovery::selection::matches;

@@ -75,8 +75,11 @@ impl Context {
 
     pub fn image(&self, image: &Image) -> Result<MemObject> {
         let needs_buffer = image.image_type.0 == CL_MEM_OBJECT_IMAGE1D_BUFFER;
-        let buffer =
-            needs_buffer.then(|| self.buffer(image.size().unwrap_or(0) as usize)).transpose()?;
+        let buffer = if needs_buffer {
+            Some(self.buffer(image.size().unwrap_or(0) as usize)?)
+        } else {
+            None
+        };
         let description = ImageDescription {
             image_type: image.image_type.0,
             sides: image.sides().map(|side| side as usize),
