@@ -68,6 +68,34 @@ fn a_program_also_goes_by_the_name_of_its_real_file() {
     assert_eq!(seen_by(&mut bed, "alias"), "b1");
 }
 
+/// What the test program sees when it has the name of an interpreter, and these arguments.
+#[cfg(target_os = "linux")]
+fn seen_by_interpreter(bed: &mut Bed, name: &str, arguments: &str) -> String {
+    bed.program = bed.copy(format!("bin/{name}"), std::env::current_exe().unwrap());
+    bed.arguments = arguments.split(' ').map(Into::into).collect();
+    bed.run(print_devices::<CL_DEVICE_TYPE_ALL>).lines().replace("/dev", "")
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interpreter_goes_by_its_script_before_its_own_name() {
+    let mut bed = two_drivers();
+    store(&bed, USER, "* = 0\n@/bin/python3.13 = 1\ntrain.py = 2\n@/bin/train.py = 3");
+    for (name, arguments, expected) in [
+        ("python3.13", "train.py", "b0"),
+        ("python3.13", "-u -W ignore -X dev gone/train.py --fast", "b0"),
+        ("python3.13", "bin/../bin/train.py", "b1"),
+        ("python3.13", "other.py train.py", "a1"),
+        ("python3.13", "-c train.py", "a1"),
+        ("python3.13", "- train.py", "a1"),
+        ("python3.13", "-W", "a1"),
+        ("perl", "-w train.py", "b0"),
+        ("editor", "train.py", "a0"),
+    ] {
+        assert_eq!(seen_by_interpreter(&mut bed, name, arguments), expected, "{name} {arguments}");
+    }
+}
+
 #[test]
 fn picks_that_match_nothing_are_dropped_and_exclusions_hold() {
     let mut bed = two_drivers();
@@ -114,4 +142,20 @@ fn a_folder_that_everyone_can_write_to_is_ignored() {
     std::fs::set_permissions(bed.path(USER), std::os::unix::fs::PermissionsExt::from_mode(0o777))
         .unwrap();
     assert_eq!(seen_by(&mut bed, "app"), "a0 a1; b0 b1");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_driver_from_a_variable_answers_to_its_short_name() {
+    let mut bed = two_drivers();
+    for (library, name) in [
+        ("libnvidia-opencl.so.1", "nvidia"),
+        ("libRusticlOpenCL.so.1", "rusticl"),
+        ("libamdocl64.so", "amdocl64"),
+        ("libamdocl64.so", "libamdocl64.so"),
+    ] {
+        let file = bed.link(library, bed.fake("c", "cpus=2"));
+        store(&bed, USER, &format!("* = {name}:1"));
+        assert_eq!(seen_by(bed.set("OCL_ICD_FILENAMES", file), "app"), "c1");
+    }
 }

@@ -29,10 +29,21 @@ pub(crate) fn apply(mut entries: Vec<Entry>, settings: &Settings) -> Vec<Entry> 
     })
 }
 
-/// As [`matches`], where the pattern may also have the ending of the driver's file.
+/// As [`matches`], where the pattern may also have the ending of the driver's file, or fit the
+/// driver's short name.
 pub fn names_driver(pattern: &str, name: &str) -> bool {
-    matches(pattern, name)
-        || pattern.strip_suffix(DRIVER_ENDING).is_some_and(|stem| matches(stem, name))
+    let stem = pattern.strip_suffix(DRIVER_ENDING).unwrap_or(pattern);
+    matches(pattern, name) || matches(stem, name) || matches(stem, short_name(name))
+}
+
+/// A driver that a variable lists is named after its library. This shortens such a name to what its
+/// `.icd` file is usually called: `libnvidia-opencl.so.1` to `nvidia`, and `libpocl.so.2` to `pocl`.
+fn short_name(name: &str) -> &str {
+    let Some(library) = name.strip_prefix("lib") else { return name };
+    let Some(stem) = find(library.as_bytes(), b".so").and_then(|end| library.get(..end)) else {
+        return name;
+    };
+    stem.strip_suffix("-opencl").or(stem.strip_suffix("opencl")).unwrap_or(stem)
 }
 
 /// Whether `name` fits `pattern`, in which `*` stands for any text.

@@ -8,7 +8,7 @@ use crate::report::log_line;
 use log::Level;
 use ocl_loader_os::prelude::*;
 use ocl_loader_os::{ChoiceFiles, Settings, file_name, lines};
-use ocl_loader_os::{is_same_program, program_paths, stored_choices};
+use ocl_loader_os::{is_same_program, program_paths, script_path, stored_choices};
 
 pub const EVERY_PROGRAM: &[u8] = b"*";
 
@@ -73,19 +73,23 @@ impl StoredChoices {
         store
     }
 
-    /// The choice for the program with these paths. The user's go before the system's, a full path
-    /// before a file name, and `*` comes last. Among equals, the first wins.
-    pub fn take_for(mut self, paths: &[PathBuf]) -> Option<Choice> {
+    /// The choice for the program with these paths, which may be the interpreter of `script`.
+    ///
+    /// The user's go before the system's, then the script's before its interpreter's, then a full
+    /// path before a file name. `*` comes last. Among equals, the first wins.
+    pub fn take_for(mut self, script: Option<PathBuf>, paths: &[PathBuf]) -> Option<Choice> {
         // The lowest fits best.
         let distance = |StoredChoice { program, is_users, .. }: &StoredChoice| {
-            let owner = if *is_users { 0 } else { 2 };
-            if paths.iter().any(|path| is_same_program(path.as_bytes(), program)) {
-                Some(owner)
-            } else if paths.iter().any(|path| is_same_program(file_name(path), program)) {
-                Some(owner + 1)
-            } else {
-                (program == EVERY_PROGRAM).then_some(4)
+            let owner = if *is_users { 0 } else { 4 };
+            for (kind, paths) in [(0, script.as_slice()), (2, paths)] {
+                if paths.iter().any(|path| is_same_program(path.as_bytes(), program)) {
+                    return Some(owner + kind);
+                }
+                if paths.iter().any(|path| is_same_program(file_name(path), program)) {
+                    return Some(owner + kind + 1);
+                }
             }
+            (program == EVERY_PROGRAM).then_some(u8::MAX)
         };
         let fitting = self
             .choices
@@ -102,7 +106,10 @@ pub fn choice_in_effect(settings: &Settings, drivers: &[Entry]) -> Option<Choice
     Choice::of_variable(settings, drivers).or_else(|| {
         let store = StoredChoices::read(settings, drivers);
         store.faults.iter().for_each(|fault| log_line!(Level::Warn, "{fault}"));
-        let paths = if store.choices.is_empty() { Vec::new() } else { program_paths() };
-        store.take_for(&paths)
+        if store.choices.is_empty() {
+            return None;
+        }
+        let paths = program_paths();
+        store.take_for(paths.last().and_then(|executable| script_path(executable)), &paths)
     })
 }

@@ -32,7 +32,8 @@ use windows as native;
 pub use native::{DRIVER_ENDING, Defect, Searched, registered_drivers, registered_layers};
 
 // Stored choices.
-pub use native::{choice_folder, is_same_program, program_paths, read_text, stored_choices};
+pub use native::{choice_folder, read_text, stored_choices};
+pub use native::{is_same_program, program_paths, script_path};
 
 // Libraries.
 pub use native::{HAS_DIRECT3D, KeptLibrary, SharedLibrary, own_file, replaced_loaders};

@@ -19,6 +19,8 @@ pub struct Bed {
     pub runner: Vec<OsString>,
     /// The program that holds the scenarios.
     pub program: PathBuf,
+    /// Its arguments, which only the loader looks at.
+    pub arguments: Vec<OsString>,
     pub(crate) variables: BTreeMap<String, OsString>,
 }
 
@@ -40,6 +42,7 @@ impl Bed {
             timeout_seconds: if runner.is_empty() { 10 } else { 120 },
             runner: runner.split_whitespace().map(Into::into).collect(),
             program: std::env::current_exe().unwrap(),
+            arguments: Vec::new(),
             variables: BTreeMap::new(),
         };
         fs::create_dir(&bed.root).unwrap();
@@ -89,7 +92,9 @@ impl Bed {
         let mut words =
             self.runner.iter().map(OsString::as_os_str).chain([self.program.as_os_str()]);
         let mut command = self.command(words.next().unwrap());
-        self.execute(command.args(words).env(scenario::VARIABLE, scenario.encode()))
+        self.execute(
+            command.args(words).args(&self.arguments).env(scenario::VARIABLE, scenario.encode()),
+        )
     }
 
     /// Runs `body` in a new process that has opened the loader, and expects it to succeed.

@@ -10,6 +10,9 @@ use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 /// An array of C strings that ends with NULL, as `argv` is.
 pub type Strings = *mut *mut c_char;
 
+/// Enough to reach past an interpreter's options to its script.
+const SENT_ARGUMENTS: usize = 16;
+
 pub static ARGUMENTS: AtomicPtr<*mut c_char> = AtomicPtr::new(null_mut());
 pub static ENVIRONMENT: AtomicPtr<*mut c_char> = AtomicPtr::new(null_mut());
 /// The first `LD_AUDIT=...`, as a list of its own. The program may change the array that it was in.
@@ -49,5 +52,9 @@ unsafe extern "C" fn announce(_: c_int, arguments: Strings, environment: Strings
     unsafe { pipe::set_path(path) };
     send(kind::START, 0, 0, program.unwrap_or_default().to_bytes());
     send(kind::EXECUTABLE, 0, 0, system::executable(&mut [0; TEXT_LIMIT]));
+    // SAFETY: as above.
+    for argument in unsafe { each(arguments) }.skip(1).take(SENT_ARGUMENTS).map(CStr::to_bytes) {
+        send(kind::ARGUMENT, 0, 0, &argument[..argument.len().min(TEXT_LIMIT)]);
+    }
     variables().for_each(|variable| send(kind::VARIABLE, 0, 0, variable.to_bytes()));
 }

@@ -52,4 +52,6 @@ pub mod kind {
     /// The process is about to run this program. This and the next are outside the sequence.
     pub const EXEC: u32 = 11;
     pub const EXEC_FAILED: u32 = 12;
+    /// One of the first arguments after `argv[0]`, among which an interpreter has its script.
+    pub const ARGUMENT: u32 = 13;
 }

@@ -147,13 +147,17 @@ impl Setup {
 
     /// The choice of devices for a program that has none of its own.
     pub fn choice(&self) -> Option<Choice> {
-        self.choice_for(&[])
+        self.choice_for(None, &[])
     }
 
-    /// The choice in effect for the program with these paths.
-    pub fn choice_for(&self, program: &[ocl_loader_os::PathBuf]) -> Option<Choice> {
+    /// The choice in effect for the program with these paths, which may be the interpreter of `script`.
+    pub fn choice_for(
+        &self,
+        script: Option<&Path>,
+        program: &[ocl_loader_os::PathBuf],
+    ) -> Option<Choice> {
         Choice::of_variable(&self.settings, self.driver_entries())
-            .or_else(|| self.store().take_for(program))
+            .or_else(|| self.store().take_for(script.map(loader_path), program))
     }
 
     /// A list of devices that the user has typed.

@@ -83,7 +83,7 @@ fn show(program: Option<&[u8]>, setup: &Setup, view: &View) -> Result<()> {
         ),
         Some(key) => Vec::from_iter(
             store
-                .take_for(&launch::program_paths(os_str(key)))
+                .take_for(None, &launch::program_paths(os_str(key)))
                 .map(|choice| (for_whom(key), choice)),
         ),
     };
@@ -144,20 +144,30 @@ fn store(key: &[u8], list: &OsStr, system: bool, setup: &Setup, view: &View) -> 
     show_removed(&change)?;
     let winner = setup
         .store()
-        .take_for(&launch::program_paths(os_str(key)))
+        .take_for(None, &launch::program_paths(os_str(key)))
         .filter(|winner| winner.list != list);
     if let Some(winner) = winner {
         output::warning(format_args!("{winner} comes before it"));
     }
-    if key != EVERY_PROGRAM
-        && launch::find_program(os_str(key).as_ref()).is_none_or(|file| !file.exists())
-    {
-        output::warning(format_args!(
-            "no program {} was found; the choice holds for any that is called so",
-            for_whom(key)
-        ));
+    if key != EVERY_PROGRAM {
+        warn_of_doubtful_program(os_str(key).as_ref());
     }
     Ok(())
+}
+
+fn warn_of_doubtful_program(program: &Path) {
+    let name = shell::quote(program);
+    // A script in the working folder is no command, but an interpreter can run it.
+    let found = launch::find_program(program).unwrap_or(program.into());
+    if !found.is_file() {
+        output::warning(format_args!(
+            "no program {name} was found; the choice holds for any that is called so"
+        ));
+    } else if cfg!(windows) && !found.extension().is_some_and(|it| it.eq_ignore_ascii_case("exe")) {
+        output::warning(format_args!(
+            "{name} is no .exe file; on Windows, choose for the program that runs it"
+        ));
+    }
 }
 
 fn clear(key: &[u8], system: bool) -> Result<()> {

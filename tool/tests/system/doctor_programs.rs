@@ -188,3 +188,14 @@ fn a_child_that_is_not_seen_is_named() {
     assert!(report.finding("not-watched", &["/bin/true"])["status"] == "note");
     assert_eq!(report.0["summary"]["complete"], false);
 }
+
+#[test]
+fn a_driver_that_a_scripts_choice_leaves_out_is_no_loss() {
+    let bed = new_bed();
+    build_lister(&bed, "bin/python3", &["-Llib", "-lOpenCL"]);
+    let choice = bed.expand("@/train.py = good:0");
+    bed.driver("other", "").write("home/.config/OpenCL/choices/a.conf", choice);
+    let report = examine(&bed, &["python3", "-u", "train.py"]);
+    assert_eq!(report.finding("not-tried", &["other.icd"])["status"], "note");
+    assert!(report.is_healthy(), "{:#}", report.0);
+}

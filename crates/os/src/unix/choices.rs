@@ -29,7 +29,7 @@ pub fn is_same_program(a: &[u8], b: &[u8]) -> bool {
     a == b
 }
 
-/// The program's real file, and the file that was run, which may be a link or a script.
+/// The file that was run, which may be a link or a script, and then the program's real file.
 pub fn program_paths() -> Vec<PathBuf> {
     let mut paths = Vec::new();
     if let Some(run) = kernel::executed_path() {
@@ -37,6 +37,39 @@ pub fn program_paths() -> Vec<PathBuf> {
     }
     paths.extend(files::real_path(Path::new("/proc/self/exe")));
     paths
+}
+
+/// The start of the file name of each interpreter whose script can have a stored choice.
+const INTERPRETERS: &[u8] = b"python pypy perl ruby node julia lua";
+
+/// The script that this process runs, if its `executable` is an interpreter.
+pub fn script_path(executable: &Path) -> Option<PathBuf> {
+    if !is_interpreter(executable) {
+        return None;
+    }
+    let (file, _) = files::File::open(Path::new("/proc/self/cmdline")).ok()??;
+    let command_line = file.head(crate::PAGE).ok()?;
+    let script = script_among(command_line.split(|byte| *byte == 0).skip(1))?;
+    Some(with_real_folder(script).unwrap_or_else(|| script.to_path_buf()))
+}
+
+pub fn is_interpreter(executable: &Path) -> bool {
+    let name = files::file_name(executable);
+    INTERPRETERS.split(|byte| *byte == b' ').any(|start| name.starts_with(start))
+}
+
+/// The first of an interpreter's arguments that is no option. Later ones are the script's own.
+pub fn script_among<'a>(mut arguments: impl Iterator<Item = &'a [u8]>) -> Option<&'a Path> {
+    loop {
+        match arguments.next()? {
+            // The code is the next argument, or comes from stdin.
+            b"-c" | b"-e" | b"-" => return None,
+            // Python's options that take a value.
+            b"-W" | b"-X" => _ = arguments.next(),
+            [b'-', ..] => {}
+            script => return Some(Path::new(script)),
+        }
+    }
 }
 
 /// The form in which full paths are compared: a link keeps its own name.

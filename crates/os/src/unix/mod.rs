@@ -18,7 +18,7 @@ mod runtime;
 mod sources;
 mod text_file;
 
-pub use choices::{choice_folder, is_same_program, program_paths, stored_choices};
+pub use choices::{choice_folder, is_same_program, program_paths, script_path, stored_choices};
 pub use files::{Path, PathBuf, exists, file_name, is_bare_name, split_paths};
 pub use folders::Folder as Searched;
 pub use image::inspect_image_at;

@@ -40,3 +40,8 @@ pub fn is_same_program(a: &[u8], b: &[u8]) -> bool {
     let [a, b] = [a, b].map(|name| paths::strip_ending(name, ".exe").unwrap_or(name));
     paths::is_same(a, b)
 }
+
+/// On Windows, only an executable can have a stored choice.
+pub fn script_path(_executable: &Path) -> Option<PathBuf> {
+    None
+}

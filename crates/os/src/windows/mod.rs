@@ -14,7 +14,7 @@ mod runtime;
 pub mod sources;
 pub mod wide;
 
-pub use choices::{choice_folder, is_same_program, program_paths, stored_choices};
+pub use choices::{choice_folder, is_same_program, program_paths, script_path, stored_choices};
 pub use error::{Defect, Error, Problem, Searched};
 pub use files::read_text;
 pub use library::{KeptLibrary, SharedLibrary, own_file};

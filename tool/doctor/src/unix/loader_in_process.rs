@@ -101,7 +101,7 @@ impl LoaderInProcess<'_> {
             .as_ref()
             .map(|program| launch::program_paths(program.as_ref()))
             .unwrap_or_default();
-        self.setup.choice_for(&program)
+        self.setup.choice_for(self.trace.script.as_deref(), &program)
     }
 
     /// Starts probes with this process's variables and sanitizer, but with no device hidden by choice.

@@ -68,7 +68,7 @@ impl<'a> ProcessJudge<'a> {
             let outcomes = Vec::from_iter(
                 tried.iter().map(|index| (&trace.searches[*index].name, trace.failure(*index))),
             );
-            if !judged.insert((&trace.program, file, outcomes, changes.clone())) {
+            if !judged.insert((&trace.program, &trace.script, file, outcomes, changes.clone())) {
                 continue;
             }
             let loader = self.prober.recognise(file)?;

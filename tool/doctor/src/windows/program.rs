@@ -34,7 +34,8 @@ impl Evidence<'_> {
         finding.devices.iter_mut().for_each(|device| device.index = None);
         let file = libraries::resolve(candidate.library()).unwrap_or_default();
         let is_loaded = self.process.libraries.iter().any(|loaded| is_same_file(loaded, &file));
-        let choice = self.setup.choice_for(&launch::program_paths(self.process.program.as_ref()));
+        let choice =
+            self.setup.choice_for(None, &launch::program_paths(self.process.program.as_ref()));
         let is_left_out_by_choice = !self.setup.has_other_loader()
             && choice.is_some_and(|choice| !choice.needs(&self.setup.entries[candidate.id]));
         match (is_loaded, alone.works(candidate.id)) {

@@ -9,7 +9,9 @@ use super::elf::ElfFiles;
 use super::recording::{Event, Recording};
 use super::trace::{CACHE, Search, Trace};
 use super::wire::kind;
-use crate::paths::{expand_origin, is_same_file, os_str};
+use crate::launch::comparable_path;
+use crate::paths::{expand_origin, is_same_file, loader_path, os_str, std_path};
+use ocl_loader_os::unix::choices::{is_interpreter, script_among};
 use std::path::{Path, PathBuf};
 
 // The flags of `la_objsearch`, from <link.h>.
@@ -49,7 +51,7 @@ impl Reconstructor {
         let executable = first(kind::EXECUTABLE).or(first(kind::START)).unwrap_or_default();
         let mut state = State {
             files: &mut self.0,
-            trace: Trace { program, ..Trace::default() },
+            trace: Trace { program, script: script_of(recording), ..Trace::default() },
             executable: os_str(executable).into(),
             folder: PathBuf::new(),
             objects: Vec::new(),
@@ -71,6 +73,16 @@ impl Reconstructor {
         }
         state.trace
     }
+}
+
+/// The script of an interpreter, in the form in which the loader looks it up among stored choices.
+fn script_of(recording: &Recording) -> Option<PathBuf> {
+    if !is_interpreter(&loader_path(os_str(recording.texts(kind::EXECUTABLE).next()?))) {
+        return None;
+    }
+    let script = std_path(script_among(recording.texts(kind::ARGUMENT))?);
+    let path = Path::new(os_str(recording.texts(kind::FOLDER).next()?)).join(script);
+    Some(comparable_path(&path).map_or(path.clone(), |path| std_path(&path).into()))
 }
 
 struct State<'a> {

@@ -35,6 +35,8 @@ pub struct Search {
 pub struct Trace {
     /// Its `argv[0]`. Not known of a probe.
     pub program: Option<String>,
+    /// The script that it runs, if it is an interpreter.
+    pub script: Option<PathBuf>,
     pub searches: Vec<Search>,
     /// What kept the program from starting.
     pub start_error: Option<String>,
