@@ -52,7 +52,7 @@ CLIENTS = clinfo clpeak python3-pyopencl pocl-opencl-icd mesa-opencl-icd oclgrin
 TEST_PACKAGES = $(CLIENTS) clang cmake fakeroot g++ opencl-headers opencl-clhpp-headers pkg-config \
 	python-pyopencl-doc python3-mako python3-pytest strace valgrind xz-utils
 BENCH_PACKAGES = $(CLIENTS) opencl-headers
-LINT_PACKAGES = cppcheck flake8 g++ mypy shellcheck
+LINT_PACKAGES = clang cppcheck flake8 g++ mypy shellcheck
 
 # What `make lint` reads.
 WORKSPACES = . examples/vector-add fuzz tests/opencl-sys

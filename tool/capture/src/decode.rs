@@ -268,12 +268,15 @@ impl Folder {
         self.launch.program.units.iter().map(read_unit).collect()
     }
 
-    /// The file that `#include "name"` means: in the unit's folder of includes, or beside its source.
-    /// It is never one outside the launch's folder.
+    /// The file that `#include "name"` means: a header that was saved with the unit, or else one
+    /// that was added beside its source or in its folder of includes. It is never one outside the launch's folder.
     fn find_header(&self, unit: &Unit, name: &str) -> Option<PathBuf> {
         let own = self.path.canonicalize().ok()?;
         let is_inside = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it.starts_with(&own));
-        let paths = [self.path.join(&unit.include_folder).join(name), self.path.join(name)];
+        let mut paths = [self.path.join(name), self.path.join(&unit.include_folder).join(name)];
+        if unit.includes.iter().any(|saved| saved == name) {
+            paths.reverse();
+        }
         paths.into_iter().find(|path| path.is_file() && is_inside(path))
     }
 

@@ -114,3 +114,19 @@ fn a_python_that_is_unknown_or_laid_out_otherwise_gives_native_frames() {
         assert_eq!((outcome.code, &errors[0]["stack"][0]["function"]), (Some(1), &json!("main")));
     }
 }
+
+#[test]
+fn compressed_debug_information_gives_lines_and_damaged_is_named() {
+    let bed = with_app("clFlush(0)");
+    let after = |line: &str| {
+        bed.execute(bed.command("sh").args(["-c", line])).ok();
+        inspect(&bed, "check -- ./changed").1
+    };
+    for format in ["zlib", "zstd"] {
+        let text = after(&format!("objcopy --compress-debug-sections={format} app changed"));
+        assert_has(&text, &["app.c:1 in main"]);
+    }
+    let text =
+        after("yes | head -99 > junk; objcopy --update-section .debug_info=junk app changed");
+    assert_has(&text, &["in main (its debug information cannot be read: "]);
+}

@@ -97,6 +97,15 @@ fn a_bad_line_is_named_before_the_program_starts() {
 }
 
 #[test]
+fn a_header_is_not_taken_for_a_file_of_comments() {
+    let (bed, header) = (pocl_bed(), "#pragma once\n#define SIZE 4\n");
+    bed.write("sizes.h", header);
+    let outcome = bed.tool(&["check", "--write-suppressions", "sizes.h", "--", "echo", "started"]);
+    assert_has(&outcome.stderr, &["cannot add to sizes.h", "no line `version 1`"]);
+    assert_eq!((outcome.code, &*outcome.stdout, &*read(&bed, "sizes.h")), (Some(1), "", header));
+}
+
+#[test]
 fn a_slip_on_the_command_line_costs_no_file() {
     let bed = faulty("on_purpose()");
     bed.write("known", "version 1\n");

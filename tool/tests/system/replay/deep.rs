@@ -62,19 +62,6 @@ fn deep_is_silent_on_outputs_that_are_only_partly_written() {
 }
 
 #[test]
-fn nan_looks_at_every_launch_and_blames_only_the_first() {
-    let bed = app(
-        r#"cl_kernel root = make("kernel void root(global float *a) { int i = get_global_id(0); a[i] += i == 70 ? sqrt(1 - a[i]) * 0 + 0.17f : 1; }");
-        for (int i = 0; i < 9; i++) RUN(root, 256, buffer);
-        RUN(make("kernel void halve(global float *a) { a[get_global_id(0)] /= 2; }"), 256, buffer)"#,
-    );
-    let found = deep_findings(&bed, "--nan");
-    assert_eq!(found.len(), 1, "{found:?}");
-    assert_has(&found[0], &[r#""non-finite" "root" 2 "launch 7"#, "NaN in a[70]"]);
-    assert_eq!(names_in(&bed, "temporary"), [""; 0]);
-}
-
-#[test]
 fn temporary_launches_go_when_the_tool_is_killed() {
     let bed = app(
         "set_arguments(); launch(256, 0, 0); system(\"ls temporary/*\"); kill(getppid(), SIGKILL)",

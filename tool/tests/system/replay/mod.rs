@@ -3,11 +3,13 @@
 mod capture;
 mod compare;
 mod deep;
+mod nan;
 mod replace;
 mod waiting;
 
 use crate::inspected::{assert_has, inspect, pocl_bed, with_app};
 use crate::prelude::*;
+use crate::scenarios::with_scenario;
 use crate::tool::*;
 
 const GROW: &str = r#"set_arguments(); launch(256, 0, 0); show(buffer)"#;
@@ -18,6 +20,27 @@ fn app(body: &str) -> Bed {
     let mut bed = with_app(&format!("\n#include {helpers:?}\n#line 1\n{body}; clFinish(queue)"));
     fs::create_dir(bed.path("temporary")).unwrap();
     bed.set("TMPDIR", "@/temporary");
+    bed
+}
+
+fn kernel_file(name: &str) -> std::path::PathBuf {
+    built::source_root().join("tool/tests/clients/kernels").join(name)
+}
+
+/// A bed whose `./app` runs this scenario of `saved_launches.c`.
+fn scenario(name: &str) -> Bed {
+    let mut bed = with_scenario("saved_launches.c", name);
+    bed.copy("saved.cl", kernel_file("saved.cl"));
+    fs::create_dir(bed.path("temporary")).unwrap();
+    bed.set("TMPDIR", "@/temporary");
+    bed
+}
+
+/// A bed whose `./app` launches the kernel `k` of this source, on one buffer.
+fn with_kernel(source: &str) -> Bed {
+    let mut bed = scenario("named_kernels");
+    bed.write("kernels.cl", source);
+    bed.set("KERNELS", "k");
     bed
 }
 
