@@ -150,8 +150,16 @@ impl<'a> Examination<'a> {
                 let survives_alone = |other: &Candidate| self.alone[&other.id].death.is_none();
                 let drivers =
                     self.setup.driver_candidates().into_iter().filter(survives_alone).collect();
-                Clash { setup: self.setup, prober, drivers, together, id, alone: trial }
-                    .explain(symptom)?
+                Clash {
+                    setup: self.setup,
+                    prober,
+                    drivers,
+                    together,
+                    each_alone: &self.alone,
+                    id,
+                    alone: trial,
+                }
+                .explain(symptom)?
             } else if together.works(id) || symptom.verdict == Verdict::Duplicate {
                 symptom
             } else {

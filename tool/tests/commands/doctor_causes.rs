@@ -99,7 +99,20 @@ fn the_one_card_in_a_slot_without_atomics() {
     bed.write(KFD_NODE, "location_id 512\n");
     assert_problem(&bed, "device-problem", &["at 0000:01:00.0", "atomics"]);
     bed.write(KFD_NODE, "location_id 256\n");
-    assert_problem(&bed, "unused-gpu", &["at 0000:01:00.0"]);
+    assert_problem(&bed, "unused-gpu", &["at 0000:01:00.0", "same model works", "atomics"]);
+}
+
+#[test]
+fn one_of_two_cards_is_sent_to_its_slot_only_if_they_are_alike() {
+    let bed = with_library("libnvidia-opencl.so.1", "gpus=1; cpus=0; bus=2");
+    let missing = plug_in(&bed, "0x10de", Some("nvidia"));
+    let working = plug_in_at(&bed, 2, "0x10de", "0x030000");
+    bed.write(format!("{working}/device"), "0x2204\n");
+    for (model, is_alike) in [("0x2204", true), ("0x1b80", false)] {
+        bed.write(format!("{missing}/device"), model);
+        let finding = assert_problem(&bed, "unused-gpu", &["at 0000:01:00.0"]).to_string();
+        assert_eq!(finding.contains("riser"), is_alike, "{finding}");
+    }
 }
 
 #[test]

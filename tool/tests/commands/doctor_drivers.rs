@@ -91,6 +91,22 @@ fn a_pair_that_crashes_in_either_order() {
 }
 
 #[test]
+fn the_fix_for_a_clash_keeps_the_driver_with_the_gpu() {
+    let crashes = "on_load=abort-after-rival,be-rival";
+    for (first, second, library, loser) in [
+        ("gpus=0", "gpus=1", "one.so", "one"),
+        ("gpus=1", "gpus=0", "one.so", "two"),
+        ("gpus=1", "gpus=1", "liboclgrind-rt-icd.so", "one"),
+    ] {
+        let bed = new_bed();
+        let one = bed.fake("first", &format!("{crashes}; {first}"));
+        bed.register("one", bed.link(library, one)).driver("two", &format!("{crashes}; {second}"));
+        let after = assert_cured(&bed, "clash", &[&format!("disable {loser}")]);
+        assert!(after.0["platforms"].to_string().contains(r#""type":"gpu""#), "{:#}", after.0);
+    }
+}
+
+#[test]
 fn a_pair_that_works_in_the_other_order() {
     let bed = new_bed();
     bed.driver("one", "on_load=be-rival").driver("two", "fail_after_rival");

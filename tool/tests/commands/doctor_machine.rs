@@ -151,3 +151,32 @@ fn the_loader_that_programs_get_and_those_that_it_shadows() {
     bed.write("lib/libOpenCL.so.1", "broken");
     assert_problem(&bed, "no-loader", &[]);
 }
+
+/// Lays ROCm out as from release 7.13 on, and gives the path of its library.
+fn install_rocm(bed: &Bed, prefix: &str) -> String {
+    let library = format!("{prefix}/lib/opencl/libamdocl64.so");
+    bed.link(&library, bed.fake("radeon", "gpus=1; cpus=0"));
+    bed.entry(&format!("{prefix}/etc/OpenCL/vendors/amdocl64.icd"), "libamdocl64.so");
+    library
+}
+
+#[test]
+fn rocm_in_its_core_folder_or_where_its_variable_says() {
+    let bed = new_bed();
+    let library = install_rocm(&bed, "machine/opt/rocm/core-7.14");
+    assert_cured(&bed, "unregistered", &[&library]);
+
+    let mut bed = new_bed();
+    let library = install_rocm(&bed, "home/rocm");
+    assert_cured(bed.set("ROCM_PATH", "@/home/rocm"), "unregistered", &[&library]);
+}
+
+#[test]
+fn an_entry_in_a_vendors_prefix_is_pointed_to_the_library_of_that_prefix() {
+    let mut bed = new_bed();
+    install_rocm(&bed, "machine/opt/rocm/core-7.13");
+    let library = install_rocm(&bed, "home/rocm");
+    bed.set("OCL_ICD_VENDORS", "@/home/rocm/etc/OpenCL/vendors/");
+    let after = assert_cured(&bed, "not-on-search-path", &[&library]);
+    assert_eq!(after.0["summary"]["devices"], 1);
+}

@@ -32,6 +32,8 @@ pub enum Sign {
     SmallMemoryWindow,
     /// amdgpu's part for computing (KFD) does not list it.
     NotInKfd,
+    /// A driver shows another card of the same model.
+    LikeCardWorks,
 
     /// The machine shows no GPU for the driver. Rows without this sign need one to be there.
     NoGpu,
@@ -62,6 +64,7 @@ impl Sign {
                 | UnassignedMemory
                 | SmallMemoryWindow
                 | NotInKfd
+                | LikeCardWorks
         )
     }
 }
@@ -92,6 +95,13 @@ const SMALL_BAR: Cause = Cause {
     explanation: "Intel's driver refuses a card whose memory the CPU cannot address whole",
     advice: "in the firmware's settings, turn on Resizable BAR and Above 4G Decoding",
     ..FIRMWARE
+};
+
+const ONE_OF_TWO: Cause = Cause {
+    explanation: "a card of the same model works, so the cause is likely this card or its slot",
+    advice: "check its power cables and riser, and that Above 4G Decoding and Resizable BAR are on. \
+             `dmesg` may name the cause, and swapping the cards shows whether it is the slot",
+    ..DEFAULTS
 };
 
 /// The first row that fits a GPU is reported, so the deeper causes come first.
@@ -211,6 +221,15 @@ pub const CAUSES: &[Cause] = &[
                  with no riser; otherwise the chip is not supported. Mesa's rusticl needs no atomics",
         ..FIRMWARE
     },
+    // The causes of the rows above, for when sysfs shows no sign of any.
+    Cause {
+        drivers: ROCM,
+        signs: &[LikeCardWorks],
+        advice: "the likeliest cause is a slot or riser without PCIe atomics, for which `dmesg` says \"PCI rejects atomics\". \
+                 Others are power cables, and Above 4G Decoding being off. Swapping the cards shows whether it is the slot",
+        ..ONE_OF_TWO
+    },
+    Cause { signs: &[LikeCardWorks], ..ONE_OF_TWO },
     // ROCm's issue 1864. The ids are those from Tonga to Polaris in the kernel's amdgpu_drv.c.
     Cause {
         drivers: ROCM,

@@ -30,6 +30,8 @@ pub struct Driver {
     /// The GPUs that need this driver in place of the vendor's usual one, by the high byte of
     /// their PCI device ids.
     pub models: &'static [u8],
+    /// Whether its device calls itself a GPU, though it is software.
+    pub is_simulator: bool,
     /// Offered where its hardware is there and nothing else explains the lack of a device.
     pub advice: Option<&'static str>,
 }
@@ -83,6 +85,7 @@ const DEFAULTS: Driver = Driver {
     module_version: None,
     compilers: &[],
     models: &[],
+    is_simulator: false,
     advice: None,
 };
 
@@ -114,6 +117,9 @@ pub const DRIVERS: &[Driver] = &[
             "/usr/local/nvidia/lib*",
             "/usr/lib/*-linux-*/nvidia/current",
             "/usr/local/cuda*/lib64",
+            // The GPU Operator's driver container.
+            "/run/nvidia/driver/usr/lib64",
+            "/run/nvidia/driver/usr/lib/*-linux-*",
         ],
         needs: Needs::Pci(NVIDIA),
         device_files: &[
@@ -132,12 +138,16 @@ pub const DRIVERS: &[Driver] = &[
         ],
         ..DEFAULTS
     },
-    // ROCm's clr: rocclr/utils/flags.hpp and rocclr/device/comgrctx.cpp.
+    // ROCm's clr: rocclr/utils/flags.hpp and rocclr/device/comgrctx.cpp. The layout from release
+    // 7.13 on is in TheRock's core/artifact-core-ocl.toml.
     Driver {
         name: "amdocl64",
-        libraries: &["libamdocl64.so", "libamdocl32.so"],
+        libraries: &["libamdocl64.so", "libamdocl64.so.2", "libamdocl32.so"],
         folders: &[
             "/opt/rocm*/lib",
+            "/opt/rocm*/lib/opencl",
+            "/opt/rocm*/core*/lib",
+            "/opt/rocm*/core*/lib/opencl",
             "/opt/rocm*/opencl/lib",
             "/opt/rocm*/opencl/lib/x86_64",
             "/opt/amdgpu*/lib*",
@@ -224,8 +234,8 @@ pub const DRIVERS: &[Driver] = &[
     // XRT's src/CMake.
     Driver {
         name: "xilinx",
-        libraries: &["libxilinxopencl.so"],
-        folders: &["/opt/xilinx/xrt/lib"],
+        libraries: &["libxilinxopencl.so", "libxilinxopencl.so.2"],
+        folders: &["/opt/xilinx/xrt/lib*"],
         needs: Needs::Pci(XILINX),
         advice: Some("XRT needs XILINX_XRT, which /opt/xilinx/xrt/setup.sh sets"),
         ..DEFAULTS
@@ -241,6 +251,7 @@ pub const DRIVERS: &[Driver] = &[
             "/opt/intel/oneapi/tbb/*/lib",
             "/opt/intel/oneapi/tbb/*/lib/intel64/gcc4.8",
             "/opt/intel/oneapi/redist/lib",
+            "/opt/intel/oneapi/20*/lib",
         ],
         ..DEFAULTS
     },
@@ -257,9 +268,15 @@ pub const DRIVERS: &[Driver] = &[
         name: "oclgrind",
         libraries: &["liboclgrind-rt-icd.so"],
         folders: &["/usr/lib*/oclgrind"],
+        is_simulator: true,
         ..DEFAULTS
     },
 ];
+
+/// Variables that name a prefix with drivers in it, which may be anywhere.
+pub const PREFIX_VARIABLES: [&str; 3] = ["CONDA_PREFIX", "ROCM_PATH", "XILINX_XRT"];
+/// Where such a prefix keeps them.
+pub const PREFIX_FOLDERS: [&str; 4] = ["lib", "lib64", "lib/opencl", "lib/intel-ocl-cpu"];
 
 pub const RUSTICL_VARIABLE: &str = "RUSTICL_ENABLE";
 /// The value that gives rusticl the CPU, and no GPU.
@@ -279,4 +296,8 @@ pub fn driver_by_library(library: &Path) -> Option<&'static Driver> {
     DRIVERS
         .iter()
         .find(|driver| driver.libraries.iter().any(|known| stem(known.as_ref()) == stem(library)))
+}
+
+pub fn is_simulator(library: &Path) -> bool {
+    driver_by_library(library).is_some_and(|driver| driver.is_simulator)
 }

@@ -13,6 +13,8 @@ pub struct MissingGpu<'a> {
     pub driver: &'a Driver,
     /// `None` if the PCI bus shows none.
     pub card: Option<&'a Card>,
+    /// Whether a driver shows another card of the same model.
+    pub like_card_works: bool,
     /// What the driver printed.
     pub printed: &'a [String],
 }
@@ -47,6 +49,7 @@ impl MissingGpu<'_> {
             Sign::UnassignedMemory => card(&Card::has_unassigned_memory),
             Sign::SmallMemoryWindow => card(&Card::has_small_memory_window),
             Sign::NotInKfd => card(&Card::is_left_out_by_kfd),
+            Sign::LikeCardWorks => self.like_card_works,
             Sign::NoGpu => hardware::presence(self.driver) == hardware::Presence::Absent,
             Sign::PassedThrough => hardware::passed_through()
                 .any(|card| self.driver.needs == Needs::Pci(card.vendor.id)),
@@ -66,7 +69,7 @@ impl MissingGpu<'_> {
 
 /// The cause for a driver that has no device at all.
 pub fn of_driver(driver: &Driver, printed: &[String]) -> Option<&'static Cause> {
-    let cause_for = |card| MissingGpu { driver, card, printed }.cause();
+    let cause_for = |card| MissingGpu { driver, card, like_card_works: false, printed }.cause();
     let cards = CARDS.iter().filter(|card| driver.needs == Needs::Pci(card.vendor.id));
     // An old GPU does not explain why a supported one beside it is missing.
     let causes = cards.map(Some).map(cause_for);

@@ -2,7 +2,7 @@
 
 use super::machine::find;
 use super::surroundings::surroundings;
-use crate::knowledge::DRIVERS;
+use crate::knowledge::{DRIVERS, PREFIX_FOLDERS, PREFIX_VARIABLES};
 use ocl_loader_process::libraries::is_native;
 use ocl_loader_process::libraries::on_search_path;
 use ocl_loader_process::paths::is_same_file;
@@ -11,14 +11,14 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 static OTHER_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-    let conda = std::env::var_os("CONDA_PREFIX").map(PathBuf::from);
-    let conda =
-        conda.iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib/intel-ocl-cpu")]);
+    let prefixes = PREFIX_VARIABLES.iter().filter_map(std::env::var_os);
+    let in_prefixes =
+        prefixes.flat_map(|prefix| PREFIX_FOLDERS.map(|folder| Path::new(&prefix).join(folder)));
     let known = DRIVERS
         .iter()
         .map(|driver| driver.folders)
         .chain(surroundings().map(|around| around.folders));
-    conda
+    in_prefixes
         .chain(known.flatten().chain(&["/usr/local/lib*"]).flat_map(|pattern| find(pattern)))
         .collect()
 });
@@ -42,4 +42,14 @@ pub fn copies_near(name: &OsStr, neighbour: Option<&Path>) -> Vec<PathBuf> {
         .filter(|path| is_native(path))
         .chain(copies(name))
         .collect()
+}
+
+/// The library of this name in the prefix whose `etc/OpenCL/vendors` has the file `entry`.
+pub fn copy_in_prefix(name: &OsStr, entry: &Path) -> Option<PathBuf> {
+    if !entry.parent()?.ends_with("etc/OpenCL/vendors") {
+        return None;
+    }
+    let prefix = entry.ancestors().nth(4)?;
+    let mut files = PREFIX_FOLDERS.iter().map(|folder| prefix.join(folder).join(name));
+    files.find(|file| is_native(file))
 }

@@ -1,6 +1,5 @@
 //! Commands that change an entry, in a form that works for the loader that programs get.
 
-use super::load_error;
 use super::other_loader::reads_system_folder;
 use super::rights::{as_root, as_root_on, with_rights_to};
 use crate::findings::Finding;
@@ -72,7 +71,7 @@ impl Entry<'_> {
 
     /// Makes the entry name this library: by a file in the user's folder that overrides it, where
     /// the loader reads that, and else by rewriting its own file.
-    fn point_to(&self, library: &Path) -> Option<String> {
+    pub(super) fn point_to(&self, library: &Path) -> Option<String> {
         let can_override =
             self.setup.drivers.contains(&self.id) && self.setup.role(self.id) == Some(Role::System);
         if !can_override {
@@ -111,10 +110,6 @@ impl Entry<'_> {
             }
             (None, _) => self.turn_off_by_variable(finding),
         }
-    }
-
-    pub(super) fn explain_load_error(&self, library: &Path, text: &str) -> Finding {
-        load_error::explain(library, text, &|copy| self.point_to(copy))
     }
 
     pub(super) fn explain_omission(&self, omission: &Omission, finding: Finding) -> Finding {

@@ -134,8 +134,12 @@ impl Coverage {
             return Some(finding);
         }
 
+        let like_card_works = CARDS.iter().any(|other| {
+            (other.vendor.id, other.model) == (vendor.id, card.model)
+                && self.unused.iter().all(|unused| unused.address != other.address)
+        });
         // Causes that concern the whole driver cannot be why it shows only some of its cards.
-        let cause = MissingGpu { driver, card: Some(card), printed: &[] }.cause();
+        let cause = MissingGpu { driver, card: Some(card), like_card_works, printed: &[] }.cause();
         Some(match cause.filter(|cause| cause.signs.iter().any(Sign::is_about_card)) {
             Some(cause) if finding.verdict == Verdict::NoDriver => {
                 Finding { verdict: Verdict::NoDriver, fix: None, ..causes::explain(cause, finding) }

@@ -1,8 +1,9 @@
 //! The cause behind a message of the dynamic linker.
 
 use super::access::may_read;
-use super::copies::copies;
+use super::copies::{copies, copy_in_prefix};
 use super::rights::as_root_on;
+use crate::findings::entry::Entry;
 use crate::findings::{Finding, judge};
 use ocl_loader_probe::verdict::Verdict;
 use ocl_loader_process::libraries;
@@ -11,26 +12,10 @@ use ocl_loader_process::unix::linker::message::{self, Complaint, Message};
 use ocl_loader_terminal::shell;
 use std::path::Path;
 
-/// Gives the command that makes the entry name another file.
-pub type PointTo<'a> = &'a dyn Fn(&Path) -> Option<String>;
-
-/// The same as [`explain`], for a library that no entry names.
-pub fn explain_here(library: &Path, text: &str) -> Finding {
-    explain(library, text, &|_| None)
-}
-
-/// Finds the cause behind `text`, which is what `dlerror` gave for this library.
-pub fn explain(library: &Path, text: &str, point_to: PointTo) -> Finding {
+/// Finds the cause behind `text`, which is what `dlerror` gave for this library. If an `entry`
+/// names the library, the fix may change that.
+pub fn explain(library: &Path, text: &str, entry: Option<Entry>) -> Finding {
     let file = libraries::resolve_for_any_architecture(library);
-    let or_elsewhere = |finding: Finding| {
-        let copies = library.file_name().map(copies).unwrap_or_default();
-        match copies.first() {
-            Some(copy) => finding
-                .detail(format_args!("there is one at {}", copy.display()))
-                .fix(std::path::absolute(copy).ok().and_then(|copy| point_to(&copy))),
-            None => finding,
-        }
-    };
 
     if let Some(finding) = forbidden(file.as_deref().unwrap_or(library)) {
         return finding;
@@ -39,7 +24,7 @@ pub fn explain(library: &Path, text: &str, point_to: PointTo) -> Finding {
     if let Some((theirs, ours)) =
         theirs.zip(libraries::OUR_ARCHITECTURE.as_deref()).filter(|(theirs, ours)| theirs != ours)
     {
-        return or_elsewhere(judge::other_architecture(&theirs, ours));
+        return offer_other_copy(judge::other_architecture(&theirs, ours), library, entry);
     }
     let Some(Message { complaint, name, file: provider }) = message::parse(text) else {
         return Finding::problem(Verdict::LoadFailed, format_args!("failed to load: {text}"));
@@ -73,7 +58,21 @@ pub fn explain(library: &Path, text: &str, point_to: PointTo) -> Finding {
         }
     };
     let finding = Finding::problem(verdict, message);
-    if is_itself { or_elsewhere(finding) } else { finding }
+    if is_itself { offer_other_copy(finding, library, entry) } else { finding }
+}
+
+/// The same as [`explain`], for a library that no entry names.
+pub fn explain_here(library: &Path, text: &str) -> Finding {
+    explain(library, text, None)
+}
+
+/// Names another file that is called like `library`, at best one from the entry's own prefix.
+fn offer_other_copy(finding: Finding, library: &Path, entry: Option<Entry>) -> Finding {
+    let name = library.file_name().unwrap_or_default();
+    let own = entry.and_then(|entry| copy_in_prefix(name, entry.setup.place(entry.id)));
+    let Some(copy) = own.or_else(|| copies(name).into_iter().next()) else { return finding };
+    let fix = entry.and_then(|entry| entry.point_to(&std::path::absolute(&copy).ok()?));
+    finding.detail(format_args!("there is one at {}", copy.display())).fix(fix)
 }
 
 /// The file, or the first folder on the way to it, if it is closed to this user.

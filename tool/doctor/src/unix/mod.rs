@@ -84,7 +84,7 @@ impl System for Unix {
     }
 
     fn explain_load_error(entry: Entry, library: &Path, error: &str) -> Finding {
-        entry.explain_load_error(library, error)
+        load_error::explain(library, error, Some(entry))
     }
 
     fn explain_not_found(entry: Entry, symptom: Finding) -> Finding {

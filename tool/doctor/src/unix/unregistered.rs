@@ -4,7 +4,7 @@ use super::copies::copies;
 use super::gpus::Coverage;
 use super::{fixes, load_error};
 use crate::findings::{Finding, Status, judge};
-use crate::knowledge::{self, DRIVERS, Needs};
+use crate::knowledge::{self, DRIVERS};
 use crate::system::FailingDriver;
 use anyhow::Result;
 use ocl_loader_probe::setup::Setup;
@@ -49,8 +49,7 @@ pub fn findings(setup: &Setup, registered: &Trial, prober: &Prober) -> Result<Ve
         };
         let examined = examine_library(&library, prober)?;
         let is_new = |name: &String| registered.devices().all(|device| device.name != *name);
-        // A simulator calls itself a GPU too.
-        let adds_gpu = driver.needs != Needs::Nothing
+        let adds_gpu = !driver.is_simulator
             && examined.devices.iter().any(|device| device.kind == "gpu" && is_new(&device.name));
         let mut finding = Finding::new(
             Status::problem_if(adds_gpu),
