@@ -1,15 +1,16 @@
 # The tool's part of the Makefile at the top. Paths start there.
 
+PYTHON ?= python3
 TOOL = --manifest-path tool/Cargo.toml
 TOOL_SOURCES := $(shell find tool -name target -prune -o -type f -print)
 NO_STD = $(CARGO_TARGET_DIR)/$(TARGET)/no-std
 
-TOOL_TEST_PACKAGES = gdb git $(if $(filter x86_64,$(shell uname -m)),libc6-i386)
+TOOL_TEST_PACKAGES = gdb git python3-venv $(if $(filter x86_64,$(shell uname -m)),libc6-i386)
 TOOL_BENCH_PACKAGES = ffmpeg libclblast-dev python3-opencv
 WORKSPACES += tool tool/fuzz
 CLIENT_FOLDERS += tool/tests/clients
 
-.PHONY: bench-tool compare-tool demo lint-tool test-tool
+.PHONY: bench-tool compare-tool demo lint-tool test-tool wheel
 
 all: build/bin/ocl-loader
 test: test-tool
@@ -31,7 +32,13 @@ build/bin/ocl-loader: build/lib/libOpenCL.so.1 $(TOOL_SOURCES)
 demo: build/bin/ocl-loader
 	@CARGO="$(CARGO)" scripts/demo "$(RELEASE)"
 
-test-tool: all
+wheel: build/bin/ocl-loader
+	@$(PYTHON) -m pip --version >/dev/null 2>&1 || scripts/install-packages python3-pip
+	@rm -rf build/wheel
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir build/wheel .
+	@ls build/wheel/*
+
+test-tool: all wheel
 	@scripts/install-packages $(TEST_PACKAGES) $(TOOL_TEST_PACKAGES)
 	@scripts/fetch-peers debian
 	$(CARGO) test $(TOOL) --locked --workspace

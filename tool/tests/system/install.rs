@@ -1,4 +1,4 @@
-//! `make install`, `make uninstall` and `cargo install`.
+//! `make install`, `make uninstall`, `cargo install` and the wheel that `make wheel` has written.
 
 use crate::prelude::*;
 use harness::install::{assert_hardened, files_in, make};
@@ -57,6 +57,26 @@ fn the_tool_from_a_git_url_needs_no_other_file() {
     shell("echo from an earlier version >prefix/lib/ocl-loader/libocl_inspect.so");
     assert!(shell("prefix/bin/ocl-loader trace ./lister").stderr.contains("clGetPlatformIDs("));
     assert!(shell("prefix/bin/ocl-loader list").stdout.contains("Portable Computing Language"));
+}
+
+#[test]
+fn the_wheel_works_in_a_venv_and_leaves_nothing_behind() {
+    let bed = real_bed(&ocl_icd(), &[POCL]);
+    bed.link("wheels", built::source_root().join("build/wheel"));
+    bed.link("app.py", built::source_root().join("tests/clients/time_kernels.py"));
+    let shell = |line| bed.execute(bed.command("sh").args(["-ec", line])).ok();
+    shell("python3 -m venv --system-site-packages venv");
+    let before = shell("find venv | sort").stdout;
+    shell("venv/bin/pip install --no-index wheels/*.whl");
+
+    assert_eq!(shell("find venv/lib -maxdepth 1 -name '*OpenCL*'").stdout, "");
+    let report = shell("venv/bin/ocl-loader doctor -- venv/bin/python app.py").stdout;
+    assert!(report.contains("it got another loader"), "{report}");
+    let report = shell("venv/bin/ocl-loader check -- venv/bin/python app.py").stderr;
+    assert!(report.contains("0 errors"), "{report}");
+
+    shell("venv/bin/pip uninstall --yes ocl-loader");
+    assert_eq!(shell("find venv | sort").stdout, before);
 }
 
 #[test]
