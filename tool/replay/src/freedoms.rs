@@ -15,6 +15,10 @@ const REORDERED: &str = "the results are the same values in another order, as at
 const OFF_BY_ONE: &str = "they differ by at most 1, as floats that were rounded to integers may; \
     --absolute-tolerance 1 accepts that";
 
+fn with_two_digits(number: f64) -> f64 {
+    format!("{number:.1e}").parse().unwrap_or(number)
+}
+
 /// What a launch's source and inputs leave up to the driver.
 pub struct Freedoms<'a> {
     folder: &'a Folder,
@@ -51,9 +55,10 @@ impl<'a> Freedoms<'a> {
             return Ok(None);
         }
         let accepted = 10_f64.powf(largest.log10().ceil());
+        let [largest, terms, accepted] = [largest, terms, accepted].map(with_two_digits);
         Ok(Some(format!(
-            "they differ by at most {largest:.1e}, as sums of numbers around {terms:.0e} may when those \
-             cancel; --absolute-tolerance {accepted:.0e} accepts that"
+            "they differ by at most {largest:?}, as sums of numbers around {terms:?} may when those \
+             cancel; --absolute-tolerance {accepted:?} accepts that"
         )))
     }
 

@@ -1,17 +1,18 @@
 //! `ocl-loader profile`.
 
 use crate::inspected::*;
+use crate::scenarios::{line_with, with_scenario};
 use crate::tool::*;
+
+fn scenario(name: &str) -> Bed {
+    let bed = with_scenario("profiled.c", name);
+    bed.copy("profiled.cl", built::source_root().join("tool/tests/clients/kernels/profiled.cl"));
+    bed
+}
 
 #[test]
 fn kernel_times_are_those_that_the_program_measures() {
-    let bed = with_app(
-        "queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, 0); set_arguments(); cl_ulong total = 0, from, to;
-        for (int i = 0; i < 700; i++) { launch(256, 0, &event); clWaitForEvents(1, &event);
-            clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, 8, &from, 0);
-            clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 8, &to, 0); total += to - from; }
-        printf(\"%lu\", total)",
-    );
+    let bed = scenario("own_timing");
     let (outcome, report) = inspect_json(&bed, "profile");
     let (total, kernel) =
         (json!(outcome.ok().stdout.parse::<u64>().unwrap()), &report["kernels"][0]);
@@ -27,21 +28,7 @@ fn kernel_times_are_those_that_the_program_measures() {
 
 #[test]
 fn the_program_cannot_tell() {
-    let bed = with_app(
-        "cl_command_queue queues[] = {queue, clCreateCommandQueueWithProperties(context, device, 0, 0),
-            clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 1, 0}, 0),
-            clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 2, 0}, 0)};
-        set_arguments();
-        for (int i = 0; i < 4; i++) {
-            cl_ulong flags, list[3] = {0}, time; size_t size; cl_uint references; queue = queues[i];
-            clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, 8, &flags, 0);
-            printf(\"%d \", clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, sizeof list, list, &size));
-            cl_event gate = clCreateUserEvent(context, 0); clEnqueueTask(queue, kernel, 1, &gate, &event);
-            clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, 4, &references, 0);
-            clSetUserEventStatus(gate, 0); clFinish(queue);
-            printf(\"%lu %zu %lu %u %d\\n\", flags, size, list[1], references, clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 8, &time, 0));
-        }",
-    );
+    let bed = scenario("queries");
     let (outcome, report) = inspect_json(&bed, "profile");
     assert_eq!(outcome.ok().stdout, bed.execute(&mut bed.command("./app")).ok().stdout);
     assert_eq!(report["kernels"][0]["count"], 4);
@@ -49,15 +36,12 @@ fn the_program_cannot_tell() {
 
 #[test]
 fn advice_is_given_only_where_the_figures_are_plain() {
-    let bed = with_app(
-        "for (int i = 0; i < 2000; i++) clEnqueueWriteBuffer(queue, buffer, 0, 0, 4, numbers, 0, 0, 0);
-        for (int i = 0; i < 3; i++) build(\"kernel void again() {}\"); clFinish(queue)",
-    );
+    let mut bed = scenario("wasteful");
     assert_has(
         &inspect(&bed, "profile -- ./app").1,
         &["WriteBuffer", "8 kB", "2000 transfers move under", "again is built 3 times"],
     );
-    build(&bed, "set_arguments(); launch(8, 0, 0); usleep(900000)");
+    bed.set("SCENARIO", "idle");
     let report = inspect_json(&bed, "profile").1;
     assert_eq!(
         (
@@ -71,10 +55,7 @@ fn advice_is_given_only_where_the_figures_are_plain() {
 
 #[test]
 fn the_timeline_has_one_clock_and_links_each_command_to_its_call() {
-    let bed = with_app(
-        "queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0);
-        set_arguments(); for (int i = 0; i < 300; i++) launch(256, 0, 0); clFinish(queue)",
-    );
+    let bed = scenario("out_of_order");
     inspect(&bed, "profile --timeline timeline -- ./app").0.ok();
     let timeline: Value = serde_json::from_slice(&fs::read(bed.path("timeline")).unwrap()).unwrap();
     let events = timeline["traceEvents"].as_array().unwrap();
@@ -118,22 +99,21 @@ fn each(items: &Value, member: &str) -> Value {
 
 #[test]
 fn time_is_charged_to_lines_and_to_the_callers_of_a_wrapper() {
-    let bed = with_app(
-        r#"void run(int turns) { clSetKernelArg(kernel, 1, 4, &turns); clEnqueueTask(queue, kernel, 0, 0, 0); }
-        kernel = clCreateKernel(build("kernel void spin(volatile global int *a, int n) { while (n--) ++*a; }"), "spin", 0);
-        set_arguments(); run(1); run(1);
-        run(100000000);
-        clEnqueueWriteBuffer(queue, buffer, 0, 0, 4, numbers, 0, 0, 0);
-        clFinish(queue)"#,
-    );
+    let bed = scenario("wrapper");
     let report = inspect_json(&bed, "profile").1;
     let lines = &report["device_lines"];
-    assert_eq!(by_line(lines, "count"), json!([[1, 3], [5, 1]]));
-    assert_eq!(by_line(&lines[0]["callers"], "count"), json!([[4, 1], [3, 2]]));
+    let [launch, short, long, write, waiting] =
+        ["wrapper's launch", "short spins", "long spin", "write", "wait"]
+            .map(|name| line_with("profiled.c", &format!("/* the {name} */")));
+    assert_eq!(by_line(lines, "count"), json!([[launch, 3], [write, 1]]));
+    assert_eq!(by_line(&lines[0]["callers"], "count"), json!([[long, 1], [short, 2]]));
     assert_eq!(lines[0]["total"], report["kernels"][0]["total"]);
     let mut host = report["host_lines"].as_array().unwrap().iter();
     let wait = host.clone().find(|line| line["parts"][0]["name"] == "clFinish").unwrap();
-    assert_eq!((&wait["place"]["line"], &wait["total"]), (&json!(6), &report["waits"][0]["total"]));
+    assert_eq!(
+        (&wait["place"]["line"], &wait["total"]),
+        (&json!(waiting), &report["waits"][0]["total"])
+    );
     assert!(host.any(|line| line["place"]["function"] == "build" && line["count"] == 2));
 }
 
@@ -156,11 +136,7 @@ fn time_is_charged_to_a_python_line_through_pyopencl() {
 
 #[test]
 fn a_function_of_cpp_is_shown_without_its_parameters() {
-    let bed = pocl_bed();
-    let body = r#"void fill(int, char *) __asm__("_Z4filliPc"); void fill(int a, char *b) { launch(8, 0, 0); clFinish(queue); }
-        int main(void) { start(); set_arguments(); fill(0, 0); }"#;
-    bed.write("app.c", body);
-    compile(&bed);
+    let bed = scenario("mangled");
     // The debug information would say that the name is one of C.
     bed.execute(bed.command("strip").args(["-g", "app"])).ok();
     assert_has(&inspect(&bed, "profile -- ./app").1, &[" in fill: clFinish"]);
@@ -183,11 +159,7 @@ fn a_wait_at_pythons_exit_is_charged_to_no_line() {
 
 #[test]
 fn notes_say_why_the_costliest_line_may_mislead() {
-    let bed = with_app(
-        r#"kernel = clCreateKernel(build("kernel void spin(volatile global int *a, int n) { while (n--) ++*a; }"), "spin", 0); set_arguments();
-        for (int i = 0; i < 9; i++) clSetKernelArg(kernel, 1, 4, &(int){i ? 1 : 500000000}), clEnqueueTask(queue, kernel, 0, 0, 0);
-        clFinish(queue)"#,
-    );
+    let bed = scenario("slow_first_launch");
     let text = inspect(&bed, "profile -- ./app").1;
     assert!(text.contains("slow first launches, of spin;") && !text.contains("-g"), "{text}");
     bed.execute(bed.command("strip").arg("app")).ok();
@@ -196,28 +168,14 @@ fn notes_say_why_the_costliest_line_may_mislead() {
 
 #[test]
 fn a_program_that_is_only_compiled_is_named_so() {
-    let bed = with_app(
-        r#"const char *text = "kernel void k() {}";
-        for (int i = 0; i < 3; i++) clCompileProgram(clCreateProgramWithSource(context, 1, &text, 0, 0), 0, 0, 0, 0, 0, 0, 0, 0)"#,
-    );
+    let bed = scenario("only_compiled");
     let parts = ["(compiled for a link)", "one program is built 3 times"];
     assert_has(&inspect(&bed, "profile -- ./app").1, &parts);
 }
 
 #[test]
 fn kernels_of_one_name_stay_apart_with_what_tells_them_apart() {
-    let bed = with_app(
-        r#"void run(cl_program built, const char *options) { clBuildProgram(built, 0, 0, options, 0, 0);
-            kernel = clCreateKernel(built, "k", 0); launch(64, 8, 0); clFinish(queue); }
-        cl_program from(const char *text) { return clCreateProgramWithSource(context, 1, &text, 0, 0); }
-        cl_program reloaded(cl_program built) { size_t size; clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, 8, &size, 0);
-            unsigned char *binary = malloc(size); clGetProgramInfo(built, CL_PROGRAM_BINARIES, 8, &binary, 0);
-            return clCreateProgramWithBinary(context, 1, &device, &size, &binary, 0, 0); }
-        cl_program one = from("kernel void k() {\n int a = 1;\n}"), two = from("kernel void k() {\n\n int a = 2;\n}");
-        run(one, "-w"); run(two, "-w"); run(from("kernel void k() {\n int a = 1;\n}"), "-w");
-        run(from("kernel void k() {}"), "-w -D SIDE=3"); run(from("kernel void k() {}"), "-w -D SIDE=21");
-        run(reloaded(one), "-w -D LOADED"); run(reloaded(two), "-w -D LOADED")"#,
-    );
+    let bed = scenario("same_name");
     let mut report = inspect_json(&bed, "profile").1;
     let kernels = &mut report["kernels"];
     kernels.as_array_mut().unwrap().sort_by_key(|row| row["name"].as_str().unwrap().to_owned());
@@ -228,16 +186,13 @@ fn kernels_of_one_name_stay_apart_with_what_tells_them_apart() {
     }
     assert_has(
         &inspect(&bed, "profile -- ./app").1,
-        &["k #4", "size 64 in groups of 8; -D SIDE=21", ", built at app.c:1 in run"],
+        &["k #4", "size 64 in groups of 8; -D SIDE=21", ", built at "],
     );
 }
 
 #[test]
 fn work_sizes_are_in_the_table_and_in_the_timeline() {
-    let bed = with_app(
-        "size_t *sizes = memcpy(malloc(32), (size_t[]){16, 4, 8, 2}, 32); set_arguments();
-        clEnqueueNDRangeKernel(queue, kernel, 2, 0, sizes, sizes + 2, 0, 0, 0); launch(32, 0, 0); launch(32, 0, 0); clFinish(queue)",
-    );
+    let bed = scenario("work_sizes");
     let mut report = inspect_json(&bed, "profile --timeline timeline").1;
     let sizes = report["kernels"][0]["sizes"].as_array_mut().unwrap();
     sizes.sort_by_key(|sizes| sizes["count"].as_u64());
@@ -251,9 +206,7 @@ fn work_sizes_are_in_the_table_and_in_the_timeline() {
 
 #[test]
 fn processes_that_share_a_device_share_its_span() {
-    let bed = with_app(
-        "set_arguments(); for (int i = 0; i < 2; i++) launch(8, 0, 0), clFinish(queue), usleep(400000)",
-    );
+    let bed = scenario("pauses");
     // The run starts half a second before any command, and each process sleeps after its last.
     let line = "profile --json -- sh -c 'sleep 0.5; for i in 1 2 3 4 5 6; do ./app & done; wait'";
     let report: Value = serde_json::from_str(&inspect(&bed, line).1).unwrap();
@@ -264,21 +217,13 @@ fn processes_that_share_a_device_share_its_span() {
 
 #[test]
 fn a_blocked_command_hides_no_finished_one() {
-    let bed = with_app(
-        "queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0);
-        cl_event gate = clCreateUserEvent(context, 0), done[1000]; int room[4];
-        clEnqueueReadBuffer(queue, clCreateBuffer(context, 0, 4, 0, 0), 0, 0, 4, room, 1, &gate, 0);
-        set_arguments(); for (int i = 0; i < 1000; i++) launch(8, 0, done + i); clWaitForEvents(1000, done); _exit(0)",
-    );
+    let bed = scenario("blocked_command");
     assert_eq!(inspect_json(&bed, "profile").1["kernels"][0]["count"], 1000);
 }
 
 #[test]
 fn a_kernels_time_includes_its_children() {
-    let bed = with_app(
-        "clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | 1, 0}, 0);
-        set_arguments(); launch(8, 0, 0); clFinish(queue)",
-    );
+    let bed = scenario("device_queue");
     let source = built::source_root().join("tool/tests/clients/child_kernels_layer.c");
     bed.execute(bed.command("cc").arg(source).args("-shared -fPIC -o children.so".split(' '))).ok();
     let layer = bed.path("children.so");
@@ -349,21 +294,14 @@ fn uploads_that_differ_are_never_counted_as_repeats() {
 
 #[test]
 fn a_program_that_found_no_gpu_and_ran_no_kernel_is_told_so() {
-    let bed = pocl_bed();
-    let ask = "clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 0, 0, &(cl_uint){0})";
-    for (body, is_told) in [
-        (ask, true),
-        ("clCreateContextFromType(0, CL_DEVICE_TYPE_GPU, 0, 0, 0)", true),
-        (&format!("{ask}; set_arguments(); launch(8, 0, 0); clFinish(queue)"), false),
-        ("", false),
-    ] {
-        build(&bed, body);
+    let mut bed = scenario("nothing");
+    for (name, is_told) in
+        [("gpu_device", true), ("gpu_context", true), ("cpu_fallback", false), ("nothing", false)]
+    {
+        bed.set("SCENARIO", name);
         let text = inspect(&bed, "profile -- ./app").1;
-        assert_eq!(
-            text.contains("asked for a GPU at app.c:1 in main, found none"),
-            is_told,
-            "{text}"
-        );
+        assert_eq!(text.contains("asked for a GPU at"), is_told, "{text}");
+        assert_eq!(text.contains(&format!(" in {name}, found none")), is_told, "{text}");
     }
     assert_has(
         &bed.tool(&["doctor", "--", "./app"]).ok().stdout,
@@ -429,12 +367,7 @@ fn released_memory_counts_until_the_driver_can_free_it() {
 
 #[test]
 fn a_service_gets_reports_while_it_runs() {
-    // It runs until it has seen a report that has its buffer.
-    let bed = with_app(
-        "set_arguments(); launch(8, 0, 0); clFinish(queue); clFlush(0); clReleaseMemObject(buffer);
-        buffer = clCreateBuffer(context, 0, 777777, 0, 0);
-        while (system(\"grep -q ':777777[,}]' out\")) usleep(10000); finish()",
-    );
+    let bed = scenario("service");
     for (command, member) in [("check", "errors"), ("profile", "kernels")] {
         let text = inspect(&bed, &format!("{command} --json --report-every 0.05 -- ./app")).1;
         let reports =

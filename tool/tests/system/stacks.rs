@@ -90,20 +90,8 @@ fn the_frames_of_pyopencl_are_passed_over() {
 #[test]
 fn a_python_that_is_unknown_or_laid_out_otherwise_gives_native_frames() {
     let bed = pocl_bed();
-    bed.write(
-        "python.c",
-        "#include <stdlib.h>
-        #include <string.h>
-        char _PyRuntime, PyCode_Type, PyBytes_Type;
-        const char *Py_GetVersion(void) { return getenv(\"VERSION\"); }
-        int Py_IsInitialized(void) { return 1; }
-        void *PyGILState_GetThisThreadState(void) {
-            static void *state[64];
-            for (int i = 0; i < 64; i++) state[i] = getenv(\"LOOP\") ? state : (void *)0x123456789000;
-            return state;
-        }",
-    );
-    bed.execute(bed.command("cc").args("-shared -fPIC -o python.so python.c".split(' '))).ok();
+    let source = built::source_root().join("tool/tests/clients/false_python.c");
+    bed.execute(bed.command("cc").args("-shared -fPIC -o python.so".split(' ')).arg(source)).ok();
     build(&bed, "clFlush(0)");
     for version in
         ["3.99.0", "3.9.0", "3.11.0", "3.14.0", "3.14.0 free-threading", "3.9.0' 'LOOP=1"]

@@ -1,17 +1,12 @@
 //! `ocl-loader trace`.
 
 use crate::inspected::*;
+use crate::scenarios::with_scenario;
 use crate::tool::*;
 
 #[test]
 fn arguments_and_outputs_are_decoded() {
-    let bed = with_app(
-        "set_arguments(); launch(64, 8, &event); clWaitForEvents(1, &event);
-        clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, 99, numbers, 0); clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 99, numbers, 0);
-        clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 3, 0}, 0);
-        clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 4, 2}, 0, 0);
-        clReleaseMemObject(buffer); clCreateBuffer(context, 0, 0, 0, 0); clCreateBuffer(context, CL_MEM_READ_ONLY, 8, 0, 0)",
-    );
+    let bed = with_scenario("traced.c", "each_kind_of_value");
     assert_has(
         &inspect(&bed, "trace -- ./app").1,
         &[
@@ -63,12 +58,7 @@ fn no_end_of_the_program_loses_a_call() {
 
 #[test]
 fn threads_and_a_forked_child_are_told_apart() {
-    let bed = with_app(
-        "void *ask(void *none) { for (int i = 0; i < 20000; i++) clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, 4, &(int){0}, 0); }
-        pthread_t other; pthread_create(&other, 0, ask, 0);
-        if (!fork()) ask(0), _exit(0);
-        ask(0); pthread_join(other, 0); wait(0)",
-    );
+    let bed = with_scenario("traced.c", "thread_and_child");
     let mut counts = std::collections::BTreeMap::new();
     for line in inspect(&bed, "trace --json --only KernelInfo -- ./app").1.lines() {
         let call: Value = serde_json::from_str(line).unwrap();

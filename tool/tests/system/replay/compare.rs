@@ -82,7 +82,7 @@ fn a_replay_and_the_reproducer_do_not_guess_a_type_either() {
 fn a_difference_that_rounding_may_explain_gives_no_verdict() {
     let bed = with_two_drivers("named_kernels");
     for (kernels, option) in [
-        ("thousands,cancelled", "--absolute-tolerance 1e-2"),
+        ("thousands,cancelled", "--absolute-tolerance 0.01"),
         ("rounded_pixels", "--absolute-tolerance 1"),
     ] {
         expect_of(&bed, kernels, "", 3, &["no verdict", &format!("{option} accepts that")]);
