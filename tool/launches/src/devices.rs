@@ -20,12 +20,24 @@ pub fn of_program(command: &Command) -> Variables {
     set.filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
 }
 
+/// Starts a runner, and warns of each driver that it could not load. The user may have meant to replay
+/// on that one.
+pub fn start(variables: Variables, timeout: Duration) -> Result<Runner> {
+    let runner = Runner::start(variables, timeout)?;
+    for driver in &runner.drivers_not_loaded {
+        output::warning(format_args!(
+            "a driver did not load, so no launch can be replayed on it: {driver}"
+        ));
+    }
+    Ok(runner)
+}
+
 /// Starts a runner on the devices that the user has listed in this option. Fails if there is none.
 pub fn start_on(option: &str, list: &OsStr, timeout: Duration, prober: &Prober) -> Result<Runner> {
     let setup = Setup::on_our_loader();
     let choice = setup.parse_choice(list)?;
     let variable = (Variable::VisibleDevices.name().into(), list.into());
-    let runner = Runner::start(vec![variable], timeout)?;
+    let runner = start(vec![variable], timeout)?;
     // A survey starts each driver once more, so it is made only if an item of the list may have
     // matched nothing.
     if !runner.devices.is_empty() && choice.selectors.len() == 1 {

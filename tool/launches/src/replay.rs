@@ -197,7 +197,7 @@ fn run(options: &ReplayOptions, prober: &Prober) -> Result<i32> {
     let launch = &folder.launch;
     let mut runner = match &options.devices {
         Some(list) => devices::start_on("--devices", list, options.timeout, prober)?,
-        None => Runner::start(Vec::new(), options.timeout)?,
+        None => devices::start(Vec::new(), options.timeout)?,
     };
     ensure!(!runner.devices.is_empty(), "there is no OpenCL device; `ocl-loader doctor` says why");
     let devices = match options.devices {
@@ -228,6 +228,7 @@ fn run(options: &ReplayOptions, prober: &Prober) -> Result<i32> {
             "kernel": launch.kernel, "launch": launch.number, "captured_on": launch.device,
             "tolerance": options.tolerance.relative, "absolute_tolerance": options.tolerance.absolute,
             "replays": replays,
+            "drivers_not_loaded": runner.drivers_not_loaded,
             "unfollowed_includes": folder.unfollowed_includes(),
         }))?;
     }

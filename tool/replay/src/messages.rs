@@ -27,7 +27,10 @@ pub struct RunRequest {
 pub enum Reply {
     /// What the worker does from now on, such as "building".
     Step(String),
-    Devices(Vec<Device>),
+    Devices {
+        devices: Vec<Device>,
+        drivers_not_loaded: Vec<String>,
+    },
     Ran {
         nanoseconds: Option<u64>,
     },

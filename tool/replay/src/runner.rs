@@ -69,6 +69,8 @@ pub struct Runner {
     worker: Option<Worker>,
     scratch: Scratch,
     pub devices: Vec<Device>,
+    /// The registered drivers whose devices are missing from those, since they failed to load.
+    pub drivers_not_loaded: Vec<String>,
 }
 
 impl Runner {
@@ -79,9 +81,12 @@ impl Runner {
             worker: None,
             scratch: Scratch::swept()?,
             devices: Vec::new(),
+            drivers_not_loaded: Vec::new(),
         };
         match runner.ask(&Request::ListDevices) {
-            Ok((Reply::Devices(devices), _)) => runner.devices = devices,
+            Ok((Reply::Devices { devices, drivers_not_loaded }, _)) => {
+                (runner.devices, runner.drivers_not_loaded) = (devices, drivers_not_loaded)
+            }
             Ok(_) => {}
             Err(failure) => {
                 anyhow::bail!("{}; `ocl-loader doctor` tries each driver", failure.reason)

@@ -18,7 +18,7 @@ pub struct Outcome {
     pub processes: usize,
     /// Functions of a driver that the program has got, and whose calls we cannot see.
     pub unseen_functions: BTreeSet<String>,
-    /// Registered drivers that failed to load in some process, which so lacked their devices.
+    /// Registered drivers that failed to load in some process.
     pub drivers_not_loaded: BTreeSet<String>,
     pub gaps: Vec<Gap>,
     pub amending: crate::amendments::Amending,
@@ -81,7 +81,7 @@ impl Outcome {
 
     pub fn notes_on_drivers(&self) -> impl Iterator<Item = String> {
         self.drivers_not_loaded.iter().map(|driver| {
-            format!("a driver did not load, so the program had none of its devices: {driver}; `ocl-loader doctor -- PROGRAM` says why")
+            format!("a driver did not load, so its devices were missing: {driver}; `ocl-loader doctor -- PROGRAM` says why")
         })
     }
 

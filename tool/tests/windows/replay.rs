@@ -16,13 +16,18 @@ fn a_launch_is_captured_replayed_compared_and_replaced() {
     bed.driver("good", "capturable")
         .driver("odd", "capturable;miscounts")
         .driver("weak", "on_build=crash");
-    expect(&bed, r"capture --devices good:0 -o c app\squares", 0, r"c\square-1: launch 1");
+    expect(
+        &bed,
+        r"capture --devices good:0 --type 0=int -o c app\squares",
+        0,
+        r"c\square-1: launch 1",
+    );
     expect(&bed, r"replay --devices good:0 c\square-1", 0, "the results match");
     expect(&bed, r"replay --devices odd:0 c\square-1", 1, "the results differ");
     expect(&bed, r"replay --devices weak:0 c\square-1", 2, "(0xC0000005) while building");
     expect(
         &bed,
-        r"compare --devices good:0 --with odd:0 --tolerance 0 app\squares",
+        r"compare --devices good:0 --with odd:0 --type 0=int app\squares",
         1,
         r"captures\square-1",
     );

@@ -54,7 +54,7 @@ fn second_runner(options: &CompareOptions, prober: &Prober) -> Result<Runner> {
     if let Some(list) = &options.with {
         return devices::start_on("--with", list, options.timeout, prober);
     }
-    let runner = Runner::start(Vec::new(), options.timeout)?;
+    let runner = devices::start(Vec::new(), options.timeout)?;
     if runner.devices.iter().any(|device| device.platform != runner.devices[0].platform) {
         return Ok(runner);
     }
@@ -62,7 +62,9 @@ fn second_runner(options: &CompareOptions, prober: &Prober) -> Result<Runner> {
         Some(variables)
             if runner.devices.iter().all(|device| device.platform != oclgrind::PLATFORM) =>
         {
-            Runner::start(variables, options.timeout)
+            let mut simulator = Runner::start(variables, options.timeout)?;
+            simulator.drivers_not_loaded = runner.drivers_not_loaded;
+            Ok(simulator)
         }
         _ => bail!(NO_SECOND_DRIVER),
     }
@@ -188,11 +190,12 @@ pub fn compare(mut options: Options, own: CompareOptions, prober: &Prober) -> Re
     let (scratch, program_devices) = (Scratch::swept()?, devices::of_program(&options.command));
     own.sampling.settings(&scratch.0, Selection::Sample).pass_to(&mut options.command);
     let mut collector = Collector::new(&scratch.0, &own.sampling.kernels);
-    let outcome = match Session::prepare(options.command, Mode::Capture)?.run(&mut collector) {
+    let mut outcome = match Session::prepare(options.command, Mode::Capture)?.run(&mut collector) {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),
     };
 
+    outcome.drivers_not_loaded.extend(other.drivers_not_loaded.iter().cloned());
     let (launches, mut progress) = (collector.take(), Progress::default());
     let findings = Findings {
         tolerance: own.tolerance,

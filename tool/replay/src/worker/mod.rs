@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::encode::{Code, create_file};
 use ocl_loader_capture::format::Language;
-use ocl_loader_process::{captive, installation};
+use ocl_loader_process::{captive, installation, registered};
 use opencl::{BuildFailure, Context, Device, Program};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -51,7 +51,10 @@ pub fn serve() -> Result<()> {
     let (devices, mut open) = (Device::all(&installation::loader()?)?, HashMap::new());
     for line in BufReader::new(input).lines() {
         reply(&match serde_json::from_str(&line?)? {
-            Request::ListDevices => Reply::Devices(devices.iter().map(Device::describe).collect()),
+            Request::ListDevices => Reply::Devices {
+                devices: devices.iter().map(Device::describe).collect(),
+                drivers_not_loaded: registered::drivers_not_loaded(),
+            },
             Request::Run(request) => run(&request, &devices, &mut open).unwrap_or_else(|error| {
                 let log = error
                     .downcast_ref::<BuildFailure>()

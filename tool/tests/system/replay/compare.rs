@@ -217,6 +217,10 @@ fn every_report_names_a_driver_that_did_not_load() {
             assert!(!report.contains("pocl.icd") && !report.contains("oclgrind.icd"), "{report}");
         }
     }
+    // The program does not need it here, but the second device may have been on it.
+    let line = "ocl-loader compare --devices pocl:0 -o out -- ./app 2>/dev/null; cat out";
+    expect(&bed, line, 0, &["liblost.so"]);
+    expect(&bed, "ocl-loader compare --with lost:0 -- ./app", 2, &["liblost.so"]);
     let unwanted = expect(&bed, "ocl-loader check --devices pocl:0 -- ./app", 0, &[]);
     assert!(!unwanted.stderr.contains("liblost"), "{}", unwanted.stderr);
 }
