@@ -82,6 +82,9 @@ pub struct Argument {
     pub name: Option<String>,
     #[serde(rename = "type")]
     pub type_name: Option<String>,
+    /// Whether it is a buffer or a block that kernels may not write, as with `CL_MEM_READ_ONLY`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_read_only: bool,
     #[serde(flatten)]
     pub value: Value,
 }
@@ -235,8 +238,14 @@ impl Memory {
     }
 
     pub fn is_unwritten(&self, byte: usize) -> bool {
-        let next = self.unwritten.partition_point(|range| range.end <= byte as u64);
-        self.unwritten.get(next).is_some_and(|range| range.start <= byte as u64)
+        self.is_all_unwritten(byte..byte + 1)
+    }
+
+    /// Whether one of the unwritten ranges has all these bytes.
+    pub fn is_all_unwritten(&self, bytes: Range<usize>) -> bool {
+        let (start, end) = (bytes.start as u64, bytes.end as u64);
+        let next = self.unwritten.partition_point(|range| range.end <= start);
+        self.unwritten.get(next).is_some_and(|range| range.start <= start && end <= range.end)
     }
 
     /// Where it was in the program, if it is SVM or unified memory.

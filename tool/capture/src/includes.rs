@@ -51,14 +51,19 @@ fn split_directive(line: &[u8]) -> Option<(&[u8], &str, &[u8])> {
     Some((&line[..line.len() - quoted.len()], name, &rest[end + 1..]))
 }
 
-/// The value of each option with this name, whether that is joined to it or is the next word.
-fn option_values(options: &str, name: &str) -> Vec<String> {
+/// A build's options, split at the spaces that are not within double quotes.
+pub fn option_words(options: &str) -> impl Iterator<Item = String> {
     let mut is_quoted = false;
-    let words = options.split(|letter: char| {
+    let words = options.split(move |letter: char| {
         is_quoted ^= letter == '"';
         letter.is_whitespace() && !is_quoted
     });
-    let mut words = words.filter(|word| !word.is_empty()).map(|word| word.replace('"', ""));
+    words.filter(|word| !word.is_empty()).map(|word| word.replace('"', ""))
+}
+
+/// The value of each option with this name, whether that is joined to it or is the next word.
+fn option_values(options: &str, name: &str) -> Vec<String> {
+    let mut words = option_words(options);
     let mut values = Vec::new();
     while let Some(word) = words.next() {
         match word.strip_prefix(name) {

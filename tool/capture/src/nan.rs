@@ -47,15 +47,29 @@ pub fn find(folder: &Folder) -> Result<Option<NonFinite>> {
         return Ok(None);
     }
 
-    let mut input_doubt = None;
+    match (found, result_doubt, has_finite_inputs(folder)) {
+        (.., Ok(false)) => Ok(None),
+        (None, Some(doubt), _) => {
+            bail!("as floats, its results have a NaN or an infinity, but {doubt}")
+        }
+        (Some(NonFinite { first, .. }), _, Err(doubt)) => {
+            bail!("it left a NaN or an infinity in {}, and {doubt:#}", first.name)
+        }
+        (found, ..) => Ok(found),
+    }
+}
+
+/// Fails, with the reason, where the answer depends on a type that is not known.
+pub fn has_finite_inputs(folder: &Folder) -> Result<bool> {
+    let (launch, mut doubt) = (&folder.launch, None);
     for (index, argument) in launch.arguments.iter().enumerate() {
         let Value::Bytes { bytes } = &argument.value else { continue };
         let element = argument.type_name.as_deref().and_then(Element::named);
         if non_finite(element, bytes).next().is_some() {
             if element.is_some() {
-                return Ok(None);
+                return Ok(false);
             }
-            input_doubt = Some(format!("the type of argument {index} is not known"));
+            doubt = Some(format!("the type of argument {index} is not known"));
         }
     }
     for (index, memory) in launch.memory.iter().enumerate() {
@@ -63,19 +77,13 @@ pub fn find(folder: &Folder) -> Result<Option<NonFinite>> {
         // What nothing has written is no input.
         if non_finite(element, &before).any(|(byte, _)| !memory.is_unwritten(byte)) {
             if element.is_some() {
-                return Ok(None);
+                return Ok(false);
             }
-            input_doubt = Some(launch.describe_unknown_type(index));
+            doubt = Some(launch.describe_unknown_type(index));
         }
     }
-    match (found, result_doubt, input_doubt) {
-        (None, Some(doubt), _) => {
-            bail!("as floats, its results have a NaN or an infinity, but {doubt}")
-        }
-        (Some(NonFinite { first, .. }), _, Some(doubt)) => bail!(
-            "it left a NaN or an infinity in {}, which may come from an input, since {doubt}",
-            first.name
-        ),
-        (found, ..) => Ok(found),
+    match doubt {
+        Some(doubt) => bail!("a NaN or an infinity may come from an input, since {doubt}"),
+        None => Ok(true),
     }
 }

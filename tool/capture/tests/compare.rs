@@ -15,6 +15,7 @@ use proptest::prelude::*;
 fn launch(declared: &[&str], size: usize, stated: &[&str]) -> Launch {
     let size = size as u64;
     let argument = |(index, type_name): (usize, &&str)| Argument {
+        is_read_only: false,
         name: Some(format!("a{index}")),
         type_name: Some(type_name.to_string()),
         value: Value::Memory { memory: 0, offset: 0, size },

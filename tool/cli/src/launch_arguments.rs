@@ -103,6 +103,12 @@ pub struct ReplayOptions {
     /// Run it this many times, and give the median time
     #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..))]
     pub repeat: u32,
+    /// Look for faults inside the kernel, as `check --deep` does, and not at its results
+    #[arg(long)]
+    pub check: bool,
+    /// Add these options to the build
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub build_options: Option<String>,
     #[command(flatten)]
     pub types: TypeOptions,
     #[command(flatten)]
@@ -134,7 +140,7 @@ pub struct CompareOptions {
 
 #[derive(Args)]
 pub struct DeepOptions {
-    /// Also replay some launches of each kernel, to find bad reads, local overruns and races
+    /// Also replay some launches of each kernel with each access checked; needs clang
     #[arg(long)]
     pub deep: bool,
     /// Also name the first kernel that turns finite inputs into NaN or infinity

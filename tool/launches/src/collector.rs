@@ -14,6 +14,7 @@ use serde::Serialize;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+#[derive(Clone)]
 pub struct Saved {
     pub path: PathBuf,
     /// `None` for a build.

@@ -10,7 +10,9 @@ mod compare;
 pub mod deep;
 mod devices;
 mod replay;
+mod replay_check;
 mod text;
+mod types;
 
 pub use capture::{CaptureOptions, capture};
 pub use compare::{CompareOptions, compare};

@@ -1,7 +1,8 @@
 //! `ocl-loader replay`.
 
-use super::devices;
 use super::text::{note_on_includes, put_disagreements, put_imprecise, put_log, put_notes};
+use super::types::ask_for_types;
+use super::{devices, replay_check};
 use anyhow::{Result, bail, ensure};
 use ocl_loader_capture::compare::Tolerance;
 use ocl_loader_capture::decode::Folder;
@@ -18,14 +19,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// The exit status when there is no result to compare, as `diff` has it.
-const TROUBLE: i32 = 2;
+pub(crate) const TROUBLE: i32 = 2;
 /// The exit status when the results differ, but may both be right.
-const UNDECIDED: i32 = 3;
+pub(crate) const UNDECIDED: i32 = 3;
 
 pub struct ReplayOptions {
     pub folder: PathBuf,
     pub devices: Option<OsString>,
     pub repeat: u32,
+    /// Whether to look for faults in the kernel, and not at its results.
+    pub checks: bool,
+    pub build_options: Option<String>,
     pub tolerance: Tolerance,
     pub types: Vec<StatedType>,
     pub timeout: Duration,
@@ -161,7 +165,7 @@ impl Replay {
     }
 }
 
-fn describe_times(mut nanoseconds: Vec<u64>) -> Option<String> {
+pub(crate) fn describe_times(mut nanoseconds: Vec<u64>) -> Option<String> {
     nanoseconds.sort();
     let runs = nanoseconds.len();
     let median = time(*nanoseconds.get(runs / 2)?);
@@ -194,6 +198,9 @@ fn run(options: &ReplayOptions, prober: &Prober) -> Result<i32> {
         ensure!(is_used, "--type names {}, which is no argument of this launch", stated.name);
     }
     folder.launch.settle_types(&options.types);
+    for unit in &mut folder.launch.program.units {
+        unit.options.extend(options.build_options.iter().flat_map(|further| [" ", further]));
+    }
     let launch = &folder.launch;
     let mut runner = match &options.devices {
         Some(list) => devices::start_on("--devices", list, options.timeout, prober)?,
@@ -215,7 +222,15 @@ fn run(options: &ReplayOptions, prober: &Prober) -> Result<i32> {
         put_notes(&mut page, note_on_includes(&name, &folder.unfollowed_includes()));
         page.print()?;
     }
-    let mut replays = Vec::new();
+    if options.checks {
+        ensure!(
+            launch.kernel.is_some(),
+            "--check needs a launch, and this folder has only a build"
+        );
+        return replay_check::check(folder, runner, &devices, options);
+    }
+    ask_for_types(&mut runner, devices[0], &mut folder);
+    let (launch, mut replays) = (&folder.launch, Vec::new());
     for device in devices {
         let replay = Replay::run(&mut runner, device, &folder, options);
         if !options.json {

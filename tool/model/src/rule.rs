@@ -98,6 +98,11 @@ rules! {
     LocalOverrun "local-overrun"
     DataRace "data-race"
     DivergentBarrier "divergent-barrier"
+    MisalignedAccess "misaligned-access"
+    ImageAliased "image-aliased"
+    CopyNotAwaited "copy-not-awaited"
+    UnwrittenResult "unwritten-result"
+    MissingDimension "missing-dimension"
     NonFinite "non-finite"
 }
 

@@ -5,11 +5,12 @@
 //!
 //! - [`judge`] compares the results with the captured ones, on the same device or another;
 //! - [`freedoms`] tells whether OpenCL allows such a difference;
-//! - [`poison`] varies the bytes that a correct kernel cannot depend on;
-//! - [`oclgrind`] runs the launch on that simulator, which sees each access.
+//! - [`examine`] has the kernel check itself;
+//! - [`poison`] varies the bytes that a correct kernel cannot depend on.
 
 #![deny(unsafe_code)]
 
+pub mod examine;
 pub mod freedoms;
 pub mod judge;
 mod messages;
@@ -18,5 +19,5 @@ pub mod poison;
 mod runner;
 pub mod worker;
 
-pub use messages::{Poison, Stretch, Variation};
+pub use messages::{Inspection, Origin, Poison, Stretch, Variation};
 pub use runner::{Failure, Run, Runner, Variables};

@@ -1,12 +1,16 @@
 //! Finds the bad reads that matter, by running a launch with other bytes where it must not read.
 //!
 //! Results that change with those bytes depend on them. A second run with the first bytes tells that
-//! from a kernel whose results change anyway.
+//! from a kernel whose results change anyway. Correct kernels do read unwritten memory, and drop the
+//! value, so a read alone would prove nothing.
 
-use crate::{Failure, Poison, Run, Runner, Stretch, Variation};
+use crate::messages::Checks;
+use crate::{Failure, Origin, Poison, Run, Runner, Stretch, Variation};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::element::Element;
+use ocl_loader_capture::format::Memory;
 use ocl_loader_capture::location::Location;
+use std::ops::Range;
 
 /// Runs with these are held against one with zeros. 0xFF makes a NaN or -1, which a maximum would
 /// ignore, and 0x7B a huge number. Each run has both bytes, so that a result which was copied from
@@ -15,13 +19,15 @@ const POISONS: [Poison; 2] = [
     Poison { outside: 0xFF, unwritten: 0x7B, only: None },
     Poison { outside: 0x7B, unwritten: 0xFF, only: None },
 ];
+/// Memory is compared in blocks of this size, and byte by byte only where that is needed.
+const BLOCK: usize = 256;
+/// Memory that a kernel leaves unwritten in more pieces than this counts as written.
+const MOST_RANGES: usize = 1 << 14;
 
-/// A stretch of memory that the results depend on.
-pub struct BadRead {
-    pub stretch: Stretch,
-    /// The first byte of the memory, or its first unwritten one.
-    pub source: Location,
-    pub size: u64,
+/// Bytes that the results depend on.
+pub struct Dependence {
+    /// The poison that shows it, with a single origin.
+    pub poison: Poison,
     pub effect: Effect,
 }
 
@@ -31,95 +37,154 @@ pub enum Effect {
         result: Location,
         is_copy: bool,
     },
-    Breaks(Failure),
+    Crashes(Failure),
 }
 
-struct Experiment<'a> {
-    runner: &'a mut Runner,
-    device: usize,
-    folder: &'a Folder,
-    /// With zeros in every stretch.
-    baseline: Run,
+pub(crate) struct Experiment<'a> {
+    pub runner: &'a mut Runner,
+    pub device: usize,
+    pub folder: &'a Folder,
+    /// `None` for a kernel that runs as it is. Its buffers are padded instead.
+    pub checks: Option<Checks>,
+    /// With zeros for poison.
+    pub baseline: &'a Run,
+    /// For each item of memory, the bytes that are still unwritten after the launch.
+    pub left_unwritten: Vec<Vec<Range<u64>>>,
+}
+
+/// The bytes that differ between two runs, in order. It leaves out the unwritten bytes that still
+/// have their filler, and adds those to `untouched`.
+fn changed_bytes<'a>(
+    memory: &'a Memory,
+    [usual, poisoned]: [&'a [u8]; 2],
+    filler: u8,
+    untouched: &'a mut Vec<Range<u64>>,
+) -> impl Iterator<Item = usize> + 'a {
+    let mut add = move |range: Range<usize>| {
+        let (range, has_room) =
+            (range.start as u64..range.end as u64, untouched.len() <= MOST_RANGES);
+        match untouched.last_mut() {
+            Some(last) if last.end == range.start => last.end = range.end,
+            _ if has_room => untouched.push(range),
+            _ => {}
+        }
+    };
+    (0..usual.len()).step_by(BLOCK).flat_map(move |start| {
+        let block = start..usual.len().min(start + BLOCK);
+        let (old, new) = (&usual[block.clone()], &poisoned[block.clone()]);
+        let mut changed = Vec::new();
+        if old == new {
+            return changed;
+        }
+        if *old == [0; BLOCK] && *new == [filler; BLOCK] && memory.is_all_unwritten(block.clone()) {
+            add(block);
+            return changed;
+        }
+        for byte in block.filter(|byte| usual[*byte] != poisoned[*byte]) {
+            if (usual[byte], poisoned[byte]) == (0, filler) && memory.is_unwritten(byte) {
+                add(byte..byte + 1);
+            } else {
+                changed.push(byte);
+            }
+        }
+        changed
+    })
 }
 
 impl Experiment<'_> {
-    /// What this poison does to the results.
-    fn effect_of(&mut self, poison: Poison) -> Result<Option<Effect>, Failure> {
-        let run = match self.runner.run(self.folder, self.device, Some(Variation::Poison(poison))) {
-            Err(failure) if failure.is_in_kernel => return Ok(Some(Effect::Breaks(failure))),
-            run => run?,
-        };
-        for (index, memory) in self.folder.launch.memory.iter().enumerate() {
+    /// How a run with this poison differs from the baseline.
+    pub fn compare(&mut self, run: &Run, poison: Poison) -> Option<Effect> {
+        let launch = &self.folder.launch;
+        let mut left_unwritten = vec![Vec::new(); launch.memory.len()];
+        for (index, memory) in launch.memory.iter().enumerate() {
             let (usual, poisoned) = (&*self.baseline.memory[index], &*run.memory[index]);
-            if usual == poisoned {
-                continue;
-            }
             let element = memory.known_element().unwrap_or(Element::BYTE);
-            let filler = poison.byte_for(index, Stretch::Unwritten);
-            let is_still_filler = |byte: usize| {
-                (usual[byte], poisoned[byte]) == (0, filler) && memory.is_unwritten(byte)
-            };
-            let bytes =
-                element.numbers(usual).flat_map(|(start, number)| start..start + number.len());
-            let mut changed = bytes
-                .filter(|byte| usual[*byte] != poisoned[*byte] && !is_still_filler(*byte))
+            let (filler, untouched) =
+                (poison.byte_for(index, Stretch::Unwritten), &mut left_unwritten[index]);
+            let mut changed = changed_bytes(memory, [usual, poisoned], filler, untouched)
+                .filter(|byte| !element.is_padding(*byte))
                 .peekable();
             if let Some(&first) = changed.peek() {
                 let is_copy =
                     changed.all(|byte| (usual[byte], poisoned[byte]) == (0, poison.unwritten));
-                let result = self.folder.launch.locate(index, first as u64, element);
-                return Ok(Some(Effect::Changes { result, is_copy }));
+                let result = launch.locate(index, first as u64, element);
+                return Some(Effect::Changes { result, is_copy });
             }
         }
-        Ok(None)
+        if poison.only.is_none() && poison.unwritten != 0 {
+            left_unwritten.iter_mut().filter(|it| it.len() > MOST_RANGES).for_each(Vec::clear);
+            self.left_unwritten = left_unwritten;
+        }
+        None
+    }
+
+    fn effect_of(&mut self, poison: Poison) -> Result<Option<Effect>, Failure> {
+        let variation = Some(Variation::Poison(poison));
+        match self.runner.run_with(self.folder, self.device, variation, self.checks, true) {
+            // A time-out proves nothing, since the kernel may only be slow.
+            Err(failure) if failure.is_in_kernel && !failure.is_timeout => {
+                Ok(Some(Effect::Crashes(failure)))
+            }
+            run => Ok(self.compare(&run?, poison)),
+        }
     }
 
     fn is_repeatable(&mut self) -> Result<bool, Failure> {
         Ok(self.effect_of(Poison::default())?.is_none())
     }
 
-    /// Poisons one stretch at a time.
-    fn find_causes(&mut self, all: Poison) -> Result<Vec<BadRead>, Failure> {
-        let (launch, mut found) = (&self.folder.launch, Vec::new());
-        for (index, memory) in launch.memory.iter().enumerate() {
-            let outside = [Stretch::PastEnd, Stretch::BeforeStart].map(|stretch| (stretch, 0));
-            let outside = outside.into_iter().filter(|_| !memory.is_image());
-            let unwritten = memory.unwritten.first().map(|range| (Stretch::Unwritten, range.start));
-            for (stretch, start) in outside.chain(unwritten) {
-                let poison = Poison { only: Some((index, stretch)), ..all };
-                // A race that is seldom lost must not be taken for the poison's doing.
-                if self.effect_of(poison)?.is_none() {
-                    continue;
-                }
-                let Some(effect) = self.effect_of(poison)? else { continue };
-                let start = if stretch == Stretch::PastEnd { memory.size - 1 } else { start };
-                let source =
-                    launch.locate(index, start, memory.known_element().unwrap_or(Element::BYTE));
-                found.push(BadRead { stretch, source, size: memory.size, effect });
+    /// Finds the first of these objects that has an effect, by halving.
+    fn find_object(&mut self, all: Poison, mut objects: &[u32]) -> Result<Option<Origin>, Failure> {
+        while let [first, _, ..] = objects {
+            let (front, back) = objects.split_at(objects.len() / 2);
+            let only = Some(Origin::Objects(*first, back[0]));
+            objects = if self.effect_of(Poison { only, ..all })?.is_some() { front } else { back };
+        }
+        Ok(objects.first().map(|object| Origin::Objects(*object, object + 1)))
+    }
+
+    /// Poisons one origin at a time.
+    fn find_causes(&mut self, all: Poison, objects: &[u32]) -> Result<Vec<Dependence>, Failure> {
+        let mut origins = Vec::from_iter(self.find_object(all, objects)?);
+        for (index, memory) in self.folder.launch.memory.iter().enumerate() {
+            if self.checks.is_none() && !memory.is_image() {
+                origins.extend(
+                    [Stretch::PastEnd, Stretch::BeforeStart].map(|it| Origin::Memory(index, it)),
+                );
+            }
+            if !memory.unwritten.is_empty() {
+                origins.push(Origin::Memory(index, Stretch::Unwritten));
+            }
+        }
+        let mut found = Vec::new();
+        for origin in origins {
+            let poison = Poison { only: Some(origin), ..all };
+            // Twice, since a race that is seldom lost must not be taken for the poison's doing.
+            if self.effect_of(poison)?.is_some() {
+                found.extend(self.effect_of(poison)?.map(|effect| Dependence { poison, effect }));
             }
         }
         Ok(found)
     }
-}
 
-pub fn find_bad_reads(
-    runner: &mut Runner,
-    device: usize,
-    folder: &Folder,
-) -> Result<Vec<BadRead>, Failure> {
-    let baseline = runner.run(folder, device, Some(Variation::Poison(Poison::default())))?;
-    let mut experiment = Experiment { runner, device, folder, baseline };
-    for poison in POISONS {
-        if experiment.effect_of(poison)?.is_none() {
-            continue;
-        }
-        if experiment.is_repeatable()? {
-            let found = experiment.find_causes(poison)?;
-            if !found.is_empty() && experiment.is_repeatable()? && experiment.is_repeatable()? {
-                return Ok(found);
+    /// `objects` are those of a checked kernel that get a filler, in order. Gives `None` for a kernel
+    /// whose results change from run to run anyway.
+    pub fn find_dependences(
+        &mut self,
+        objects: &[u32],
+    ) -> Result<Option<Vec<Dependence>>, Failure> {
+        for poison in POISONS {
+            if self.effect_of(poison)?.is_none() {
+                continue;
             }
+            if self.is_repeatable()? {
+                let found = self.find_causes(poison, objects)?;
+                if !found.is_empty() && self.is_repeatable()? && self.is_repeatable()? {
+                    return Ok(Some(found));
+                }
+            }
+            return Ok(None);
         }
-        return Err(Failure::because("the kernel differs from itself"));
+        Ok(Some(Vec::new()))
     }
-    Ok(Vec::new())
 }

@@ -1,7 +1,9 @@
 //! Starts a worker process and sends it requests. One worker serves many runs, since starting a driver and building a
 //! program take long. One that has crashed or hung is replaced at the next request.
 
-use crate::messages::{REPLY_MARK, Reply, Request, RunRequest, Variation};
+use crate::messages::{
+    Checks, Checkup, Inspection, REPLY_MARK, Reply, Request, RunRequest, Subject, Variation,
+};
 use crate::{oclgrind, worker};
 use anyhow::Result;
 use ocl_loader_capture::decode::{Bytes, Folder};
@@ -31,6 +33,9 @@ pub struct Failure {
     /// Whether it was the kernel that crashed or hung, and not its build or the driver's start.
     #[serde(skip)]
     pub is_in_kernel: bool,
+    /// Whether it was the build, which would fail again for any launch of the kernel.
+    #[serde(skip)]
+    pub is_in_build: bool,
     #[serde(skip)]
     pub is_timeout: bool,
 }
@@ -47,7 +52,7 @@ impl Failure {
     }
 
     fn new(reason: String, log: Option<String>) -> Self {
-        Self { reason, log, is_in_kernel: false, is_timeout: false }
+        Self { reason, log, is_in_kernel: false, is_in_build: false, is_timeout: false }
     }
 }
 
@@ -56,8 +61,10 @@ pub struct Run {
     pub time: Option<Duration>,
     /// What the kernel or the driver has printed.
     pub printed: String,
-    /// Each item of the launch's memory.
+    /// Each item of the launch's memory, unless that was not asked for.
     pub memory: Vec<Bytes>,
+    /// Empty unless the kernel has checked itself.
+    pub checkup: Checkup,
     /// Dropped last, since Windows cannot remove a file that is mapped.
     _files: Scratch,
 }
@@ -108,24 +115,47 @@ impl Runner {
         self.worker = None;
     }
 
+    pub fn inspect(&mut self, folder: &Folder, device: usize) -> Result<Inspection, Failure> {
+        match self.ask(&Request::Inspect(Box::new(subject(folder, device))))? {
+            (Reply::Inspected(inspection), _) => Ok(inspection),
+            _ => Err(Failure::because("the replay has given another answer than was asked for")),
+        }
+    }
+
     pub fn run(
         &mut self,
         folder: &Folder,
         device: usize,
         variation: Option<Variation>,
     ) -> Result<Run, Failure> {
+        self.run_with(folder, device, variation, None, true)
+    }
+
+    pub(crate) fn run_with(
+        &mut self,
+        folder: &Folder,
+        device: usize,
+        variation: Option<Variation>,
+        checks: Option<Checks>,
+        wants_memory: bool,
+    ) -> Result<Run, Failure> {
         let files = Scratch::within(&self.scratch)?;
-        let (launch, results) = (folder.path.clone().into(), files.0.clone().into());
-        let (reply, printed) =
-            self.ask(&Request::Run(RunRequest { launch, device, variation, results }))?;
-        let time = if let Reply::Ran { nanoseconds } = reply { nanoseconds } else { None };
+        let results = if wants_memory { Some(files.0.clone().into()) } else { None };
+        let request = RunRequest { subject: subject(folder, device), variation, checks, results };
+        let (Reply::Ran { nanoseconds, checkup }, printed) =
+            self.ask(&Request::Run(Box::new(request)))?
+        else {
+            return Err(Failure::because("the replay has given another answer than was asked for"));
+        };
         let read = |(index, memory): (usize, &Memory)| {
             let bytes = Bytes::of(&files.0.join(index.to_string()))?;
             anyhow::ensure!(bytes.len() as u64 == memory.size, "the launch changed while it ran");
             Ok(bytes)
         };
-        let memory = folder.launch.memory.iter().enumerate().map(read).collect::<Result<_>>()?;
-        Ok(Run { time: time.map(Duration::from_nanos), printed, memory, _files: files })
+        let wanted = if wants_memory { &folder.launch.memory[..] } else { &[] };
+        let memory = wanted.iter().enumerate().map(read).collect::<Result<_>>()?;
+        let time = nanoseconds.map(Duration::from_nanos);
+        Ok(Run { time, printed, memory, checkup: *checkup, _files: files })
     }
 
     fn ask(&mut self, request: &Request) -> Result<(Reply, String), Failure> {
@@ -136,10 +166,16 @@ impl Runner {
         }
         self.worker = Some(worker);
         match answer {
-            (Reply::Failed { reason, log }, _) => Err(Failure::new(reason, log)),
+            (Reply::Failed { reason, log }, _) => {
+                Err(Failure { is_in_build: log.is_some(), ..Failure::new(reason, log) })
+            }
             answer => Ok(answer),
         }
     }
+}
+
+fn subject(folder: &Folder, device: usize) -> Subject {
+    Subject { folder: folder.path.clone().into(), launch: folder.launch.clone(), device }
 }
 
 struct Worker {
@@ -174,6 +210,10 @@ impl Worker {
                     .and_then(|reply| serde_json::from_str(reply).ok())
                 {
                     Some(Reply::Step(next)) => (step, since) = (next, Instant::now()),
+                    // A GPU that has met a bad address is of no more use to this worker.
+                    Some(Reply::Failed { reason, log }) if step == worker::RUNNING => {
+                        return Err(Failure::new(reason, log));
+                    }
                     Some(reply) => return Ok((reply, printed)),
                     None if line.is_empty() || printed.len() > MOST_PRINTED => {}
                     None => printed.extend([line, "\n"]),
@@ -198,6 +238,7 @@ impl Worker {
             },
             log: Some(printed).filter(|printed| !printed.is_empty()),
             is_in_kernel: step == worker::RUNNING,
+            is_in_build: step == worker::BUILDING,
         })
     }
 

@@ -17,12 +17,24 @@ pub fn capture(options: CaptureOptions, prober: &Prober) -> Result<i32> {
 }
 
 pub fn replay(options: ReplayOptions, prober: &Prober) -> i32 {
-    let ReplayOptions { folder, devices, repeat, types, tolerance, timeout, json } = options;
+    let ReplayOptions {
+        folder,
+        devices,
+        repeat,
+        check,
+        build_options,
+        types,
+        tolerance,
+        timeout,
+        json,
+    } = options;
     let (tolerance, timeout) = (tolerance.into(), timeout.replay_timeout);
     let options = launches::ReplayOptions {
         folder,
         devices,
         repeat,
+        checks: check,
+        build_options,
         types: types.types,
         tolerance,
         timeout,

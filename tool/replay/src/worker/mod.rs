@@ -1,11 +1,14 @@
 //! The child process that runs launches. It reads requests from its input until that ends.
 
+mod checked;
 #[allow(unsafe_code)]
 mod opencl;
+mod sources;
 mod storage;
 
-use crate::messages::{REPLY_MARK, Reply, Request, RunRequest, Variation};
+use crate::messages::{REPLY_MARK, Reply, Request, RunRequest, Subject, Variation};
 use anyhow::{Context as _, Result};
+use checked::Checker;
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::encode::{Code, create_file};
 use ocl_loader_capture::format::Language;
@@ -20,6 +23,8 @@ use storage::Storage;
 /// Starts the tool as a worker.
 pub const ARGUMENT: &str = "--replay-worker";
 pub(crate) const RUNNING: &str = "running the kernel";
+pub(crate) const BUILDING: &str = "building";
+const FILLING: &str = "filling the memory";
 const MOST_PROGRAMS: usize = 64;
 const LONGEST_LOG: usize = 1 << 16;
 /// Goes before a source, for the samplers that it declares itself.
@@ -31,6 +36,7 @@ type Recipe = (Vec<Code>, Option<String>);
 /// A device that has been used, with the programs that were built for it.
 struct OpenDevice {
     programs: HashMap<Recipe, Program>,
+    checker: Checker,
     context: Context,
 }
 
@@ -50,18 +56,23 @@ pub fn serve() -> Result<()> {
     let input = unsafe { captive::enter() }?;
     let (devices, mut open) = (Device::all(&installation::loader()?)?, HashMap::new());
     for line in BufReader::new(input).lines() {
-        reply(&match serde_json::from_str(&line?)? {
-            Request::ListDevices => Reply::Devices {
+        let answer = match serde_json::from_str(&line?)? {
+            Request::ListDevices => Ok(Reply::Devices {
                 devices: devices.iter().map(Device::describe).collect(),
                 drivers_not_loaded: registered::drivers_not_loaded(),
-            },
-            Request::Run(request) => run(&request, &devices, &mut open).unwrap_or_else(|error| {
-                let log = error
-                    .downcast_ref::<BuildFailure>()
-                    .map(|failure| failure.log.chars().take(LONGEST_LOG).collect());
-                Reply::Failed { reason: format!("{error:#}"), log }
             }),
-        });
+            Request::Inspect(subject) => {
+                open_device(&subject, &devices, &mut open).and_then(|it| it.inspect(&subject))
+            }
+            Request::Run(request) => {
+                open_device(&request.subject, &devices, &mut open).and_then(|it| it.run(&request))
+            }
+        };
+        reply(&answer.unwrap_or_else(|error| {
+            let failure = error.downcast_ref::<BuildFailure>();
+            let log = failure.map(|failure| failure.log.chars().take(LONGEST_LOG).collect());
+            Reply::Failed { reason: format!("{error:#}"), log }
+        }));
     }
     Ok(())
 }
@@ -80,57 +91,95 @@ fn build(context: &Context, (units, link_options): &Recipe) -> Result<Program> {
     context.link(&programs, link_options)
 }
 
-fn run(
-    request: &RunRequest,
+fn open_device<'a>(
+    subject: &Subject,
     devices: &[Device],
-    open: &mut HashMap<usize, OpenDevice>,
-) -> Result<Reply> {
-    let folder = Folder::open(request.launch.as_ref())?;
-    let OpenDevice { programs, context } = match open.entry(request.device) {
+    open: &'a mut HashMap<usize, OpenDevice>,
+) -> Result<&'a mut OpenDevice> {
+    Ok(match open.entry(subject.device) {
         Entry::Occupied(known) => known.into_mut(),
         Entry::Vacant(new) => {
-            let context = devices.get(request.device).context("the device has gone")?.open()?;
-            new.insert(OpenDevice { programs: HashMap::new(), context })
+            let context = devices.get(subject.device).context("the device has gone")?.open()?;
+            new.insert(OpenDevice {
+                programs: HashMap::new(),
+                checker: Checker::default(),
+                context,
+            })
         }
-    };
+    })
+}
 
-    begin("building");
-    let (launch, mut units) = (&folder.launch, folder.code()?);
-    for (code, unit) in units.iter_mut().zip(&launch.program.units) {
+/// The launch, and its code as a driver gets it.
+fn open_launch(subject: &Subject) -> Result<(Folder, Recipe)> {
+    let folder = Folder { path: subject.folder.clone().into(), launch: subject.launch.clone() };
+    let (program, mut units) = (&folder.launch.program, folder.code()?);
+    for (code, unit) in units.iter_mut().zip(&program.units) {
         code.content = folder.for_driver(unit, code);
-        if code.language == Language::Source
-            && matches!(request.variation, Some(Variation::Unfiltered))
-        {
-            code.content.splice(..0, UNFILTERED.bytes());
-        }
     }
-    if programs.len() >= MOST_PROGRAMS {
-        programs.clear();
+    let link_options = program.link_options.clone();
+    Ok((folder, (units, link_options)))
+}
+
+impl OpenDevice {
+    fn inspect(&mut self, subject: &Subject) -> Result<Reply> {
+        let (folder, recipe) = open_launch(subject)?;
+        let kernel = folder.launch.kernel.as_deref().context("it is a build, and no launch")?;
+        self.checker.sources.inspect(&self.context, &recipe, kernel).map(Reply::Inspected)
     }
-    let program = match programs.entry((units, launch.program.link_options.clone())) {
-        Entry::Occupied(known) => known.into_mut(),
-        Entry::Vacant(new) => {
-            let program = build(context, new.key())?;
-            new.insert(program)
+
+    fn run(&mut self, request: &RunRequest) -> Result<Reply> {
+        let (folder, mut recipe) = open_launch(&request.subject)?;
+        let (context, launch) = (&self.context, &folder.launch);
+        if let Some(checks) = request.checks {
+            let (storage, nanoseconds, checkup) =
+                self.checker.run(context, &folder, &recipe, checks, request.variation)?;
+            save_results(&storage, request)?;
+            return Ok(Reply::Ran { nanoseconds, checkup: Box::new(checkup) });
         }
-    };
-    let Some(name) = &launch.kernel else { return Ok(Reply::Ran { nanoseconds: None }) };
 
-    begin("filling the memory");
-    let kernel =
-        program.kernel(name).with_context(|| format!("the code gives no kernel {name}"))?;
-    let mut storage = Storage::fill(context, &folder, request.variation)?;
-    storage.pass_to(&kernel)?;
+        begin(BUILDING);
+        if matches!(request.variation, Some(Variation::Unfiltered)) {
+            for code in recipe.0.iter_mut().filter(|code| code.language == Language::Source) {
+                code.content.splice(..0, UNFILTERED.bytes());
+            }
+        }
+        if self.programs.len() >= MOST_PROGRAMS {
+            self.programs.clear();
+        }
+        let program = match self.programs.entry(recipe) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let program = build(context, new.key())?;
+                new.insert(program)
+            }
+        };
+        let checkup = Box::default();
+        let Some(name) = &launch.kernel else {
+            return Ok(Reply::Ran { nanoseconds: None, checkup });
+        };
 
-    begin(RUNNING);
-    let nanoseconds = context.run(&kernel, launch)?;
+        begin(FILLING);
+        let kernel =
+            program.kernel(name).with_context(|| format!("the code gives no kernel {name}"))?;
+        let is_padded = matches!(request.variation, Some(Variation::Poison(_)));
+        let mut storage = Storage::fill(context, &folder, request.variation, is_padded)?;
+        storage.pass_to(&kernel, 0)?;
 
+        begin(RUNNING);
+        let nanoseconds = context.run(&kernel, launch)?;
+        save_results(&storage, request)?;
+        Ok(Reply::Ran { nanoseconds, checkup })
+    }
+}
+
+fn save_results(storage: &Storage, request: &RunRequest) -> Result<()> {
+    let Some(results) = &request.results else { return Ok(()) };
     begin("reading the results");
-    for index in 0..launch.memory.len() {
-        let path = Path::new(&request.results).join(index.to_string());
+    for index in 0..request.subject.launch.memory.len() {
+        let path = Path::new(results).join(index.to_string());
         let bytes = storage.read(index)?;
         let written = create_file(&path).and_then(|mut file| file.write_all(&bytes));
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(Reply::Ran { nanoseconds })
+    Ok(())
 }

@@ -6,6 +6,8 @@ use anyhow::{Context as _, Result, ensure};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{self, Launch, Value};
 use ocl_loader_model::api::CL_FILTER_NEAREST;
+use std::borrow::Cow;
+use std::ops::Range;
 
 /// On each side of poisoned memory. It is a multiple of any device's alignment, and holds a long row.
 const PADDING: usize = 256 << 10;
@@ -60,10 +62,11 @@ impl<'a> Storage<'a> {
         context: &'a Context,
         folder: &'a Folder,
         variation: Option<Variation>,
+        is_padded: bool,
     ) -> Result<Self> {
         let poison =
             if let Some(Variation::Poison(poison)) = variation { Some(poison) } else { None };
-        let (launch, padding) = (&folder.launch, if poison.is_some() { PADDING } else { 0 });
+        let (launch, padding) = (&folder.launch, if is_padded { PADDING } else { 0 });
         let (parts, samplers, objects, relocations) = Default::default();
         let mut storage =
             Self { context, launch, parts, samplers, objects, relocations, padding, variation };
@@ -75,15 +78,20 @@ impl<'a> Storage<'a> {
         for (index, memory) in launch.memory.iter().enumerate() {
             let byte_for = |stretch| poison.map_or(0, |poison| poison.byte_for(index, stretch));
             let padding = if memory.is_image() { 0 } else { padding };
-            let [front, back] = [Stretch::BeforeStart, Stretch::PastEnd]
-                .map(|stretch| vec![byte_for(stretch); padding]);
-            let mut bytes = [&front[..], &folder.before(memory)?, &back].concat();
-            let own = &mut bytes[padding..][..memory.size as usize];
-            for range in memory.unwritten.iter().filter(|_| poison.is_some()) {
-                own[range.start as usize..range.end as usize].fill(byte_for(Stretch::Unwritten));
+            let unwritten = if poison.is_some() { &memory.unwritten[..] } else { &[] };
+            let before = folder.before(memory)?;
+            let mut bytes = Cow::Borrowed(&*before);
+            for range in unwritten {
+                let range = range.start as usize..range.end as usize;
+                bytes.to_mut()[range].fill(byte_for(Stretch::Unwritten));
             }
             if memory.address().is_some() {
-                storage.move_pointers(own)?;
+                storage.move_pointers(bytes.to_mut())?;
+            }
+            if padding > 0 {
+                let [front, back] = [Stretch::BeforeStart, Stretch::PastEnd]
+                    .map(|stretch| vec![byte_for(stretch); padding]);
+                bytes = [&front[..], &bytes, &back].concat().into();
             }
             match &storage.objects[index] {
                 Object::Buffer(buffer) => context.write_buffer(buffer, &bytes),
@@ -125,9 +133,16 @@ impl<'a> Storage<'a> {
         Ok(())
     }
 
-    pub fn pass_to(&mut self, kernel: &Kernel) -> Result<()> {
+    /// The addresses of the blocks of shared memory, on this device.
+    pub fn blocks(&self) -> Vec<Range<u64>> {
+        let blocks = self.relocations.iter().filter(|block| block.to != 0);
+        blocks.map(|block| block.to as u64..(block.to + block.size) as u64).collect()
+    }
+
+    /// `further` counts the parameters that the kernel has beyond those of the launch.
+    pub fn pass_to(&mut self, kernel: &Kernel, further: usize) -> Result<()> {
         let saved = self.launch.arguments.len();
-        let wanted = kernel.parameter_count().unwrap_or(saved);
+        let wanted = kernel.parameter_count().map_or(saved, |count| count.saturating_sub(further));
         ensure!(
             wanted == saved,
             "the kernel's parameters number {wanted}, and the launch's arguments {saved}"

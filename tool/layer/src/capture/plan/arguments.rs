@@ -28,6 +28,7 @@ fn declared(parameter: Option<&KernelParameter>) -> Argument {
         // PoCL puts a prefix before a name such as `all`, which is also a built-in function's.
         name: parameter.and_then(|it| known(it.name.strip_prefix("_cl_").unwrap_or(&it.name))),
         type_name: parameter.and_then(|it| known(&it.type_name)),
+        is_read_only: false,
         value: Value::Null,
     }
 }

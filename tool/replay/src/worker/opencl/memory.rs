@@ -73,6 +73,20 @@ impl Context {
         }
     }
 
+    pub fn buffer_of(&self, bytes: &[u8]) -> Result<MemObject> {
+        let buffer = self.buffer(bytes.len())?;
+        self.write_buffer(&buffer, bytes).map(|()| buffer)
+    }
+
+    /// `size` is a multiple of 8.
+    pub fn buffer_of_zeros(&self, size: usize) -> Result<MemObject> {
+        let (buffer, zero) = (self.buffer(size)?, 0_u64);
+        let pattern = (&raw const zero).cast();
+        // SAFETY: our own objects, and a pattern with its size, which the call copies.
+        unsafe { enqueue!(self, clEnqueueFillBuffer(buffer.handle, pattern, 8, 0, size)) }?;
+        Ok(buffer)
+    }
+
     pub fn image(&self, image: &Image) -> Result<MemObject> {
         let needs_buffer = image.image_type.0 == CL_MEM_OBJECT_IMAGE1D_BUFFER;
         let buffer = if needs_buffer {

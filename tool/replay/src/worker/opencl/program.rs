@@ -166,6 +166,23 @@ impl Kernel {
         Some(u32::from_ne_bytes(count.ok()?) as usize)
     }
 
+    /// In bytes, with the arguments that are set. Some drivers tell too little.
+    pub fn local_memory_size(&self, context: &Context) -> u64 {
+        let (cl, device) = (self.cl, context.device);
+        // SAFETY: our own kernel, its device, and the query module gives the buffer.
+        let size = query_value(&|room, value, size| unsafe {
+            cl.clGetKernelWorkGroupInfo(
+                self.handle,
+                device,
+                CL_KERNEL_LOCAL_MEM_SIZE,
+                room,
+                value,
+                size,
+            )
+        });
+        size.map_or(0, u64::from_ne_bytes)
+    }
+
     pub fn set_bytes(&self, index: u32, bytes: &[u8]) -> Result<()> {
         // SAFETY: our own kernel, and bytes with their size.
         unsafe {

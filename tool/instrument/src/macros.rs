@@ -1,0 +1,139 @@
+//! The macros that a driver defines, such as `cl_khr_fp64`. clang must take the branches of `#if`
+//! that the driver takes, and only the driver knows all its macros. So a small kernel asks it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+const LANGUAGE_VERSION: &str = "__OPENCL_C_VERSION__";
+const GENERIC_POINTERS: &str = "__opencl_c_generic_address_space";
+/// A longer value is cut, and then counts as no number.
+const LONGEST_VALUE: usize = 64;
+
+/// What is known of one device, with one set of options. `None` for a name that is no macro.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceMacros(BTreeMap<String, Option<String>>);
+
+/// A kernel with one parameter, a buffer of zeros, in which one work-item leaves the answer.
+pub struct Question {
+    pub source: String,
+    pub answer_size: usize,
+    names: Vec<String>,
+}
+
+impl Question {
+    pub const KERNEL: &str = "chk_macros";
+}
+
+fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    let words =
+        text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter));
+    let is_name = |word: &&str| {
+        word.starts_with(|letter: char| !letter.is_ascii_digit()) && !word.contains('.')
+    };
+    words.filter(is_name)
+}
+
+/// Each name in a condition, and each name elsewhere that looks like one of a driver's own.
+fn names_that_matter(text: &str, names: &mut BTreeSet<String>) {
+    for line in text.replace("\\\r\n", "").replace("\\\n", "").lines() {
+        let directive = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
+        let is_condition = directive.starts_with("if") || directive.starts_with("elif");
+        let is_drivers = |name: &str| {
+            name.starts_with("cl_") || (name.starts_with("__") && name.ends_with("__"))
+        };
+        let code = line.split("//").next().unwrap_or(line);
+        let wanted = identifiers(code).filter(|name| is_condition || is_drivers(name));
+        names.extend(wanted.map(String::from));
+    }
+}
+
+/// The preprocessor's own words, whose meaning depends on where they stand.
+fn is_built_in(name: &str) -> bool {
+    const WORDS: &str = "if ifdef ifndef elif defined __FILE__ __LINE__ __COUNTER__ __DATE__ \
+                         __TIME__ __VA_ARGS__ __VA_OPT__ __attribute__ _Pragma";
+    name.starts_with("__has_") || WORDS.split_whitespace().any(|word| word == name)
+}
+
+impl DeviceMacros {
+    /// What the driver has yet to be asked before these texts can be preprocessed.
+    pub fn question<'a>(&self, texts: impl IntoIterator<Item = &'a [u8]>) -> Option<Question> {
+        let mut names = BTreeSet::from([LANGUAGE_VERSION.into(), GENERIC_POINTERS.into()]);
+        for text in texts {
+            names_that_matter(&String::from_utf8_lossy(text), &mut names);
+        }
+        names.retain(|name| !self.0.contains_key(name) && !is_built_in(name));
+        if names.is_empty() {
+            return None;
+        }
+        let mut lines = String::new();
+        for name in &names {
+            _ = writeln!(lines, "#ifdef {name}\n\"=\" CHK_VALUE({name})\n#endif\n\"\\n\"");
+        }
+        let answer_size = names.len() * LONGEST_VALUE * 4;
+        let source = format!(
+            "#define CHK_TEXT(value) #value\n#define CHK_VALUE(name) CHK_TEXT((name))\n\
+             constant char chk_answer[] =\n{lines};\n\
+             kernel void {}(global char *out) {{\n\
+             for (uint i = 0; i < sizeof chk_answer && i < {answer_size}; i++) out[i] = chk_answer[i];\n\
+             }}\n",
+            Question::KERNEL
+        );
+        Some(Question { source, answer_size, names: Vec::from_iter(names) })
+    }
+
+    pub fn learn(&mut self, question: Question, answer: &[u8]) {
+        for (name, line) in question.names.into_iter().zip(String::from_utf8_lossy(answer).lines())
+        {
+            let value = line.strip_prefix("=(").and_then(|rest| rest.strip_suffix(')'));
+            self.define(&name, value);
+        }
+    }
+
+    pub fn define(&mut self, name: &str, value: Option<&str>) {
+        self.0.insert(name.into(), value.map(String::from));
+    }
+
+    fn value(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.as_deref()
+    }
+
+    /// As in `__OPENCL_C_VERSION__`. Versions before 1.2 lack that macro, and 1.2 accepts their code.
+    fn language_version(&self) -> u32 {
+        self.value(LANGUAGE_VERSION).and_then(|value| value.parse().ok()).unwrap_or(120)
+    }
+
+    pub(crate) fn has_generic_pointers(&self) -> bool {
+        match self.language_version() {
+            ..200 => false,
+            200..300 => true,
+            _ => self.value(GENERIC_POINTERS).is_some(),
+        }
+    }
+
+    pub(crate) fn language_options(&self) -> &'static [&'static str] {
+        match self.language_version() {
+            ..200 => &["-cl-std=CL1.2"],
+            200..300 => &["-cl-std=CL2.0"],
+            _ if self.has_generic_pointers() => &["-cl-std=CL3.0"],
+            // The other two features need the first.
+            _ => &[
+                "-cl-std=CL3.0",
+                "-Xclang",
+                "-cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue",
+            ],
+        }
+    }
+
+    /// A value that is not made of numbers may name the driver's own functions. Such a macro is
+    /// defined as itself, which leaves it for the driver to expand.
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = String> {
+        self.0.iter().flat_map(|(name, value)| {
+            let definition = value.as_ref().map(|value| {
+                let is_numeric =
+                    value.len() <= LONGEST_VALUE && identifiers(value).next().is_none();
+                format!("-D{name}={}", if is_numeric { value } else { name })
+            });
+            [format!("-U{name}")].into_iter().chain(definition)
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! The true types of a kernel's parameters, behind typedefs and structures.
+
+use crate::Program;
+use crate::ast::{Kind, Node};
+use crate::types::{image_type, mentions, pointee};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageAccess {
+    Reads,
+    Writes,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    /// The type of the value, or of what it points to, if that is a scalar or a vector such as `uint4`.
+    pub number: Option<String>,
+    /// For an image that the kernel uses, and declares `read_only` or `write_only`.
+    pub image_access: Option<ImageAccess>,
+}
+
+impl Program {
+    pub fn parameters(&self, kernel: &str) -> Result<Vec<Parameter>> {
+        let kernel = self.kernel(kernel)?;
+        let describe = |parameter: &Node| {
+            let name = parameter.type_name();
+            let is_named = |node: &Node| node.named().is_some_and(|it| it.id == parameter.id);
+            let is_used_image = image_type(name).is_some() && kernel.walk().any(is_named);
+            Parameter {
+                name: parameter.name.to_string(),
+                number: self.types.number(pointee(name).unwrap_or(name)).map(|it| it.to_string()),
+                image_access: match is_used_image {
+                    true if mentions(name, "__read_only") => Some(ImageAccess::Reads),
+                    true if mentions(name, "__write_only") => Some(ImageAccess::Writes),
+                    _ => None,
+                },
+            }
+        };
+        Ok(kernel.children(Kind::ParmVarDecl).map(describe).collect())
+    }
+}

@@ -1,0 +1,53 @@
+// Finds a barrier that only some work-items of a group reach. See rewrite/barriers.rs for the method.
+
+// The values of `split_region` that are no region. A region is named by its offset in the source.
+#define CHK_TOGETHER 0
+#define CHK_REJOINED 0xFFFFFFFFu
+
+// A barrier must follow.
+CHK_INLINE void chk_prepare_votes(private chk_item *chk, local uint *ballots) {
+    chk->ballots = ballots;
+    if (chk->local_number == 0) ballots[0] = ballots[1] = ballots[2] = ballots[3] = 0;
+}
+
+// Gives the way that the whole group takes: the common one, or else the preferred one.
+CHK_INLINE bool chk_vote(private chk_item *chk, bool choice, uint site, bool preferred, uint region) {
+    // Two pairs of words take turns, so that a fast work-item cannot overwrite what a slow one has
+    // yet to read.
+    uint vote = ++chk->votes_taken;
+    volatile local uint *ballots = chk->ballots + vote % 2 * 2;
+    if (!chk->is_outvoted) ballots[choice] = vote;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    bool has_no = ballots[0] == vote, has_yes = ballots[1] == vote;
+    if (has_no && has_yes) {
+        chk_note(chk, CHK_SPLIT, site + 1);
+        if (chk->split_region == CHK_TOGETHER) {
+            chk->split_region = region;
+            chk->split_site = site;
+        }
+        if (choice != preferred) {
+            chk->is_outvoted = 1;
+            chk->cells = 0;
+        }
+    }
+    return has_yes && (preferred || !has_no);
+}
+
+// The group leaves this part of the source, so a split within it is over.
+CHK_INLINE bool chk_leave(private chk_item *chk, uint start, uint end) {
+    if (chk->split_region >= start && chk->split_region < end) chk->split_region = CHK_REJOINED;
+    return false;
+}
+
+CHK_INLINE bool chk_vote_on_loop(private chk_item *chk, bool choice, uint site, uint start, uint end) {
+    bool goes_on = chk_vote(chk, choice, site, true, start);
+    if (!goes_on) chk_leave(chk, start, end);
+    return goes_on;
+}
+
+// Comes before each call that the whole group must make.
+CHK_INLINE void chk_arrive(private chk_item *chk, uint site) {
+    if (chk->split_region == CHK_TOGETHER || chk->split_region == CHK_REJOINED) return;
+    chk_report(chk, site, CHK_DIVERGENT, 0, chk->split_site, 0);
+    chk->split_region = CHK_REJOINED;
+}

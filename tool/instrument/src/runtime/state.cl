@@ -1,0 +1,198 @@
+// What a work-item knows while it runs, and how it reports a fault.
+//
+// The rewriter puts these files before the user's code, and before them the constants that it shares
+// with the host (see protocol.rs) and the switches CHK_HAS_GENERIC and CHK_EXPLAINS.
+
+#if __OPENCL_C_VERSION__ >= 120
+#define CHK_STATIC static
+#else
+#define CHK_STATIC
+#endif
+// What each access runs is inlined, so that the state stays in registers. The rest is not, which
+// keeps the build short.
+#define CHK_INLINE CHK_STATIC __attribute__((always_inline))
+#define CHK_CALLED CHK_STATIC __attribute__((noinline))
+
+// The type of an expression's value. The comma drops its qualifiers and makes an array a pointer.
+#define CHK_TYPE(expression) __typeof__((void)0, (expression))
+
+// The object that a pointer was derived from. Each pointer variable has one of these beside it.
+typedef struct {
+    ulong start, size;
+    uint object, space, is_read_only;
+    // Where its bytes start in the table of races.
+    uint first_cell;
+} chk_bounds;
+
+typedef struct {
+    global const ulong *settings;
+    global ulong *log;
+    // The kernel's arguments and local variables, for pointers whose origin is not known.
+    private chk_bounds *objects;
+    uint object_count;
+    // Among all work-items, and within its group.
+    uint number, local_number, group_size;
+    // A bit for each slot of the log in which this work-item has been counted.
+    ulong reported;
+    uint has_seen_nan, is_mirrored;
+
+    // An access that is a fault goes here instead, so that the kernel can run on.
+    local void *spare_local;
+    private void *spare_private;
+
+    // The table of races, or null if this work-item keeps none.
+    volatile global ulong *cells;
+    uint cell_shift, cells_used, barriers_passed;
+
+    volatile local uint *ballots;
+    uint votes_taken, is_outvoted, split_region, split_site;
+    // The site of an asynchronous copy that has not been waited for, plus 1.
+    uint pending_copy;
+} chk_item;
+
+// Gives the old value. Without 64-bit atomics an update can be lost, which may hide a race but
+// cannot make one up.
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define chk_compare_exchange atom_cmpxchg
+#else
+CHK_INLINE ulong chk_compare_exchange(volatile global ulong *word, ulong expected, ulong value) {
+    ulong old = *word;
+    if (old == expected) *word = value;
+    return old;
+}
+#endif
+
+// Each detail has the work-item's number in its upper half, and the log keeps the smallest. So all
+// details come from the first work-item with the fault, in whatever order the work-items run.
+CHK_INLINE void chk_keep_first(volatile global ulong *word, uint item, uint detail) {
+    ulong mine = (ulong)item << 32 | detail;
+    for (ulong seen = *word; mine < seen;) seen = chk_compare_exchange(word, seen, mine);
+}
+
+// The log has a slot for each pair of a site and a kind of fault. Gives `reported` with its bit set.
+CHK_CALLED ulong chk_log(global ulong *log, uint item, ulong reported, uint key, uint object,
+                         ulong first, ulong second) {
+    for (uint attempt = 0; attempt < CHK_SLOTS; attempt++) {
+        uint index = (key + attempt) % CHK_SLOTS;
+        volatile global ulong *slot = log + CHK_FIRST_SLOT + index * CHK_SLOT_WORDS;
+        volatile global uint *key_and_count = (volatile global uint *)slot;
+        uint owner = key_and_count[0];
+        if (owner == 0) owner = atomic_cmpxchg(key_and_count, 0, key);
+        if (owner != 0 && owner != key) continue;
+        if (reported >> index & 1) break;
+        atomic_inc(key_and_count + 1);
+        uint details[] = {object, (uint)first, (uint)(first >> 32), (uint)second, (uint)(second >> 32)};
+        for (uint i = 0; i < 5; i++) chk_keep_first(slot + 1 + i, item, details[i]);
+        return reported | 1ul << index;
+    }
+    return reported;
+}
+
+// What `first` and `second` mean depends on the kind: see `Log::read` in protocol.rs.
+CHK_INLINE void chk_report(private chk_item *chk, uint site, uint kind, uint object, ulong first,
+                           ulong second) {
+    // What an outvoted work-item does is not what the kernel would have done.
+    if (chk->is_outvoted) return;
+    uint key = site * CHK_KINDS + kind;
+    chk->reported = chk_log(chk->log, chk->number, chk->reported, key, object, first, second);
+}
+
+// Tells the host of something that is no fault, such as a limit that was reached.
+CHK_INLINE void chk_note(private chk_item *chk, uint note, uint value) {
+    volatile global uint *word = (volatile global uint *)chk->log + note;
+    if (*word < value) atomic_max(word, value);
+}
+
+CHK_INLINE uint chk_flatten(size_t x, size_t y, size_t z, size_t width, size_t height) {
+    return (uint)(x + width * (y + height * z));
+}
+
+CHK_INLINE uint chk_group_number(void) {
+    return chk_flatten(get_group_id(0), get_group_id(1), get_group_id(2), get_num_groups(0),
+                       get_num_groups(1));
+}
+
+CHK_INLINE void chk_begin(private chk_item *chk, global const ulong *settings, global ulong *log,
+                          global ulong *table, private chk_bounds *objects) {
+    chk->settings = settings;
+    chk->log = log;
+    chk->objects = objects;
+    chk->number = chk_flatten(get_global_id(0) - get_global_offset(0),
+                              get_global_id(1) - get_global_offset(1),
+                              get_global_id(2) - get_global_offset(2), get_global_size(0),
+                              get_global_size(1));
+    chk->local_number = chk_flatten(get_local_id(0), get_local_id(1), get_local_id(2),
+                                    get_local_size(0), get_local_size(1));
+    chk->group_size = (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2));
+    chk->is_mirrored = (uint)settings[CHK_IS_MIRRORED];
+    chk->cell_shift = (uint)settings[CHK_CELL_SHIFT];
+    if (chk_group_number() < settings[CHK_TRACKED_GROUPS])
+        chk->cells = table + chk_group_number() * settings[CHK_CELLS_PER_GROUP];
+}
+
+// The byte that an object holds until the kernel writes it. The host varies it between runs.
+CHK_INLINE uchar chk_filler(private chk_item *chk, uint object) {
+    bool is_chosen = object >= chk->settings[CHK_FIRST_FILLED] && object < chk->settings[CHK_END_FILLED];
+    return is_chosen ? (uchar)chk->settings[CHK_FILLER] : 0;
+}
+
+CHK_INLINE void chk_fill_private(private chk_item *chk, uint object, private uchar *bytes, uint size) {
+    uchar filler = chk_filler(chk, object);
+    for (uint i = 0; i < size; i++) bytes[i] = filler;
+}
+
+// Goes right after a declarator, as a further one. A statement would come too late for `a` in
+// `int a, b = set(&a);`.
+#define CHK_FILL_PRIVATE(variable, object)                                                   \
+    , *chk_filled_##object =                                                                 \
+          (chk_fill_private(chk, object, (private uchar *)&variable, sizeof variable),       \
+           (__typeof__(chk_filled_##object))0)
+
+// A barrier must follow.
+CHK_INLINE void chk_fill_local(private chk_item *chk, uint object, local uchar *bytes, uint size) {
+    uchar filler = chk_filler(chk, object);
+    uint share = (size + chk->group_size - 1) / chk->group_size, start = chk->local_number * share;
+    for (uint i = start; i < min(size, start + share); i++) bytes[i] = filler;
+}
+
+// In a mirrored run the last work-item does the work of the first, and so on. That changes the order
+// of their accesses, and the results only if they race.
+CHK_INLINE size_t chk_mirror(private chk_item *chk, size_t id, size_t first, size_t count) {
+    return chk->is_mirrored ? first + (count - 1) - (id - first) : id;
+}
+
+#define CHK_GLOBAL_ID(dimension) chk_global_id(chk, dimension)
+#define CHK_LOCAL_ID(dimension) chk_local_id(chk, dimension)
+#define CHK_GROUP_ID(dimension) chk_group_id(chk, dimension)
+
+CHK_INLINE size_t chk_global_id(private chk_item *chk, uint dimension) {
+    return chk_mirror(chk, get_global_id(dimension), get_global_offset(dimension),
+                      get_global_size(dimension));
+}
+
+CHK_INLINE size_t chk_local_id(private chk_item *chk, uint dimension) {
+    return chk_mirror(chk, get_local_id(dimension), 0, get_local_size(dimension));
+}
+
+CHK_INLINE size_t chk_group_id(private chk_item *chk, uint dimension) {
+    return chk_mirror(chk, get_group_id(dimension), 0, get_num_groups(dimension));
+}
+
+CHK_INLINE uint chk_dimension(private chk_item *chk, uint dimension, uint site) {
+    if (dimension >= get_work_dim()) chk_note(chk, CHK_MISSING_DIMENSION, site + 1);
+    return dimension;
+}
+
+// `test` is `any` for a vector, and empty for a scalar.
+#define CHK_NUMBER(value, plain, site, kind, test)                                  \
+    __extension__({                                                                 \
+        CHK_TYPE(plain) chk_number = (value);                                       \
+        if (test(isnan(chk_number))) {                                              \
+            if (!chk->has_seen_nan) chk_report(chk, site, kind, 0, chk->barriers_passed, 0); \
+            chk->has_seen_nan = 1;                                                  \
+        } else if (kind == CHK_NAN_STORED && test(isinf(chk_number))) {             \
+            chk_report(chk, site, CHK_INFINITY_STORED, 0, chk->barriers_passed, 0); \
+        }                                                                           \
+        chk_number;                                                                 \
+    })

@@ -1,0 +1,91 @@
+//! How many launches were examined, and what could not be done with the others.
+
+use super::DeepOptions;
+use super::examinations::Outcome;
+use crate::collector::{Collector, Omissions, Saved};
+use crate::text::{note_on_kernel, put_notes};
+use ocl_loader_replay::Failure;
+use ocl_loader_terminal::output::{DIM, Page};
+use serde::Serialize;
+
+#[derive(Default, Serialize)]
+pub struct DeepReport {
+    /// All that the program has made.
+    pub launches: u64,
+    /// Those that ran with a kernel that checks itself.
+    checked: usize,
+    /// Those, and the ones that ran only with fill patterns. `None` without `--deep`.
+    replayed: Option<usize>,
+    /// `None` without `--nan`.
+    searched_for_nan: Option<usize>,
+    /// Chosen, but not saved.
+    not_examined: Omissions,
+    not_checked: Omissions,
+    checked_in_part: Omissions,
+    not_replayed: Omissions,
+    /// Those of `--kernel` of which no launch was chosen.
+    unknown_kernels: Vec<String>,
+}
+
+impl DeepReport {
+    pub(super) fn new(options: &DeepOptions, collector: Collector) -> Self {
+        Self {
+            replayed: if options.replays { Some(0) } else { None },
+            searched_for_nan: if options.finds_nan {
+                Some(collector.searched_for_nan)
+            } else {
+                None
+            },
+            not_examined: collector.omissions,
+            unknown_kernels: collector.unmatched_kernels,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn add(&mut self, saved: &Saved, outcome: Outcome) {
+        match outcome.unchecked {
+            Some(failure) => self.not_checked.add_failure(saved, failure),
+            None => self.checked += 1,
+        }
+        match outcome.not_replayed {
+            Some(failure) => self.not_replayed.add_failure(saved, failure),
+            None => self.replayed = self.replayed.map(|count| count + 1),
+        }
+        for gap in outcome.gaps {
+            self.checked_in_part.add_failure(saved, Failure::because(&gap));
+        }
+    }
+
+    /// Whether some launch was examined, and each that was chosen was examined in full.
+    pub fn is_complete(&self) -> bool {
+        let omissions = [&self.not_examined, &self.not_checked, &self.checked_in_part];
+        self.replayed != Some(0)
+            && self.searched_for_nan != Some(0)
+            && omissions.iter().all(|omitted| omitted.launches() == 0)
+            && self.unknown_kernels.is_empty()
+    }
+
+    /// `report` is `None` for a plain `check`.
+    pub fn put(report: Option<&Self>, page: &mut Page) {
+        if let Some(report) = report {
+            put_notes(page, report.unknown_kernels.iter().map(note_on_kernel));
+            report.not_examined.put(page, "not examined");
+            report.not_checked.put(page, "not checked");
+            report.not_replayed.put(page, "not replayed with fill patterns either");
+            report.checked_in_part.put(page, "checked in part");
+            if let Some(searched) = report.searched_for_nan {
+                page.line(DIM, format_args!("launches searched for NaNs: {searched}"));
+            }
+        }
+        match report {
+            Some(Self { launches, checked, replayed: Some(replayed), .. }) => {
+                let others = match replayed - checked {
+                    0 => String::new(),
+                    count => format!("; only replayed with fill patterns: {count}"),
+                };
+                page.line(DIM, format_args!("launches checked: {checked} of {launches}{others}"))
+            }
+            _ => page.line(DIM, "`check --deep` also checks each access inside the kernels"),
+        };
+    }
+}
