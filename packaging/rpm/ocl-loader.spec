@@ -18,6 +18,8 @@ BuildRequires:  cargo >= 1.85
 BuildRequires:  gcc
 BuildRequires:  make
 
+# For `check --deep`.
+Suggests:       clang
 Suggests:       %{name}-libs%{?_isa}
 %if %{with tool}
 %bundled in-tool.txt
