@@ -15,6 +15,8 @@ pub enum Origin {
     Library,
     /// A thin wrapper of OpenCL, or Python's interpreter. Stacks leave its frames out.
     Binding,
+    /// A test runner, and whatever started it. The text of a stack leaves these frames out.
+    Runner,
 }
 
 fn is_named(folder: &Path, names: &[&str]) -> bool {
@@ -32,13 +34,20 @@ fn is_interpreter(file: &Path) -> bool {
     })
 }
 
+/// Whether this file of Python code is in a package with one of these names.
+pub fn is_in_package(file: &Path, names: &[&str]) -> bool {
+    file.ancestors().skip(1).any(|folder| is_package(folder, names))
+}
+
+/// A clone of a package's repository has the same name, but no `__init__.py`.
+fn is_package(folder: &Path, names: &[&str]) -> bool {
+    is_named(folder, names) && folder.join("__init__.py").exists()
+}
+
 impl Origin {
     /// For a file of Python code, a program or a library.
     pub fn of_file(file: &Path) -> Self {
         let (text, folders) = (file.to_string_lossy(), || file.ancestors().skip(1));
-        // A clone of a binding's repository has the same name, but is no package.
-        let is_binding =
-            |folder: &Path| is_named(folder, &BINDINGS) && folder.join("__init__.py").exists();
         let is_standard_library = |folder: &Path| folder.join("os.py").exists();
         let is_installed = |folder: &Path| {
             is_named(folder, &PACKAGE_FOLDERS)
@@ -49,7 +58,7 @@ impl Origin {
         if text.starts_with("<pyopencl")
             || text.starts_with("<generated")
             || is_interpreter(file)
-            || folders().any(is_binding)
+            || is_in_package(file, &BINDINGS)
         {
             Self::Binding
         } else if text.starts_with("<frozen ") || folders().any(is_installed) {

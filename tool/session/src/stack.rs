@@ -1,6 +1,6 @@
 //! Which frames of a stack matter to the user, and how a stack is shown.
 
-use crate::origin::Origin;
+use crate::origin::{Origin, is_in_package};
 use crate::symbols::{Place, Symbols};
 use ocl_loader_process::inside::{LOADERS, RUNTIMES};
 use ocl_loader_terminal::output::{DIM, PLAIN, Page};
@@ -59,9 +59,49 @@ fn trim_python(places: &mut Vec<Place>) {
             places[index - 1].origin = Origin::Binding;
         }
     }
+    let outermost = places.iter().rposition(|place| place.origin == Origin::Own);
+    mark_generated_code(places);
     // The frames above the user's code, such as those of pytest, are the same in every stack.
-    if let Some(outermost) = places.iter().rposition(|place| place.origin == Origin::Own) {
+    if let Some(outermost) = outermost.filter(|index| places[*index].origin == Origin::Own) {
         places.truncate(outermost + 1);
+    }
+    // Stored suppressions may name the frames that are left, so those are only marked.
+    mark_test_runner(places);
+}
+
+/// Code from `exec` has a name such as `<string>` and no file to open, so it is not the user's line.
+/// Code that the user typed has such names too.
+fn mark_generated_code(places: &mut [Place]) {
+    const TYPED: [&str; 4] = ["<stdin>", "<python-input-", "<ipython-input-", "<doctest "];
+    // As with `python -c`.
+    let script = places.last().and_then(|outermost| outermost.file.clone());
+    for place in places {
+        let Some(file) = &place.file else { continue };
+        let is_typed = place.file == script || TYPED.iter().any(|start| file.starts_with(start));
+        if file.starts_with('<') && !is_typed {
+            place.origin = place.origin.max(Origin::Library);
+        }
+    }
+}
+
+/// Marks the frames above a test, and takes the test's file for the user's even if it is installed.
+fn mark_test_runner(places: &mut [Place]) {
+    let is_in = |place: &Place, packages: &[&str]| {
+        place.file.as_ref().is_some_and(|file| is_in_package(file.as_ref(), packages))
+    };
+    // A test may itself call into pytest or unittest, as `assertRaises` does, but not into pluggy.
+    let pytest = places.iter().position(|place| is_in(place, &["pluggy"]));
+    let unittest = || places.iter().rposition(|place| is_in(place, &["unittest"]));
+    let Some(runner) = pytest.or_else(unittest) else { return };
+    let is_test = |place: &Place| !is_in(place, &["_pytest", "unittest"]);
+    let Some(test) = places[..runner].iter().rposition(is_test) else { return };
+    let test_file = places[test].file.clone();
+    for (index, place) in places.iter_mut().enumerate() {
+        if index > test {
+            place.origin = Origin::Runner;
+        } else if place.file == test_file && place.origin == Origin::Library {
+            place.origin = Origin::Own;
+        }
     }
 }
 
@@ -74,8 +114,10 @@ fn short_form(place: &Place) -> String {
     }
 }
 
-/// Shows a stack whole. `label` says what happened there, such as "created at".
+/// Shows a stack, up to any test runner. `label` says what happened there, such as "created at".
 pub fn put_stack(page: &mut Page, label: &str, stack: &[Place]) {
+    let runner = stack.iter().position(|place| place.origin == Origin::Runner);
+    let stack = &stack[..runner.unwrap_or(stack.len())];
     let Some((first, callers)) = stack.split_first() else { return };
     page.line(PLAIN, format_args!("  {label} {first}"));
     let in_full = if stack.len() <= MOST_LINES + 1 { callers.len() } else { MOST_LINES - 1 };
@@ -84,7 +126,10 @@ pub fn put_stack(page: &mut Page, label: &str, stack: &[Place]) {
         page.line(DIM, format_args!("    called from {place}"));
     }
     let mut line = String::new();
-    for name in far.iter().map(short_form) {
+    let first_own = stack.iter().find(|place| place.origin == Origin::Own);
+    for place in far {
+        // However deep a library is, the user's line must be easy to find.
+        let name = if Some(place) == first_own { place.to_string() } else { short_form(place) };
         if !line.is_empty() && line.len() + name.len() > WIDTH {
             page.line(DIM, std::mem::take(&mut line));
         }

@@ -118,3 +118,21 @@ fn compressed_debug_information_gives_lines_and_damaged_is_named() {
         after("yes | head -99 > junk; objcopy --update-section .debug_info=junk app changed");
     assert_has(&text, &["in main (its debug information cannot be read: "]);
 }
+
+#[test]
+fn neither_generated_code_nor_a_runner_is_the_users_line() {
+    let bed = pocl_bed();
+    let clients = built::source_root().join("tool/tests/clients");
+    bed.copy("site-packages/installed_test.py", clients.join("installed_test.py"));
+    let line = crate::scenarios::line_with("installed_test.py", "# the user's line");
+    let place = format!("installed_test.py:{line} in test_launch");
+    for runner in ["/usr/bin/pytest-3 -p no:cacheprovider --pyargs", "-m unittest"] {
+        let program =
+            format!("-- env PYTHONPATH=site-packages {PYTHON} -B {runner} installed_test");
+        let text = inspect(&bed, &format!("check {program}")).1;
+        assert_has(&text, &[&place]);
+        assert!(!text.contains("pytest") && !text.contains("suite"), "{text}");
+        let text = inspect(&bed, &format!("profile {program}")).1;
+        assert_has(&text, &[&format!("{place}: k")]);
+    }
+}

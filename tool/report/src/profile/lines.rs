@@ -50,7 +50,7 @@ impl Lines<'_> {
     fn own_frames(&mut self, stack: StackId) -> Vec<Place> {
         let mut all = self.symbols.stack(self.stacks.frames(stack));
         // A binding may act with no line behind it, as when Python frees its objects at the exit.
-        all.retain(|place| place.origin != Origin::Binding);
+        all.retain(|place| !matches!(place.origin, Origin::Binding | Origin::Runner));
         let own = Vec::from_iter(all.iter().filter(|place| place.origin == Origin::Own).cloned());
         // A library that came with the program, such as one of conda's, has no lines.
         let first = own.iter().position(|place| place.line.is_some()).or_else(|| {
