@@ -17,6 +17,7 @@ mod install;
 mod profile;
 mod replay;
 mod run;
+mod runners;
 mod scenarios;
 mod stacks;
 mod suppressions;
