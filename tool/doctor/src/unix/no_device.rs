@@ -88,7 +88,7 @@ impl FailingDriver<'_> {
                 let finding = finding
                     .recast(Verdict::NoDeviceFile, message)
                     .detail("the kernel's module makes it; a container needs it passed in");
-                // Only a cause that is certain says more than the missing file does.
+                // A cause that is merely likely would distract from the missing file, so it is left out.
                 Ok(match self.cause(driver).filter(|cause| cause.verdict.is_some()) {
                     Some(cause) => Finding {
                         verdict: Verdict::NoDeviceFile,

@@ -99,7 +99,7 @@ impl<'a> ProcessJudge<'a> {
     fn judge(&mut self, process: &LoaderInProcess) -> Result<Vec<Finding>> {
         let (doctors_setup, setup) = (&process.doctors_setup, &process.setup);
         let (mut findings, file) = (Vec::new(), process.loader.file());
-        // The start-up of this process once more, in a probe with its loader and its variables.
+        // A probe repeats this process's start-up, with the same loader and variables.
         let repeated = process.prober(self.prober).through(file)?;
         for index in attempts(process.trace, file) {
             let search = &process.trace.searches[index];

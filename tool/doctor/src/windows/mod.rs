@@ -60,7 +60,7 @@ impl System for Windows {
         path.is_dir() || std::fs::File::options().write(true).open(path).is_ok()
     }
 
-    /// The table has no sandbox for Windows.
+    /// None of the known sandboxes exists on Windows.
     fn sandboxes(_: impl Fn(&Surroundings) -> bool) -> Vec<Finding> {
         Vec::new()
     }

@@ -18,7 +18,7 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
-/// What the drivers of one process are judged against.
+/// What is known of one process, for judging its drivers.
 struct Evidence<'a> {
     process: &'a Process,
     setup: Setup,

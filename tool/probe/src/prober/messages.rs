@@ -19,7 +19,7 @@ pub(super) const OUR_NAME: &str = "ocl-loader";
 pub enum Request {
     /// Start these entries one by one, with a verdict on each.
     Start { drivers: Vec<Candidate>, layers: Vec<Candidate>, run_kernel: bool },
-    /// Open this loader and ask for its name, with no driver in sight.
+    /// Open this loader and ask for its name, with every driver hidden from it.
     Identify(OsString),
     /// Use this loader as any program does.
     Use { loader: OsString, run_kernel: bool },
@@ -62,7 +62,7 @@ pub enum Message {
     Done,
 }
 
-/// An entry's `LoadStatus`, in a form that can be sent.
+/// What became of an entry: its `LoadStatus`, in a form that can be sent.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outcome {
     pub verdict: Verdict,

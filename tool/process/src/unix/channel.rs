@@ -122,11 +122,12 @@ impl Server {
             match socket.accept() {
                 Ok((stream, _)) => {
                     let Some(peer) = self.greet(&stream) else { continue };
-                    // Locked first, or the process might end and the tool with it before this is known.
+                    // The list is locked before the answer is sent. Otherwise the program could end, and the
+                    // tool could finish its report, before this process is on the list.
                     let mut accepted = accepted();
                     accepted.push(self.answer(&stream).map(|words| (peer, words)));
                 }
-                // To close the socket turns away those that wait, where they would hang.
+                // Returning closes the socket, so that waiting processes get an error and do not hang.
                 Err(error) => return accepted().push(Err(error)),
             }
         }

@@ -41,7 +41,7 @@ pub struct Observed {
     pub has_lost_messages: bool,
     /// Programs that were run and sent nothing, as they were named to `exec`.
     pub silent: BTreeSet<PathBuf>,
-    /// The files of the programs that were not seen to run another.
+    /// The executables of the processes that were not seen to start another program.
     pub leaves: BTreeSet<PathBuf>,
     /// The files of those that still ran when the program ended.
     pub still_running: BTreeSet<PathBuf>,
@@ -129,13 +129,13 @@ struct Pipe {
 impl Pipe {
     fn create(path: &Path) -> io::Result<Self> {
         nix::unistd::mkfifo(path, Mode::S_IRUSR | Mode::S_IWUSR)?;
-        // Open for writing too, or it would be at its end whenever no message is under way.
+        // Open for writing too, or a read would report end-of-file whenever no process has it open.
         let file = File::options()
             .read(true)
             .write(true)
             .custom_flags(nix::libc::O_NONBLOCK)
             .open(path)?;
-        // The larger it is, the longer the doctor may be kept from running. Any user may have 1 MiB.
+        // A large pipe loses no message while the doctor waits for a processor. Any user may have 1 MiB.
         #[cfg(target_os = "linux")]
         if let Ok(size) = nix::fcntl::fcntl(&file, nix::fcntl::FcntlArg::F_SETPIPE_SZ(1 << 20)) {
             return Ok(Self { file, capacity: size as usize });

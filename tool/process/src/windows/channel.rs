@@ -1,4 +1,4 @@
-//! A process makes a file in the tool's folder, and the tool finds it there.
+//! Shared memory on Windows: each process maps a new file in the tool's temporary folder.
 //!
 //! The address is that folder. The common block is a file that goes when the tool does, so a process
 //! that comes later makes nothing.

@@ -8,7 +8,7 @@ use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetCon
 /// Windows gives the processes of a closed console five seconds.
 const TIME_TO_CLOSE: Duration = Duration::from_millis(4500);
 
-/// While this is set, the keys end only the user's program, which is then reported on.
+/// While this is set, Ctrl-C and Ctrl-Break end only the user's program, which is then reported on.
 pub(super) static HAS_PROGRAM: AtomicBool = AtomicBool::new(false);
 pub(super) static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -26,7 +26,7 @@ extern "system" fn on_event(event: u32) -> i32 {
     0
 }
 
-/// Unlike an order to ignore the keys, a handler is not inherited by the program.
+/// Unlike the setting that ignores Ctrl-C, a handler is not inherited by the program.
 pub fn take_over_signals() {
     // SAFETY: a function that may run on any thread.
     unsafe { SetConsoleCtrlHandler(Some(on_event), 1) };

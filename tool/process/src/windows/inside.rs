@@ -11,12 +11,13 @@ use windows_sys::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows_sys::Win32::System::ProcessStatus::*;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
-/// How the names of the files start that lie above and below the program's own frames.
+/// The starts of the file names of loaders and of the C runtime. Their frames surround the
+/// program's own in a stack.
 pub const LOADERS: &str = "opencl.dll";
 pub const RUNTIMES: &[&str] = &["kernel32.dll", "ntdll.dll"];
 
 /// # Safety
-/// There is no `fork`, so it asks nothing.
+/// Always safe: Windows has no `fork`, so the handler is never called.
 pub unsafe fn in_forked_child(_: extern "C" fn()) {}
 
 /// Windows has no `pthread_cancel`.
@@ -81,7 +82,7 @@ pub fn look_up_source(file: &Path, offset: u64) -> Option<(String, String, u32)>
     struct Symbol(SYMBOL_INFOW, [u16; 1024]);
 
     let (name, folder) = (wide(file), wide(file.parent()?));
-    // It stands for a process, and may be any number that is not in use.
+    // dbghelp wants a process handle to identify the session, and accepts any unused number.
     let session = name.as_ptr().cast_mut().cast();
     let head = SYMBOL_INFOW {
         SizeOfStruct: size_of::<SYMBOL_INFOW>() as u32,

@@ -19,7 +19,7 @@ pub(super) const CPP_EXCEPTION: i32 = 0xE06D_7363_u32 as i32;
 /// The tool's command line. The one that `main` gets has lost all text outside the code page.
 ///
 /// # Safety
-/// Always safe. It is `unsafe` to match its twin on Unix.
+/// Always safe. It is `unsafe` to match the function for Unix.
 pub unsafe fn arguments(_: c_int, _: *const *const c_char) -> Vec<OsString> {
     std::env::args_os().collect()
 }
@@ -46,7 +46,7 @@ impl Running {
     }
 }
 
-/// From now on, the keys that end a program end only the child, which is then reported on.
+/// From now on, Ctrl-C and Ctrl-Break end only the child, which is then reported on.
 pub(super) fn spawn_in_front(command: &mut Command) -> io::Result<Running> {
     HAS_PROGRAM.store(true, Relaxed);
     if !redirection::is_requested(command) {

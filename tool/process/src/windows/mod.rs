@@ -1,4 +1,4 @@
-//! Windows. `debugger` and `pe` have no twin on Unix.
+//! Windows. `debugger` and `pe` have no counterpart on Unix.
 
 pub mod breakpoint;
 pub mod captive;

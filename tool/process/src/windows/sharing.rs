@@ -52,7 +52,7 @@ impl FolderLock {
         Ok(Self {
             _held: held.map_err(|error| match error.raw_os_error().map(|code| code as u32) {
                 Some(ERROR_SHARING_VIOLATION) => io::ErrorKind::WouldBlock.into(),
-                // The answer for a file that is being deleted.
+                // Windows gives this error while the last holder's file is being deleted.
                 Some(ERROR_ACCESS_DENIED) if Self::is_held(folder) => {
                     io::ErrorKind::WouldBlock.into()
                 }

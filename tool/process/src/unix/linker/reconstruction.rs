@@ -98,7 +98,8 @@ struct State<'a> {
     root: Option<usize>,
     /// Whether the next search is for a dependency.
     is_mapping: bool,
-    /// Whether nothing has been closed since the latest `dlopen` began.
+    /// Whether nothing has been closed since the latest `dlopen` began. A close may then be the
+    /// dynamic linker's clean-up after that call has failed.
     can_be_undone: bool,
 }
 

@@ -37,7 +37,7 @@ enum Answer {
     Continue,
     /// Leaves an exception to the process's own handlers.
     PassOn,
-    /// With the reason.
+    /// Stops debugging the process. The text says why.
     Detach(&'static str),
 }
 
@@ -87,7 +87,8 @@ impl Debuggee {
         SYSTEM_HELPERS.iter().any(|name| is_named(&self.seen.program, name))
     }
 
-    /// While we are attached, only its last event counts, which can come after its status.
+    /// A process that is being debugged has ended only with its last event. Its exit status can be
+    /// read before that.
     pub fn has_ended(&self) -> bool {
         !self.is_attached() && self.remote.as_ref().is_none_or(|remote| remote.status().is_some())
     }
@@ -165,7 +166,7 @@ impl Debuggee {
         }
     }
 
-    /// Ends the watch. A process that has survived an unhandled exception is known only now.
+    /// Stops watching. Only now is it known whether the process has survived an unhandled exception.
     pub fn leave(&mut self, redirection: Option<&Redirection>) {
         let status = self.remote.as_ref().and_then(Remote::status);
         if self.is_attached() {
@@ -206,7 +207,7 @@ impl Debuggee {
     fn on_library(&mut self, file: PathBuf, base: usize, redirection: Option<&Redirection>) {
         let Some(remote) = &self.remote else { return };
         if is_named(&file, patches::LIBRARY) {
-            // The heap exists by now. Without the flag, we would not be told of all exceptions.
+            // The heap exists by now, so the flag is set again. Without it we would miss exceptions.
             remote.set_debugger_flag(true);
             self.patches.extend(Patch::apply_all(remote, &file, base));
         } else if is_loader(&file) {
@@ -248,7 +249,8 @@ impl Debuggee {
                 self.initial_breakpoints.push(code);
                 return Answer::Continue;
             }
-            // The runtime raises each `throw`, but the type's description lies in the thrower.
+            // Each `throw` is raised inside the C++ runtime. The module that threw is the one that holds
+            // the description of the thrown type.
             launch::CPP_EXCEPTION => self.module_below(record.ExceptionInformation[CPP_THROW_INFO]),
             _ => nearest,
         };

@@ -23,7 +23,7 @@ use windows_sys::Win32::System::Threading::DEBUG_PROCESS;
 const POLL_MILLISECONDS: u32 = 10;
 /// How long a child that outlives the program has to load a loader. It may be a daemon.
 const GRACE: Duration = Duration::from_secs(2);
-/// A launcher can end before its child has run far enough to be announced.
+/// How long to wait for a child's first event, since a launcher can end before that has come.
 const ANNOUNCEMENT: Duration = Duration::from_millis(200);
 
 pub struct Debugger(JoinHandle<Vec<Debuggee>>);
@@ -76,7 +76,7 @@ fn follow(redirection: Option<&Redirection>) -> Vec<Debuggee> {
     debuggees
 }
 
-/// How long to go on after the program's end, for the sake of one that it has launched.
+/// How long to keep debugging after the program's end, so that a child still gets our loader.
 fn patience(debuggees: &[Debuggee]) -> Duration {
     if debuggees.iter().any(|debuggee| debuggee.is_attached() && !debuggee.has_loader()) {
         GRACE

@@ -115,7 +115,7 @@ impl Redirection {
         let damaged = || format!("{} is damaged", loader.display());
         let module = Module::read(&loader).with_context(damaged)?;
         ensure!(is_loader(&loader), damaged());
-        // A forwarder to a stand-in would lead back to itself.
+        // If Wine put its own DLL in place of ours, that DLL would be forwarded to itself.
         ensure!(
             is_loadable(&loader),
             "programs cannot load {}; under Wine, put opencl=n in WINEDLLOVERRIDES",

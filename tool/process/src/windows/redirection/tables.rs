@@ -116,7 +116,7 @@ impl Mapped<'_> {
             }
             table.set_head(&head);
         })?;
-        // Windows would trust addresses that were bound in advance, and pass over the new table.
+        // If the program had bound imports, Windows would use those and ignore the new table.
         self.point_header(IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT, 0, 0)
     }
 }
