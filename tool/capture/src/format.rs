@@ -10,9 +10,6 @@ use std::ops::Range;
 pub const VERSION: u64 = 1;
 pub const DESCRIPTION_FILE: &str = "launch.json";
 pub const BUILD_LOG_FILE: &str = "build.log";
-/// Exists only while a launch is being captured whose inputs are read after its call has returned.
-/// Its one byte stays 0 until they all have been.
-pub const INPUTS_READ_FILE: &str = "inputs-read";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Launch {

@@ -239,6 +239,9 @@ pub struct CheckOptions {
     /// Add each finding and leak of this run to this file, for --suppressions
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub write_suppressions: Option<PathBuf>,
+    /// Also fail on a warning, on a leak, and if the program makes no OpenCL call
+    #[arg(long)]
+    pub strict: bool,
     /// Stop in a debugger at each new finding, as in `check --break -- gdb --args PROGRAM`
     // Otherwise the tool itself is the program's debugger there, and a process can have only one.
     #[cfg_attr(windows, arg(requires = "own_loader"))]

@@ -3,7 +3,7 @@
 use super::text::put_log;
 use anyhow::{Context, Result, bail};
 use ocl_loader_capture::decode::Folder;
-use ocl_loader_capture::format::{DESCRIPTION_FILE, INPUTS_READ_FILE};
+use ocl_loader_capture::format::DESCRIPTION_FILE;
 use ocl_loader_model::api::Function;
 use ocl_loader_replay::Failure;
 use ocl_loader_session::{Observer, Process, numbered};
@@ -154,14 +154,10 @@ impl Collector {
 
 /// Opens a launch, after removing what its process has left half written.
 fn tidy_and_open(path: &Path) -> Result<Folder> {
-    let flag = path.join(INPUTS_READ_FILE);
-    let has_inputs =
-        path.join(DESCRIPTION_FILE).exists() && fs::read(&flag).ok().is_none_or(|byte| byte == [1]);
-    if !has_inputs {
+    if !path.join(DESCRIPTION_FILE).exists() {
         _ = fs::remove_dir_all(path);
         bail!("the program ended before the launch's inputs could be read");
     }
-    _ = fs::remove_file(flag);
     let folder = Folder::open(path).context("its folder is damaged")?;
     if !folder.launch.has_results {
         for memory in &folder.launch.memory {

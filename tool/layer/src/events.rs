@@ -1,4 +1,4 @@
-//! Keeps the events of commands until those have ended.
+//! Keeps the events of commands until those have ended, for `profile`'s times and for failures.
 //!
 //! We poll them, because some drivers run callbacks late, or charge much for them. But an event may
 //! keep its queue, its context and its buffers alive. So we poll whenever the program could notice
@@ -6,187 +6,91 @@
 //! count. A program that has a destructor callback may wait for it without any call, so after its
 //! releases the events that are left go over to callbacks after all.
 //!
-//! rusticl holds an event's lock while it runs that event's callbacks, and needs the lock to give its
-//! status. So we never ask for the status of an event that has a callback, ours or the program's.
+//! An event that has a callback, ours or the program's, is never asked for its status: on rusticl
+//! that question waits until the callback has returned.
 
-use crate::call::{Intercepted, next};
-use crate::driver::{Live, Owned};
-use crate::memory::pointer_to;
-use crate::profile::Timer;
-use crate::thread::THREAD;
-use crate::{check, exit, process};
+#![forbid(unsafe_code)]
+
+use crate::call::Intercepted;
+use crate::driver::{Driver, Kept, Live};
+use ocl_loader_model::Effect;
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Creation, Work};
-use ocl_loader_model::{Effect, Words};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
-/// A program that never waits has its finished commands collected this often.
+/// A program that never waits has its events polled after so many commands.
 const BATCH: usize = 256;
 
-/// Something that waits for the end of a command.
-pub trait Watcher: Send {
-    /// Deals with the command and gives true, if it has ended.
-    fn poll(&mut self, event: Live<cl_event>) -> bool;
-    /// Deals with a command that has ended so. It must not ask the driver for the event's status.
-    fn ended(&mut self, event: Live<cl_event>, status: cl_int);
-    /// The process is ending, and the command has not.
-    fn abandon(&mut self) {}
-
-    fn store(self) -> Stored
-    where
-        Self: Sized + 'static,
-    {
-        Stored::Boxed(Box::new(self))
-    }
+slotmap::new_key_type! {
+    /// By this, an observer knows the command when it hears of its end.
+    pub struct Ticket;
 }
 
-/// `profile` has a timer for every command, so that is spared an allocation.
-pub enum Stored {
-    Timer(Timer),
-    Boxed(Box<dyn Watcher>),
+pub struct Watched {
+    pub event: Kept<cl_event>,
+    pub ticket: Ticket,
+    /// `None` if only the status is wanted.
+    pub timing: Option<Timing>,
 }
 
-impl Stored {
-    #[inline]
-    fn get(&mut self) -> &mut dyn Watcher {
-        match self {
-            Self::Timer(timer) => timer,
-            Self::Boxed(watcher) => &mut **watcher,
-        }
-    }
+pub struct Timing {
+    /// Whether the time at which the command was enqueued is wanted too.
+    pub with_queued: bool,
+    /// Whether it is a kernel that may enqueue others, which run on after its own end.
+    pub may_have_children: bool,
+    /// For a command buffer: a marker that ends when that can start.
+    pub start_marker: Option<Kept<cl_event>>,
 }
 
-struct Watched {
-    /// Dropped first, since the event may be all that keeps the context of what this holds.
-    watcher: Stored,
-    event: Owned<cl_event>,
+/// A command that has ended. Its times are on the device's clock, and 0 if they are not known.
+#[derive(Clone, Copy, Default)]
+pub struct Ended {
+    pub ticket: Ticket,
+    pub status: cl_int,
+    pub queued: u64,
+    pub start: u64,
+    pub end: u64,
 }
 
 #[derive(Default)]
 struct Queue {
     watched: VecDeque<Watched>,
     is_in_order: bool,
-    /// Counts commands and polls, and pays for a look behind the first command that has not ended.
-    credit: usize,
+    /// The commands and the polls since all of its events were last polled.
+    steps: usize,
 }
 
 #[derive(Default)]
 pub struct Events {
     /// By the queue's number.
     queues: FxHashMap<u64, Queue>,
-    /// An empty list whose room the next queue takes over, so that it need not grow after each wait.
-    spare: VecDeque<Watched>,
-    since_poll: usize,
-    /// How many threads have taken queues out in order to poll them.
-    pollers: usize,
+    commands_since_poll: usize,
+    polls_under_way: usize,
     has_destructor_callback: bool,
     needs_callbacks: bool,
-    /// Those that have gone over to callbacks, by a serial number.
-    with_callback: FxHashMap<usize, Stored>,
-    callback_count: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
-    /// As far as can be paid for.
-    Usual,
-    All,
-}
-
-impl Events {
-    #[inline]
-    pub fn watch(
-        &mut self,
-        queue: u64,
-        is_in_order: bool,
-        event: Owned<cl_event>,
-        watcher: impl Watcher + 'static,
-    ) {
-        let queue = self.queues.entry(queue).or_insert_with(|| Queue {
-            watched: std::mem::take(&mut self.spare),
-            ..Queue::default()
-        });
-        (queue.is_in_order, queue.credit) = (is_in_order, queue.credit + 1);
-        queue.watched.push_back(Watched { event, watcher: watcher.store() });
-        self.since_poll += 1;
-    }
-
-    fn holds(&self, event: cl_event) -> bool {
-        let mut watched = self.queues.values().flat_map(|queue| queue.watched.iter().rev());
-        watched.any(|watched| watched.event.live().handle() == event)
-    }
-
-    fn take(&mut self, event: cl_event) -> Option<Watched> {
-        self.queues.values_mut().find_map(|Queue { watched, .. }| {
-            watched.remove(watched.iter().rposition(|one| one.event.live().handle() == event)?)
-        })
-    }
-
-    /// Whether [`poll`] is due after this call. To be asked under the lock, which is held anyway.
-    #[inline]
-    pub fn is_poll_due(&mut self, call: &Intercepted) -> bool {
-        let could_notice = match call.effect {
-            Effect::SetDestructorCallback => {
-                self.has_destructor_callback = true;
-                false
-            }
-            Effect::Release(AnyHandle { kind: Kind::Event, .. }) => false,
-            Effect::Release(_) => {
-                self.needs_callbacks |= self.has_destructor_callback;
-                true
-            }
-            Effect::Nothing => call.function == Function::clGetEventInfo,
-            ref effect => effect.waits(),
-        };
-        (could_notice || self.needs_callbacks || self.since_poll >= BATCH)
-            && !self.queues.is_empty()
-            && !call.is_nested
-    }
+/// The events, while one thread asks the driver about them outside the lock.
+pub struct Poll {
+    queues: Vec<(u64, Queue)>,
+    pub ended: Vec<Ended>,
+    /// The events of those, which are yet to be released.
+    pub finished: Vec<Watched>,
+    /// The events that are to go over to callbacks.
+    pub for_callbacks: Vec<Watched>,
 }
 
 /// Markers and barriers do no work, and some must fail without an event.
 #[inline]
-pub fn can_be_watched(call: &Intercepted) -> bool {
-    matches!(&call.effect, Effect::Enqueue(command) if !matches!(command.work, Work::Marker | Work::Barrier))
+pub fn can_be_watched(effect: &Effect) -> bool {
+    matches!(effect, Effect::Enqueue(command) if !matches!(command.work, Work::Marker | Work::Barrier))
 }
 
-/// Forwards a command with these arguments, and gives a reference of ours to its event.
-///
-/// # Safety
-/// As for [`Intercepted::forward_words`].
-#[inline]
-pub unsafe fn forward_words_for_event(
-    call: &mut Intercepted,
-    mut words: Words,
-) -> Option<Owned<cl_event>> {
-    let (mut ours, event_ret) = (cl_event::NULL, call.signature().event_ret);
-    if let Some(index) = event_ret.filter(|index| words[*index] == 0) {
-        words[index] = pointer_to(&raw mut ours).0;
-    }
-    // SAFETY: the caller's promise, and an event may be asked of any command. The program has not
-    // got its own event yet, so it cannot have released it.
-    unsafe {
-        call.forward_words(words);
-        let theirs = call.event(&call.memory).filter(|_| call.has_succeeded());
-        // A blocking command that has failed may have made an event too.
-        let ours = Owned::new(ours).filter(|_| call.has_succeeded());
-        ours.or_else(|| Owned::retain(Live::new(theirs?)))
-    }
-}
-
-/// Forwards a command, and gives a reference of ours to its event.
-#[inline]
-pub fn forward_for_event(call: &mut Intercepted) -> Option<Owned<cl_event>> {
-    // SAFETY: the program's own arguments.
-    unsafe { forward_words_for_event(call, call.words) }
-}
-
-fn is_reference_count(query: cl_uint) -> bool {
+pub fn asks_for_reference_count(call: &Intercepted) -> bool {
+    let Some(index) = call.signature().query else { return false };
     matches!(
-        query,
+        call.words[index] as cl_uint,
         CL_CONTEXT_REFERENCE_COUNT
             | CL_QUEUE_REFERENCE_COUNT
             | CL_MEM_REFERENCE_COUNT
@@ -200,150 +104,157 @@ fn is_reference_count(query: cl_uint) -> bool {
     )
 }
 
-/// To be called before any call is forwarded.
-#[inline]
-pub fn before(call: &Intercepted) {
-    match call.effect {
-        Effect::SetEventCallback { event, .. } => {
-            if let Some(watched) = process::with(|process| process.events.take(event)).flatten() {
-                hand_to_callback(watched);
-            }
-        }
-        _ if call.is_nested => {}
-        Effect::Create(Creation::Queue { .. }) => watch_for_exit(),
-        Effect::Create(
-            Creation::Buffer { .. } | Creation::Image { .. } | Creation::Block { .. },
-        ) => poll(Depth::Usual),
-        Effect::Nothing if call.info_query().is_some_and(|info| is_reference_count(info.query)) => {
-            poll(Depth::All)
-        }
-        _ => {}
+impl Events {
+    #[inline]
+    pub fn watch(&mut self, queue: u64, is_in_order: bool, watched: Watched) {
+        let queue = self.queues.entry(queue).or_default();
+        (queue.is_in_order, queue.steps) = (is_in_order, queue.steps + 1);
+        queue.watched.push_back(watched);
+        self.commands_since_poll += 1;
     }
-}
 
-/// For any call that has been forwarded.
-#[inline]
-pub fn hide_our_reference(call: &mut Intercepted) {
-    if call.function != Function::clGetEventInfo {
-        return;
+    pub fn holds(&self, event: cl_event) -> bool {
+        let mut watched = self.queues.values().flat_map(|queue| queue.watched.iter().rev());
+        watched.any(|watched| watched.event.handle() == event)
     }
-    if let Args::clGetEventInfo { event, query: CL_EVENT_REFERENCE_COUNT, .. } = call.args() {
-        if process::with(|process| process.events.holds(event)) == Some(true) {
-            call.change_answer(|count: u32| count.saturating_sub(1));
-        }
-    }
-}
 
-/// Lets go of the events whose commands have ended.
-pub fn poll(depth: Depth) {
-    let taken = process::with(|process| {
-        let events = &mut process.events;
-        events.since_poll = 0;
-        events.pollers += usize::from(!events.queues.is_empty());
-        Vec::from_iter(events.queues.drain())
-    });
-    let Some(mut taken) = taken.filter(|taken| !taken.is_empty()) else { return };
-    let has_ended = |watched: &mut Watched| watched.watcher.get().poll(watched.event.live());
-    for (_, queue) in &mut taken {
-        queue.credit += 1;
-        // In an out-of-order queue, a command that is stuck must not hide those behind it.
-        if !queue.is_in_order && (depth == Depth::All || 8 * queue.credit >= queue.watched.len()) {
-            queue.watched.retain_mut(|watched| !has_ended(watched));
-            queue.credit = 0;
-        }
-        while queue.watched.front_mut().is_some_and(has_ended) {
-            queue.watched.pop_front();
-        }
+    /// While this is so, another thread may be asking for the status of any event.
+    pub fn is_being_polled(&self) -> bool {
+        self.polls_under_way > 0
     }
-    let for_callbacks = process::with(|process| {
-        let events = &mut process.events;
-        for (number, mut older) in taken.drain(..) {
-            if older.watched.is_empty() {
-                older.watched.shrink_to(2 * BATCH);
-                events.spare = older.watched;
-                continue;
-            }
-            older
-                .watched
-                .extend(events.queues.remove(&number).into_iter().flat_map(|newer| newer.watched));
-            events.queues.insert(number, older);
-        }
-        events.pollers -= 1;
-        let queues = if events.needs_callbacks {
-            std::mem::take(&mut events.queues)
-        } else {
-            Default::default()
+
+    /// Stops polling one event.
+    pub fn take(&mut self, event: cl_event) -> Option<Watched> {
+        self.queues.values_mut().find_map(|Queue { watched, .. }| {
+            watched.remove(watched.iter().rposition(|one| one.event.handle() == event)?)
+        })
+    }
+
+    #[inline]
+    pub fn is_poll_due_before(&self, call: &Intercepted) -> bool {
+        use Creation::*;
+        let could_notice = || match call.effect {
+            Effect::Create(Buffer { .. } | Image { .. } | Block { .. }) => true,
+            _ => asks_for_reference_count(call),
         };
-        events.needs_callbacks &= events.pollers > 0;
-        queues
-    });
-    for_callbacks
-        .into_iter()
-        .flatten()
-        .flat_map(|(_, queue)| queue.watched)
-        .for_each(hand_to_callback);
-}
+        !self.queues.is_empty() && !call.caller.is_nested && could_notice()
+    }
 
-fn hand_to_callback(Watched { event, watcher }: Watched) {
-    unsafe extern "system" fn on_end(event: cl_event, status: cl_int, serial: *mut c_void) {
-        let errno = errno::errno();
-        let watcher = process::with(|process| process.events.with_callback.remove(&serial.addr()));
-        // SAFETY: the driver keeps an event until its callbacks have returned.
-        let event = unsafe { Live::new(event) };
-        if let Some(mut watcher) = watcher.flatten() {
-            THREAD.with(|thread| thread.in_callback(|| watcher.get().ended(event, status)));
+    #[inline]
+    pub fn is_poll_due_after(&mut self, call: &Intercepted) -> bool {
+        let could_notice = match call.effect {
+            Effect::SetDestructorCallback => {
+                self.has_destructor_callback = true;
+                false
+            }
+            Effect::Release(AnyHandle { kind: Kind::Event, .. }) => false,
+            Effect::Release(_) => {
+                self.needs_callbacks |= self.has_destructor_callback;
+                true
+            }
+            Effect::Nothing => call.function == Function::clGetEventInfo,
+            ref effect => effect.waits(),
+        };
+        let is_due = could_notice || self.needs_callbacks || self.commands_since_poll >= BATCH;
+        is_due && !self.queues.is_empty() && !call.caller.is_nested
+    }
+
+    pub fn begin_poll(&mut self) -> Poll {
+        (self.commands_since_poll, self.polls_under_way) = (0, self.polls_under_way + 1);
+        let (ended, finished, for_callbacks) = Default::default();
+        Poll { queues: self.queues.drain().collect(), ended, finished, for_callbacks }
+    }
+
+    /// Takes back the events whose commands have not ended.
+    pub fn end_poll(&mut self, poll: &mut Poll) {
+        for (number, mut older) in poll.queues.drain(..).filter(|(_, it)| !it.watched.is_empty()) {
+            older.watched.extend(self.queues.remove(&number).into_iter().flat_map(|it| it.watched));
+            self.queues.insert(number, older);
         }
-        errno::set_errno(errno);
-    }
-    let serial = process::with(|process| {
-        let events = &mut process.events;
-        events.callback_count += 1;
-        events.with_callback.insert(events.callback_count, watcher);
-        events.callback_count
-    });
-    let serial = std::ptr::without_provenance_mut(serial.unwrap_or(0));
-    // SAFETY: a live event, and a function that stays loaded.
-    unsafe {
-        next().clSetEventCallback(
-            event.live().handle(),
-            CL_COMPLETE as cl_int,
-            Some(on_end),
-            serial,
-        )
-    };
-}
-
-/// The driver has started by now, so its own exit handlers run after ours.
-fn watch_for_exit() {
-    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
-    if !IS_WATCHING.swap(true, Relaxed) {
-        exit::register(at_exit);
+        self.polls_under_way -= 1;
+        if self.needs_callbacks {
+            poll.for_callbacks.extend(self.queues.drain().flat_map(|(_, queue)| queue.watched));
+            // Another thread's poll has events that must go over too.
+            self.needs_callbacks = self.is_being_polled();
+        }
     }
 }
 
-extern "C" fn at_exit() {
-    if !process::is_started() {
-        return;
+impl Poll {
+    /// Finds the commands that have ended. Unless it `is_thorough`, it may leave some for later.
+    pub fn ask(&mut self, driver: &Driver, is_thorough: bool) {
+        for (_, queue) in &mut self.queues {
+            queue.steps += 1;
+            // In an out-of-order queue, a command that is stuck must not hide those behind it. But going
+            // through all in every poll would take quadratic time, so that is done ever more rarely.
+            let asks_all =
+                !queue.is_in_order && (is_thorough || 8 * queue.steps >= queue.watched.len());
+            if asks_all {
+                queue.steps = 0;
+            }
+            for _ in 0..queue.watched.len() {
+                let Some(watched) = queue.watched.pop_front() else { break };
+                if let Some(ended) = watched.poll(driver) {
+                    self.ended.push(ended);
+                    self.finished.push(watched);
+                } else if asks_all {
+                    queue.watched.push_back(watched);
+                } else {
+                    queue.watched.push_front(watched);
+                    break;
+                }
+            }
+        }
     }
-    if exit::can_call_driver() {
-        check::wait_for_looks();
-        poll(Depth::All);
+}
+
+impl Watched {
+    #[inline]
+    fn poll(&self, driver: &Driver) -> Option<Ended> {
+        let event = self.event.live(driver);
+        // A command that has its time of ending has succeeded, which spares a question.
+        let end =
+            if self.timing.is_some() { event.end_time().filter(|end| *end != 0) } else { None };
+        let status = if end.is_some() { CL_SUCCESS } else { event.status().unwrap_or(CL_SUCCESS) };
+        if status > 0 {
+            return None;
+        }
+        let mut ended =
+            Ended { ticket: self.ticket, status, end: end.unwrap_or(0), ..Ended::default() };
+        if let Some(timing) = &self.timing {
+            timing.read(event, driver, &mut ended);
+        }
+        Some(ended)
     }
-    let left = process::with(|process| {
-        process.before_exit();
-        (
-            std::mem::take(&mut process.events.queues),
-            std::mem::take(&mut process.events.with_callback),
-        )
-    });
-    let (queues, with_callback) = left.unwrap_or_default();
-    let watched = queues.into_values().flat_map(|queue| queue.watched).map(|watched| {
-        std::mem::forget(watched.event);
-        watched.watcher
-    });
-    for mut watcher in watched.chain(with_callback.into_values()) {
-        watcher.get().abandon();
-        // It may hold references too.
-        std::mem::forget(watcher);
+
+    pub fn release(self, driver: &Driver) {
+        self.timing.into_iter().for_each(|timing| timing.release(driver));
+        self.event.release(driver);
+    }
+}
+
+impl Timing {
+    /// Fills in the times of a command that has ended.
+    #[inline]
+    pub fn read(&self, event: Live<cl_event>, driver: &Driver, ended: &mut Ended) {
+        if ended.end == 0 {
+            ended.end = event.end_time().unwrap_or(0);
+        }
+        if self.may_have_children {
+            ended.end = ended.end.max(event.complete_time().unwrap_or(0));
+        }
+        if self.with_queued {
+            ended.queued = event.queued_time().unwrap_or(0);
+        }
+        ended.start = event.start_time().unwrap_or(0);
+        if let Some(marked @ 1..) =
+            self.start_marker.as_ref().and_then(|it| it.live(driver).end_time())
+        {
+            ended.start = ended.start.min(marked);
+        }
+    }
+
+    pub fn release(self, driver: &Driver) {
+        self.start_marker.into_iter().for_each(|marker| marker.release(driver));
     }
 }

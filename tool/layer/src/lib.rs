@@ -1,42 +1,46 @@
-//! The layer behind `ocl-loader check`, `trace` and `profile`. It works under any loader.
+//! The layer behind `check`, `trace`, `profile`, `capture` and `compare`. It works under any loader.
 //!
-//! A call of the program enters at a [hook](hooks), as an [`Intercepted`](call::Intercepted) call.
-//! The module of the command in force shows it to the model, forwards it, shows the model what came
-//! of it, and sends records to the tool. Names, symbols, sums and text are the tool's work.
+//! Each call of the program takes one way, through the [pipeline]. That shows it to the model, and to
+//! the [observers] of the command in force, which send records to the tool. Names, symbols, sums and
+//! text are the tool's work. Each module uses only those below it:
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | [`pipeline`] | The hooks, the steps of a call, and the lock |
+//! | [`observers`] | `check`, guards, `trace`, `profile`, captures and amendments. None knows another |
+//! | [`observer`], [`shared`] | What an observer implements, and what it gets under the lock |
+//! | [`events`], [`call_record`], [`sites`] | Watched events, the record of a call, and its stack |
+//! | [`call`] | One call of the program |
+//! | [`driver`] | Calls into the driver, and its quirks |
+//! | [`exit`], [`memory`], [`thread`] | The program's exit, memory and threads |
 //!
 //! A correct program must not be able to tell that the layer is there. So the layer:
 //!
 //! - starts no thread, and keeps no descriptor open;
 //! - follows no pointer of the program without [knowing that it can](memory);
-//! - never calls the driver while it holds [its one lock](process), and gives up if that is stuck;
+//! - never calls the [driver] while it holds its lock, and gives up if that is stuck;
+//! - queues nothing behind a command that the host holds back;
 //! - lets go of [its references to events](events) before they could keep anything alive;
 //! - leaves `errno` as the driver has left it.
 
 #![allow(non_snake_case)]
 
-mod amend;
-mod breakpoint;
 mod call;
-mod capture;
-mod check;
+mod call_record;
 mod driver;
 mod events;
 mod exit;
-mod extensions;
-mod hooks;
 mod memory;
-mod process;
-mod profile;
-mod program_text;
-mod session;
+mod observer;
+mod observers;
+mod pipeline;
+mod shared;
 mod sites;
 mod thread;
-mod trace;
 
 use ocl_loader_model::api::*;
 use ocl_loader_os::SharedLibrary as Library;
-use ocl_loader_wire::{Gap, Mode, Notice, Settings};
-use session::{SESSION, Session};
+use ocl_loader_wire::{Gap, Mode, Settings};
 use std::sync::OnceLock;
 
 /// Gives the layer's own table. Without the tool it declines, and the loader goes on without it.
@@ -44,10 +48,16 @@ fn start(next: Table) -> Option<Table> {
     let settings = Settings::passed()?;
     let mode = settings.mode;
     // A second loader in the process would need a second set of hooks.
-    SESSION
-        .set(Session { settings, next })
-        .inspect_err(|_| process::note_gap(Gap::SecondLoader))
-        .ok()?;
+    if !driver::set_next(next) {
+        pipeline::note_gap(Gap::SecondLoader);
+        return None;
+    }
+    // The hooks let the program's exceptions pass, but a panic of ours must not unwind into it.
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        print(panic);
+        std::process::abort();
+    }));
     // Our exit handler runs our code and the loader's, also if the program has closed that.
     let ours = FunctionPointer::new(start as *const c_void);
     for function in next.0.into_iter().chain([ours]).flatten() {
@@ -56,20 +66,16 @@ fn start(next: Table) -> Option<Table> {
     if mode != Mode::Trace {
         sites::find_interpreter();
     }
-    amend::start();
-    capture::start();
-    process::start();
-    for driver in ocl_loader_process::registered::drivers_not_loaded() {
-        process::with(|process| process.outbox.notice(&Notice::DriverNotLoaded(driver)));
-    }
+    observers::read_settings();
+    // SAFETY: the loader has called us.
+    pipeline::start(settings, &mut unsafe { driver::Driver::new() });
     Some(Table::from_fn(|slot| {
-        let is_wanted = match mode {
-            _ if amend::needs(slot.into()) => true,
-            Mode::Profile => profile::needs(slot.into()),
-            _ => mode != Mode::Amend,
-        };
-        next[slot]
-            .and_then(|function| if is_wanted { hooks::for_slot(slot) } else { Some(function) })
+        let function = next[slot]?;
+        if observers::need(mode, slot.into()) {
+            pipeline::hooks::for_slot(slot)
+        } else {
+            Some(function)
+        }
     }))
 }
 

@@ -45,16 +45,12 @@ impl CallMemory {
     }
 
     #[inline]
-    pub fn is_on_stack(&self, pointer: Pointer) -> bool {
-        self.stack.contains(&(pointer.0 as usize))
-    }
-
-    #[inline]
     pub fn is_readable(&self, from: Pointer, length: usize) -> bool {
         let start = from.0 as usize;
         let Some(last) = start.checked_add(length.saturating_sub(1)) else { return false };
         (self.stack.start <= start && last < self.stack.end)
-            || (start / PAGE..=last / PAGE).all(|page| self.is_page_readable(page))
+            || (start / PAGE..=last / PAGE)
+                .all(|page| self.is_page_readable(start.max(page * PAGE)))
     }
 
     /// Lends bytes of the program, if they can be read.
@@ -64,16 +60,23 @@ impl CallMemory {
         length: usize,
         take: impl FnOnce(&[u8]) -> T,
     ) -> Option<T> {
+        if !self.is_readable(from, length) {
+            return None;
+        }
         // SAFETY: readable now, and so for the whole call, as `new` was promised.
-        let bytes = || unsafe { std::slice::from_raw_parts(from.0 as usize as *const u8, length) };
-        self.is_readable(from, length).then(|| take(bytes()))
+        Some(take(unsafe { std::slice::from_raw_parts(from.0 as usize as *const u8, length) }))
     }
 
+    /// The kernel is asked about an address that we are about to read anyway. Valgrind would take a
+    /// question about any other part of the page for an error of the program's.
     #[inline]
-    fn is_page_readable(&self, page: usize) -> bool {
-        page != 0
-            && (page == self.page.get()
-                || is_readable(page * PAGE).then(|| self.page.set(page)).is_some())
+    fn is_page_readable(&self, address: usize) -> bool {
+        let page = address / PAGE;
+        if page == 0 || (page != self.page.get() && !is_readable(address)) {
+            return false;
+        }
+        self.page.set(page);
+        true
     }
 }
 

@@ -38,7 +38,7 @@ impl Thread {
     #[inline]
     pub fn end_of_stack(&self, frame: usize) -> Option<usize> {
         let (start, end) = self.stack.get().unwrap_or_else(|| self.find_stack());
-        (start..end).contains(&frame).then_some(end)
+        if (start..end).contains(&frame) { Some(end) } else { None }
     }
 
     /// In bytes. `None` on another stack than the thread's own, whose size is not known.
@@ -58,40 +58,47 @@ impl Thread {
     /// Whether a frame lies inside a call to OpenCL: in a callback, or in a signal handler. The
     /// driver may then hold a lock that a query of ours would wait for.
     ///
-    /// A count would stay wrong after an exception had passed through a call. A place on the stack
+    /// A count would stay wrong after a `longjmp` had left a call. A place on the stack
     /// shows that, since stacks grow downwards.
     #[inline]
     pub fn is_inside_call(&self, frame: usize) -> bool {
         self.call_frame.get() > frame
     }
 
-    /// Whether the driver has called us for an event, and may run nothing else until we return.
+    /// Whether the driver has called us back, and may run nothing else until we return.
     pub fn is_in_callback(&self) -> bool {
         self.is_in_callback.get()
     }
 
-    /// Does the work of such a callback.
-    pub fn in_callback(&self, work: impl FnOnce()) {
-        let was_in_callback = self.is_in_callback.replace(true);
-        work();
-        self.is_in_callback.set(was_in_callback);
+    /// Notes that the thread is in such a callback, until the result is dropped.
+    pub fn enter_callback(&self) -> Restore<'_, bool> {
+        Restore { cell: &self.is_in_callback, outer: self.is_in_callback.replace(true) }
     }
 
-    /// Gives the value for [`Self::leave_call`], which is 0 unless the thread is in another call.
-    /// All callers must be the same function.
+    /// Notes that the thread is in a call, until the result is dropped. That holds the frame of the
+    /// call around this one, or 0. All callers must be the same function.
     #[inline]
-    pub fn enter_call(&self, frame: usize) -> usize {
+    pub fn enter_call(&self, frame: usize) -> Restore<'_, usize> {
         let outer = self.call_frame.replace(frame);
-        if outer > frame && !was_abandoned(outer, frame) { outer } else { 0 }
-    }
-
-    #[inline]
-    pub fn leave_call(&self, outer: usize) {
-        self.call_frame.set(outer);
+        let outer = if outer > frame && !was_abandoned(outer, frame) { outer } else { 0 };
+        Restore { cell: &self.call_frame, outer }
     }
 }
 
-/// Whether an exception or a `longjmp` has left the call that was at `outer`. Both are places of one
+/// Puts an earlier value back when it is dropped, also if an exception passes.
+pub struct Restore<'a, T: Copy> {
+    cell: &'a Cell<T>,
+    pub outer: T,
+}
+
+impl<T: Copy> Drop for Restore<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        self.cell.set(self.outer);
+    }
+}
+
+/// Whether a `longjmp` has left the call that was at `outer`. Both are places of one
 /// variable, so while that call lasts, the two lie alike in two frames of the stack.
 ///
 /// False if the unwinder does not get that far.
@@ -103,8 +110,13 @@ fn was_abandoned(outer: usize, inner: usize) -> bool {
     unsafe {
         backtrace::trace_unsynchronized(|frame| {
             let top = frame.sp() as usize;
-            let position_of =
-                |place| (bottom..top).contains(&place).then(|| (place - bottom, top - place));
+            let position_of = |place: usize| {
+                if (bottom..top).contains(&place) {
+                    Some((place - bottom, top - place))
+                } else {
+                    None
+                }
+            };
             inner_position = inner_position.or(position_of(inner));
             let outer_position = position_of(outer);
             is_abandoned = outer_position.is_some() && outer_position != inner_position;

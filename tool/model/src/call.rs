@@ -15,6 +15,8 @@ pub struct Call {
     pub status: cl_int,
     /// How many items the driver has for the output list, if the function has one.
     pub output_count: u64,
+    /// Whether the driver has had the call. The layer answers a few calls in its place.
+    pub is_forwarded: bool,
 }
 
 /// The last arguments of a `clGet*Info` call.
@@ -30,7 +32,14 @@ impl Call {
     #[inline(always)]
     pub fn new(function: Function, arguments: &[u64]) -> Self {
         let words = std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
-        Self { function, words, result: 0, status: CL_SUCCESS, output_count: 0 }
+        Self {
+            function,
+            words,
+            result: 0,
+            status: CL_SUCCESS,
+            output_count: 0,
+            is_forwarded: false,
+        }
     }
 
     #[inline]
@@ -49,10 +58,20 @@ impl Call {
         self.status == CL_SUCCESS
     }
 
+    /// Whether the driver has had the call, and has found nothing wrong with its objects.
+    #[inline]
+    pub fn is_accepted(&self) -> bool {
+        let is_null_result = self.signature().result.is_some() && self.result == 0;
+        self.is_forwarded && self.has_succeeded() && !is_null_result
+    }
+
     pub fn info_query(&self) -> Option<InfoQuery> {
         let Signature { query, parameters, .. } = self.signature();
         let [.., value_size, value, size_ret] = self.words[..parameters.len()] else { return None };
-        matches!(parameters.last()?.passing, Passing::Output(_)).then_some(InfoQuery {
+        if !matches!(parameters.last()?.passing, Passing::Output(_)) {
+            return None;
+        }
+        Some(InfoQuery {
             query: self.words[(*query)?] as cl_uint,
             value_size,
             value: Pointer(value),
@@ -121,7 +140,7 @@ impl Call {
     #[inline]
     pub fn returned_handle(&self) -> Option<AnyHandle> {
         let kind = self.signature().result?.kind()?;
-        (self.result != 0).then_some(AnyHandle { kind, address: self.result })
+        if self.result == 0 { None } else { Some(AnyHandle { kind, address: self.result }) }
     }
 
     /// The event that a command has given to the program.
@@ -140,6 +159,16 @@ impl Call {
                 self.each_handle_in(index, memory, &mut visit);
             }
         }
+    }
+
+    /// The first argument, if that is one handle.
+    #[inline]
+    pub fn subject(&self) -> Option<AnyHandle> {
+        let first = self.signature().parameters.first()?;
+        if first.passing != Passing::ByValue {
+            return None;
+        }
+        Some(AnyHandle { kind: first.value_type.kind()?, address: self.words[0] })
     }
 
     /// The first argument that is one handle of this type.

@@ -80,9 +80,9 @@ impl Call {
             }
             clEnqueueNDRangeKernel { queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, .. }
             | clCommandNDRangeKernelKHR { queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, .. } => {
-                command(queue, Work::Launch(Launch { kernel, dimensions: work_dim, global_size: global_work_size, local_size: local_work_size, offset: global_work_offset }))
+                command(queue, Work::Launch(Launch { kernel, dimensions: work_dim, is_task: false, global_size: global_work_size, local_size: local_work_size, offset: global_work_offset }))
             }
-            clEnqueueTask { queue, kernel, .. } => command(queue, Work::Launch(Launch { kernel, dimensions: 1, global_size: Pointer::NULL, local_size: Pointer::NULL, offset: Pointer::NULL })),
+            clEnqueueTask { queue, kernel, .. } => command(queue, Work::Launch(Launch { kernel, dimensions: 1, is_task: true, global_size: Pointer::NULL, local_size: Pointer::NULL, offset: Pointer::NULL })),
             clEnqueueNativeKernel { queue, .. } => command(queue, Work::NativeKernel),
 
             // Transfers.
@@ -142,13 +142,13 @@ impl Call {
             clFlush { queue } => Flush(queue),
             clFinish { queue } => Finish(queue),
             clWaitForEvents { num_events, event_list } => WaitForEvents(List::new(event_list, num_events)),
-            clSetUserEventStatus { event, .. } => SetUserEvent(event),
+            clSetUserEventStatus { event, execution_status: status } => SetUserEvent { event, status },
             clSetEventCallback { event, command_exec_callback_type: status, .. } => SetEventCallback { event, status },
 
             // Other commands.
             clEnqueueSVMFree { queue, num_svm_pointers, svm_pointers, free_func, .. } => command(queue, Work::Free { blocks: List::new(svm_pointers, num_svm_pointers), has_callback: !free_func.is_null() }),
             clEnqueueCommandBufferKHR { num_queues, queues, command_buffer, .. } => {
-                let queue = memory.read_word(queues).filter(|_| num_queues > 0).unwrap_or(0);
+                let queue = if num_queues > 0 { memory.read_word(queues).unwrap_or(0) } else { 0 };
                 command(TypedHandle::from_address(queue), Work::CommandBuffer(command_buffer))
             }
             clUpdateMutableCommandsKHR { command_buffer, .. } => UpdateCommands(command_buffer),
@@ -190,6 +190,8 @@ impl Call {
             clCreateCommandQueue { device, properties: flags, .. } => Create(Creation::Queue { device, flags }),
             clCreateCommandQueueWithProperties { device, properties, .. }
             | clCreateCommandQueueWithPropertiesKHR { device, properties, .. } => Create(Creation::Queue { device, flags: queue_flags(memory, properties) }),
+            clCreateProgramWithSource { .. } | clCreateProgramWithBinary { .. } | clCreateProgramWithBuiltInKernels { .. }
+            | clCreateProgramWithIL { .. } | clCreateProgramWithILKHR { .. } => Create(Creation::Program),
             clCreateKernel { .. } | clCreateKernelsInProgram { .. } => Create(Creation::Kernels),
             clCloneKernel { source_kernel, .. } => Create(Creation::KernelCopy(source_kernel)),
             clLinkProgram { notify, .. } => Create(Creation::Linked { has_callback: !notify.is_null() }),
@@ -198,8 +200,7 @@ impl Call {
             clRemapCommandBufferKHR { command_buffer, num_queues, queues, .. } => Create(Creation::CommandBuffer { queues: List::new(queues, num_queues), original: Some(command_buffer) }),
             clCreateContext { .. } | clCreateContextFromType { .. } | clCreateSubDevices { .. } | clCreateSubDevicesEXT { .. }
             | clCreateSampler { .. } | clCreateSamplerWithProperties { .. } | clCreatePipe { .. }
-            | clCreateProgramWithSource { .. } | clCreateProgramWithBinary { .. } | clCreateProgramWithBuiltInKernels { .. }
-            | clCreateProgramWithIL { .. } | clCreateProgramWithILKHR { .. } | clCreateSemaphoreWithPropertiesKHR { .. }
+            | clCreateSemaphoreWithPropertiesKHR { .. }
             | clCreateEventFromGLsyncKHR { .. } | clCreateEventFromEGLSyncKHR { .. }
             | clCreateFromGLBuffer { .. } | clCreateFromGLRenderbuffer { .. } | clCreateFromGLTexture { .. }
             | clCreateFromGLTexture2D { .. } | clCreateFromGLTexture3D { .. } | clCreateFromEGLImageKHR { .. }

@@ -2,18 +2,22 @@
 
 use crate::effect::Sharing;
 use crate::hazards::{Access, History};
+use crate::limits::{ContextLimits, ImageLayout, KernelLimits};
 use crate::order::{CommandId, Dependency};
+use crate::program::Program;
 use crate::{Caller, ObjectId, Pointer, Region, Site};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub enum Details {
     #[default]
     None,
+    Context(Arc<ContextLimits>),
     Queue(Queue),
+    Program(Box<Program>),
     Memory(Box<Memory>),
     Kernel(Box<Kernel>),
-    /// What a command waits for that has this event in its wait list.
-    Event(Dependency),
+    Event(Event),
     CommandBuffer(Box<CommandBuffer>),
     /// The signal that the next wait takes.
     Semaphore(Option<CommandId>),
@@ -23,6 +27,19 @@ pub enum Details {
 pub struct Queue {
     pub device: u64,
     pub is_in_order: bool,
+    pub has_profiling: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Event {
+    /// What a command waits for that has this event in its wait list.
+    pub dependency: Dependency,
+    /// The queue of its command. It is not the event's parent, since not every driver keeps it.
+    pub queue: Option<ObjectId>,
+}
+
+impl Event {
+    pub const UNKNOWN: Self = Self { dependency: Dependency::Unknown, queue: None };
 }
 
 /// A buffer, an image, or a block of SVM or unified memory.
@@ -39,10 +56,9 @@ pub struct Memory {
     pub row_pitch: Option<u64>,
     /// `None` unless it is a block.
     pub sharing: Option<Sharing>,
-    /// For a block: so many bytes on each side are known to belong to nothing else.
-    pub margin: u64,
-    /// For a block: whether `clEnqueueSVMFree` has left the freeing to the program's callback.
-    pub awaits_free_callback: bool,
+    pub image: Option<ImageLayout>,
+    /// Whether the program is told when the driver destroys it.
+    pub has_destructor: bool,
     /// Set for `CL_MEM_USE_HOST_PTR` alone.
     pub host_ptr: Pointer,
     // These are kept in the owner, for all the objects that share its bytes.
@@ -51,8 +67,17 @@ pub struct Memory {
     pub unwritten: crate::Unwritten,
 }
 
+impl Memory {
+    /// Whether the host can touch its bytes at any time, without a map.
+    #[inline]
+    pub fn is_shared_with_host(&self) -> bool {
+        !self.host_ptr.is_null()
+            || matches!(self.sharing, Some(Sharing::FineGrained | Sharing::WithHost))
+    }
+}
+
 /// It lasts from the call that enqueues the map to the call that enqueues the unmap.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Mapping {
     /// The object that was mapped, which may be a part of the owner.
     pub object: ObjectId,
@@ -70,6 +95,7 @@ pub struct NameId(pub u32);
 #[derive(Clone, Default)]
 pub struct Kernel {
     pub name: NameId,
+    pub limits: Option<Arc<KernelLimits>>,
     pub arguments: Vec<Argument>,
     /// Whether `clSetKernelExecInfo` has let it reach memory beyond its arguments.
     pub reaches_further: bool,
@@ -151,6 +177,8 @@ macro_rules! accessors {
 
 accessors!(
     Queue queue queue_mut,
+    Program program program_mut,
+    Event event event_mut,
     Memory memory memory_mut,
     Kernel kernel kernel_mut,
     CommandBuffer command_buffer command_buffer_mut

@@ -39,7 +39,10 @@ pub enum Effect {
     Flush(cl_command_queue),
     Finish(cl_command_queue),
     WaitForEvents(List),
-    SetUserEvent(cl_event),
+    SetUserEvent {
+        event: cl_event,
+        status: cl_int,
+    },
     SetEventCallback {
         event: cl_event,
         status: cl_int,
@@ -85,6 +88,8 @@ pub enum Creation {
         size: u64,
         alignment: u32,
     },
+    /// A program, unless it is linked.
+    Program,
     Kernels,
     KernelCopy(cl_kernel),
     Linked {
@@ -216,10 +221,37 @@ pub enum Work {
 pub struct Launch {
     pub kernel: cl_kernel,
     pub dimensions: u32,
-    /// NULL for a task, which has one work-item.
+    /// Whether it is from `clEnqueueTask`, which has one work-item and takes no sizes.
+    pub is_task: bool,
     pub global_size: Pointer,
     pub local_size: Pointer,
     pub offset: Pointer,
+}
+
+impl Launch {
+    /// The global size. The dimensions that the launch does not have count as `rest`.
+    #[inline]
+    pub fn global(&self, memory: &impl ProgramMemory, rest: u64) -> Option<[u64; 3]> {
+        if self.is_task {
+            return Some([1, rest, rest]);
+        }
+        memory.read_sizes(self.global_size, self.dimensions, rest)
+    }
+
+    /// Likewise the local size. `None` if the driver is to choose it.
+    #[inline]
+    pub fn local(&self, memory: &impl ProgramMemory, rest: u64) -> Option<[u64; 3]> {
+        if self.is_task {
+            return Some([1, rest, rest]);
+        }
+        memory.read_sizes(self.local_size, self.dimensions, rest)
+    }
+
+    /// Whether it has no work-items, which OpenCL allows from 2.1 on.
+    #[inline]
+    pub fn is_empty(&self, memory: &impl ProgramMemory) -> bool {
+        self.global(memory, 1).is_none_or(|sizes| sizes.contains(&0))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

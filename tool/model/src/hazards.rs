@@ -1,15 +1,13 @@
-//! Commands that touch the same bytes with nothing to order them.
+//! Commands that touch the same bytes with nothing to order them, or bytes that the host has mapped.
 
-use crate::details::NameId;
+use crate::details::{Mapping, NameId};
 use crate::order::{CommandId, CommandInfo, Order, Plan};
-use crate::{ObjectId, Region};
+use crate::{Answer, ObjectId, Region};
 
 /// With so many accesses to one memory object, the older half is forgotten.
 const MOST_ACCESSES: usize = 2048;
-/// Only the newest accesses are gone through for every command, which keeps its cost flat.
+/// Work that is done for every call goes through only so many accesses, which keeps its cost flat.
 const NEWEST: usize = 64;
-/// How many conflicts wait for a user event.
-const MOST_GATED: usize = 256;
 
 /// What one command does with one piece of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,25 +52,68 @@ pub struct Use {
     pub access: Access,
 }
 
+/// A use of memory that clashes with something else, if a kernel really touches what it could.
 #[derive(Clone, Copy, Debug)]
-pub struct Conflict {
-    pub earlier: Use,
+pub struct Hazard {
     pub later: Use,
+    pub earlier: Obstacle,
 }
 
-/// The accesses of pending commands to one object's bytes, the oldest first.
+#[derive(Clone, Copy, Debug)]
+pub enum Obstacle {
+    /// A command that nothing orders with the later one.
+    Command(Use),
+    /// A mapping that is in force when the later command runs.
+    Mapping(Mapping),
+}
+
+/// The accesses of pending commands to one object's bytes.
 #[derive(Default)]
-pub struct History(Vec<(CommandId, Access)>);
+pub struct History {
+    /// The oldest first. Some are of commands that have ended since.
+    accesses: Vec<(CommandId, Access)>,
+    /// The newest command that has had an access dropped for lack of room.
+    forgotten: Option<CommandId>,
+}
+
+fn pending<'a>(
+    accesses: &'a [(CommandId, Access)],
+    order: &'a Order,
+) -> impl DoubleEndedIterator<Item = Use> + 'a {
+    accesses.iter().filter_map(|&(id, access)| Some(Use { id, command: *order.info(id)?, access }))
+}
 
 impl History {
-    /// Those among the newest [`NEWEST`] accesses whose commands are still pending.
+    /// All that are remembered.
     pub fn pending<'a>(&'a self, order: &'a Order) -> impl DoubleEndedIterator<Item = Use> + 'a {
-        self.0[self.0.len().saturating_sub(NEWEST)..]
-            .iter()
-            .filter_map(|&(id, access)| Some(Use { id, command: *order.info(id)?, access }))
+        pending(&self.accesses, order)
     }
 
-    /// Those that may collide with an access of the planned command.
+    /// Only the newest of those. Finding none proves nothing.
+    pub fn newest<'a>(&'a self, order: &'a Order) -> impl DoubleEndedIterator<Item = Use> + 'a {
+        pending(&self.accesses[self.accesses.len().saturating_sub(NEWEST)..], order)
+    }
+
+    /// Whether a command that may not have ended has such an access.
+    pub fn has_pending(&self, order: &Order, is_such: impl Fn(&Access) -> bool) -> Answer {
+        if self.pending(order).any(|pending| is_such(&pending.access)) {
+            Answer::Yes
+        } else if self.is_complete(order) {
+            Answer::No
+        } else {
+            Answer::Unknown
+        }
+    }
+
+    /// Whether [`Self::pending`] has every command that may not have ended.
+    pub fn is_complete(&self, order: &Order) -> bool {
+        let oldest = order.pending().next().map(|(id, _)| id);
+        let has_dropped = oldest.zip(self.forgotten).is_some_and(|(oldest, last)| oldest <= last);
+        !has_dropped && !order.has_forgotten()
+    }
+
+    /// Those that certainly could run at the same time as an access of the planned command, where
+    /// either is a write.
     pub fn unordered<'a>(
         &'a self,
         access: &'a Access,
@@ -82,63 +123,31 @@ impl History {
         let collides = move |(id, earlier): &&(CommandId, Access)| {
             (earlier.is_write || access.is_write)
                 && earlier.region.overlaps(&access.region)
-                && !order.is_before(*id, plan)
+                && order.is_before(*id, plan) == Answer::No
         };
-        let colliding = self.0.iter().filter(collides).take(NEWEST);
+        let colliding = self.accesses.iter().filter(collides).take(NEWEST);
         colliding.filter_map(|&(id, access)| Some(Use { id, command: *order.info(id)?, access }))
     }
 
-    /// Adds an access of the planned command, which will have this id.
+    /// Adds an access of the planned command, which will have this id. Among the newest accesses, it
+    /// drops those whose commands have ended, and those that the new one stands for.
     #[inline]
     pub fn add(&mut self, id: CommandId, access: Access, plan: &Plan, order: &Order) {
-        let newest = self.0.len().saturating_sub(NEWEST)..self.0.len();
+        let newest = self.accesses.len().saturating_sub(NEWEST)..self.accesses.len();
         let mut kept = newest.start;
         for index in newest {
-            let (earlier_id, earlier) = &self.0[index];
-            let is_replaced = || access.stands_for(earlier) && order.is_before(*earlier_id, plan);
+            let (earlier_id, earlier) = &self.accesses[index];
+            let is_replaced =
+                || access.stands_for(earlier) && order.is_before(*earlier_id, plan) == Answer::Yes;
             if *earlier_id == id || (order.info(*earlier_id).is_some() && !is_replaced()) {
-                self.0.swap(kept, index);
+                self.accesses.swap(kept, index);
                 kept += 1;
             }
         }
-        self.0.truncate(kept);
+        self.accesses.truncate(kept);
         if kept == MOST_ACCESSES {
-            self.0.drain(..MOST_ACCESSES / 2);
+            self.forgotten = self.accesses.drain(..MOST_ACCESSES / 2).next_back().map(|(id, _)| id);
         }
-        self.0.push((id, access));
-    }
-}
-
-/// The conflicts that have been found.
-///
-/// A program can order two commands from the host: it holds one back with a user event, and sets that
-/// only when it has learnt of the other's end. So a conflict is not certain while either is held back.
-#[derive(Default)]
-pub struct Conflicts {
-    gated: Vec<Conflict>,
-    /// To be taken after each call.
-    pub certain: Vec<Conflict>,
-}
-
-impl Conflicts {
-    pub fn add(&mut self, conflict: Conflict, order: &Order) {
-        if !order.is_gated(conflict.earlier.id) && !order.is_gated(conflict.later.id) {
-            self.certain.push(conflict);
-            return;
-        }
-        if self.gated.len() == MOST_GATED {
-            self.gated.remove(0);
-        }
-        self.gated.push(conflict);
-    }
-
-    /// To be called when a user event has been set.
-    pub fn review(&mut self, order: &Order) {
-        for conflict in std::mem::take(&mut self.gated) {
-            if order.info(conflict.earlier.id).is_some() && order.info(conflict.later.id).is_some()
-            {
-                self.add(conflict, order);
-            }
-        }
+        self.accesses.push((id, access));
     }
 }

@@ -5,6 +5,7 @@
 //! - [`Objects`] follows each object from its creation to its last release.
 //! - [`State`] adds the arguments of kernels, mappings, and the [`order`] of commands, from which
 //!   it finds the commands that [conflict](hazards).
+//! - Where the model may not know, it gives an [`Answer`]: yes, no or unknown.
 //!
 //! The layer shows each call to the model twice: before the driver gets it, and afterwards.
 //!
@@ -19,20 +20,25 @@
 
 #![forbid(unsafe_code)]
 
+mod answer;
 pub mod api;
 mod call;
 mod call_effects;
 pub mod details;
 pub mod effect;
+pub mod finding;
 pub mod hazards;
+pub mod limits;
 mod memory;
 pub mod objects;
 pub mod order;
+pub mod program;
 mod region;
 pub mod rule;
 pub mod state;
 mod unwritten;
 
+pub use answer::Answer;
 pub use api::{AnyHandle, Pointer};
 pub use call::{Call, InfoQuery, Words};
 pub use effect::Effect;
@@ -40,7 +46,7 @@ pub use memory::{List, NoMemory, ProgramMemory};
 pub use objects::{ObjectId, Objects};
 pub use region::Region;
 pub use state::State;
-pub use unwritten::Unwritten;
+pub use unwritten::{Unwritten, ranges_within};
 
 /// The number of a place in the program from which it calls OpenCL: a stack of return addresses.
 /// Sites are numbered from 1, and the default stands for an unknown one.

@@ -13,7 +13,7 @@ pub trait ProgramMemory {
     #[inline]
     fn read<T: FromBytes + IntoBytes>(&self, from: Pointer) -> Option<T> {
         let mut value = T::new_zeroed();
-        self.read_bytes(from, value.as_mut_bytes()).then_some(value)
+        if self.read_bytes(from, value.as_mut_bytes()) { Some(value) } else { None }
     }
 
     /// A number of 4 or 8 bytes.
@@ -33,24 +33,27 @@ pub trait ProgramMemory {
     fn read_sizes(&self, from: Pointer, count: u32, rest: u64) -> Option<[u64; 3]> {
         let mut sizes = [rest as usize; 3];
         let wanted = sizes.get_mut(..count as usize)?.as_mut_bytes();
-        self.read_bytes(from, wanted).then(|| sizes.map(|size| size as u64))
+        if self.read_bytes(from, wanted) { Some(sizes.map(|size| size as u64)) } else { None }
     }
 
-    /// A C string without its NUL, cut after `most` bytes.
+    /// So many bytes, which may be many.
+    fn read_vec(&self, from: Pointer, length: u64) -> Option<Vec<u8>> {
+        let (mut bytes, length) = (Vec::new(), usize::try_from(length).ok()?);
+        bytes.try_reserve_exact(length).ok()?;
+        bytes.resize(length, 0);
+        if self.read_bytes(from, &mut bytes) { Some(bytes) } else { None }
+    }
+
+    /// A C string without its NUL, cut after `most` bytes. It is read byte by byte, since a program
+    /// under AddressSanitizer aborts if even one byte behind the NUL is touched.
     fn read_text(&self, from: Pointer, most: usize) -> Option<Vec<u8>> {
-        // No piece crosses the end of a page, since the next page may be unreadable.
-        const PIECE: u64 = 256;
         let mut text = Vec::new();
         while text.len() < most {
-            let (start, next) = (text.len(), from.offset(text.len() as u64));
-            text.resize(start + (PIECE - next.0 % PIECE) as usize, 0);
-            self.read_bytes(next, &mut text[start..]).then_some(())?;
-            if let Some(end) = text[start..].iter().position(|byte| *byte == 0) {
-                text.truncate(start + end);
-                break;
+            match self.read::<u8>(from.offset(text.len() as u64))? {
+                0 => break,
+                byte => text.push(byte),
             }
         }
-        text.truncate(most);
         Some(text)
     }
 

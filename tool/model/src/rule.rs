@@ -81,7 +81,6 @@ rules! {
     ReadOnlyWritten "read-only-written"
     UseWhileMapped "use-while-mapped"
     ReadMappingWritten "read-mapping-written"
-    UnmappedSvmWritten "unmapped-svm-written"
 
     // The order of commands.
     UnorderedCommands "unordered-commands"
@@ -106,12 +105,15 @@ rules! {
     NonFinite "non-finite"
 }
 
+/// Rules of earlier releases. A file of suppressions may still name them.
+pub const FORMER_RULES: &[&str] = &["unmapped-svm-written"];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// The fault is certain.
     #[default]
     Error,
-    /// It depends on what we cannot see, such as which bytes a kernel touches.
+    /// It depends on what we cannot see, such as which bytes a kernel touches, or on the driver.
     Warning,
 }

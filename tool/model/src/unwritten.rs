@@ -30,9 +30,13 @@ impl Unwritten {
 
     /// Those in this part, counted from its start.
     pub fn within(&self, part: Range<u64>) -> Vec<Range<u64>> {
-        let inside =
-            self.0.iter().map(|range| range.start.max(part.start)..range.end.min(part.end));
-        let inside = inside.filter(|range| !range.is_empty());
-        inside.map(|range| range.start - part.start..range.end - part.start).collect()
+        ranges_within(&self.0, part)
     }
+}
+
+/// What these ranges have in a part, counted from its start.
+pub fn ranges_within(ranges: &[Range<u64>], part: Range<u64>) -> Vec<Range<u64>> {
+    let inside = ranges.iter().map(|range| range.start.max(part.start)..range.end.min(part.end));
+    let inside = inside.filter(|range| !range.is_empty());
+    inside.map(|range| range.start - part.start..range.end - part.start).collect()
 }

@@ -14,6 +14,13 @@ pub struct Describer {
 }
 
 impl Describer {
+    /// The value of a kernel's argument, as a trace shows it.
+    pub fn argument(&self, bytes: &[u8]) -> String {
+        let mut text = Vec::new();
+        self.bytes(&mut text, bytes, false, true);
+        String::from_utf8_lossy(&text).into()
+    }
+
     /// For each name that the process has sent, in their order.
     pub fn add_kernel_name(&mut self, name: &str) {
         let quoted = quoted(name);

@@ -35,15 +35,22 @@ pub enum Selection {
     Numbers(Vec<u64>),
     /// 1, 2, 4, 16, 64 and so on.
     Sample,
+    /// Those, and the first with each of [`MOST_VARIANTS`] combinations of sizes and site.
+    Varied,
     Every,
 }
 
+pub const MOST_VARIANTS: usize = 16;
+
 impl Selection {
+    /// Whether a launch is taken for its number alone.
     #[inline]
     pub fn has(&self, number: u64) -> bool {
         match self {
             Self::Numbers(numbers) => numbers.contains(&number),
-            Self::Sample => number == 2 || (number.is_power_of_two() && number.ilog2() % 2 == 0),
+            Self::Sample | Self::Varied => {
+                number == 2 || (number.is_power_of_two() && number.ilog2() % 2 == 0)
+            }
             Self::Every => true,
         }
     }

@@ -10,6 +10,7 @@
 
 mod control;
 mod inbox;
+mod kernel_value;
 pub mod launches;
 mod notice;
 mod outbox;
@@ -21,7 +22,9 @@ mod values;
 
 pub use control::{Control, Gap};
 pub use inbox::{Inbox, Stream};
+pub use kernel_value::KernelValue;
 pub use notice::*;
+pub use ocl_loader_model::finding::{Finding, FindingKind};
 pub use outbox::Outbox;
 pub use profile::{Build, Launch, WorkSizes};
 pub use record::Record;

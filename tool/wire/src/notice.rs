@@ -2,7 +2,7 @@
 
 use crate::{Build, Launch};
 use ocl_loader_model::Site;
-use ocl_loader_model::rule::{Rule, Severity};
+use ocl_loader_model::finding::Finding;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
@@ -40,7 +40,7 @@ pub enum Notice {
     /// The finding with the next number, counted from 1. For a finding about a call, the thread's
     /// last `CallBegan` is that call.
     Finding(Box<Finding>),
-    /// A kernel may write to memory that has no guards around it.
+    /// A kernel may write to memory that has no guard.
     Unguarded {
         reason: Unguarded,
         created: Site,
@@ -66,33 +66,37 @@ pub enum Unguarded {
     HostPointer,
     Properties,
     SeveralDevices,
-    Front,
     TooLarge,
     TooMany,
     Refused,
-    Neighbour,
+    SubBuffer,
     Indirect,
-    ConcurrentUse,
-    Backlog,
+    HeldBack,
+    NotRead,
 }
 
 impl Unguarded {
     pub fn describe(self) -> &'static str {
         match self {
-            Self::Image => "an image has no room around it",
-            Self::HostPointer => "with CL_MEM_USE_HOST_PTR, the bytes around it are the program's",
+            Self::Image => "an image has no room behind it",
+            Self::HostPointer => "with CL_MEM_USE_HOST_PTR, the bytes behind it are the program's",
             Self::Properties => "it has properties or flags that leave no way to guard it",
-            Self::SeveralDevices => "its context has several devices, or only OpenCL 1.0",
-            Self::Front => "only its end has a guard, since one in front would upset this driver",
-            Self::TooLarge => "with guards it would be larger than the device allows",
+            Self::SeveralDevices => "its context has several devices",
+            Self::TooLarge => {
+                "a guard would take it past the device's limit for an allocation, or for a constant argument"
+            }
             Self::TooMany => "the guards of other memory had taken all the room that is set aside",
-            Self::Refused => "the driver refused its guards",
-            Self::Neighbour => "the bytes next to it are another argument of the same launch",
+            Self::Refused => "the driver refused its guard",
+            Self::SubBuffer => "the bytes behind a sub-buffer are those of its buffer",
             Self::Indirect => {
                 "a kernel may follow a pointer to it without having it as an argument"
             }
-            Self::ConcurrentUse => "other commands could write next to it at the same time",
-            Self::Backlog => "too many launches were waiting for the device",
+            Self::HeldBack => {
+                "its first launch was queued behind a command that waited for a user event"
+            }
+            Self::NotRead => {
+                "it was released, or the program ended, before the program had waited for all its kernels"
+            }
         }
     }
 }
@@ -109,62 +113,4 @@ pub enum Frame {
         function: String,
         line: u32,
     },
-}
-
-/// How a finding has come to light. Its [`Rule`] says what is wrong.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FindingKind {
-    FailedCall,
-    FailedCommand,
-    /// The driver has accepted a call that the specification forbids.
-    Portability,
-    UseAfterRelease,
-    DoubleRelease,
-    /// The driver has accepted the call, and memory is misused.
-    Memory,
-    /// The driver has accepted the call, and the result depends on timing.
-    Order,
-    /// By a look at the memory of a launch, or by running that again.
-    Replay,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Finding {
-    pub rule: Rule,
-    pub kind: FindingKind,
-    pub severity: Severity,
-    pub thread: u32,
-    pub status: i32,
-    pub site: Site,
-    pub kernel: Option<String>,
-    pub argument: Option<String>,
-    pub cause: Option<String>,
-    pub log: Option<String>,
-    /// Where the object that it is about was made, and released.
-    pub created: Option<Site>,
-    pub released: Option<Site>,
-    /// Further places, each with the words that lead up to it, such as "mapped at".
-    pub related: Vec<(String, Site)>,
-}
-
-impl Finding {
-    /// An error with no detail yet.
-    pub fn new(rule: Rule, kind: FindingKind, site: Site) -> Self {
-        Self {
-            rule,
-            kind,
-            severity: Severity::Error,
-            thread: 0,
-            status: 0,
-            site,
-            kernel: None,
-            argument: None,
-            cause: None,
-            log: None,
-            created: None,
-            released: None,
-            related: Vec::new(),
-        }
-    }
 }

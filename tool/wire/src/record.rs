@@ -6,7 +6,8 @@
 #![forbid(unsafe_code)]
 
 use crate::{Notice, Value, Values};
-use ocl_loader_model::api::Function;
+use ocl_loader_model::Site;
+use ocl_loader_model::api::{Function, Kind};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 /// Below this size, a transfer's time is nearly all overhead.
@@ -98,13 +99,8 @@ bodies! {
         end: u64,
     }
 
-    /// The program has sent bytes to a device that it had sent from there before.
-    RepeatedUpload {
-        bytes: u64,
-        site: u64,
-    }
-
-    /// The program has got its first reference to an object, or has given up its last.
+    /// The program has got an object, or has given it up. For `check` that means its own references.
+    /// For `profile` it means memory, which a sub-buffer or an image also holds.
     Held {
         bytes: u64,
         /// Where the object was made.
@@ -115,20 +111,16 @@ bodies! {
         change: i16,
     }
 
-    /// No command can be using this memory any more, which the program has given up.
-    Freed {
-        bytes: u64,
-        /// Where it was allocated.
-        site: u64,
-    }
-
-    /// A kernel has been enqueued, or the program has learnt that it has ended.
+    /// A kernel has been enqueued, or the program has learnt that it has ended. For a new launch, the
+    /// tail has three global and three local sizes, and a [`KernelValue`](crate::KernelValue) for each argument.
     InFlight {
         site: u32,
         /// Its `NameId`.
         kernel: u32,
         /// 1 or -1.
-        change: i64,
+        change: i32,
+        /// 1 if it runs on a CPU.
+        is_in_process: u32,
     }
 
     /// A thread has entered a call that waits for a device.
@@ -141,9 +133,11 @@ bodies! {
         /// The index of that command's function.
         awaited_function: u32,
         /// 1 if that command's queue has not been flushed.
-        is_unflushed: u16,
+        is_unflushed: u8,
         /// 1 if the wait may depend on a user event that has not been set.
-        is_gated: u16,
+        is_held_back: u8,
+        /// 1 if no other thread of the process has ever called OpenCL.
+        is_only_thread: u16,
     }
 
     /// That call has returned.
@@ -154,6 +148,13 @@ bodies! {
     /// A finding has happened again.
     Repeat {
         finding: u64,
+    }
+}
+
+impl Held {
+    #[inline]
+    pub fn new(kind: Kind, created: Site, bytes: u64, is_held: bool) -> Self {
+        Self { bytes, site: created.0, kind: kind as u16, change: if is_held { 1 } else { -1 } }
     }
 }
 

@@ -94,6 +94,15 @@ impl Encoder {
 pub struct Values<'a>(pub &'a [u64]);
 
 impl<'a> Values<'a> {
+    pub fn new(words: &'a [u64]) -> Self {
+        Self(words)
+    }
+
+    /// Those that have not been taken yet.
+    pub fn words(&self) -> &'a [u64] {
+        self.0
+    }
+
     #[inline]
     fn take(&mut self, count: usize) -> Option<&'a [u64]> {
         let (taken, rest) = self.0.split_at_checked(count)?;

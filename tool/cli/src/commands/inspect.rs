@@ -30,10 +30,24 @@ pub fn prepare(options: InspectOptions, prober: &Prober) -> Result<ocl_loader_se
 }
 
 pub fn check(options: CheckOptions, prober: &Prober) -> Result<i32> {
-    let CheckOptions { suppressions, write_suppressions, stops, report_every, deep, inspect } =
-        options;
+    let CheckOptions {
+        suppressions,
+        write_suppressions,
+        strict,
+        stops,
+        report_every,
+        deep,
+        inspect,
+    } = options;
     let (deep, every) = (launches::deep(deep, prober)?, report_every);
-    let own = report::CheckOptions { suppressions, write_suppressions, stops, every, deep };
+    let own = report::CheckOptions {
+        suppressions,
+        write_suppressions,
+        is_strict: strict,
+        stops,
+        every,
+        deep,
+    };
     report::check(prepare(inspect, prober)?, own)
 }
 

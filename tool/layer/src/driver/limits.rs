@@ -1,96 +1,17 @@
-//! What devices, kernels and images say of themselves, in a form that can be kept.
+//! Asks contexts, kernels and images what the model keeps of them.
 //!
 //! Nothing is asked that is newer than the device, since a driver may tell the program's callback
 //! of a query that fails.
 
-use super::{KernelParameter, Live};
-use crate::call::next;
+use super::{Live, next, quirks};
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::ImageFormat;
+use ocl_loader_model::limits::*;
 use std::ptr::null_mut;
-
-/// The major and the minor number.
-pub type Version = (u32, u32);
-
-/// Finds the version in a text such as "OpenCL C 1.2 PoCL" or "CL3.0".
-pub fn parse_version(text: &str) -> Option<Version> {
-    let (major, rest) = text.trim_start_matches(|c: char| !c.is_ascii_digit()).split_once('.')?;
-    let minor = rest.split(|c: char| !c.is_ascii_digit()).next()?;
-    Some((major.parse().ok()?, minor.parse().ok()?))
-}
-
-/// The version of OpenCL C that build options ask for.
-pub fn language_version(options: &str) -> Option<Version> {
-    let name = options.split_whitespace().rev().find_map(|word| word.strip_prefix("-cl-std=CL"))?;
-    name.starts_with(|c: char| c.is_ascii_digit()).then(|| parse_version(name))?
-}
-
-pub struct DeviceLimits {
-    pub handle: u64,
-    pub version: Version,
-    /// As on the PCI bus, if the vendor has a number there.
-    pub vendor: u32,
-    /// Those of the device, and of its platform.
-    pub extensions: String,
-    pub language_versions: Vec<Version>,
-    pub address_bits: u32,
-    pub largest_allocation: u64,
-    pub largest_constant_buffer: u64,
-    /// Of the start of a sub-buffer, in bytes.
-    pub alignment: u64,
-    pub largest_group: u64,
-    pub largest_group_sides: Vec<u64>,
-    pub local_memory: u64,
-    pub queue_flags: u64,
-    pub svm_capabilities: u64,
-    pub has_device_queues: bool,
-    pub has_native_kernels: bool,
-    pub has_pipes: bool,
-    pub has_il: bool,
-    /// `None` for a device without images.
-    pub images: Option<ImageLimits>,
-}
-
-/// All in pixels. A limit of 0 is one that the device is too old to tell.
-pub struct ImageLimits {
-    pub largest_2d: [u64; 2],
-    pub largest_3d: [u64; 3],
-    pub largest_of_buffer: u64,
-    pub largest_array: u64,
-    /// Of the rows of a 2D image that is made of a buffer. 0 if the device makes no such image.
-    pub pitch_alignment: u64,
-}
-
-pub struct KernelLimits {
-    pub argument_count: u32,
-    /// `None` if the driver has not kept them.
-    pub parameters: Option<Vec<KernelParameter>>,
-    pub devices: Vec<KernelOnDevice>,
-}
-
-pub struct KernelOnDevice {
-    pub device: u64,
-    pub largest_group: u64,
-    /// From `reqd_work_group_size`.
-    pub required_group: Option<[u64; 3]>,
-    /// Without that of its arguments.
-    pub local_memory: u64,
-    /// Whether the global size must be a multiple of the local size.
-    pub needs_uniform_groups: bool,
-}
-
-pub struct ImageLayout {
-    pub image_type: u32,
-    pub format: ImageFormat,
-    pub pixel_size: u64,
-    /// As transfers count them: an array's length follows its images' last side, and the rest are 1.
-    pub sides: [u64; 3],
-    pub has_mip_levels: bool,
-}
 
 /// Asks a device of this version for what came with the version `since`.
 fn since<T: Default>(version: Version, since: Version, ask: impl FnOnce() -> Option<T>) -> T {
-    (version >= since).then(ask).flatten().unwrap_or_default()
+    if version >= since { ask().unwrap_or_default() } else { T::default() }
 }
 
 impl Live<'_, cl_device_id> {
@@ -98,7 +19,7 @@ impl Live<'_, cl_device_id> {
         parse_version(&self.version_text()?)
     }
 
-    pub fn platform_version(self) -> Option<Version> {
+    fn platform_version(self) -> Option<Version> {
         parse_version(&self.platform()?.version_text()?)
     }
 
@@ -107,7 +28,7 @@ impl Live<'_, cl_device_id> {
         version.0 == 2 || since(version, (3, 0), || ask(self)) != 0
     }
 
-    pub fn limits(self) -> Option<DeviceLimits> {
+    fn limits(self) -> Option<DeviceLimits> {
         const CL_EXEC_NATIVE_KERNEL: u64 = 1 << 1;
         let version = self.version()?;
         let extensions = [self.extensions(), self.platform().and_then(|all| all.extensions())];
@@ -120,7 +41,9 @@ impl Live<'_, cl_device_id> {
             handle: self.0.address(),
             version,
             language_versions: older.chain([named]).chain(listed).collect(),
-            vendor: self.vendor().unwrap_or(0),
+            is_cpu: self.kind()? & CL_DEVICE_TYPE_CPU != 0,
+            quirks: quirks::of_vendor(self.vendor().unwrap_or(0)),
+            global_memory: self.global_memory()?,
             address_bits: self.address_bits()?,
             largest_allocation: self.largest_allocation()?,
             largest_constant_buffer: self.largest_constant_buffer()?,
@@ -132,6 +55,7 @@ impl Live<'_, cl_device_id> {
             svm_capabilities: since(version, (2, 0), || self.svm_capabilities()),
             has_device_queues: since(version, (2, 0), || self.device_queue_flags()) != 0,
             has_native_kernels: self.execution_capabilities()? & CL_EXEC_NATIVE_KERNEL != 0,
+            has_non_uniform_groups: self.has_optional(version, Self::non_uniform_group_support),
             has_pipes: self.has_optional(version, Self::pipe_support),
             has_il: extensions.contains("cl_khr_il_program")
                 || !since(version, (2, 1), || self.il_versions()).is_empty(),
@@ -154,34 +78,22 @@ impl Live<'_, cl_device_id> {
             ],
             largest_of_buffer: since(version, (1, 2), || self.widest_buffer_image()),
             largest_array: since(version, (1, 2), || self.longest_image_array()),
-            pitch_alignment: has_pitch
-                .then(|| self.pitch_alignment())
-                .flatten()
-                .unwrap_or(0)
-                .into(),
+            pitch_alignment: if has_pitch { self.pitch_alignment().unwrap_or(0).into() } else { 0 },
         })
     }
 }
 
 impl Live<'_, cl_kernel> {
     /// To be asked before any argument is set, since local ones count in the driver's answer.
-    pub fn limits(self, is_from_source: bool) -> Option<KernelLimits> {
-        const CL_BUILD_SUCCESS: cl_int = 0;
-        let program = self.program()?;
-        let devices = program.devices();
+    pub fn limits(self) -> Option<KernelLimits> {
+        let devices = self.program()?.built_devices();
         let on_device = |device: &Live<cl_device_id>| {
-            (program.build_status(*device)? == CL_BUILD_SUCCESS).then_some(())?;
-            let options = program.build_options(*device).unwrap_or_default();
-            let is_old_language = language_version(&options).is_none_or(|version| version < (2, 0));
             let required = <[u64; 3]>::try_from(self.required_group(*device)).ok();
             Some(KernelOnDevice {
                 device: device.0.address(),
                 largest_group: self.largest_group(*device)?,
                 required_group: required.filter(|sides| !sides.contains(&0)),
                 local_memory: self.local_memory(*device)?,
-                needs_uniform_groups: (is_from_source && is_old_language)
-                    || options.contains("-cl-uniform-work-group-size")
-                    || !device.has_optional(device.version()?, Live::non_uniform_group_support),
             })
         };
         Some(KernelLimits {
@@ -216,6 +128,14 @@ impl Live<'_, cl_mem> {
 }
 
 impl Live<'_, cl_context> {
+    pub fn limits(self) -> ContextLimits {
+        let devices = self.devices();
+        ContextLimits {
+            platform_version: devices.first().and_then(|device| device.platform_version()),
+            devices: devices.into_iter().filter_map(Live::<cl_device_id>::limits).collect(),
+        }
+    }
+
     /// Those of images with these flags. Flags that are not about kernels' access do not count.
     pub fn image_formats(self, flags: u64, image_type: u32) -> Option<Vec<ImageFormat>> {
         let access = flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
@@ -229,7 +149,7 @@ impl Live<'_, cl_context> {
                     self.0, access, image_type, length, list, &mut count,
                 )
             };
-            (status == CL_SUCCESS).then_some(count as usize)
+            if status == CL_SUCCESS { Some(count as usize) } else { None }
         };
         let mut formats = vec![[0; 2]; ask(&mut [])?];
         ask(&mut formats)?;

@@ -1,99 +1,159 @@
-//! The layer's own calls to the driver, typed so that safe code cannot make a bad one.
+//! Calls into the driver, typed so that safe code cannot make a bad one.
 //!
-//! A [`Live`] object is one that certainly exists, and is all that can be asked about. An [`Owned`]
-//! object carries a reference of ours. Neither is to be used while the layer's lock is held.
+//! A driver may call the program back from any function, and that callback may call OpenCL. So the
+//! layer must never call the driver while it holds its lock. The compiler sees to that: each call
+//! needs a borrow of the thread's [`Driver`], and taking the lock needs that exclusively.
+//!
+//! | Type | Is | Can be kept under the lock |
+//! | --- | --- | --- |
+//! | [`Live`] | An object that certainly exists, and can be asked about | no |
+//! | [`Owned`] | A reference of ours, which is released when it is dropped | no |
+//! | [`Kept`] | A reference of ours that is put aside. Dropping it only leaks it | yes |
+//! | [`Unowned`] | An object that someone else keeps alive | yes |
 
-mod blocks;
-mod buffers;
+mod invoke;
 mod limits;
 mod private_build;
 mod queries;
-mod snapshot;
-mod staging;
+mod quirks;
 mod transfers;
 
-pub use blocks::{Block, UnifiedFunctions};
-pub use buffers::{HostPages, PrivateQueue};
-pub use limits::*;
-pub use private_build::{KernelParameter, digest};
-pub use snapshot::{Bounce, Piece, Recorder};
-pub use staging::Staging;
-pub use transfers::{Reading, Store};
+pub use invoke::{from_word, to_word};
+pub use private_build::{end_private_builds_at_exit, forget_private_builds};
+pub use transfers::{BlockCopy, Piece};
 
-use crate::call::{Intercepted, next};
-use crate::process;
 use ocl_loader_model::api::*;
-use ocl_loader_model::effect::Creation;
-use ocl_loader_model::objects::Fact;
-use ocl_loader_model::{Effect, ObjectId};
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
-/// An object that exists for at least the lifetime `'a`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Live<'a, H>(H, PhantomData<&'a ()>);
+/// The functions of the next layer, or of the loader.
+static NEXT: OnceLock<Table> = OnceLock::new();
 
-impl<H: TypedHandle> Live<'_, H> {
+/// False if there is a table already.
+pub fn set_next(table: Table) -> bool {
+    NEXT.set(table).is_ok()
+}
+
+/// Where a call of a function with this slot goes.
+#[inline]
+pub fn target(slot: Slot) -> Option<FunctionPointer> {
+    next()[slot]
+}
+
+#[inline]
+fn next() -> &'static Table {
+    NEXT.get().expect("hooks are handed out only after the table is set")
+}
+
+/// The right to call the driver.
+pub struct Driver(PhantomData<*const ()>);
+
+impl Driver {
     /// # Safety
-    /// The object exists for the whole lifetime.
+    /// Only for a function that the program, the driver or the C library has just called.
     #[inline]
-    pub unsafe fn new(handle: H) -> Self {
-        Self(handle, PhantomData)
+    pub unsafe fn new() -> Self {
+        Self(PhantomData)
     }
 
+    /// # Safety
+    /// The object exists for as long as the result is used.
+    #[inline]
+    pub unsafe fn assume_live<H: TypedHandle>(&self, handle: H) -> Live<'_, H> {
+        Live(handle, PhantomData)
+    }
+
+    /// # Safety
+    /// The handle is NULL, or carries a reference that nobody else will give up.
+    #[inline]
+    pub unsafe fn adopt<H: Counted>(&self, handle: H) -> Option<Owned<'_, H>> {
+        // SAFETY: the caller's promise.
+        unsafe { Owned::new(handle) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Live<'a, H>(H, PhantomData<&'a Driver>);
+
+impl<H: TypedHandle> Live<'_, H> {
     #[inline]
     pub fn handle(self) -> H {
         self.0
     }
 }
 
-impl Intercepted {
-    /// One of the objects that this call was given or has made, if it certainly exists: the driver
-    /// has just accepted it, or else the model knows that it is held.
+impl<'a, H: Counted> Live<'a, H> {
     #[inline]
-    pub fn live<H: TypedHandle>(&self, handle: H) -> Option<Live<'_, H>> {
-        let (wanted, mut is_in_call) = (AnyHandle::from(handle), false);
-        self.each_input(&self.memory, |_, given| is_in_call |= given == wanted);
-        is_in_call |= self.returned_handle() == Some(wanted);
-        let is_accepted = self.is_accepted() && !matches!(self.effect, Effect::Release(_));
-        let is_held = || process::with(|process| process.state.objects.find_held(wanted).is_some());
-        // SAFETY: a program keeps the objects of a call until that returns.
-        (is_in_call && (is_accepted || is_held()?)).then(|| unsafe { Live::new(handle) })
+    pub fn retain(self) -> Option<Owned<'a, H>> {
+        // SAFETY: a live object, and then the reference that we have just got.
+        unsafe { if self.0.retain() == CL_SUCCESS { Owned::new(self.0) } else { None } }
     }
+}
 
-    /// The first argument of this type, likewise.
-    pub fn live_argument<H: TypedHandle>(&self) -> Option<Live<'_, H>> {
-        self.live(self.first()?)
-    }
+pub struct Owned<'a, H: Counted>(H, PhantomData<&'a Driver>);
 
-    /// Visits the objects of this type that the call has made.
-    pub fn each_made<'a, H: TypedHandle>(&'a self, mut visit: impl FnMut(Live<'a, H>)) {
-        if self.effect.creates() && self.is_accepted() {
-            self.each_output(&self.memory, |made| {
-                if made.kind == H::KIND {
-                    // SAFETY: the program has not got it yet, so it cannot have released it.
-                    visit(unsafe { Live::new(H::from_address(made.address)) })
-                }
-            });
-        }
-    }
-
-    /// What the model must be told of the objects that the call has made.
+impl<H: Counted> Owned<'_, H> {
+    /// # Safety
+    /// As for [`Driver::adopt`]. The lifetime is that of a borrow of the driver.
     #[inline]
-    pub fn facts(&self) -> Vec<Fact> {
-        let mut facts = Vec::new();
-        match self.effect {
-            Effect::Create(Creation::Kernels) => self.each_made(|kernel: Live<cl_kernel>| {
-                facts.extend(kernel.name().map(|name| Fact::KernelName(kernel.handle(), name)))
-            }),
-            Effect::Create(creation @ (Creation::Image { .. } | Creation::Plain)) => self
-                .each_made(|memory: Live<cl_mem>| {
-                    let is_image = matches!(creation, Creation::Image { .. });
-                    let pixel_size = is_image.then(|| memory.pixel_size()).flatten().unwrap_or(0);
-                    facts.extend(memory.size().map(|bytes| Fact::MemorySize { bytes, pixel_size }))
-                }),
-            _ => {}
-        }
-        facts
+    unsafe fn new(handle: H) -> Option<Self> {
+        if handle.address() == 0 { None } else { Some(Self(handle, PhantomData)) }
+    }
+
+    #[inline]
+    pub fn live(&self) -> Live<'_, H> {
+        Live(self.0, PhantomData)
+    }
+
+    #[inline]
+    pub fn keep(self) -> Kept<H> {
+        Kept(std::mem::ManuallyDrop::new(self).0)
+    }
+}
+
+impl<H: Counted> Drop for Owned<'_, H> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the reference is ours.
+        unsafe { self.0.release() }
+    }
+}
+
+#[must_use = "a reference that is dropped is never released"]
+pub struct Kept<H>(H);
+
+impl<H: Counted> Kept<H> {
+    #[inline]
+    pub fn handle(&self) -> H {
+        self.0
+    }
+
+    #[inline]
+    pub fn live<'a>(&'a self, _: &'a Driver) -> Live<'a, H> {
+        Live(self.0, PhantomData)
+    }
+
+    #[inline]
+    pub fn release(self, _: &Driver) {
+        // SAFETY: the reference is ours.
+        unsafe { self.0.release() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Unowned<H>(H);
+
+impl<H: TypedHandle> Unowned<H> {
+    /// # Safety
+    /// The object exists for as long as this and its copies are used.
+    #[inline]
+    pub unsafe fn new(handle: H) -> Self {
+        Self(handle)
+    }
+
+    #[inline]
+    pub fn live(self, _: &Driver) -> Live<'_, H> {
+        Live(self.0, PhantomData)
     }
 }
 
@@ -126,56 +186,9 @@ macro_rules! counted {
 }
 
 counted! {
-    cl_context clRetainContext clReleaseContext
     cl_event clRetainEvent clReleaseEvent
     cl_kernel clRetainKernel clReleaseKernel
     cl_mem clRetainMemObject clReleaseMemObject
     cl_program clRetainProgram clReleaseProgram
-    cl_sampler clRetainSampler clReleaseSampler
     cl_command_queue clRetainCommandQueue clReleaseCommandQueue
-}
-
-/// A reference of the layer's own.
-pub struct Owned<H: Counted>(H);
-
-impl<H: Counted> Owned<H> {
-    /// # Safety
-    /// The handle is NULL, or carries a reference that nobody else will give up.
-    #[inline]
-    pub unsafe fn new(handle: H) -> Option<Self> {
-        (handle.address() != 0).then(|| Self(handle))
-    }
-
-    #[inline]
-    pub fn retain(object: Live<H>) -> Option<Self> {
-        // SAFETY: a live object.
-        (unsafe { object.0.retain() } == CL_SUCCESS).then(|| Self(object.0))
-    }
-
-    /// An object that is no argument of the current call, if the program still holds it.
-    ///
-    /// Only the lock keeps another thread from releasing it meanwhile, so this is the one call to the
-    /// driver that is made under the lock. A retain neither blocks nor calls back.
-    pub fn retain_tracked(id: ObjectId) -> Option<Self> {
-        process::with(|process| {
-            let object = process.state.objects.get(id).filter(|object| object.is_held())?;
-            let handle =
-                (object.handle.kind == H::KIND).then(|| H::from_address(object.handle.address))?;
-            // SAFETY: the model counts a release before the driver gets it.
-            Self::retain(unsafe { Live::new(handle) })
-        })?
-    }
-
-    #[inline]
-    pub fn live(&self) -> Live<'_, H> {
-        Live(self.0, PhantomData)
-    }
-}
-
-impl<H: Counted> Drop for Owned<H> {
-    #[inline]
-    fn drop(&mut self) {
-        // SAFETY: the reference is ours.
-        unsafe { self.0.release() }
-    }
 }

@@ -1,8 +1,8 @@
 //! Each query that the layer makes, with the function that takes it and the type of its answer.
 
-use super::Live;
-use crate::call::{Intercepted, next};
+use super::{Driver, Live, next};
 use ocl_loader_model::api::*;
+use ocl_loader_model::limits::Version;
 use std::ffi::CString;
 use std::ptr::null_mut;
 use zerocopy::{FromBytes, IntoBytes};
@@ -31,7 +31,10 @@ fn sizes(ask: impl Ask) -> Vec<u64> {
 }
 
 fn text(ask: impl Ask) -> Option<String> {
-    let bytes = Some(list::<u8>(ask)).filter(|bytes| !bytes.is_empty())?;
+    let bytes = list::<u8>(ask);
+    if bytes.is_empty() {
+        return None;
+    }
     Some(String::from_utf8_lossy(&bytes).trim_end_matches('\0').into())
 }
 
@@ -59,7 +62,7 @@ macro_rules! queries {
                 let (mut size, value) = (0, if room.is_empty() { null_mut() } else { room.as_mut_ptr().cast() });
                 // SAFETY: live objects, a query of this function, and the room that is stated.
                 let status = unsafe { next().$function(self.0, $($value,)? $query, room.len(), value, &mut size) };
-                (status == CL_SUCCESS).then_some(size)
+                if status == CL_SUCCESS { Some(size) } else { None }
             })
         }
     };
@@ -79,6 +82,7 @@ queries! {
     cl_device_id, clGetDeviceInfo() {
         driver_version: CL_DRIVER_VERSION => text -> Option<String>;
         name: CL_DEVICE_NAME => text -> Option<String>;
+        global_memory: CL_DEVICE_GLOBAL_MEM_SIZE => plain -> Option<u64>;
         largest_allocation: CL_DEVICE_MAX_MEM_ALLOC_SIZE => plain -> Option<u64>;
         alignment_in_bits: CL_DEVICE_MEM_BASE_ADDR_ALIGN => plain -> Option<u32>;
         largest_group: CL_DEVICE_MAX_WORK_GROUP_SIZE => size -> Option<u64>;
@@ -112,7 +116,6 @@ queries! {
         extensions_with_version: CL_DEVICE_EXTENSIONS_WITH_VERSION => list -> Vec<NameAndVersion>;
     }
     cl_context, clGetContextInfo() {
-        reference_count: CL_CONTEXT_REFERENCE_COUNT => plain -> Option<u32>;
         devices: CL_CONTEXT_DEVICES => objects -> Vec<Live<'a, cl_device_id>>;
     }
     cl_command_queue, clGetCommandQueueInfo() {
@@ -121,9 +124,6 @@ queries! {
     }
     cl_mem, clGetMemObjectInfo() {
         object_type: CL_MEM_TYPE => plain -> Option<u32>;
-        reference_count: CL_MEM_REFERENCE_COUNT => plain -> Option<u32>;
-        map_count: CL_MEM_MAP_COUNT => plain -> Option<u32>;
-        parent: CL_MEM_ASSOCIATED_MEMOBJECT => object -> Option<Live<'a, cl_mem>>;
         size: CL_MEM_SIZE => size -> Option<u64>;
         flags: CL_MEM_FLAGS => plain -> Option<u64>;
     }
@@ -139,12 +139,10 @@ queries! {
     cl_program, clGetProgramInfo() {
         context: CL_PROGRAM_CONTEXT => object -> Option<Live<'a, cl_context>>;
         devices: CL_PROGRAM_DEVICES => objects -> Vec<Live<'a, cl_device_id>>;
-        source: CL_PROGRAM_SOURCE => list -> Vec<u8>;
         binary_sizes: CL_PROGRAM_BINARY_SIZES => sizes -> Vec<u64>;
         kernel_names: CL_PROGRAM_KERNEL_NAMES => text -> Option<String>;
     }
     cl_program, clGetProgramBuildInfo(device: Live<cl_device_id> => device.0) {
-        build_options: CL_PROGRAM_BUILD_OPTIONS => text -> Option<String>;
         build_status: CL_PROGRAM_BUILD_STATUS => plain -> Option<cl_int>;
         build_log: CL_PROGRAM_BUILD_LOG => text -> Option<String>;
     }
@@ -166,7 +164,7 @@ queries! {
         local_memory: CL_KERNEL_LOCAL_MEM_SIZE => plain -> Option<u64>;
     }
     cl_event, clGetEventInfo() {
-        queue_address: CL_EVENT_COMMAND_QUEUE => size -> Option<u64>;
+        context: CL_EVENT_CONTEXT => object -> Option<Live<'a, cl_context>>;
         status: CL_EVENT_COMMAND_EXECUTION_STATUS => plain -> Option<cl_int>;
     }
     cl_event, clGetEventProfilingInfo() {
@@ -185,9 +183,27 @@ pub struct NameAndVersion {
     name: [u8; 64],
 }
 
+impl<'a> Live<'a, cl_program> {
+    /// Those of its devices for which its build has succeeded.
+    pub fn built_devices(self) -> Vec<Live<'a, cl_device_id>> {
+        const CL_BUILD_SUCCESS: cl_int = 0;
+        let mut devices = self.devices();
+        devices.retain(|device| self.build_status(*device) == Some(CL_BUILD_SUCCESS));
+        devices
+    }
+
+    /// The logs of all its devices, as one. `None` if they are empty.
+    pub fn build_logs(self) -> Option<String> {
+        let mut logs =
+            Vec::from_iter(self.devices().into_iter().filter_map(|it| self.build_log(it)));
+        logs.dedup();
+        Some(logs.join("\n").trim().to_owned()).filter(|log| !log.is_empty())
+    }
+}
+
 impl Live<'_, cl_device_id> {
     /// Those of OpenCL C. A `cl_version` has 10 bits for each of its first two numbers.
-    pub fn language_versions(self) -> Vec<super::Version> {
+    pub fn language_versions(self) -> Vec<Version> {
         self.languages()
             .iter()
             .map(|one| (one.version >> 22, (one.version >> 12) & 0x3FF))
@@ -203,7 +219,7 @@ impl Live<'_, cl_device_id> {
 }
 
 /// The handles of a `clGet*IDs` function. Platforms and their devices never go away.
-fn listed<H: TypedHandle>(ask: impl Fn(u32, *mut H, *mut u32) -> cl_int) -> Vec<Live<'static, H>> {
+fn listed<'a, H: TypedHandle>(ask: impl Fn(u32, *mut H, *mut u32) -> cl_int) -> Vec<Live<'a, H>> {
     let mut count = 0;
     ask(0, null_mut(), &mut count);
     let mut handles = vec![H::from_address(0); count as usize];
@@ -214,15 +230,15 @@ fn listed<H: TypedHandle>(ask: impl Fn(u32, *mut H, *mut u32) -> cl_int) -> Vec<
     handles.map(|handle| Live(handle, std::marker::PhantomData)).collect()
 }
 
-impl Intercepted {
-    pub fn platforms(&self) -> Vec<Live<'static, cl_platform_id>> {
+impl Driver {
+    pub fn platforms(&self) -> Vec<Live<'_, cl_platform_id>> {
         // SAFETY: the room that is stated.
         listed(|room, list, count| unsafe { next().clGetPlatformIDs(room, list, count) })
     }
 }
 
-impl Live<'_, cl_platform_id> {
-    pub fn devices(self) -> Vec<Live<'static, cl_device_id>> {
+impl<'a> Live<'a, cl_platform_id> {
+    pub fn devices(self) -> Vec<Live<'a, cl_device_id>> {
         // SAFETY: a live platform, and the room that is stated.
         listed(|room, list, count| unsafe {
             next().clGetDeviceIDs(self.0, CL_DEVICE_TYPE_ALL, room, list, count)

@@ -8,11 +8,9 @@ mod python;
 
 pub use python::find_interpreter;
 
-use crate::process;
-use crate::thread::frame_address;
 use native::{Start, Walk, Walks};
 use ocl_loader_model::Site;
-use ocl_loader_wire::Notice;
+use ocl_loader_wire::{Frame, Notice, Outbox};
 use rustc_hash::FxHashMap;
 
 /// Of each part of a stack, only so many frames count, from the call outwards.
@@ -32,43 +30,63 @@ pub struct Sites {
     python: python::Reader,
 }
 
-/// The number of the site, which the tool has been told.
-#[inline(never)]
-pub fn here() -> Site {
-    let depth = frame_address();
-    let seen = process::with(|process| {
-        let sites = &mut process.sites;
-        let python = sites.python.fingerprint();
-        // SAFETY: the depth is that of a frame which is still running.
-        let native = unsafe { sites.walks.recognise(Start { depth, is_python: python.is_some() }) };
-        let known = native.and_then(|native| sites.numbers.get(&Fingerprint { native, python }));
-        known.copied().ok_or(python)
-    });
-    let site = seen.and_then(|seen| seen.map_or_else(|python| learn(depth, python), Some));
-    // This must not become a tail call, since the places of return addresses count from this frame.
-    std::hint::black_box(site).unwrap_or_default()
+/// A stack that [`Sites::recognise`] has not met yet.
+pub struct Unknown {
+    start: Start,
+    python: Option<u64>,
 }
 
-#[cold]
-#[inline(never)]
-fn learn(depth: usize, python: Option<u64>) -> Option<Site> {
-    // Unwinding and describing take the dynamic linker's lock, so they happen outside ours.
-    let walk = Walk::new(Start { depth, is_python: python.is_some() });
-    let fingerprint = Fingerprint { native: walk.fingerprint(), python };
-    let known = process::with(|process| {
-        process.sites.walks.remember(&walk);
-        process.sites.numbers.get(&fingerprint).copied()
-    })?;
-    known.or_else(|| {
-        let mut frames = walk.describe();
-        process::with(|process| {
-            let Sites { numbers, python, .. } = &mut process.sites;
-            let next = Site(numbers.len() as u32 + 1);
-            *numbers.entry(fingerprint).or_insert_with(|| {
-                frames.extend(python.describe());
-                process.outbox.notice(&Notice::Site(frames));
-                next
-            })
+/// The same once it is unwound.
+pub struct Unwound {
+    walk: Walk,
+    python: Option<u64>,
+}
+
+impl Unknown {
+    /// This takes the dynamic linker's lock, so it must not run under the layer's.
+    #[cold]
+    pub fn unwind(self) -> Unwound {
+        Unwound { walk: Walk::new(self.start), python: self.python }
+    }
+}
+
+impl Unwound {
+    /// This must not run under the layer's lock either.
+    pub fn describe(&self) -> Vec<Frame> {
+        self.walk.describe()
+    }
+
+    fn fingerprint(&self) -> Fingerprint {
+        Fingerprint { native: self.walk.fingerprint(), python: self.python }
+    }
+}
+
+impl Sites {
+    /// # Safety
+    /// `frame` is a place in a running frame of this thread, and always in that of the same function.
+    #[inline]
+    pub unsafe fn recognise(&mut self, frame: usize) -> Result<Site, Unknown> {
+        let python = self.python.fingerprint();
+        let start = Start { depth: frame, is_python: python.is_some() };
+        // SAFETY: the caller's promise.
+        let native = unsafe { self.walks.recognise(start) };
+        let known = native.and_then(|native| self.numbers.get(&Fingerprint { native, python }));
+        known.copied().ok_or(Unknown { start, python })
+    }
+
+    /// Makes the stack quick to recognise. Gives its site, if that was reached at another depth before.
+    pub fn remember(&mut self, unwound: &Unwound) -> Option<Site> {
+        self.walks.remember(&unwound.walk);
+        self.numbers.get(&unwound.fingerprint()).copied()
+    }
+
+    /// Numbers a new site, and describes it to the tool.
+    pub fn add(&mut self, unwound: &Unwound, mut frames: Vec<Frame>, outbox: &mut Outbox) -> Site {
+        let next = Site(self.numbers.len() as u32 + 1);
+        *self.numbers.entry(unwound.fingerprint()).or_insert_with(|| {
+            frames.extend(self.python.describe());
+            outbox.notice(&Notice::Site(frames));
+            next
         })
-    })
+    }
 }

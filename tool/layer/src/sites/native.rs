@@ -1,7 +1,7 @@
 //! The return addresses on the calling thread's stack.
 //!
 //! Unwinding is slow. So each walk notes where on the stack it has found the return addresses, and a
-//! later call from the same depth only looks whether they are still there.
+//! later call from the same depth only tests whether they are still there.
 
 use super::{MOST_FRAMES, python};
 use ocl_loader_model::api::POINTER_SIZE;

@@ -3,16 +3,25 @@
 use crate::Site;
 use crate::api::{AnyHandle, Kind};
 use crate::details::{Details, Kernel, Memory, NameId};
+use crate::limits::ContextLimits;
+use crate::program::Build;
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 mod calls;
+mod creation;
+mod misuse;
+mod programs;
 
-pub use calls::{Fact, Misuse, Releases, Via};
+pub use calls::Provisional;
+pub use creation::Fact;
+pub use misuse::{Misuse, Via};
 
-/// So many released objects of each kind are remembered.
+/// So many released objects of each kind are remembered. A program keeps its source.
 const REMEMBERED: usize = 1 << 15;
+const REMEMBERED_PROGRAMS: usize = 1 << 9;
 
 slotmap::new_key_type! {
     /// One object. Unlike its handle, this is never given to another.
@@ -48,6 +57,12 @@ impl Tracked {
         self.references > 0 || self.holds > 0
     }
 
+    /// Whether the program itself has a reference to it.
+    #[inline]
+    pub fn is_referenced(&self) -> bool {
+        self.references > 0
+    }
+
     /// Whether the program certainly must not use it.
     #[inline]
     pub fn is_gone(&self) -> bool {
@@ -59,9 +74,9 @@ impl Tracked {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Change {
     /// The program has got its first reference to an object, or has given up its last.
-    Held { id: ObjectId, kind: Kind, site: Site, bytes: u64, is_held: bool },
-    /// Neither the program nor another object holds this memory any more.
-    MemoryGone(ObjectId),
+    Referenced { kind: Kind, site: Site, bytes: u64, is_referenced: bool },
+    /// An object with memory of its own is new, or else nothing holds it any more.
+    Allocated { id: ObjectId, kind: Kind, site: Site, bytes: u64, is_allocated: bool },
     /// The name with the next [`NameId`].
     KernelName(String),
 }
@@ -76,6 +91,8 @@ pub struct Objects {
     /// By kind, the oldest first.
     released: [VecDeque<ObjectId>; Kind::COUNT],
     counts: [u64; Kind::COUNT],
+    /// The builds whose binaries the program has asked for, by the hashes of those.
+    exported: FxHashMap<u64, Arc<Build>>,
     names: Vec<String>,
     name_ids: FxHashMap<String, NameId>,
     /// To be taken after each call.
@@ -100,7 +117,18 @@ impl Objects {
     #[inline]
     pub fn find(&self, handle: impl Into<AnyHandle>) -> Option<ObjectId> {
         let id = *self.by_handle.get(&handle.into())?;
-        (!self.has_unseen_functions || self.all[id].is_held()).then_some(id)
+        if self.has_unseen_functions && !self.all[id].is_held() { None } else { Some(id) }
+    }
+
+    #[inline]
+    pub fn is_held(&self, id: ObjectId) -> bool {
+        self.get(id).is_some_and(Tracked::is_held)
+    }
+
+    /// How many objects of this kind the process has had.
+    #[inline]
+    pub fn count(&self, kind: Kind) -> u64 {
+        self.counts[kind as usize]
     }
 
     #[inline]
@@ -123,48 +151,20 @@ impl Objects {
     #[inline]
     pub fn block_at(&self, address: u64) -> Option<ObjectId> {
         let (_, id) = self.blocks.range(..=address).next_back()?;
-        (address < self.memory(*id)?.region.end()).then_some(*id)
+        if address < self.memory(*id)?.region.end() { Some(*id) } else { None }
     }
 
-    /// [`Self::block_at`], or else the block whose margin has this address. A program may well point just past
-    /// a block, or just before it.
+    /// The same for a kernel's argument, which may also point just past a block.
     #[inline]
-    pub fn block_near(&self, address: u64) -> Option<ObjectId> {
-        let is_near = |id: &ObjectId| {
-            let block = self.memory(*id).filter(|_| self.all[*id].is_held());
-            block.is_some_and(|Memory { region, margin, .. }| {
-                (region.start - margin..region.end() + margin).contains(&address)
-            })
-        };
-        let inside = self.block_at(address);
-        inside.filter(|id| self.all[*id].is_held()).or_else(|| {
-            let sides =
-                [self.blocks.range(..address).next_back(), self.blocks.range(address..).next()];
-            sides.into_iter().flatten().map(|(_, id)| *id).find(is_near).or(inside)
-        })
-    }
-
-    /// Tells that a block lies inside a larger allocation. Freed blocks that lay there are forgotten.
-    pub fn set_margin(&mut self, id: ObjectId, margin: u64) -> Option<()> {
-        let block = self.details_mut(id)?.memory_mut().filter(|memory| memory.sharing.is_some())?;
-        block.margin = margin;
-        let allocation = block.region.start - margin..block.region.end() + margin;
-        let start = block.region.start;
-        self.place_block(id, start, allocation);
-        Some(())
-    }
-
-    /// Enters a block at `start`, in place of the freed ones that began inside its allocation.
-    fn place_block(&mut self, id: ObjectId, start: u64, allocation: std::ops::Range<u64>) {
-        for inside in Vec::from_iter(self.blocks.range(allocation).map(|(inside, _)| *inside)) {
-            self.blocks.remove(&inside);
-        }
-        self.blocks.insert(start, id);
+    pub fn block_at_or_ending(&self, address: u64) -> Option<ObjectId> {
+        let candidates = [self.block_at(address), self.block_at(address.wrapping_sub(1))];
+        let held = candidates.into_iter().flatten().find(|id| self.is_held(*id));
+        held.or(candidates[0])
     }
 
     /// The blocks that have not been freed, in the order of their addresses.
     pub fn held_blocks(&self) -> impl Iterator<Item = ObjectId> {
-        self.blocks.values().copied().filter(|id| self.get(*id).is_some_and(Tracked::is_held))
+        self.blocks.values().copied().filter(|id| self.is_held(*id))
     }
 
     #[inline]
@@ -183,13 +183,18 @@ impl Objects {
             .find(|id| self.get(*id).is_some_and(|object| object.handle.kind == kind))
     }
 
-    /// A kernel of this program and name that the program still holds. It goes through all objects.
-    pub fn held_kernel(&self, program: Option<ObjectId>, name: NameId) -> Option<ObjectId> {
-        let is_such = |object: &Tracked| {
-            object.parent == program
-                && object.details.kernel().is_some_and(|kernel| kernel.name == name)
-        };
-        self.all.iter().find(|(_, object)| object.is_held() && is_such(object)).map(|(id, _)| id)
+    /// The context that an object belongs to.
+    pub fn context_of(&self, id: ObjectId) -> Option<ObjectId> {
+        let queue = self.get(id)?.details.event().and_then(|event| event.queue);
+        self.ancestor(queue.unwrap_or(id), Kind::Context)
+    }
+
+    /// The limits of that context's devices.
+    pub fn limits_of(&self, id: ObjectId) -> Option<&Arc<ContextLimits>> {
+        match &self.get(self.context_of(id)?)?.details {
+            Details::Context(limits) => Some(limits),
+            _ => None,
+        }
     }
 
     pub fn name(&self, id: NameId) -> Option<&str> {
@@ -214,7 +219,12 @@ impl Objects {
         let references = object.references.saturating_add_signed(change);
         if (references > 0) != (object.references > 0) {
             let (kind, site, bytes) = (object.handle.kind, object.created, object.bytes);
-            self.changes.push(Change::Held { id, kind, site, bytes, is_held: references > 0 });
+            self.changes.push(Change::Referenced {
+                kind,
+                site,
+                bytes,
+                is_referenced: references > 0,
+            });
         }
         self.change(id, |object| object.references = references);
     }
@@ -228,8 +238,11 @@ impl Objects {
         if is_held == was_held {
             return;
         }
+        if object.bytes > 0 {
+            let (kind, site, bytes) = (object.handle.kind, object.created, object.bytes);
+            self.changes.push(Change::Allocated { id, kind, site, bytes, is_allocated: is_held });
+        }
         if !is_held {
-            self.changes.extend(object.details.memory().map(|_| Change::MemoryGone(id)));
             self.remember_as_released(id);
         }
         if let Some(parent) = parent {
@@ -238,10 +251,20 @@ impl Objects {
     }
 
     fn remember_as_released(&mut self, id: ObjectId) {
-        let released = &mut self.released[self.all[id].handle.kind as usize];
+        let (object, mut most) = (&mut self.all[id], REMEMBERED);
+        if let Some(program) = object.details.program_mut() {
+            // One that is lent may be retained and built again.
+            if !object.is_lent {
+                program.shrink();
+            }
+            most = REMEMBERED_PROGRAMS;
+        }
+        let released = &mut self.released[object.handle.kind as usize];
         released.push_back(id);
-        if released.len() > REMEMBERED {
-            released.pop_front().inspect(|oldest| self.forget_unless_held(*oldest));
+        if released.len() > most {
+            if let Some(oldest) = released.pop_front() {
+                self.forget_unless_held(oldest);
+            }
         }
     }
 
@@ -284,15 +307,16 @@ impl Objects {
         });
         let earlier = self.by_handle.insert(handle, id);
         // Events come by the million, and nothing refers to one but by its handle.
-        if let Some(earlier) = earlier.filter(|_| handle.kind == Kind::Event) {
+        if let (Some(earlier), Kind::Event) = (earlier, handle.kind) {
             self.forget_unless_held(earlier);
         }
         if handle.kind.is_block() {
-            self.place_block(
-                id,
-                handle.address,
-                handle.address..handle.address.saturating_add(bytes),
-            );
+            // It takes the place of the freed blocks that began inside it.
+            let inside = self.blocks.range(handle.address..handle.address.saturating_add(bytes));
+            for start in Vec::from_iter(inside.map(|(start, _)| *start)) {
+                self.blocks.remove(&start);
+            }
+            self.blocks.insert(handle.address, id);
         }
         id
     }

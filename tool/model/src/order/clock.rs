@@ -15,10 +15,10 @@ pub enum Lane {
 pub struct Clock {
     /// Sorted by lane. Shared, since most commands have the clock of the one before them.
     pub lanes: Option<Arc<[(Lane, CommandId)]>>,
-    /// All commands up to this one count as before.
+    /// Of the commands up to this one, it is not known which come before.
     pub floor: CommandId,
     /// The newest user event that it waits for, or `u64::MAX` for a wait that we cannot follow.
-    pub gate: u64,
+    pub user_event: u64,
 }
 
 impl Clock {

@@ -8,22 +8,22 @@
 //! an in-order queue, or a chain of wait lists in an out-of-order queue. A command's clock has, for
 //! each other lane, the last command that it comes after.
 //!
-//! Wherever the order is not known, or too much to keep, commands count as ordered. That can hide a
-//! fault, and never makes one up.
+//! Where the order cannot be followed, or is too much to keep, commands are *forgotten*. Questions
+//! about those are answered with [`Answer::Unknown`].
 
 mod clock;
 mod retirement;
 
-use crate::Caller;
 use crate::api::Function;
 use crate::details::NameId;
+use crate::{Answer, Caller};
 use clock::{Clock, Lane};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeSet, VecDeque};
 
 /// A command is forgotten when so many have been enqueued after it.
 const MOST_PENDING: usize = 1 << 15;
-/// A clock with more lanes gives up the older half, and counts as after all that is as old.
+/// A clock with more lanes gives up the older half, and knows nothing of commands as old.
 const MOST_LANES: usize = 256;
 
 /// Counts the commands of a process from 1.
@@ -82,7 +82,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn waits_for_user_event(&self) -> bool {
-        self.clock.gate != 0
+        self.clock.user_event != 0
     }
 }
 
@@ -102,6 +102,8 @@ struct Queue {
     commands: VecDeque<CommandId>,
     barrier: Option<CommandId>,
     flushed: CommandId,
+    /// How many of its pending commands run kernels.
+    launches: usize,
 }
 
 #[derive(Default)]
@@ -110,6 +112,8 @@ pub struct Order {
     window: VecDeque<Option<Pending>>,
     dropped: u64,
     queues: FxHashMap<u64, Queue>,
+    /// By queue: the newest command that was forgotten, until it is known to have ended.
+    forgotten: FxHashMap<u64, CommandId>,
     user_events: u64,
     unset_user_events: BTreeSet<u64>,
     /// To be taken after each call.
@@ -168,8 +172,12 @@ impl Order {
         for wait in waits {
             match *wait {
                 Dependency::Command(id) => earlier.push(id),
-                Dependency::UserEvent(number) => plan.clock.gate = plan.clock.gate.max(number),
-                Dependency::Unknown => (plan.clock.floor, plan.clock.gate) = (newest, u64::MAX),
+                Dependency::UserEvent(number) => {
+                    plan.clock.user_event = plan.clock.user_event.max(number)
+                }
+                Dependency::Unknown => {
+                    (plan.clock.floor, plan.clock.user_event) = (newest, u64::MAX)
+                }
             }
         }
         let can_go_on = |id: &CommandId| {
@@ -190,10 +198,10 @@ impl Order {
         let Some(queue) = self.queues.get(&plan.info.queue) else { return };
         if plan.info.is_in_order && plan.clock.lanes.is_none() {
             if let Some(last) = queue.commands.back().and_then(|last| self.get(*last)) {
-                let Clock { floor, gate, .. } = plan.clock;
+                let Clock { floor, user_event, .. } = plan.clock;
                 plan.clock = last.clock.clone();
-                (plan.clock.floor, plan.clock.gate) =
-                    (floor.max(last.clock.floor), gate.max(last.clock.gate));
+                (plan.clock.floor, plan.clock.user_event) =
+                    (floor.max(last.clock.floor), user_event.max(last.clock.user_event));
             }
         } else if plan.follows_all {
             // The last marker that has waited for all stands for those before it.
@@ -211,7 +219,7 @@ impl Order {
         let (clock, mut lanes) = (&mut plan.clock, Vec::new());
         for (id, command) in earlier.into_iter().filter_map(|id| Some((id, self.get(id)?))) {
             clock.floor = clock.floor.max(command.clock.floor);
-            clock.gate = clock.gate.max(command.clock.gate);
+            clock.user_event = clock.user_event.max(command.clock.user_event);
             lanes.extend(command.clock.lanes().iter().copied().chain([(command.lane, id)]));
         }
         if lanes.is_empty() {
@@ -231,15 +239,40 @@ impl Order {
         clock.lanes = (!lanes.is_empty()).then(|| lanes.into());
     }
 
-    /// Whether the command has certainly ended when the planned one starts.
+    /// Whether the command has ended when the planned one starts.
     #[inline]
-    pub fn is_before(&self, id: CommandId, plan: &Plan) -> bool {
-        self.get(id).is_none_or(|command| {
-            (plan.follows_all && command.info.queue == plan.info.queue)
-                || id <= plan.clock.floor
-                || plan.clock.has_reached(command.lane, id)
-                || plan.clock.has_reached(Lane::Queue(command.info.queue), id)
-        })
+    pub fn is_before(&self, id: CommandId, plan: &Plan) -> Answer {
+        let Some(command) = self.get(id) else {
+            let may_be_forgotten = self.forgotten.values().any(|newest| id <= *newest);
+            return if may_be_forgotten { Answer::Unknown } else { Answer::Yes };
+        };
+        if (plan.follows_all && command.info.queue == plan.info.queue)
+            || plan.clock.has_reached(command.lane, id)
+            || plan.clock.has_reached(Lane::Queue(command.info.queue), id)
+        {
+            Answer::Yes
+        } else if id <= plan.clock.floor {
+            Answer::Unknown
+        } else {
+            Answer::No
+        }
+    }
+
+    /// Whether some command may still run that is not among the pending ones.
+    #[inline]
+    pub fn has_forgotten(&self) -> bool {
+        !self.forgotten.is_empty()
+    }
+
+    /// Whether the queue has a launch whose end the program has not learnt of.
+    pub fn has_launch_in(&self, queue: u64) -> Answer {
+        if self.queues.get(&queue).is_some_and(|queue| queue.launches > 0) {
+            Answer::Yes
+        } else if self.forgotten.contains_key(&queue) {
+            Answer::Unknown
+        } else {
+            Answer::No
+        }
     }
 
     /// Adds a command that the driver has accepted.
@@ -250,20 +283,24 @@ impl Order {
             self.follow_queue(&mut plan);
         }
         let id = CommandId(self.newest().0 + 1);
-        let previous = plan.previous.filter(|_| !plan.follows_all);
+        let previous = if plan.follows_all { None } else { plan.previous };
         let chain = previous.and_then(|previous| self.index(previous)).and_then(|index| {
             let previous =
                 self.window[index].as_mut().filter(|previous| !previous.has_successor)?;
             previous.has_successor = true;
             Some(previous.lane)
         });
-        let lane = match plan.follows_all {
-            true => Lane::Queue(plan.info.queue),
-            false => chain.unwrap_or(Lane::Chain(id)),
+        let lane = if plan.follows_all {
+            Lane::Queue(plan.info.queue)
+        } else {
+            chain.unwrap_or(Lane::Chain(id))
         };
         let queue = self.queues.entry(plan.info.queue).or_default();
         queue.commands.push_back(id);
-        queue.barrier = if plan.is_barrier { Some(id) } else { queue.barrier };
+        queue.launches += usize::from(plan.info.kernel.is_some());
+        if plan.is_barrier {
+            queue.barrier = Some(id);
+        }
         let (info, clock, previous) = (plan.info, plan.clock, chain.and(previous));
         self.window.push_back(Some(Pending { info, clock, lane, previous, has_successor: false }));
         if self.window.len() > MOST_PENDING {
@@ -333,18 +370,29 @@ impl Order {
         self.unset_user_events.remove(&number);
     }
 
-    /// Whether a command may still be held back by the host, which can then give it an order that no
-    /// wait list shows.
-    pub fn is_gated(&self, id: CommandId) -> bool {
-        self.get(id).is_some_and(|command| self.is_clock_gated(&command.clock))
+    /// Whether a command may be waiting for a user event that has not been set. The host then
+    /// decides when it runs, and whether it runs at all.
+    pub fn may_be_held_back(&self, id: CommandId) -> bool {
+        self.get(id).is_some_and(|command| self.may_wait_for_host(&command.clock))
     }
 
-    pub fn is_plan_gated(&self, plan: &Plan) -> bool {
-        self.is_clock_gated(&plan.clock)
+    pub fn may_plan_be_held_back(&self, plan: &Plan) -> bool {
+        self.may_wait_for_host(&plan.clock)
     }
 
-    fn is_clock_gated(&self, clock: &Clock) -> bool {
-        clock.gate >= self.unset_user_events.first().copied().unwrap_or(u64::MAX)
+    /// The same for a command with no wait list that is enqueued here now.
+    pub fn may_queue_be_held_back(&self, info: CommandInfo) -> bool {
+        let may_be_behind_forgotten =
+            self.forgotten.contains_key(&info.queue) && !self.unset_user_events.is_empty();
+        may_be_behind_forgotten || self.may_plan_be_held_back(&self.plan(info, Role::Work, &[]))
+    }
+
+    fn may_wait_for_host(&self, clock: &Clock) -> bool {
+        clock.user_event >= self.unset_user_events.first().copied().unwrap_or(u64::MAX)
+    }
+
+    pub fn has_user_events(&self) -> bool {
+        self.user_events > 0
     }
 
     pub fn is_unset(&self, user_event: u64) -> bool {

@@ -115,8 +115,8 @@ impl State {
     fn access(&self, transfer: &Transfer, place: &Place, is_write: bool) -> Option<Access> {
         let region = transfer.region(place, self.pixel_size(transfer));
         let Some(id) = self.object_of(place.storage) else {
-            let access = Access { object: None, owner: None, region, is_write, argument: None };
-            return matches!(place.storage, Storage::Pointer(_)).then_some(access);
+            let Storage::Pointer(_) = place.storage else { return None };
+            return Some(Access { object: None, owner: None, region, is_write, argument: None });
         };
         let whole = Access { is_write, ..self.whole(id)? };
         match place.storage {

@@ -4,7 +4,7 @@ use super::State;
 use crate::api::*;
 use crate::details::{Argument, ArgumentValue, ReplacedArgument};
 use crate::effect::ArgumentSource;
-use crate::{Caller, List, ProgramMemory};
+use crate::{Caller, List, ObjectId, ProgramMemory};
 use zerocopy::FromBytes;
 
 /// No device takes more arguments, or a larger one.
@@ -13,9 +13,8 @@ const LARGEST_ARGUMENT: u64 = 1 << 20;
 const MOST_REPLACED: usize = 64;
 
 impl State {
-    /// All that [`Self::before`] and [`Self::after`] do for such a call.
     #[inline]
-    pub fn set_argument(
+    pub(super) fn set_argument(
         &mut self,
         kernel: cl_kernel,
         index: u32,
@@ -23,7 +22,10 @@ impl State {
         memory: &impl ProgramMemory,
         caller: Caller,
     ) -> Option<()> {
-        let id = self.objects.find(kernel).filter(|_| index < MOST_ARGUMENTS)?;
+        if index >= MOST_ARGUMENTS {
+            return None;
+        }
+        let id = self.objects.find(kernel)?;
         let mut bytes = std::mem::take(&mut self.spare_bytes);
         bytes.clear();
         let value = match source {
@@ -41,14 +43,10 @@ impl State {
             }
             ArgumentSource::Pointer(Pointer(address)) => {
                 // A freed block's address may be the host's by now, where the device can use that.
-                let is_meant = |id: &_| {
-                    !self.takes_host_pointers
-                        || self.objects.get(*id).is_some_and(|block| block.is_held())
-                };
-                ArgumentValue::Pointer {
-                    address,
-                    block: self.objects.block_near(address).filter(is_meant),
-                }
+                let is_meant =
+                    |block: &_| self.objects.is_held(*block) || !self.takes_host_pointers(id);
+                let block = self.objects.block_at_or_ending(address).filter(is_meant);
+                ArgumentValue::Pointer { address, block }
             }
             ArgumentSource::DeviceAddress(address) => {
                 ArgumentValue::Pointer { address, block: None }
@@ -77,6 +75,15 @@ impl State {
         Some(())
     }
 
+    /// Whether a device of the kernel may take any pointer of the host as an argument.
+    fn takes_host_pointers(&self, kernel: ObjectId) -> bool {
+        const CL_DEVICE_SVM_FINE_GRAIN_SYSTEM: u64 = 1 << 2;
+        self.objects.limits_of(kernel).is_none_or(|context| {
+            let mut capabilities = context.devices.iter().map(|device| device.svm_capabilities);
+            capabilities.any(|it| it & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0)
+        })
+    }
+
     pub(super) fn set_exec_info(
         &mut self,
         kernel: cl_kernel,
@@ -86,7 +93,7 @@ impl State {
         let blocks = pointers
             .to_vec(memory)
             .into_iter()
-            .filter_map(|address| self.objects.block_near(address));
+            .filter_map(|address| self.objects.block_at_or_ending(address));
         let blocks = Vec::from_iter(blocks);
         let kernel = self.details_mut(kernel)?.kernel_mut()?;
         kernel.reaches_further = true;

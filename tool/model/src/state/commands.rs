@@ -5,7 +5,7 @@ use super::{Intent, State};
 use crate::api::*;
 use crate::details::{Details, Mapping};
 use crate::effect::{Command, Storage, Work};
-use crate::hazards::{Conflict, Use};
+use crate::hazards::{Access, Hazard, Use};
 use crate::order::{CommandId, CommandInfo, Dependency, Role};
 use crate::{Call, ObjectId, Objects, ProgramMemory};
 
@@ -32,19 +32,14 @@ impl Objects {
             Work::CommandBuffer(handle) => {
                 let kernels = &self.get(self.find(handle)?)?.details.command_buffer()?.kernels;
                 let names = Vec::from_iter(kernels.iter().filter_map(|name| self.name(*name)));
-                let name = (!names.is_empty())
-                    .then(|| format!("{} (command buffer)", names.join(", ")))?;
-                Some(self.name_id(&name))
+                if names.is_empty() {
+                    return None;
+                }
+                Some(self.name_id(&format!("{} (command buffer)", names.join(", "))))
             }
             _ => None,
         }
     }
-}
-
-fn is_empty_launch(call: &Call, command: &Command, memory: &impl ProgramMemory) -> bool {
-    let Work::Launch(launch) = command.work else { return false };
-    let sizes = || memory.read_sizes(launch.global_size, launch.dimensions, 1);
-    call.function != Function::clEnqueueTask && sizes().is_none_or(|sizes| sizes.contains(&0))
 }
 
 impl State {
@@ -85,41 +80,13 @@ impl State {
         };
         let plan = self.order.plan(info, role, &waits);
 
-        intent.reaches_further = self.accesses(&command.work, memory, &mut intent.accesses);
-        let has_concurrent_work = self.order.has_concurrent_work(&info);
-        // The sizes may be slow to read, so that waits until it could spare a false conflict.
-        if (has_concurrent_work || !is_in_order) && is_empty_launch(call, command, memory) {
-            intent.accesses.clear();
+        let is_empty = matches!(command.work, Work::Launch(launch) if launch.is_empty(memory));
+        if !is_empty {
+            intent.reaches_further = self.accesses(&command.work, memory, &mut intent.accesses);
         }
-        let is_about_mapping =
-            matches!(command.work, Work::Map { .. } | Work::Unmap { .. } | Work::Free { .. });
-        for (index, access) in intent.accesses.iter().enumerate() {
-            if let Some(history) = self.history(access.owner).filter(|_| has_concurrent_work) {
-                let collisions = history.unordered(access, &plan, &self.order);
-                let is_fault = |earlier: &Use| {
-                    !self.allows_concurrent(&earlier.access) && !self.allows_concurrent(access)
-                };
-                intent
-                    .collisions
-                    .extend(collisions.filter(is_fault).map(|earlier| (earlier, index)));
-            }
-            let Some(owner) = access.owner.and_then(|owner| self.objects.memory(owner)) else {
-                continue;
-            };
-            // A mapped block is as good as any memory of the host for a transfer.
-            if is_about_mapping || (owner.sharing.is_some() && access.argument.is_none()) {
-                continue;
-            }
-            let forbids = |mapping: &&Mapping| {
-                (mapping.is_for_writing || access.is_write)
-                    && mapping.region.overlaps(&access.region)
-                    && self.order.is_before(mapping.command, &plan)
-            };
-            intent
-                .mapped
-                .extend(owner.mappings.iter().find(forbids).map(|mapping| (*mapping, index)));
-        }
-        intent.plan = Some(plan);
+        self.find_obstacles(&command.work, &plan, intent);
+        intent.may_be_held_back = self.order.may_plan_be_held_back(&plan);
+        (intent.command, intent.plan) = (Some(info), Some(plan));
         Some(())
     }
 
@@ -137,11 +104,13 @@ impl State {
         command: &Command,
         memory: &impl ProgramMemory,
         intent: &mut Intent,
-    ) -> Option<CommandId> {
+    ) {
         let Some(plan) = intent.plan.take() else {
             // We have not seen its queue made, so it may have waited for anything.
-            command.is_blocking.then(|| self.order.learn_unknown());
-            return None;
+            if command.is_blocking {
+                self.order.forget_all();
+            }
+            return;
         };
         let (id, info) = (CommandId(self.order.newest().0 + 1), plan.info);
         for access in &intent.accesses {
@@ -152,54 +121,55 @@ impl State {
                     .and_then(|owner| Some(&mut owner.memory_mut()?.history)),
                 None => Some(&mut self.host_history),
             };
-            history.into_iter().for_each(|history| history.add(id, *access, &plan, &self.order));
+            if let Some(history) = history {
+                history.add(id, *access, &plan, &self.order);
+            }
         }
-        // While the call blocked, another thread may have waited for the earlier command and only
-        // then have let this one go.
+        // While the call blocked, another thread may have removed an obstacle, and only then have let
+        // this command go.
         if plan.waits_for_user_event() {
-            intent.collisions.retain(|(earlier, _)| self.order.info(earlier.id).is_some());
+            intent.obstacles.retain(|(obstacle, access)| self.still_stands(obstacle, access));
         }
         if command.is_blocking {
             self.order.enqueue_ended(plan)
         } else {
             self.order.enqueue(plan)
         };
-        for (earlier, index) in intent.collisions.drain(..) {
-            let later = Use { id, command: info, access: intent.accesses[index] };
-            self.conflicts.add(Conflict { earlier, later }, &self.order);
+        intent.id = Some(id);
+        for (earlier, access) in intent.obstacles.drain(..) {
+            let later = Use { id, command: info, access };
+            self.add_hazard(Hazard { earlier, later }, &mut intent.hazards);
         }
-        if let Some(event) = call.event(memory).and_then(|event| self.details_mut(event)) {
-            *event = Details::Event(Dependency::Command(id));
+        if let Some(event) = call.event(memory).and_then(|it| self.details_mut(it)?.event_mut()) {
+            event.dependency = Dependency::Command(id);
         }
         match command.work {
             Work::Launch(launch) => {
                 intent.replaced_argument = self.launch_arguments(launch.kernel, info.caller.thread)
             }
             Work::Map { region, flags } => {
-                let pointer = match region.from?.storage {
-                    Storage::Pointer(pointer) => pointer,
+                let pointer = match region.from.map(|from| from.storage) {
+                    Some(Storage::Pointer(pointer)) => pointer,
                     _ => Pointer(call.result),
                 };
-                let mapping = intent.accesses.first().and_then(|access| {
-                    let (region, site, is_for_writing) =
-                        (access.region, info.caller.site, flags & WRITING_MAP != 0);
-                    Some(Mapping {
-                        object: access.object?,
+                if let Some(&Access { object: Some(object), region, .. }) = intent.accesses.first()
+                {
+                    let (site, is_for_writing) = (info.caller.site, flags & WRITING_MAP != 0);
+                    self.map(Mapping {
+                        object,
                         pointer,
                         region,
                         is_for_writing,
                         command: id,
                         site,
-                    })
-                });
-                mapping.and_then(|mapping| self.map(mapping));
+                    });
+                }
             }
             Work::Unmap { storage, pointer } => _ = self.unmap(storage, pointer),
             Work::SignalSemaphores(semaphores) => semaphores
                 .for_each(memory, |semaphore| _ = self.replace_signal(semaphore, Some(id))),
             _ => {}
         }
-        Some(id)
     }
 
     fn mappings_mut(&mut self, object: ObjectId) -> Option<&mut Vec<Mapping>> {
@@ -214,10 +184,12 @@ impl State {
         }
     }
 
-    fn map(&mut self, mapping: Mapping) -> Option<()> {
+    fn map(&mut self, mapping: Mapping) {
         self.count_mapping(mapping.object, 1);
-        let mappings = self.mappings_mut(mapping.object)?;
-        (mappings.len() < MOST_MAPPINGS).then(|| mappings.push(mapping))
+        let Some(mappings) = self.mappings_mut(mapping.object) else { return };
+        if mappings.len() < MOST_MAPPINGS {
+            mappings.push(mapping);
+        }
     }
 
     fn unmap(&mut self, storage: Storage, pointer: Pointer) -> Option<()> {

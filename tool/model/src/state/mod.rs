@@ -3,47 +3,59 @@
 mod accesses;
 mod arguments;
 mod commands;
+mod hazards;
+mod learning;
 mod writes;
 
 pub use accesses::WRITING_MAP;
 
 use crate::api::*;
-use crate::details::{Details, Mapping, ReplacedArgument};
+use crate::details::{Details, Event, ReplacedArgument};
 use crate::effect::{Creation, Work};
-use crate::hazards::{Access, Conflicts, History, Use};
-use crate::objects::{Fact, Releases};
+use crate::hazards::{Access, Hazard, History, Obstacle, Use};
+use crate::objects::{Fact, Provisional};
 use crate::order::{CommandId, CommandInfo, Dependency, Order, Plan};
 use crate::{Call, Caller, Effect, Objects, ProgramMemory};
 
 #[derive(Default)]
 pub struct State {
+    /// Whether only objects are followed, which is all that `trace` and `profile` need.
+    pub ignores_commands: bool,
     pub objects: Objects,
     pub order: Order,
-    pub conflicts: Conflicts,
     /// For all memory of the host that is in no block of SVM or unified memory.
     pub host_history: History,
-    /// Whether some device takes any pointer of the host as a kernel's argument.
-    pub takes_host_pointers: bool,
+    /// The negative status that the program has last given to a user event.
+    pub cancellation: Option<cl_int>,
+    /// Those that wait for a user event before they are certain.
+    held_back_hazards: Vec<Hazard>,
     /// Kept so that setting an argument allocates nothing.
     spare_bytes: Vec<u8>,
     unseen_writes: writes::UnseenWrites,
 }
 
-/// What a call is about to do, and what is wrong with that. It counts only if the call succeeds.
+/// What one call does, as the model sees it. [`State::before`] fills in most of it, and
+/// [`State::after`] the rest.
 #[derive(Default)]
 pub struct Intent {
     pub caller: Caller,
-    releases: Releases,
+    pub provisional: Provisional,
+    /// The newest command when the call began.
+    newest: CommandId,
+    /// The command that the call enqueues, if its queue is known, and its id once it is accepted.
+    pub command: Option<CommandInfo>,
+    pub id: Option<CommandId>,
     plan: Option<Plan>,
-    /// Of the command that the call enqueues.
+    /// Whether that command may have to wait for a user event that has not been set.
+    pub may_be_held_back: bool,
     pub accesses: Vec<Access>,
-    /// Whether that command may touch memory beyond its accesses.
+    /// Whether it may touch memory beyond its accesses.
     pub reaches_further: bool,
-    /// Pending accesses that collide with the access at this index.
-    collisions: Vec<(Use, usize)>,
-    /// Mappings that forbid the access at this index.
-    pub mapped: Vec<(Mapping, usize)>,
-    /// The commands whose end the program learns when the call returns.
+    /// They become hazards if the driver accepts the command.
+    obstacles: Vec<(Obstacle, Access)>,
+    /// Those that are certain with this call.
+    pub hazards: Vec<Hazard>,
+    /// The events whose end the program learns when the call returns.
     pub awaited: Vec<Dependency>,
     /// A command that the wait needs, in a queue that has not been flushed.
     pub unflushed: Option<(CommandId, CommandInfo)>,
@@ -51,33 +63,40 @@ pub struct Intent {
     pub still_in_use: Option<Use>,
     /// An argument of the launch that another thread has replaced.
     pub replaced_argument: Option<ReplacedArgument>,
-}
-
-impl Intent {
-    /// The command that the call enqueues, if its queue is known.
-    #[inline]
-    pub fn plan(&self) -> Option<&Plan> {
-        self.plan.as_ref()
-    }
+    /// Whether the call sets a user event that has been set before.
+    pub sets_event_again: bool,
 }
 
 impl State {
-    /// To be called before the driver gets a call.
+    /// To be called before the driver gets a call, with a new `intent`.
     #[inline]
     pub fn before(
         &mut self,
         call: &Call,
         effect: &Effect,
         memory: &impl ProgramMemory,
-        caller: Caller,
-    ) -> Intent {
-        let mut intent = Intent { caller, ..Intent::default() };
+        intent: &mut Intent,
+    ) {
+        if !self.ignores_commands {
+            self.follow_commands(call, effect, memory, intent);
+        } else if let Some(work @ Work::CommandBuffer(_)) = effect.work() {
+            // Its name may be new, and the tool must hear of that before any record has it.
+            self.objects.kernel_name_of(work);
+        }
+        self.objects.before(call, effect, memory, intent.caller.site, &mut intent.provisional);
+    }
+
+    #[inline]
+    fn follow_commands(
+        &mut self,
+        call: &Call,
+        effect: &Effect,
+        memory: &impl ProgramMemory,
+        intent: &mut Intent,
+    ) {
+        intent.newest = self.order.newest();
         match *effect {
-            Effect::Enqueue(ref command) => {
-                // The callback may run before this call has returned.
-                self.expect_free_callback(&command.work, memory, true);
-                self.plan(call, command, memory, &mut intent);
-            }
+            Effect::Enqueue(ref command) => _ = self.plan(call, command, memory, intent),
             Effect::Flush(queue) => _ = self.flush(queue.into()),
             Effect::Release(queue @ AnyHandle { kind: Kind::Queue, .. }) => _ = self.flush(queue),
             Effect::Finish(queue) => {
@@ -87,41 +106,36 @@ impl State {
             Effect::WaitForEvents(events) => {
                 events.for_each(memory, |event| intent.awaited.push(self.dependency(event)));
                 for id in commands_among(&intent.awaited) {
-                    self.order
-                        .info(id)
-                        .map(|info| info.queue)
-                        .inspect(|queue| self.order.flush(*queue));
+                    if let Some(&CommandInfo { queue, .. }) = self.order.info(id) {
+                        self.order.flush(queue);
+                    }
                 }
             }
             Effect::Release(block) if block.kind.is_block() => {
-                let known = self.objects.find(block).and_then(|block| self.objects.memory(block));
-                let is_by_callback = known.is_some_and(|block| block.awaits_free_callback);
-                intent.still_in_use = self.pending_uses(block).pop().filter(|_| !is_by_callback);
+                // A pending `clEnqueueSVMFree` has a callback, and has left the freeing to the program.
+                let mut uses = self.pending_uses(block).into_iter();
+                intent.still_in_use =
+                    uses.rfind(|it| it.command.function != Function::clEnqueueSVMFree);
             }
             Effect::BlockingFree(block) => {
                 let uses = self.pending_uses(block).into_iter();
                 intent.awaited.extend(uses.map(|pending| Dependency::Command(pending.id)));
             }
             // The commands that it lets go may end, and be known to, before this call returns.
-            Effect::SetUserEvent(event) => {
-                if let Dependency::UserEvent(number) = self.dependency(event.address()) {
-                    self.order.set_user_event(number);
-                    self.conflicts.review(&self.order);
-                }
+            Effect::SetUserEvent { event, status: status @ ..=0 } => {
+                self.set_user_event(event, status, intent)
             }
             _ => {}
         }
         if effect.waits() {
-            let of_plan = intent.plan().and_then(|plan| self.order.unflushed_before_plan(plan));
+            let of_plan = intent.plan.as_ref().and_then(|it| self.order.unflushed_before_plan(it));
             let mut awaited = commands_among(&intent.awaited);
             let needed = of_plan.or_else(|| awaited.find_map(|id| self.order.unflushed_before(id)));
             intent.unflushed = needed.and_then(|id| Some((id, *self.order.info(id)?)));
         }
-        intent.releases = self.objects.before(effect, memory, caller.site);
-        intent
     }
 
-    /// To be called when the driver has answered. Gives the command that the call has enqueued.
+    /// To be called when the driver has answered.
     #[inline]
     pub fn after(
         &mut self,
@@ -130,9 +144,11 @@ impl State {
         memory: &impl ProgramMemory,
         intent: &mut Intent,
         facts: &[Fact],
-    ) -> Option<CommandId> {
-        let releases = std::mem::take(&mut intent.releases);
-        self.objects.after(call, effect, memory, intent.caller.site, releases, facts);
+    ) {
+        self.objects.after(call, effect, memory, intent.caller.site, &intent.provisional, facts);
+        if self.ignores_commands {
+            return;
+        }
         // Another thread may have flushed meanwhile.
         intent.unflushed.take_if(|(id, _)| !self.order.is_unflushed(*id));
         // A wait fails if a command has, and the program has learnt of their end all the same.
@@ -140,36 +156,39 @@ impl State {
             intent.awaited.iter().for_each(|awaited| self.learn_end_of(*awaited));
         }
         if !call.has_succeeded() {
-            self.expect_free_callback(effect.work()?, memory, false);
-            return None;
+            return;
         }
         match *effect {
             Effect::Enqueue(ref command) => {
                 self.note_writes(&command.work, intent);
-                return self.enqueue(call, command, memory, intent);
+                self.enqueue(call, command, memory, intent);
             }
             Effect::SetArgument { kernel, index, value } => {
-                self.set_argument(kernel, index, value, memory, intent.caller)?
+                self.set_argument(kernel, index, value, memory, intent.caller);
             }
             Effect::SetExecInfo { kernel, pointers } => {
-                self.set_exec_info(kernel, pointers, memory)?
+                self.set_exec_info(kernel, pointers, memory);
             }
             Effect::Record { command_buffer, ref work } => {
-                self.record(command_buffer, work, memory)?
+                self.record(command_buffer, work, memory);
             }
             Effect::UpdateCommands(command_buffer) => {
-                let recorded = self.details_mut(command_buffer)?.command_buffer_mut()?;
-                (recorded.accesses, recorded.reaches_further) = (Vec::new(), true);
+                let details = self.details_mut(command_buffer);
+                if let Some(recorded) = details.and_then(Details::command_buffer_mut) {
+                    (recorded.accesses, recorded.reaches_further) = (Vec::new(), true);
+                }
             }
             Effect::Create(Creation::UserEvent) => {
-                let event = Dependency::UserEvent(self.order.new_user_event());
-                *self.details_mut(call.returned_handle()?)? = Details::Event(event);
+                let dependency = Dependency::UserEvent(self.order.new_user_event());
+                if let Some(details) = self.details_mut(cl_event::from_address(call.result)) {
+                    *details = Details::Event(Event { dependency, queue: None });
+                }
             }
-            Effect::Create(creation) => self.note_new_memory(call, creation)?,
-            Effect::Nothing => self.learn_from_query(call, memory)?,
+            Effect::Create(creation) => _ = self.note_new_memory(call, creation),
+            Effect::Finish(queue) => self.learn_of_finish(queue, intent),
+            Effect::Nothing => self.learn_from_query(call, memory),
             _ => {}
         }
-        None
     }
 
     #[inline]
@@ -180,44 +199,21 @@ impl State {
     /// What the event with this handle stands for.
     #[inline]
     pub fn dependency(&self, event: u64) -> Dependency {
-        let event = self.objects.find(cl_event::from_address(event));
-        match event.and_then(|event| self.objects.get(event)).map(|event| &event.details) {
-            Some(Details::Event(dependency)) => *dependency,
-            _ => Dependency::Unknown,
-        }
+        let id = self.objects.find(cl_event::from_address(event));
+        let event = id.and_then(|id| self.objects.get(id)?.details.event());
+        event.map_or(Dependency::Unknown, |event| event.dependency)
     }
 
-    /// The program has learnt that an event is complete.
-    #[inline]
-    pub fn learn_end_of(&mut self, event: Dependency) {
-        match event {
-            Dependency::Command(id) => self.order.learn_end_of(id),
-            Dependency::UserEvent(_) => {}
-            Dependency::Unknown => self.order.learn_unknown(),
+    fn set_user_event(&mut self, event: cl_event, status: cl_int, intent: &mut Intent) {
+        let Dependency::UserEvent(number) = self.dependency(event.address()) else { return };
+        intent.sets_event_again = !self.order.is_unset(number);
+        if status < 0 {
+            // Drivers differ on which commands that ends, so none is known to be pending any more.
+            self.cancellation = Some(status);
+            self.order.forget_all();
         }
-    }
-
-    fn learn_from_query(&mut self, call: &Call, memory: &impl ProgramMemory) -> Option<()> {
-        match call.args() {
-            Args::clGetEventInfo {
-                event, query: CL_EVENT_COMMAND_EXECUTION_STATUS, value, ..
-            } => (memory.read::<cl_int>(value)? <= 0)
-                .then(|| self.learn_end_of(self.dependency(event.address()))),
-            // The times are there only for a command that has ended.
-            Args::clGetEventProfilingInfo { event, query: CL_PROFILING_COMMAND_END.., .. } => {
-                self.learn_end_of(self.dependency(event.address()));
-                None
-            }
-            Args::clSetCommandQueueProperty { queue, properties, enable, .. } => {
-                let changes_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0;
-                self.details_mut(queue).filter(|_| changes_order)?.queue_mut()?.is_in_order =
-                    enable == 0;
-                // The driver finishes the queue for that.
-                self.order.learn_unknown();
-                None
-            }
-            _ => None,
-        }
+        self.order.set_user_event(number);
+        self.review_hazards(&mut intent.hazards);
     }
 
     /// Gives the queue's number.
@@ -226,22 +222,6 @@ impl State {
         let number = self.objects.get(self.objects.find(queue)?)?.number;
         self.order.flush(number);
         Some(number)
-    }
-
-    #[inline]
-    fn expect_free_callback(
-        &mut self,
-        work: &Work,
-        memory: &impl ProgramMemory,
-        is_expected: bool,
-    ) {
-        let Work::Free { blocks, has_callback: true } = work else { return };
-        blocks.for_each(memory, |address| {
-            let block = self.objects.block_at(address).and_then(|id| self.objects.details_mut(id));
-            if let Some(block) = block.and_then(Details::memory_mut) {
-                block.awaits_free_callback = is_expected;
-            }
-        });
     }
 
     fn pending_uses(&self, block: AnyHandle) -> Vec<Use> {

@@ -1,8 +1,8 @@
 //! The lives of objects.
 
 use crate::program::*;
-use ocl_loader_model::api::{Kind, POINTER_SIZE};
-use ocl_loader_model::objects::{Change, Via};
+use ocl_loader_model::api::{CL_INVALID_VALUE, CL_PROGRAM_BINARIES, Kind, POINTER_SIZE};
+use ocl_loader_model::objects::{Change, Fact, Via};
 use proptest::prelude::*;
 
 #[test]
@@ -44,7 +44,7 @@ fn a_free_that_fails_frees_nothing() {
     let (list, kernel) = (program.store(&[block]), program.create(clCreateKernel, &[0]));
     program.call(clSetKernelArgSVMPointer, &[kernel, 0, block + 8]);
     for (fails, misuses) in [(true, 0), (false, 1)] {
-        program.fails = fails;
+        program.status = if fails { CL_INVALID_VALUE } else { 0 };
         program.enqueue(clEnqueueSVMFree, &[queue, 1, list, 0, 0], &[]);
         assert_eq!(program.misuses(clSVMFree, &[program.context, block]).len(), misuses);
         assert_eq!(program.misuses(clEnqueueTask, &[queue, kernel]).len(), misuses);
@@ -62,6 +62,27 @@ fn nothing_is_said_of_released_objects_once_a_function_is_unseen() {
     assert!(program.misuses(clSetKernelArg, &[0, 0, POINTER_SIZE as u64, value]).is_empty());
 }
 
+#[test]
+fn a_binary_that_the_process_has_exported_leads_back_to_its_source() {
+    let mut program = Program::new();
+    let [source, options, binary] =
+        ["kernel void k() {}", "-DX", "compiled"].map(|it| program.text(it));
+    let strings = program.store(&[source]);
+    let built = program.create(clCreateProgramWithSource, &[program.context, 1, strings]);
+    program.call(clBuildProgram, &[built, 0, 0, options]);
+    program.facts = vec![Fact::Binaries(vec![b"compiled".to_vec()])];
+    program.call(clGetProgramInfo, &[built, CL_PROGRAM_BINARIES.into()]);
+    program.call(clReleaseProgram, &[built]);
+    for (length, has_origin) in [(8, true), (7, false)] {
+        let [devices, lengths, binaries] = [1, length, binary].map(|word| program.store(&[word]));
+        let loaded = program
+            .create(clCreateProgramWithBinary, &[program.context, 1, devices, lengths, binaries]);
+        let build = program.call(clBuildProgram, &[loaded]).provisional.build.unwrap();
+        let original = build.original();
+        assert_eq!(original.content.source().is_some() && original.options() == "-DX", has_origin);
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded::cases(500))]
 
@@ -73,13 +94,13 @@ proptest! {
             let function = if is_retain { clRetainMemObject } else { clReleaseMemObject };
             prop_assert_eq!(program.misuses(function, &[buffers[index]]).is_empty(), counts[index] > 0);
             if counts[index] > 0 {
-                program.fails = fails;
+                program.status = if fails { CL_INVALID_VALUE } else { 0 };
                 program.call(function, &[buffers[index]]);
                 counts[index] += i32::from(!fails) * if is_retain { 1 } else { -1 };
             }
         }
         let held = program.state.objects.changes.iter().map(|change| match change {
-            Change::Held { kind: Kind::Mem, is_held, .. } => if *is_held { 1 } else { -1 },
+            Change::Referenced { kind: Kind::Mem, is_referenced, .. } => if *is_referenced { 1 } else { -1 },
             _ => 0,
         });
         prop_assert_eq!(held.sum::<i32>(), counts.iter().filter(|count| **count > 0).count() as i32);

@@ -1,8 +1,8 @@
 //! The vector clocks, against a plain search of the graph of commands.
 
-use ocl_loader_model::Caller;
 use ocl_loader_model::api::Function;
 use ocl_loader_model::order::{CommandId, CommandInfo, Dependency, Order, Role};
+use ocl_loader_model::{Answer, Caller};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -59,7 +59,7 @@ proptest! {
                     let info = CommandInfo { function: Function::clFlush, caller: Caller::default(), queue, is_in_order: queue % 2 == 0, kernel: None };
                     let plan = order.plan(info, role, &Vec::from_iter(waits.iter().map(|wait| Dependency::Command(id(*wait)))));
                     for index in all {
-                        prop_assert_eq!(order.is_before(id(index), &plan), after.contains(&index) || ended.contains(&index));
+                        prop_assert_eq!(order.is_before(id(index), &plan), if after.contains(&index) || ended.contains(&index) { Answer::Yes } else { Answer::No });
                     }
                     order.enqueue(plan);
                     nodes.push(Node { queue, role, after });

@@ -2,7 +2,9 @@
 
 pub use ocl_loader_model::api::Function::*;
 use ocl_loader_model::api::*;
-use ocl_loader_model::objects::Misuse;
+use ocl_loader_model::hazards::{Hazard, Obstacle};
+use ocl_loader_model::limits::ContextLimits;
+use ocl_loader_model::objects::{Fact, Misuse};
 use ocl_loader_model::state::Intent;
 use ocl_loader_model::{Call, Caller, ProgramMemory, Site, State};
 
@@ -20,10 +22,13 @@ impl ProgramMemory for Heap {
 #[derive(Default)]
 pub struct Program {
     pub state: State,
-    heap: Heap,
+    pub heap: Heap,
     pub thread: u32,
-    /// The next call fails.
-    pub fails: bool,
+    /// The status of the next call, and what the driver says about it.
+    pub status: cl_int,
+    pub facts: Vec<Fact>,
+    pub last_call: Option<Call>,
+    hazards: Vec<Hazard>,
     /// The address that the driver gave last.
     pub last_handle: u64,
     pub context: u64,
@@ -32,8 +37,13 @@ pub struct Program {
 
 impl Program {
     pub fn new() -> Self {
+        Self::with_limits(ContextLimits::default())
+    }
+
+    pub fn with_limits(limits: ContextLimits) -> Self {
         let mut program = Self { last_handle: 1 << 20, ..Self::default() };
         program.store(&[0]);
+        program.facts = vec![Fact::Context(limits.into())];
         program.context = program.create(clCreateContext, &[]);
         program
     }
@@ -45,15 +55,16 @@ impl Program {
         if words.is_empty() { 0 } else { address }
     }
 
+    /// Gives the address of a C string.
+    pub fn text(&mut self, text: &str) -> u64 {
+        let address = self.heap.0.len() as u64;
+        self.heap.0.extend(text.bytes().chain([0]));
+        address
+    }
+
     pub fn misuses(&self, function: Function, arguments: &[u64]) -> Vec<Misuse> {
         let call = Call::new(function, arguments);
         self.state.objects.misuses(&call, &call.effect(&self.heap), &self.heap)
-    }
-
-    /// A call that does not return.
-    pub fn begin(&mut self, function: Function, arguments: &[u64]) {
-        let call = Call::new(function, arguments);
-        self.state.before(&call, &call.effect(&self.heap), &self.heap, Caller::default());
     }
 
     /// Each call has the next site.
@@ -64,13 +75,14 @@ impl Program {
             Caller { thread: self.thread, site: Site(self.calls) },
         );
         let effect = call.effect(&self.heap);
-        let mut intent = self.state.before(&call, &effect, &self.heap, caller);
-        (call.result, call.status) = if std::mem::take(&mut self.fails) {
-            (0, CL_INVALID_VALUE)
-        } else {
-            (self.last_handle, 0)
-        };
-        self.state.after(&call, &effect, &self.heap, &mut intent, &[]);
+        let mut intent = Intent::default();
+        intent.caller = caller;
+        self.state.before(&call, &effect, &self.heap, &mut intent);
+        (call.status, call.is_forwarded) = (std::mem::take(&mut self.status), true);
+        call.result = if call.has_succeeded() { self.last_handle } else { 0 };
+        self.state.after(&call, &effect, &self.heap, &mut intent, &std::mem::take(&mut self.facts));
+        self.hazards.extend(&intent.hazards);
+        self.last_call = Some(call);
         intent
     }
 
@@ -126,8 +138,15 @@ impl Program {
         self.call(clWaitForEvents, &[1, list])
     }
 
-    /// How many have been found since the last call.
-    pub fn conflicts(&mut self) -> usize {
-        std::mem::take(&mut self.state.conflicts.certain).len()
+    /// Those that have become certain since this was last called.
+    pub fn take_hazards(&mut self) -> Vec<Hazard> {
+        std::mem::take(&mut self.hazards)
+    }
+
+    /// How many of those are between two commands, and how many are with a mapping.
+    pub fn conflicts(&mut self) -> [usize; 2] {
+        let all = self.take_hazards();
+        let mapped = all.iter().filter(|it| matches!(it.earlier, Obstacle::Mapping(_))).count();
+        [all.len() - mapped, mapped]
     }
 }

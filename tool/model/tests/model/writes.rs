@@ -11,7 +11,7 @@ fn fills_and_kernels_write_and_a_refused_command_does_not() {
     let (queue, buffer) = (program.queue(true), program.buffer(0));
     let id = program.state.objects.find(cl_mem::from_address(buffer)).unwrap();
     program.fill(queue, buffer, 100..200, &[]);
-    program.fails = true;
+    program.status = CL_INVALID_VALUE;
     program.fill(queue, buffer, 0..1024, &[]);
     assert_eq!(program.state.unwritten(id, 50..1024), [0..50, 150..974]);
     let kernel = program.kernel_on(buffer);

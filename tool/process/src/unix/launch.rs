@@ -66,6 +66,12 @@ pub fn is_interruption(status: ExitStatus) -> bool {
     is_reported || SENT_ON_PURPOSE.iter().any(|one| status.signal() == Some(*one as i32))
 }
 
+/// Whether an instruction of the process has gone wrong, as a kernel's may. A shell reports that too.
+pub fn is_fault(status: ExitStatus) -> bool {
+    use Signal::*;
+    [SIGSEGV, SIGBUS, SIGFPE, SIGILL].iter().any(|one| exit_code(status) == 128 + *one as i32)
+}
+
 /// What cut the process short, if something did.
 pub fn crash(status: ExitStatus) -> Option<String> {
     let number = status.signal()?;

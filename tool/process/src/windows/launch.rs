@@ -110,6 +110,11 @@ pub fn is_interruption(status: ExitStatus) -> bool {
     exit_code(status) == STATUS_CONTROL_C_EXIT
 }
 
+/// Whether an instruction of the process has gone wrong, as a kernel's may.
+pub fn is_fault(status: ExitStatus) -> bool {
+    matches!(exit_code(status), STATUS_ACCESS_VIOLATION | STATUS_ILLEGAL_INSTRUCTION)
+}
+
 /// What cut the process short, if something did.
 pub fn crash(status: ExitStatus) -> Option<String> {
     const ERROR_SEVERITY: u32 = 0xC;

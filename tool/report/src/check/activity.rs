@@ -1,13 +1,16 @@
 //! What the devices and the threads of a process were busy with when it ended.
 
+use super::finding::Described;
+use super::in_flight::InFlightLaunches;
 use ocl_loader_model::Site;
 use ocl_loader_model::api::Function;
+use ocl_loader_model::rule::Rule;
 use ocl_loader_session::stack::put_stack;
 use ocl_loader_session::symbols::Place;
 use ocl_loader_session::{Process, numbered};
 use ocl_loader_terminal::output::{BOLD, NOTABLE, PLAIN, Page, count};
-use ocl_loader_wire::record::{Blocked, InFlight};
-use rustc_hash::FxHashMap;
+use ocl_loader_wire::record::Blocked;
+use ocl_loader_wire::{Finding, FindingKind};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -17,8 +20,7 @@ const MOST_SHOWN: usize = 20;
 /// Of a process that is running.
 #[derive(Default)]
 pub struct Activity {
-    /// By the site of the launch and the kernel's name.
-    in_flight: FxHashMap<(u32, u32), i64>,
+    pub in_flight: InFlightLaunches,
     /// By thread.
     blocked: BTreeMap<u32, (Function, Blocked)>,
 }
@@ -28,6 +30,8 @@ pub struct Activity {
 struct Launches {
     kernel: String,
     count: i64,
+    /// The sizes and the arguments of the latest.
+    latest: Vec<String>,
     stack: Vec<Place>,
     process: u32,
 }
@@ -59,9 +63,53 @@ pub struct LastActivity {
 }
 
 impl Activity {
-    pub fn count(&mut self, launch: InFlight) {
-        let count = self.in_flight.entry((launch.site, launch.kernel)).or_default();
-        *count = count.wrapping_add(launch.change);
+    /// For a finding about a kernel's crash: each launch that may be the cause, with its arguments.
+    pub fn describe_launches(&self, process: &Process) -> String {
+        let mut lines = Vec::new();
+        for launches in self.in_flight.all() {
+            let name =
+                numbered(&process.kernel_names, launches.kernel).cloned().unwrap_or_default();
+            lines.push(format!("the latest launch of {name}:"));
+            lines.extend(launches.describe_latest().iter().map(|line| format!("  {line}")));
+        }
+        lines.join("\n")
+    }
+
+    /// The finding that is due if a fault has ended this process. That needs a kernel which runs inside
+    /// the process, while the only thread that uses OpenCL does nothing but wait.
+    pub fn finding_of_crash(
+        &self,
+        process: &Process,
+        stack: impl FnMut(Site) -> Vec<Place>,
+    ) -> Option<Described> {
+        let (_, (function, wait)) = self.blocked.first_key_value()?;
+        let all = self.in_flight.all();
+        let first = all.iter().find(|it| it.site == wait.awaited_site).or(all.first())?;
+        if process.has_reached_exit
+            || wait.is_only_thread == 0
+            || wait.is_held_back != 0
+            || !first.is_in_process
+        {
+            return None;
+        }
+        let name =
+            |kernel: u32| numbered(&process.kernel_names, kernel).cloned().unwrap_or_default();
+        let others = all.iter().filter(|it| (it.site, it.kernel) != (first.site, first.kernel));
+        let mut related = Vec::from_iter(
+            others.map(|it| (format!("or kernel {}, launched at", name(it.kernel)), Site(it.site))),
+        );
+        related.push(("waiting at".into(), Site(wait.site)));
+        let finding = Finding {
+            kernel: Some(name(first.kernel)),
+            cause: Some(format!(
+                "the program has crashed while it waited for this kernel in {}; `check --deep` shows the access",
+                function.name()
+            )),
+            log: Some(self.describe_launches(process)),
+            related,
+            ..Finding::new(Rule::KernelCrashed, FindingKind::Memory, Site(first.site))
+        };
+        Some(Described::new(first.function, finding, stack))
     }
 
     pub fn block(&mut self, function: Function, blocked: Blocked) {
@@ -81,19 +129,20 @@ impl LastActivity {
         mut stack: impl FnMut(Site) -> Vec<Place>,
     ) {
         let name = |kernel: u32| numbered(&process.kernel_names, kernel).cloned();
-        for (&(site, kernel), &count) in
-            BTreeMap::from_iter(activity.in_flight.iter().filter(|(_, count)| **count > 0))
-        {
+        for launches in activity.in_flight.all() {
             self.in_flight.push(Launches {
-                kernel: name(kernel).unwrap_or_default(),
-                count,
-                stack: stack(Site(site)),
+                kernel: name(launches.kernel).unwrap_or_default(),
+                count: launches.count,
+                latest: launches.describe_latest(),
+                stack: stack(Site(launches.site)),
                 process: process.id,
             });
         }
         for (&thread, (function, blocked)) in &activity.blocked {
-            let awaited = Function::from_index(blocked.awaited_function as usize)
-                .filter(|_| blocked.awaited_site != 0);
+            let awaited = match blocked.awaited_site {
+                0 => None,
+                _ => Function::from_index(blocked.awaited_function as usize),
+            };
             let awaited = awaited.map(|function| Awaited {
                 function: function.name(),
                 kernel: name(blocked.awaited_kernel),
@@ -105,7 +154,7 @@ impl LastActivity {
                 function,
                 stack,
                 awaited,
-                user_event_unset: blocked.is_gated != 0,
+                user_event_unset: blocked.is_held_back != 0,
                 thread,
                 process: process.id,
             });
@@ -126,6 +175,9 @@ impl LastActivity {
                     launches.kernel
                 ),
             );
+            if !launches.latest.is_empty() {
+                page.line(PLAIN, format_args!("  {}", launches.latest.join("; ")));
+            }
             put_stack(page, "at", &launches.stack);
         }
         for blocked in self.blocked.iter().take(MOST_SHOWN) {

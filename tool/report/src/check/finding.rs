@@ -20,6 +20,8 @@ pub struct Described {
     pub kind: FindingKind,
     #[serde(skip)]
     pub severity: Severity,
+    #[serde(skip)]
+    pub is_probe: bool,
     pub function: &'static str,
     status: String,
     code: cl_int,
@@ -63,11 +65,14 @@ impl Described {
         finding: Finding,
         mut stack: impl FnMut(Site) -> Vec<Place>,
     ) -> Self {
-        let Finding { rule, kind, severity, status, kernel, argument, cause, log, .. } = finding;
+        let Finding {
+            rule, kind, severity, is_probe, status, kernel, argument, cause, log, ..
+        } = finding;
         Self {
             rule,
             kind,
             severity,
+            is_probe,
             function: function.name(),
             status: status_name(status).map_or(status.to_string(), Into::into),
             code: status,
@@ -104,10 +109,7 @@ impl Described {
                 format!("the command of {call} failed later, with {status}")
             }
             FindingKind::Memory | FindingKind::Order => {
-                format!(
-                    "{} in {call}",
-                    self.rule.identifier().replace('-', " ").replace("svm", "SVM")
-                )
+                format!("{} in {call}", self.rule.identifier().replace('-', " "))
             }
             FindingKind::Portability => format!("{call} breaks a rule that this driver lets pass"),
             FindingKind::UseAfterRelease => {
@@ -141,7 +143,9 @@ impl Counted {
         );
         page.put(BOLD, finding.headline())
             .line(DIM, format_args!(" [{}]", finding.rule.identifier()));
-        finding.cause.iter().for_each(|cause| _ = page.line(PLAIN, format_args!("  {cause}")));
+        if let Some(cause) = &finding.cause {
+            page.line(PLAIN, format_args!("  {cause}"));
+        }
         let mut log = finding.log.iter().flat_map(|log| log.lines());
         for line in log.by_ref().take(MOST_LOG_LINES) {
             page.line(PLAIN, format_args!("  | {}", line.replace('\t', "    ")));
@@ -156,7 +160,9 @@ impl Counted {
             .for_each(|related| put_stack(&mut page, &related.label, &related.stack));
         put_stack(&mut page, "created at", finding.created.as_deref().unwrap_or_default());
         put_stack(&mut page, "released at", finding.released.as_deref().unwrap_or_default());
-        self.call.iter().for_each(|call| _ = page.line(DIM, format_args!("  {call}")));
+        if let Some(call) = &self.call {
+            page.line(DIM, format_args!("  {call}"));
+        }
         page.line(DIM, format_args!("  in {}, process {}", self.program, self.process))
             .line(PLAIN, "");
         page

@@ -3,6 +3,7 @@
 mod activity;
 mod breakpoint;
 mod finding;
+mod in_flight;
 mod summary;
 mod unguarded;
 
@@ -15,7 +16,8 @@ use finding::{Counted, Described};
 use ocl_loader_launches::deep::{Deep, DeepOptions};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::{Function, Kind};
-use ocl_loader_model::rule::Severity;
+use ocl_loader_model::rule::{Rule, Severity};
+use ocl_loader_process::launch;
 use ocl_loader_session::Options;
 use ocl_loader_session::outcome::Outcome;
 use ocl_loader_session::sink::{Append, Sink};
@@ -35,6 +37,8 @@ const MOST_SHOWN: usize = 100;
 pub struct CheckOptions {
     pub suppressions: Vec<PathBuf>,
     pub write_suppressions: Option<PathBuf>,
+    /// Whether warnings, leaks and a run without any call fail the run too.
+    pub is_strict: bool,
     /// Whether to stop in a debugger at each new finding.
     pub stops: bool,
     pub deep: DeepOptions,
@@ -84,6 +88,8 @@ struct Checker {
     held: BTreeMap<(Kind, Vec<Place>), Tally>,
     unguarded: UnguardedMemory,
     last_activity: LastActivity,
+    /// For each process that has ended while it waited for a kernel: its finding, if it has crashed.
+    crashes: Vec<(Process, Described)>,
 }
 
 impl Running {
@@ -106,8 +112,11 @@ impl Checker {
         process: &Process,
         running: &mut Running,
         function: Function,
-        finding: Finding,
+        mut finding: Finding,
     ) {
+        if finding.rule == Rule::KernelCrashed {
+            finding.log = Some(running.activity.describe_launches(process));
+        }
         let call = running.calls.remove(&finding.thread);
         let described =
             Described::new(function, finding, |site| running.stack(&mut self.symbols, site));
@@ -196,7 +205,9 @@ impl Observer for Checker {
                 );
                 self.unguarded.add(UnguardedUse { reason, kernel, index, created })
             }
-            Record::InFlight(launch, _) => running.activity.count(launch),
+            Record::InFlight(launch, tail) => {
+                running.activity.in_flight.count(function, launch, tail)
+            }
             Record::Blocked(blocked, _) => running.activity.block(function, blocked),
             Record::Unblocked(unblocked, _) => running.activity.unblock(unblocked.thread as u32),
             Record::Notice(Notice::Finding(finding)) => {
@@ -214,6 +225,10 @@ impl Observer for Checker {
         self.last_activity
             .add(&process, &running.activity, |site| running.stack(&mut self.symbols, site));
         running.add_held(&mut self.symbols, &mut self.held);
+        let crash = running
+            .activity
+            .finding_of_crash(&process, |site| running.stack(&mut self.symbols, site));
+        self.crashes.extend(crash.map(|crash| (process, crash)));
     }
 
     fn report_so_far(&mut self, all: &[&Running], outcome: &Outcome) {
@@ -249,6 +264,7 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         held,
         unguarded,
         last_activity,
+        crashes: Vec::new(),
     };
     let outcome = match session.run(&mut checker) {
         Ok(outcome) => outcome,
@@ -256,6 +272,12 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     };
     // No process is left to be stopped.
     checker.breakpoint = None;
+    // Of several such processes, it is not known which the status is from.
+    if let ([(process, crash)], true) =
+        (&std::mem::take(&mut checker.crashes)[..], launch::is_fault(outcome.status))
+    {
+        checker.count(process, crash.clone(), None);
+    }
     let deep = checker.deep.take().map(|deep| {
         deep.examine(|launch, finding| {
             let described =
@@ -279,6 +301,8 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     let has_missed = deep.as_ref().is_some_and(|deep| !deep.is_complete());
     summary.coverage.complete &= !has_missed;
     summary.deep = deep;
+    summary.fails_strictly =
+        own.is_strict && (summary.has_warnings_or_leaks() || outcome.processes == 0);
     let is_written = checker.suppressions.write(summary.subjects(), options.json);
     if options.json {
         checker.sink.json(&summary)
@@ -286,7 +310,7 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         checker.sink.page(&summary.page(&outcome))
     }
     Ok(outcome.exit_code(
-        summary.has_errors(),
+        summary.has_errors() || summary.fails_strictly,
         checker.sink.has_lost_output() || !is_written || has_missed,
     ))
 }

@@ -41,6 +41,9 @@ pub struct Summary<'a> {
     activity: Option<&'a LastActivity>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deep: Option<DeepReport>,
+    /// Whether `--strict` fails the run.
+    #[serde(skip)]
+    pub fails_strictly: bool,
     #[serde(flatten)]
     pub coverage: Coverage<'a>,
 }
@@ -54,7 +57,8 @@ impl<'a> Summary<'a> {
         activity: &'a LastActivity,
         outcome: &'a Outcome,
     ) -> Self {
-        let rule = (!outcome.was_cut_short() && !outcome.is_running).then_some(Rule::Leak);
+        let rule =
+            if outcome.was_cut_short() || outcome.is_running { None } else { Some(Rule::Leak) };
         let describe = |((kind, created), tally): (&'a (Kind, Vec<Place>), &Tally)| Held {
             rule,
             kind: *kind,
@@ -76,9 +80,13 @@ impl<'a> Summary<'a> {
             leaks: objects(&known),
         };
         let findings = findings.iter().filter(|counted| !counted.is_suppressed);
-        let (errors, warnings) =
-            findings.partition(|counted| counted.finding.severity == Severity::Error);
-        let activity = Some(activity).filter(|_| !outcome.status.success());
+        // A program that has failed has not just been trying out what works.
+        let has_failed = !outcome.status.success() && !outcome.was_interrupted();
+        let is_error = |it: &&Counted| {
+            it.finding.severity == Severity::Error || (it.finding.is_probe && has_failed)
+        };
+        let (errors, warnings) = findings.partition(is_error);
+        let activity = if outcome.status.success() { None } else { Some(activity) };
         Self {
             errors,
             warnings,
@@ -88,6 +96,7 @@ impl<'a> Summary<'a> {
             unguarded,
             activity,
             deep: None,
+            fails_strictly: false,
             coverage: outcome.coverage(),
         }
     }
@@ -104,6 +113,10 @@ impl<'a> Summary<'a> {
         !self.errors.is_empty()
     }
 
+    pub fn has_warnings_or_leaks(&self) -> bool {
+        !self.warnings.is_empty() || !self.leaks.is_empty()
+    }
+
     pub fn page(&self, outcome: &Outcome) -> Page {
         let mut page = Page::default();
         // After a crash, a list of all objects would bury what matters.
@@ -111,7 +124,18 @@ impl<'a> Summary<'a> {
             if outcome.was_interrupted() || outcome.is_running { &self.alive } else { &self.leaks };
         listed.iter().take(MOST_HELD).for_each(|held| held.put(&mut page));
         self.unguarded.put(&mut page);
-        self.activity.inspect(|activity| activity.put(&mut page));
+        if let Some(activity) = self.activity {
+            activity.put(&mut page);
+        }
+        for counted in self.errors.iter().filter(|it| it.finding.severity == Severity::Warning) {
+            let (label, headline) = (counted.label(), counted.finding.headline());
+            page.line(
+                PLAIN,
+                format_args!(
+                    "{label} counts as an error, since the program has failed: {headline}"
+                ),
+            );
+        }
         let findings = self.errors.iter().chain(&self.warnings);
         for counted in findings.take(MOST_SHOWN).filter(|counted| counted.count > 1) {
             let (label, headline) = (counted.label(), counted.finding.headline());
@@ -128,10 +152,12 @@ impl<'a> Summary<'a> {
             notes.push("they may make objects of their own, so from then on a use after release is not caught".into());
         }
         notes.iter().for_each(|note| _ = page.put(NOTABLE, "note: ").line(PLAIN, note));
-        let style = match self.has_errors() || !outcome.status.success() {
-            true => BAD,
-            false if self.coverage.complete && self.warnings.is_empty() => GOOD,
-            false => NOTABLE,
+        let style = if self.has_errors() || self.fails_strictly || !outcome.status.success() {
+            BAD
+        } else if self.coverage.complete && self.warnings.is_empty() {
+            GOOD
+        } else {
+            NOTABLE
         };
         page.line(style, format_args!("ocl-loader check: {}", self.last_line(outcome)));
         page
@@ -139,10 +165,13 @@ impl<'a> Summary<'a> {
 
     fn last_line(&self, outcome: &Outcome) -> String {
         let mut parts = vec![count(self.errors.len(), "error")];
-        parts.extend((!self.warnings.is_empty()).then(|| count(self.warnings.len(), "warning")));
-        parts.push(match outcome.was_cut_short() || outcome.is_running {
-            true => format!("{} still alive", count(objects(&self.alive), "object")),
-            false => count(objects(&self.leaks), "leaked object"),
+        if !self.warnings.is_empty() {
+            parts.push(count(self.warnings.len(), "warning"));
+        }
+        parts.push(if outcome.was_cut_short() || outcome.is_running {
+            format!("{} still alive", count(objects(&self.alive), "object"))
+        } else {
+            count(objects(&self.leaks), "leaked object")
         });
         let mut line = match outcome.processes {
             0 => "nothing was checked".into(),
@@ -154,6 +183,8 @@ impl<'a> Summary<'a> {
             line += "; the program is still running";
         } else if !outcome.status.success() {
             line += &format!("; the program {}", describe_program_end(outcome.status));
+        } else if self.fails_strictly && !self.has_errors() {
+            line += "; that fails with --strict";
         }
         line
     }

@@ -39,7 +39,9 @@ impl UnguardedMemory {
                 }));
             arguments.dedup();
             let rest = arguments.split_off(arguments.len().min(MOST_SHOWN)).len();
-            arguments.extend((rest > 0).then(|| format!("and {rest} more")));
+            if rest > 0 {
+                arguments.push(format!("and {rest} more"));
+            }
             page.line(DIM, format_args!("  {}", arguments.join(", ")));
         }
     }

@@ -86,13 +86,7 @@ impl Activity {
             Record::Held(held, _) if held.change > 0 => {
                 self.memory.allocate(self.stack(held.site), held.bytes)
             }
-            Record::Held(held, _) => self.memory.give_up(held.bytes),
-            Record::Freed(freed, _) => self.memory.free(self.stack(freed.site), freed.bytes),
-            Record::RepeatedUpload(upload, _) => totals
-                .repeated_uploads
-                .entry(self.stack(upload.site))
-                .or_default()
-                .add(1, upload.bytes),
+            Record::Held(held, _) => self.memory.free(self.stack(held.site), held.bytes),
             Record::Notice(notice) => self.add_notice(totals, process, function, notice),
             _ => {}
         }

@@ -3,28 +3,21 @@
 use super::lines::Lines;
 use super::report::{Report, SizesRow, sum};
 use super::totals::Totals;
-use ocl_loader_session::symbols::Place;
-use ocl_loader_session::units::{size, time, work_sizes};
+use ocl_loader_session::units::{time, work_sizes};
 use ocl_loader_wire::record::TINY_BYTES;
 
 /// How many launches or transfers it takes for their overhead to get advice.
 const MANY: u64 = 1000;
-const FEWEST_REPEATS: u64 = 5;
 /// How many lines or kernels may get the same advice.
 const MOST_ALIKE: usize = 3;
 
 pub fn advice(report: &Report, totals: &Totals, lines: &mut Lines) -> Vec<String> {
     let mut advice = Vec::from_iter(missing_gpu(totals, lines));
     advice.extend(groups_of_one(report));
-    advice.extend(repeated_uploads(totals, lines));
     advice.extend(
         [tiny_transfers(totals), repeated_build(totals), idle_device(report)].into_iter().flatten(),
     );
     advice
-}
-
-fn subject(place: Option<Place>) -> String {
-    place.map_or("the program".into(), |place| place.to_string())
 }
 
 fn missing_gpu(totals: &Totals, lines: &mut Lines) -> Option<String> {
@@ -52,19 +45,6 @@ fn groups_of_one(report: &Report) -> impl Iterator<Item = String> {
         ))
     });
     advice.take(MOST_ALIKE)
-}
-
-fn repeated_uploads(totals: &Totals, lines: &mut Lines) -> impl Iterator<Item = String> {
-    let repeats = totals.repeated_uploads.iter().map(|(stack, sum)| (*stack, String::new(), *sum));
-    let lines = lines.charge(repeats).into_iter().filter(|line| line.sum.count >= FEWEST_REPEATS);
-    lines.take(MOST_ALIKE).map(|line| {
-        format!(
-            "{} uploads the same bytes again at least {} times, which is {}; keep them on the device",
-            subject(line.place),
-            line.sum.count,
-            size(line.sum.total)
-        )
-    })
 }
 
 fn tiny_transfers(totals: &Totals) -> Option<String> {

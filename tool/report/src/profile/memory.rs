@@ -4,14 +4,10 @@ use super::figures::Sum;
 use super::totals::StackId;
 use std::collections::BTreeMap;
 
-/// In bytes.
 #[derive(Clone, Default)]
 pub struct Peak {
-    /// With what the program had released while commands were pending that may have used it.
     pub bytes: u64,
     pub holders: BTreeMap<StackId, Sum>,
-    /// The most without that, which may have been at another time.
-    pub least: u64,
 }
 
 #[derive(Default)]
@@ -19,20 +15,12 @@ pub struct Holdings {
     now: Peak,
     /// The highest peak that is over.
     earlier: Peak,
-    /// The bytes that the program has not given up.
-    held: u64,
 }
 
 impl Holdings {
     pub fn allocate(&mut self, stack: StackId, bytes: u64) {
         self.now.bytes = self.now.bytes.saturating_add(bytes);
         self.now.holders.entry(stack).or_default().add(1, bytes);
-        self.held = self.held.saturating_add(bytes);
-        self.now.least = self.now.least.max(self.held);
-    }
-
-    pub fn give_up(&mut self, bytes: u64) {
-        self.held = self.held.saturating_sub(bytes);
     }
 
     pub fn free(&mut self, stack: StackId, bytes: u64) {
@@ -53,7 +41,6 @@ impl Holdings {
 
 impl Peak {
     pub fn higher(&self, other: &Self) -> Self {
-        let higher = if other.bytes > self.bytes { other } else { self };
-        Self { least: self.least.max(other.least), ..higher.clone() }
+        if other.bytes > self.bytes { other.clone() } else { self.clone() }
     }
 }

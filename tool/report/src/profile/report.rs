@@ -59,8 +59,6 @@ pub struct Device {
 #[derive(Serialize)]
 pub struct Memory {
     pub peak: u64,
-    /// The peak if no pending command has used what the program had released.
-    pub least: u64,
     pub lines: Vec<Line>,
 }
 
@@ -174,7 +172,7 @@ impl<'a> Report<'a> {
             ),
             builds: sorted(builds),
             waits: sorted(totals.waits.iter().map(|(call, it)| Row::new(call.name(), it))),
-            memory: Memory { peak: peak.bytes, least: peak.least, lines: lines.charge(holders) },
+            memory: Memory { peak: peak.bytes, lines: lines.charge(holders) },
             devices: devices.filter(|device| device.span > 0).collect(),
             advice: Vec::new(),
             untimed: totals.untimed,

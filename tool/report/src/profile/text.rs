@@ -52,13 +52,9 @@ fn put_lines(page: &mut Page, title: &str, lines: &[Line], unit: fn(u64) -> Stri
 }
 
 fn put_memory(page: &mut Page, memory: &Memory) {
-    let (peak, least) = (size(memory.peak), size(memory.least));
-    let up_to = if peak == least { "" } else { "up to " };
-    let title = format!("Lines, by their part of the peak of {up_to}{peak} of device memory");
+    let title =
+        format!("Lines, by their part of the peak of {} of device memory", size(memory.peak));
     put_lines(page, &title, &memory.lines, size);
-    if peak != least {
-        page.line(DIM, format_args!("  the program held at most {least}, and had released the rest while commands that may use it were pending"));
-    }
 }
 
 fn put_details(page: &mut Page, kernel: &KernelDetails) {

@@ -73,8 +73,6 @@ pub struct Totals {
     pub devices: Vec<Device>,
     /// Of the processes that have ended.
     pub peak: Peak,
-    /// In bytes.
-    pub repeated_uploads: BTreeMap<StackId, Sum>,
     pub tiny_transfers: u64,
     /// Where the program has first asked for a GPU in vain.
     pub missed_gpu: Option<StackId>,

@@ -15,7 +15,7 @@ use super::Entry;
 use anyhow::{Context, Result, bail, ensure};
 use ocl_loader_discovery::selection::matches;
 use ocl_loader_model::api::{Function, Kind};
-use ocl_loader_model::rule::Rule;
+use ocl_loader_model::rule::{FORMER_RULES, Rule};
 
 const VERSION: &str = "1";
 
@@ -77,7 +77,11 @@ fn parse_line(line: &[u8], entries: &mut Option<Vec<Entry>>) -> Result<()> {
     let is_meant = |name: &str| matches(value, name);
     if keyword == "suppress" {
         ensure!(
-            Rule::ALL.iter().any(|rule| is_meant(rule.identifier())),
+            Rule::ALL
+                .iter()
+                .map(|rule| rule.identifier())
+                .chain(FORMER_RULES.iter().copied())
+                .any(is_meant),
             "there is no rule `{value}`; a finding has its rule in brackets"
         );
         entries.push(Entry { rule: value.into(), ..Entry::default() });

@@ -32,20 +32,27 @@ impl<'a> Memory<'a> {
     }
 
     #[inline]
-    fn is_page_readable(self, page: usize) -> bool {
+    fn is_page_readable(self, address: usize) -> bool {
+        let page = address / PAGE;
         let known = &self.0.0[page % REMEMBERED_PAGES];
-        known.get() == page
-            || (page != 0 && is_readable(page * PAGE)).then(|| known.set(page)).is_some()
+        if page == 0 || (page != known.get() && !is_readable(address)) {
+            return false;
+        }
+        known.set(page);
+        true
     }
 
     #[inline]
     pub fn bytes(self, object: usize, field: usize, length: usize) -> Option<&'a [u8]> {
-        let start = object.checked_add(field).filter(|_| length <= MOST_BYTES)?;
+        let start = object.checked_add(field)?;
         let last = start.checked_add(length.saturating_sub(1))?;
-        let is_readable = (start / PAGE..last / PAGE + 1).all(|page| self.is_page_readable(page));
+        let mut pages = start / PAGE..last / PAGE + 1;
+        if length > MOST_BYTES || !pages.all(|page| self.is_page_readable(start.max(page * PAGE))) {
+            return None;
+        }
         // SAFETY: the pages are readable, and what we read of an object does not change while the
         // thread is in our call.
-        is_readable.then(|| unsafe { std::slice::from_raw_parts(start as *const u8, length) })
+        Some(unsafe { std::slice::from_raw_parts(start as *const u8, length) })
     }
 
     #[inline]

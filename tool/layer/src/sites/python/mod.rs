@@ -114,7 +114,7 @@ impl Reader {
     #[inline]
     pub fn fingerprint(&mut self) -> Option<u64> {
         self.read(INTERPRETER.get()?, |_| {})?;
-        (!self.seen.is_empty()).then(|| FxBuildHasher.hash_one(&self.seen))
+        if self.seen.is_empty() { None } else { Some(FxBuildHasher.hash_one(&self.seen)) }
     }
 
     /// Innermost first.
@@ -189,7 +189,7 @@ impl<'a> Frames<'a> {
         let fields = object.checked_add(self.interpreter.layout.header)?;
         // The type is the header's last word.
         let actual_type = self.word(fields - size_of::<usize>(), 0)?;
-        wanted_type.is_none_or(|wanted| wanted == actual_type).then_some(fields)
+        if wanted_type.is_none_or(|wanted| wanted == actual_type) { Some(fields) } else { None }
     }
 
     #[inline]
@@ -234,8 +234,10 @@ impl<'a> Frames<'a> {
         if !is_compact {
             return Some(Text { bytes: b"?", width: 1 });
         }
-        let length =
-            self.word(fields, 0)?.checked_mul(width).filter(|_| width.is_power_of_two())?;
+        if !width.is_power_of_two() {
+            return None;
+        }
+        let length = self.word(fields, 0)?.checked_mul(width)?;
         let data = if is_ascii { layout.ascii_data } else { layout.other_data };
         Some(Text { bytes: self.memory.bytes(fields, data, length)?, width })
     }
