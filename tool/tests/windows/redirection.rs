@@ -61,7 +61,7 @@ fn a_system_without_a_sound_loader_is_no_obstacle() {
 fn the_tool_may_lie_in_any_folder() {
     let (bed, folder) = (bed_with_old_loader(), "инструменты 0.3");
     for name in ["ocl-loader.exe", "OpenCL.dll"] {
-        bed.copy(format!("{folder}/{name}"), built::release(name));
+        bed.copy(format!("{folder}/{name}"), bed.path("tool").join(name));
     }
     let mut command = bed.command(bed.path(folder).join("ocl-loader.exe"));
     assert_eq!(bed.execute(command.args(["run", r"app\platforms"])).ok().lines(), "good");
