@@ -17,6 +17,8 @@ kernel void rounded(global float *out) { out[I] = 1.5f + I + SECOND * 1e-5f; }
 
 kernel void rounded_typedef(global real *out) { out[I] = 1.5f + I + SECOND * 1e-5f; }
 
+kernel void rounded_bytes(global uchar *out) { ((global float *)out)[I] = 1.5f + I + SECOND * 1e-5f; }
+
 /* As floats these bytes would agree, since only the lowest of each four differs. */
 kernel void pixels(global uchar *out) { out[I] = I % 4 ? 60 : 255 * SECOND; }
 

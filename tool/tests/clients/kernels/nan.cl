@@ -12,6 +12,8 @@ kernel void halve(global float *values) { values[I] /= 2; }
 
 kernel void root_typedef(global real *values) { values[I] = sqrt(49.5f - I); }
 
+kernel void root_bytes(global uchar *values) { ((global float *)values)[I] = sqrt(49.5f - I); }
+
 kernel void finite_hits(global Hit *hits) { hits[I] = (Hit){1 + I, I}; }
 
 /* As a float, INT_MAX is a NaN. */

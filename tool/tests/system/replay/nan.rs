@@ -28,8 +28,9 @@ fn bytes_of_an_unknown_type_are_no_finding_until_it_is_stated() {
     expect_of(&bed, "finite_hits", "", 0, &["0 errors"]);
     expect_of(&bed, "missed_hit", "", 3, &["0 errors", "as floats", "--type hits=float"]);
     expect_of(&bed, "missed_hit", "--type Hit=int", 0, &["0 errors"]);
-    expect_of(&bed, "root_typedef", "", 3, &["0 errors", "--type values=float"]);
-    expect_of(&bed, "root_typedef", "--type real=float", 1, &["NaN in values[50]"]);
+    expect_of(&bed, "root_bytes", "", 3, &["0 errors", "--type values=float"]);
+    expect_of(&bed, "root_bytes", "--type uchar=float", 1, &["NaN in values[50]"]);
+    expect_of(&bed, "root_typedef", "", 1, &["NaN in values[50]"]);
 }
 
 #[test]
