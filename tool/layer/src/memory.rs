@@ -5,7 +5,8 @@
 //! may have unmapped it in between.
 
 use ocl_loader_model::{Pointer, ProgramMemory};
-use ocl_loader_os::{PAGE, is_readable};
+use ocl_loader_os::PAGE;
+use ocl_loader_process::inside::is_readable;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -49,8 +50,7 @@ impl CallMemory {
         let start = from.0 as usize;
         let Some(last) = start.checked_add(length.saturating_sub(1)) else { return false };
         (self.stack.start <= start && last < self.stack.end)
-            || (start / PAGE..=last / PAGE)
-                .all(|page| self.is_page_readable(start.max(page * PAGE)))
+            || (start / PAGE..=last / PAGE).all(|page| self.is_page_readable(page))
     }
 
     /// Lends bytes of the program, if they can be read.
@@ -67,12 +67,9 @@ impl CallMemory {
         Some(take(unsafe { std::slice::from_raw_parts(from.0 as usize as *const u8, length) }))
     }
 
-    /// The kernel is asked about an address that we are about to read anyway. Valgrind would take a
-    /// question about any other part of the page for an error of the program's.
     #[inline]
-    fn is_page_readable(&self, address: usize) -> bool {
-        let page = address / PAGE;
-        if page == 0 || (page != self.page.get() && !is_readable(address)) {
+    fn is_page_readable(&self, page: usize) -> bool {
+        if page == 0 || (page != self.page.get() && !is_readable(page * PAGE)) {
             return false;
         }
         self.page.set(page);

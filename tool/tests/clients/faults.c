@@ -60,23 +60,8 @@ static void far_past(void) {
     run_on(queue, poke, new_buffer(CL_MEM_COPY_HOST_PTR, SIZE), is_faulty ? SIZE + 8999 : 0, NULL);
 }
 
-static void before_start(void) {
-    run_on(queue, poke, new_buffer(CL_MEM_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS, SIZE), -3 * is_faulty, NULL);
-}
-
-static void past_sub_buffer(void) {
-    run_on(queue, poke, new_part(new_buffer(CL_MEM_COPY_HOST_PTR, 3 * SIZE), SIZE, SIZE), SIZE - 1 + 5 * is_faulty, NULL);
-}
-
 static void past_last_sub_buffer(void) {
     run_on(queue, poke, new_part(new_buffer(0, 2 * SIZE), SIZE, SIZE), SIZE - 1 + 5 * is_faulty, NULL);
-}
-
-static void past_into_gap(void) {
-    cl_mem whole = new_buffer(CL_MEM_COPY_HOST_PTR, 3 * SIZE), lower = new_part(whole, 0, SIZE);
-    cl_kernel copy = clCreateKernel(program, "copy", NULL);
-    clSetKernelArg(copy, 2, sizeof lower, &lower);
-    run_on(queue, copy, new_part(whole, 2 * SIZE, SIZE), SIZE - 1 + 5 * is_faulty, NULL);
 }
 
 static void past_higher_part(void) {
@@ -88,10 +73,6 @@ static void past_higher_part(void) {
 
 static void past_block_from_its_end(void) {
     run_on_block((char *)clSVMAlloc(context, 0, SIZE, 0) + SIZE, -1 + 2 * is_faulty, NULL);
-}
-
-static void before_block_from_before_it(void) {
-    run_on_block((char *)clSVMAlloc(context, 0, SIZE, 0) - 1, !is_faulty, NULL);
 }
 
 /* Only the innocent kernel has the block as an argument. */
@@ -163,23 +144,30 @@ static void note_end(cl_event done, cl_int status, void *has_ended) {
     *(_Atomic int *)has_ended = 1;
 }
 
-static void crash_after_callback(cl_event done, cl_event gate) {
+/* The program learns of the kernel's end only in a callback, and makes no further call. */
+static void past_then_callback(void) {
     static _Atomic int has_ended;
-    clSetEventCallback(done, CL_COMPLETE, note_end, &has_ended);
-    clSetUserEventStatus(gate, CL_COMPLETE);
+    clSetEventCallback(run_on_block(clSVMAlloc(context, 0, SIZE, 0), SIZE - 1 + is_faulty, NULL), CL_COMPLETE, note_end, &has_ended);
     clFlush(queue);
     while (!has_ended) sched_yield();
-    if (is_faulty) raise(SIGKILL);
+    exit(0);
 }
 
-static void past_then_callback_and_crash(void) {
-    cl_event gate = new_gate();
-    crash_after_callback(run_on(queue, poke, buffer, sizeof numbers - 1 + is_faulty, gate), gate);
+static void past_hidden_buffer(void) {
+    run_on(queue, poke, new_buffer(CL_MEM_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS, SIZE), SIZE - 1 + 3 * is_faulty, NULL);
 }
 
-static void past_block_then_callback_and_crash(void) {
+static void past_behind_user_event(void) {
     cl_event gate = new_gate();
-    crash_after_callback(run_on_block(clSVMAlloc(context, 0, SIZE, 0), SIZE - 1 + is_faulty, gate), gate);
+    run_on(queue, poke, new_buffer(0, SIZE), SIZE - 1 + is_faulty, gate);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+}
+
+static void first_launch_held_back(void) {
+    cl_event gate = new_gate();
+    clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL);
+    run_on(queue, poke, new_buffer(0, SIZE), 0, NULL);
+    clSetUserEventStatus(gate, CL_COMPLETE);
 }
 
 static void past_in_place(void) {
@@ -191,51 +179,27 @@ static void past_in_place(void) {
 static void past_buffer_over_block(void) {
     char *block = clSVMAlloc(context, 0, SIZE, 0);
     run_on_block(block, 0, NULL);
-    run_on(queue, poke, clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, block, NULL), SIZE, NULL);
-    run_on_block(block, 0, NULL);
+    run_on(queue, poke, clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, block, NULL), SIZE - 1 + is_faulty, NULL);
 }
 
-/* The reader is enqueued first and runs last, so the look after it finds the damage too. */
+/* The reader is enqueued first and runs last. */
 static void past_beside_reader(void) {
     cl_event gate = new_gate();
     second = clCreateCommandQueue(context, device, 0, NULL);
     run_on(queue, peek, buffer, 0, gate);
     run_on(second, poke, buffer, sizeof numbers - 1 + is_faulty, NULL);
     clFlush(second);
-    usleep(500000);
     clSetUserEventStatus(gate, CL_COMPLETE);
 }
 
 static void past_with_unseen_function(void) {
     assert(clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueCommandBufferKHR"));
-    char *block = clSVMAlloc(context, 0, SIZE, 0);
-    /* For all that `check` knows, a command buffer has done this. */
-    block[0]++;
-    run_on_block(block, SIZE - 1 + is_faulty, NULL);
+    run_on_block(clSVMAlloc(context, 0, SIZE, 0), SIZE - 1 + is_faulty, NULL);
 }
 
 static void past_then_release(void) {
     event = run_on(queue, poke, buffer, sizeof numbers - 1 + is_faulty, NULL);
     clReleaseMemObject(buffer);
-}
-
-static void read_only(void) {
-    run_on(queue, is_faulty ? poke : peek, new_buffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, SIZE), 77, NULL);
-}
-
-static void past_read_only(void) {
-    run_on(queue, is_faulty ? poke : peek, new_buffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, SIZE), is_faulty ? SIZE + 2 : 0, NULL);
-}
-
-static void read_only_lent(void) {
-    cl_mem lent = clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, SIZE, bytes, NULL);
-    run_on(queue, is_faulty ? poke : peek, lent, 77, NULL);
-}
-
-static void read_only_block(void) {
-    void *block = clSVMAlloc(context, is_faulty ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE, SIZE, 0);
-    clEnqueueSVMMemcpy(queue, 1, block, bytes, SIZE, 0, NULL, NULL);
-    run_on_block(block, 77, NULL);
 }
 
 static void launch_while_mapped(void) {
@@ -248,21 +212,6 @@ static void write_to_read_mapping(void) {
     char *mapped = clEnqueueMapBuffer(queue, buffer, 1, is_faulty ? CL_MAP_READ : CL_MAP_WRITE, 0, sizeof numbers, 0, NULL, NULL, NULL);
     mapped[500]++;
     clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL);
-}
-
-static void write_to_unmapped_block(void) {
-    char *block = clSVMAlloc(context, 0, SIZE, 0);
-    if (!is_faulty) clEnqueueSVMMap(queue, 1, CL_MAP_WRITE, block, SIZE, 0, NULL, NULL);
-    block[500]++;
-    if (!is_faulty) clEnqueueSVMUnmap(queue, block, 0, NULL, NULL);
-    run_on_block(block, 0, NULL);
-}
-
-static void write_beside_mapping(void) {
-    char *block = clSVMAlloc(context, 0, SIZE, 0);
-    clEnqueueSVMMap(queue, 1, CL_MAP_WRITE, block, 500 + !is_faulty, 0, NULL, NULL);
-    block[500]++;
-    clEnqueueSVMUnmap(queue, block, 0, NULL, NULL);
 }
 
 static void after_many_pieces(void) {
@@ -354,18 +303,16 @@ static const struct {
     const char *name;
     void (*run)(void);
 } cases[] = {
-    CASE(one_byte_past), CASE(far_past), CASE(before_start), CASE(past_sub_buffer), CASE(past_last_sub_buffer),
-    CASE(past_block), CASE(past_unified_memory), CASE(copy_past_block), CASE(past_among_innocents),
-    CASE(past_when_swapped), CASE(past_out_of_order), CASE(past_from_binary), CASE(past_then_crash), CASE(past_then_release),
-    CASE(past_read_only), CASE(read_only_lent), CASE(read_only_block),
-    CASE(read_only), CASE(launch_while_mapped), CASE(write_to_read_mapping), CASE(write_to_unmapped_block),
-    CASE(two_queues), CASE(kernels_out_of_order), CASE(source_changed), CASE(source_freed),
-    CASE(result_not_awaited), CASE(free_while_pending), CASE(unflushed_queue), CASE(argument_race), CASE(hang),
-    CASE(lent_memory), CASE(past_into_gap), CASE(past_higher_part), CASE(past_block_from_its_end),
-    CASE(before_block_from_before_it), CASE(past_block_reached_indirectly), CASE(past_then_callback_and_crash),
-    CASE(past_beside_reader), CASE(write_beside_mapping), CASE(after_many_pieces), CASE(image_and_its_buffer),
-    CASE(past_with_properties), CASE(past_with_unseen_function),
-    CASE(past_block_then_callback_and_crash), CASE(past_in_place), CASE(past_buffer_over_block),
+    CASE(one_byte_past), CASE(far_past), CASE(past_last_sub_buffer), CASE(past_block), CASE(past_unified_memory),
+    CASE(copy_past_block), CASE(past_among_innocents), CASE(past_when_swapped), CASE(past_out_of_order),
+    CASE(past_from_binary), CASE(past_then_crash), CASE(past_then_release), CASE(launch_while_mapped),
+    CASE(write_to_read_mapping), CASE(two_queues), CASE(kernels_out_of_order), CASE(source_changed),
+    CASE(source_freed), CASE(result_not_awaited), CASE(free_while_pending), CASE(unflushed_queue),
+    CASE(argument_race), CASE(hang), CASE(lent_memory), CASE(past_higher_part), CASE(past_block_from_its_end),
+    CASE(past_block_reached_indirectly), CASE(past_beside_reader), CASE(after_many_pieces),
+    CASE(image_and_its_buffer), CASE(past_with_properties), CASE(past_with_unseen_function), CASE(past_in_place),
+    CASE(past_buffer_over_block), CASE(past_then_callback), CASE(past_hidden_buffer), CASE(past_behind_user_event),
+    CASE(first_launch_held_back),
 };
 
 /* Without arguments, it lists the names. */

@@ -113,7 +113,8 @@ static void try_image(size_t width) {
     cl_mem memory = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, SIZE, content, NULL), under = NULL;
     cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = width, .buffer = memory};
     cl_mem image = clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &shape, NULL, &status);
-    describe("image", image, memory, status);
+    /* Drivers differ in the code with which they refuse an image that is too large for its buffer. */
+    describe("image", image, memory, status != 0);
     if (image && 4 * width <= SIZE) {
         grow(memory);
         clGetImageInfo(image, CL_IMAGE_BUFFER, sizeof under, &under, NULL);

@@ -19,7 +19,7 @@ fn only_error(bed: &Bed, body: &str, rule: &str) -> Value {
 }
 
 #[test]
-fn the_example_has_four_errors_and_a_leak() {
+fn the_example_has_three_errors_a_probe_and_a_leak() {
     let bed = pocl_bed();
     let source = built::source_root().join("tool/tests/clients/five_bugs.c");
     bed.execute(bed.command("cc").arg(source).args("-g -O2 -o app -Llib -lOpenCL".split(' '))).ok();
@@ -31,8 +31,9 @@ fn the_example_has_four_errors_and_a_leak() {
             .iter()
             .map(|error| error["stack"][0]["line"].as_u64().unwrap()),
     );
-    assert_eq!((outcome.code, lines), (Some(1), vec![7, 32, 33, 36]));
-    assert_eq!(report["errors"][1]["argument"], "factor");
+    assert_eq!((outcome.code, lines), (Some(1), vec![32, 33, 36]));
+    assert_eq!(report["warnings"][0]["rule"], "build-failed");
+    assert_eq!(report["errors"][0]["argument"], "factor");
     assert_eq!(
         (&report["leaks"][0]["bytes"], &report["leaks"][0]["created"][0]["line"]),
         (&json!(1 << 20), &json!(27))

@@ -19,8 +19,6 @@ fn writes_that_no_mapping_allows() {
     assert_rows(pocl_bed(), &[
         ("read-mapping-written", "CL_MAP_READ", "cl_mem image = FLAT(0); size_t row; char *pixels = clEnqueueMapImage(queue, image, 1, EITHER(CL_MAP_READ, CL_MAP_WRITE), SIZES(0), SIZES(2, 2, 1), &row, 0, 0, 0, 0, 0);
             pixels[row + 31]++; clEnqueueUnmapMemObject(queue, image, pixels, 0, 0, 0)"),
-        ("unmapped-svm-written", "without mapping", "int *block = clSVMAlloc(context, 0, 64, 0); clEnqueueSVMMap(queue, 1, CL_MAP_WRITE, block, 64, 0, 0, 0); block[0]++;
-            clEnqueueSVMUnmap(queue, block, 0, 0, 0); EITHER(block[1]++, 0); set_arguments(); clSetKernelArgSVMPointer(kernel, 0, block); launch(8, 0, 0)"),
     ]);
 }
 

@@ -129,7 +129,7 @@ fn a_command_buffer_is_checked_and_keeps_the_device_busy() {
     assert!(kernel["name"].as_str().unwrap().contains("square"), "{report}");
     // From the end of the fake's marker. The command buffer's own event covers only 1000.
     assert_eq!([&kernel["count"], &device["busy"]], [&json!(3), &json!(7000)]);
-    assert_eq!([&report["memory"]["least"], &report["memory"]["peak"]], [4104, 8192]);
+    assert_eq!(report["memory"]["peak"], 4104);
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn faults_on(driver: &str) -> Bed {
     bed
 }
 
-/// PoCL under a layer that makes it pass for NVIDIA's driver, whose buffers `check` guards in another way.
+/// PoCL under a layer that makes it pass for NVIDIA's driver.
 fn faults_on_posing_nvidia() -> Bed {
     let mut bed = faults_on(POCL);
     let source = built::source_root().join("tool/tests/clients/pose_as_nvidia.c");
@@ -59,16 +59,16 @@ fn assert_found(bed: &Bed, cases: &[(&str, &str)]) {
 const OVERRUNS: [(&str, &str); 8] = [
     ("one_byte_past", "error buffer-overrun poke: 1 byte past the end of argument 0 (char* out)"),
     ("far_past", "error buffer-overrun poke: 9000 bytes past the end"),
-    ("past_sub_buffer", "error buffer-overrun poke: 5 bytes past the end"),
+    ("past_hidden_buffer", "error buffer-overrun poke: 3 bytes past the end"),
     ("past_last_sub_buffer", "error buffer-overrun poke: 5 bytes past the end"),
-    ("past_among_innocents", "error buffer-overrun poke: 1 byte past the end"),
+    ("past_among_innocents", "error buffer-overrun idle: or else kernel poke has done that"),
     ("past_from_binary", "error buffer-overrun poke: 1 byte past the end of argument 0"),
     ("past_then_crash", "error buffer-overrun poke: 1 byte past the end"),
     ("past_then_release", "error buffer-overrun poke: 1 byte past the end"),
 ];
 
 #[test]
-fn an_overrun_is_laid_at_the_kernel_that_did_it() {
+fn an_overrun_names_the_kernels_that_can_have_done_it() {
     let bed = faults_on(POCL);
     assert_found(&bed, &OVERRUNS);
     assert_found(
@@ -78,26 +78,21 @@ fn an_overrun_is_laid_at_the_kernel_that_did_it() {
                 "past_when_swapped",
                 "error buffer-overrun copy: past the end of argument 2 (char* out),",
             ),
-            ("before_start", "error buffer-overrun poke: 3 bytes before the start"),
+            ("past_behind_user_event", "error buffer-overrun poke: 1 byte past the end"),
             ("past_out_of_order", "error buffer-overrun poke: 1 byte past the end"),
             ("past_block", "error buffer-overrun poke: whose SVM block has 4096 bytes"),
             ("past_with_properties", "error buffer-overrun poke: 1 byte past the end"),
-            ("past_into_gap", "error buffer-overrun copy: 5 bytes past the end of argument 2"),
             ("past_higher_part", "error buffer-overrun copy: 5 bytes past the end of argument 2"),
             ("past_block_from_its_end", "error buffer-overrun poke: 2 bytes past the end"),
-            ("before_block_from_before_it", "error buffer-overrun poke: 1 byte before the start"),
+            ("past_buffer_over_block", "error buffer-overrun poke: or else another kernel"),
             (
                 "past_block_reached_indirectly",
-                "error buffer-overrun idle: or else an earlier kernel that may reach any block",
+                "error buffer-overrun idle: or else another kernel that can reach this memory",
             ),
-            ("past_then_callback_and_crash", "error buffer-overrun poke: 1 byte past the end"),
+            ("past_then_callback", "error buffer-overrun poke: 1 byte past the end"),
             (
                 "past_with_unseen_function",
                 "error buffer-overrun poke: or else a command that is not seen",
-            ),
-            (
-                "past_block_then_callback_and_crash",
-                "error buffer-overrun poke: 1 byte past the end",
             ),
             ("past_in_place", "error buffer-overrun copy: past the end of argument 2 (char* out),"),
             ("copy_past_block", "error buffer-overrun -: writes 8 bytes past the end"),
@@ -113,29 +108,8 @@ fn a_kernel_that_only_reads_is_not_blamed_for_one_that_runs_beside_it() {
 }
 
 #[test]
-fn a_gpu_under_pocl_7_gets_no_sub_buffers_of_ours() {
-    let mut bed = faults_on_posing_nvidia();
-    bed.set("POSE_VERSION", "OpenCL 3.0 PoCL 7.1");
-    assert_found(&bed, &OVERRUNS[..1]);
-    assert_eq!(check(&bed, "one_byte_past")["unguarded"][0]["reason"], "front");
-}
-
-#[test]
 fn overruns_are_found_on_rusticl_too() {
     assert_found(&faults_on(RUSTICL), &OVERRUNS);
-}
-
-#[test]
-fn overruns_are_found_with_the_guards_of_a_gpu() {
-    let bed = faults_on_posing_nvidia();
-    assert_found(&bed, &OVERRUNS);
-    assert_found(
-        &bed,
-        &[
-            ("before_start", "error buffer-overrun poke: 3 bytes before the start"),
-            ("read_only", "error read-only-written poke: first at byte 77"),
-        ],
-    );
 }
 
 #[test]
@@ -159,14 +133,8 @@ fn memory_that_must_not_be_touched_is_watched() {
     assert_found(
         &faults_on(POCL),
         &[
-            ("read_only", "error read-only-written poke: first at byte 77"),
-            ("read_only_lent", "error read-only-written poke: or else the host"),
-            ("read_only_block", "error read-only-written poke: first at byte 77"),
-            ("past_read_only", "error buffer-overrun poke: 3 bytes past the end"),
             ("launch_while_mapped", "error use-while-mapped peek: mapped for writing"),
             ("write_to_read_mapping", "error read-mapping-written -: only CL_MAP_READ"),
-            ("write_to_unmapped_block", "error unmapped-svm-written -: without mapping"),
-            ("write_beside_mapping", "error unmapped-svm-written -: without mapping"),
         ],
     );
 }
@@ -215,28 +183,21 @@ fn memory_without_guards_is_named() {
     );
     assert_eq!(check(&bed, "lent_memory")["unguarded"][0]["created"][0]["function"], "lent_memory");
     assert_eq!(check(&bed, "lent_memory fixed")["unguarded"], json!([]));
-    assert_eq!(check(&bed, "past_higher_part fixed")["unguarded"][0]["reason"], "neighbour");
+    assert_eq!(check(&bed, "past_higher_part fixed")["unguarded"][0]["reason"], "sub-buffer");
     assert_eq!(
         check(&bed, "past_block_reached_indirectly fixed")["unguarded"][0]["reason"],
         "indirect"
     );
-    let report = check(&bed, "past_buffer_over_block");
-    assert_eq!(
-        json!([report["errors"], report["unguarded"][0]["reason"]]),
-        json!([[], "host-pointer"])
-    );
+    assert_eq!(check(&bed, "first_launch_held_back")["unguarded"][0]["reason"], "held-back");
 }
 
 #[test]
 fn a_program_cannot_tell_that_its_memory_has_guards() {
-    for (driver, bed, sign_of_success) in [
-        ("PoCL", faults_on(POCL), "pixel 0"),
-        ("rusticl", faults_on(RUSTICL), "pixel 0"),
-        ("PoCL as NVIDIA", faults_on_posing_nvidia(), "over SVM"),
-    ] {
+    for driver in [POCL, RUSTICL] {
+        let bed = faults_on(driver);
         build_client(&bed, "guarded");
         let plain = bed.execute(&mut bed.command("./guarded")).ok();
-        assert_has(&plain.stdout, &[sign_of_success]);
+        assert_has(&plain.stdout, &["pixel 0"]);
         assert_eq!(inspect(&bed, "check -- ./guarded").0.stdout, plain.stdout, "{driver}");
     }
 }

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod alarms;
 mod check;
 mod check_host_memory;
 mod check_rules;

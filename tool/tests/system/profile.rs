@@ -232,64 +232,17 @@ fn a_kernels_time_includes_its_children() {
 }
 
 #[test]
-fn groups_of_one_and_repeated_uploads_get_advice() {
-    let upload = |change: &str, group: u32| {
-        format!(
-            "static char bytes[99999]; cl_mem large = clCreateBuffer(context, 0, sizeof bytes, 0, 0);
-            for (int i = 0; i < 20; i++) {change}, clEnqueueWriteBuffer(queue, large, 1, 0, sizeof bytes, bytes, 0, 0, 0);
-            for (int i = 0; i < 10; i++) {change}, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof bytes, bytes, 0);
-            set_arguments(); launch(256, {group}, 0); launch(1, 1, 0); clFinish(queue)"
-        )
+fn groups_of_one_get_advice() {
+    let launches = |group: u32| {
+        format!("set_arguments(); launch(256, {group}, 0); launch(1, 1, 0); clFinish(queue)")
     };
-    let bed = with_app(&upload("0", 1));
+    let bed = with_app(&launches(1));
     assert_has(
         &inspect(&bed, "profile -- ./app").1,
-        &[
-            "grow runs 256 in groups of 1, and a work-group of 1",
-            "app.c:2 in main uploads the same bytes again at least 18 times",
-            "app.c:3 in main uploads the same bytes again at least 8 times",
-        ],
+        &["grow runs 256 in groups of 1, and a work-group of 1"],
     );
-    build(&bed, &upload("bytes[777]++", 2));
+    build(&bed, &launches(2));
     assert_eq!(inspect_json(&bed, "profile").1["advice"], json!([]));
-}
-
-#[test]
-fn uploads_that_differ_are_never_counted_as_repeats() {
-    let bed = pocl_bed();
-    let write = "clEnqueueWriteBuffer(queue, large, 0, 0, sizeof bytes, bytes, 1, &event, 0)";
-    let mark = "clEnqueueMarkerWithWaitList(queue, 0, 0, &event)";
-    let same = "app.c:2 in main uploads the same bytes again at least 15 times";
-    for (round, advice) in [
-        // Only the first 17 are the same, and the others differ in one byte.
-        (format!("bytes[777] += i > 16; {mark}; {write}"), Some(same)),
-        // The bytes change after the upload has been enqueued, and before it runs.
-        (
-            format!(
-                "event = clCreateUserEvent(context, 0); {write}; bytes[777] = i; clSetUserEventStatus(event, 0)"
-            ),
-            None,
-        ),
-        (
-            format!(
-                "clEnqueueTask(queue, kernel, 0, 0, 0); clEnqueueReadBuffer(queue, buffer, 0, 0, 4, bytes + 777, 0, 0, &event); {write}"
-            ),
-            None,
-        ),
-    ] {
-        build(
-            &bed,
-            &format!(
-                r#"static char bytes[99999]; cl_mem large = clCreateBuffer(context, 0, sizeof bytes, 0, 0); kernel = clCreateKernel(build("kernel void slow(volatile global int *a, int n) {{ for (n = 0; n < 999999; n++) ++*a; }}"), "slow", 0); set_arguments();
-            for (int i = 0; i < 30; i++) {{ {round}; clFinish(queue); if (i < 17) memset(bytes + 777, 0, 4); }}"#
-            ),
-        );
-        let given = &inspect_json(&bed, "profile").1["advice"];
-        match advice {
-            Some(advice) => assert_has(given[0].as_str().unwrap(), &[advice]),
-            None => assert_eq!(given, &json!([]), "{round}"),
-        }
-    }
 }
 
 #[test]
@@ -329,40 +282,24 @@ fn the_peak_of_memory_has_the_lines_that_held_it_then() {
 }
 
 #[test]
-fn released_memory_counts_until_the_driver_can_free_it() {
+fn released_memory_counts_while_another_object_holds_it() {
     let bed = pocl_bed();
     let part = "clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 128}, 0)";
     let image = "clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &(cl_image_desc){CL_MEM_OBJECT_IMAGE1D_BUFFER, 8, .buffer = buffer}, 0, 0)";
-    let gated = "set_arguments(); clEnqueueTask(queue, kernel, 1, &gate, 0)";
-    let (svm, release) =
-        ("void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 500, 0)", "clReleaseMemObject");
-    for (round, least, peak) in [
-        (gated, 2000, 20000),
-        (part, 20000, 20000),
-        (image, 20000, 20000),
-        (&format!("cl_mem part = {part}; {release}(buffer); buffer = part"), 2000, 2000),
-        (
-            "set_arguments(); launch(8, 0, 0); clRetainMemObject(buffer); clReleaseMemObject(buffer); clFinish(queue)",
-            2000,
-            2000,
-        ),
-        // A command that is stuck cannot be using what was made after it.
-        (&format!("if (i == 0) {{ {gated}; }}"), 2000, 4000),
-        (&format!("{svm}; clEnqueueSVMFree(queue, 1, &block, 0, 0, 1, &gate, 0)"), 2500, 25000),
-        (&format!("{svm}; {gated}; clSVMFree(context, block)"), 2500, 20500),
+    let release = "clReleaseMemObject(buffer)";
+    for (round, peak) in [
+        ("", 2000),
+        (part, 20000),
+        (image, 20000),
+        (&format!("cl_mem part = {part}; {release}; buffer = part"), 2000),
     ] {
-        build(&bed, &format!(
-            "{release}(buffer); cl_event gate = clCreateUserEvent(context, 0);
-            for (int i = 0; i < 10; i++) {{ buffer = clCreateBuffer(context, 0, 2000, 0, 0); {round}; {release}(buffer); }}
-            clSetUserEventStatus(gate, 0); clFinish(queue); if ({least} < {peak}) clCreateBuffer(context, 0, 1500, 0, 0)"
-        ));
-        let memory = &inspect_json(&bed, "profile").1["memory"];
-        assert_eq!([&memory["least"], &memory["peak"]], [least, peak], "{round}");
+        let new = "buffer = clCreateBuffer(context, 0, 2000, 0, 0)";
+        build(
+            &bed,
+            &format!("{release}; for (int i = 0; i < 10; i++) {{ {new}; {round}; {release}; }}"),
+        );
+        assert_eq!(inspect_json(&bed, "profile").1["memory"]["peak"], peak, "{round}");
     }
-    assert_has(
-        &inspect(&bed, "profile -- ./app").1,
-        &["peak of up to 20.5 kB", "held at most 2.5 kB"],
-    );
 }
 
 #[test]

@@ -25,6 +25,22 @@ pub unsafe fn in_forked_child(handler: extern "C" fn()) {
 /// layer holds a lock in some of them.
 pub use ocl_loader_os::unix::without_cancellation;
 
+/// Whether the page of this address can be read.
+///
+/// The loader's test has the kernel read four bytes, and Valgrind blames the program if one of them
+/// is unallocated or unset. So Linux is first asked about the page alone, which it answers from 5.14.
+pub fn is_readable(address: usize) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        let page = address - address % ocl_loader_os::PAGE;
+        // SAFETY: it takes any address, and changes no content.
+        if unsafe { libc::madvise(page as _, 1, libc::MADV_POPULATE_READ) } == 0 {
+            return true;
+        }
+    }
+    ocl_loader_os::is_readable(address)
+}
+
 /// The addresses of the calling thread's stack, or none if the system does not tell.
 pub fn stack_range() -> Range<usize> {
     let (mut attributes, mut start, mut size) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);

@@ -11,6 +11,8 @@ use windows_sys::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows_sys::Win32::System::ProcessStatus::*;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
+pub use ocl_loader_os::is_readable;
+
 /// The starts of the file names of loaders and of the C runtime. Their frames surround the
 /// program's own in a stack.
 pub const LOADERS: &str = "opencl.dll";

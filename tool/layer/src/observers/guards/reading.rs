@@ -193,9 +193,12 @@ impl Read {
     /// `None` if the guard cannot be read, or may never have got its pattern.
     fn run(&mut self, means: &Means, room: &mut Vec<u8>, driver: &Driver) -> Option<()> {
         let queue = means.queue.0.get()?.live(driver);
-        if means.write.as_ref().is_some_and(|write| write.live(driver).status() != Some(CL_SUCCESS))
-        {
-            return None;
+        if let Some(write) = means.write.as_ref().map(|write| write.live(driver)) {
+            // rusticl can call the write running, although the kernel behind it has ended.
+            write.wait();
+            if write.status() != Some(CL_SUCCESS) {
+                return None;
+            }
         }
         // SAFETY: we have a reference to a buffer, and the free of a block waits for its readers.
         let guard = unsafe { locate(self.handle, self.size, queue) }?;
