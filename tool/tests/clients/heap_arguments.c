@@ -25,6 +25,5 @@ int main(void) {
     clEnqueueNDRangeKernel(queue, kernel, 1, NULL, on_heap(&(size_t){1}, sizeof(size_t)), NULL, 0, NULL, NULL);
     clFinish(queue);
     puts("done");
-    /* The sample driver lacks most of these functions, and that is no finding of this test. */
     return 0;
 }

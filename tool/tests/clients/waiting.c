@@ -42,8 +42,13 @@ static void kernel_waits_for_the_host(void) {
 }
 
 static void crash(void) {
+    /* The loop gives the host the time to begin its wait. */
+    const char *source = "kernel void crash(global volatile int *a, long at) {"
+                         "    for (int i = 0; i < 1 << 28; i++) a[0] = i;"
+                         "    a[at] = 1;"
+                         "}";
     build("kernel void broken() { oops; }");
-    cl_kernel made = kernel_in(build("kernel void crash(global int *a, long at) { a[at] = 1; }"), "crash");
+    cl_kernel made = kernel_in(build(source), "crash");
     SET_OBJECTS(made, buffer);
     clSetKernelArg(made, 1, sizeof(cl_long), &(cl_long){(cl_long)1 << 39});
     run_and_wait(made, 1, 0);

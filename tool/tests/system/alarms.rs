@@ -95,7 +95,7 @@ fn a_kernel_that_kills_the_program_is_an_error_with_its_arguments() {
     );
 
     let report = inspect_json(bed.set("SCENARIO", "host_crashes"), "check").1;
-    assert_eq!(json!([report["errors"], report["in_flight"][0]["kernel"]]), json!([[], "grow"]));
+    assert_eq!(json!([report["errors"], report["warnings"][0]["kernel"]]), json!([[], "grow"]));
 }
 
 #[test]
@@ -127,6 +127,9 @@ fn the_layer_gives_address_sanitizer_and_valgrind_nothing_to_report() {
     bed.register("0", built::sample_driver());
     for command in ALL {
         let line = format!("{command} -- valgrind -q --error-exitcode=9 ./plain");
-        assert_eq!(inspect(&bed, &line).0.ok().lines(), "done");
+        let outcome = inspect(&bed, &line).0;
+        // `check` ends with 1, since this driver refuses most of the calls.
+        let status = Some(i32::from(command == "check"));
+        assert_eq!((outcome.code, &*outcome.stdout), (status, "done\n"), "{}", outcome.stderr);
     }
 }

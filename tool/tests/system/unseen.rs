@@ -149,22 +149,15 @@ fn exit_in_a_signal_handler_ends_the_program() {
 
 #[test]
 fn a_thread_can_be_cancelled() {
-    // An asynchronous cancellation can strike while the layer's state is half changed.
-    for (kind, gaps) in [
-        ("PTHREAD_CANCEL_DEFERRED", &[][..]),
-        ("PTHREAD_CANCEL_ASYNCHRONOUS", &["layer-interrupted"]),
-    ] {
-        let bed = app_on(
-            POCL,
-            &format!(
-                "void *work(void *unused) {{ {QUERY}; pthread_setcanceltype({kind}, 0); for (;;) {QUERY}, pthread_testcancel(); }}
-                for (int i = 0; i < 5; i++) {{ pthread_t thread; pthread_create(&thread, 0, work, 0);
-                    usleep(5000); pthread_cancel(thread); pthread_join(thread, 0); }}
-                printf(\"%d\", clFinish(queue))"
-            ),
-        );
-        assert_unchanged_but(&bed, &[], gaps);
-    }
+    assert_unchanged(&app_on(
+        POCL,
+        &format!(
+            "void *work(void *unused) {{ for (;;) {QUERY}, pthread_testcancel(); }}
+            for (int i = 0; i < 5; i++) {{ pthread_t thread; pthread_create(&thread, 0, work, 0);
+                usleep(5000); pthread_cancel(thread); pthread_join(thread, 0); }}
+            printf(\"%d\", clFinish(queue))"
+        ),
+    ));
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The one lock around the layer's state.
 //!
 //! No holder of the lock calls the driver, which may call back. So the lock is held for moments, and
-//! one that stays held has lost its holder: to `exit` or `longjmp` in a signal handler, or to a
-//! cancellation. The layer then gives up and says so, and calls go straight to the driver.
+//! one that stays held has lost its holder to `exit` or `longjmp` in a signal handler. The layer then
+//! gives up and says so, and calls go straight to the driver.
 
 use super::process::Process;
 use crate::driver::{self, Driver};

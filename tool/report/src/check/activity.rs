@@ -4,7 +4,7 @@ use super::finding::Described;
 use super::in_flight::InFlightLaunches;
 use ocl_loader_model::Site;
 use ocl_loader_model::api::Function;
-use ocl_loader_model::rule::Rule;
+use ocl_loader_model::rule::{Rule, Severity};
 use ocl_loader_session::stack::put_stack;
 use ocl_loader_session::symbols::Place;
 use ocl_loader_session::{Process, numbered};
@@ -75,21 +75,18 @@ impl Activity {
         lines.join("\n")
     }
 
-    /// The finding that is due if a fault has ended this process. That needs a kernel which runs inside
-    /// the process, while the only thread that uses OpenCL does nothing but wait.
+    /// The finding that is due if a fault has ended this process while a kernel ran inside it. The
+    /// kernel is proven guilty only if the one thread that uses OpenCL did nothing but wait for it.
     pub fn finding_of_crash(
         &self,
         process: &Process,
         stack: impl FnMut(Site) -> Vec<Place>,
     ) -> Option<Described> {
-        let (_, (function, wait)) = self.blocked.first_key_value()?;
+        let wait = self.blocked.values().next();
         let all = self.in_flight.all();
-        let first = all.iter().find(|it| it.site == wait.awaited_site).or(all.first())?;
-        if process.has_reached_exit
-            || wait.is_only_thread == 0
-            || wait.is_held_back != 0
-            || !first.is_in_process
-        {
+        let awaited = wait.and_then(|(_, wait)| all.iter().find(|it| it.site == wait.awaited_site));
+        let first = awaited.or(all.first())?;
+        if process.has_reached_exit || !first.is_in_process {
             return None;
         }
         let name =
@@ -98,12 +95,18 @@ impl Activity {
         let mut related = Vec::from_iter(
             others.map(|it| (format!("or kernel {}, launched at", name(it.kernel)), Site(it.site))),
         );
-        related.push(("waiting at".into(), Site(wait.site)));
+        let (severity, cause) = match wait {
+            Some((function, wait)) if wait.is_only_thread != 0 && wait.is_held_back == 0 => {
+                related.push(("waiting at".into(), Site(wait.site)));
+                (Severity::Error, format!("it waited for this kernel in {}", function.name()))
+            }
+            _ => (Severity::Warning, "either this kernel or its own code was running".into()),
+        };
         let finding = Finding {
+            severity,
             kernel: Some(name(first.kernel)),
             cause: Some(format!(
-                "the program has crashed while it waited for this kernel in {}; `check --deep` shows the access",
-                function.name()
+                "the program has crashed while {cause}; `check --deep` checks the kernel's accesses"
             )),
             log: Some(self.describe_launches(process)),
             related,
