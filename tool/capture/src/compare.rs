@@ -3,6 +3,7 @@
 use crate::element::{Element, Scalar};
 use crate::format::{Launch, Memory, Storage};
 use crate::location::Location;
+use crate::structure::Column;
 use serde::Serialize;
 
 /// How far two results may lie apart, and still count as the same.
@@ -55,6 +56,14 @@ pub struct Difference {
     pub largest: f64,
     /// Only where the type is not known, so that bytes were compared.
     pub as_floats: Option<AsFloats>,
+}
+
+impl Difference {
+    /// For two fields of a structure.
+    fn join(self, other: Self) -> Self {
+        let (count, largest) = (self.count + other.count, self.largest.max(other.largest));
+        Self { count, largest, ..if other.first.index < self.first.index { other } else { self } }
+    }
 }
 
 /// What bytes that differ would be, if they were floats.
@@ -126,10 +135,12 @@ pub fn median(magnitudes: impl Iterator<Item = f64>) -> f64 {
 fn find_difference(
     launch: &Launch,
     index: usize,
-    element: Element,
+    column: Column,
     results: Results,
     tolerance: Tolerance,
 ) -> Option<Difference> {
+    let (expected, actual) = (column.gather(results.expected), column.gather(results.actual));
+    let (element, results) = (column.element, Results { expected: &expected, actual: &actual });
     let (scalar, share) = (element.scalar, tolerance.relative_for(element.scalar));
     // A sum that cancels keeps the error of its terms, so a result near 0 needs an absolute margin.
     // As with NumPy's `allclose` that is a constant, so that large results excuse no others. It
@@ -143,7 +154,7 @@ fn find_difference(
             continue;
         }
         let difference = found.get_or_insert_with(|| Difference {
-            first: launch.locate(index, offset as u64, element),
+            first: launch.locate(index, column.place(offset) as u64, element),
             expected: scalar.text(expected),
             actual: scalar.text(actual),
             count: 0,
@@ -164,7 +175,7 @@ fn as_floats(
     results: Results,
     limit: Tolerance,
 ) -> Option<AsFloats> {
-    match find_difference(launch, index, Element::FLOAT, results, limit) {
+    match find_difference(launch, index, Column::whole(Element::FLOAT), results, limit) {
         Some(Difference { count, expected, actual, .. }) => {
             Some(AsFloats { count, expected, actual })
         }
@@ -190,16 +201,28 @@ pub fn compare(launch: &Launch, index: usize, results: Results, tolerance: Toler
         return Agreement::Identical;
     }
     let memory = &launch.memory[index];
-    let found = match memory.known_element() {
-        Some(element) if memory.has_rounded_pixels() && tolerance.relative > 0.0 => {
-            let tolerance = Tolerance { absolute: tolerance.absolute.max(1.0), ..tolerance };
-            find_difference(launch, index, element, results, tolerance)
+    let mut tolerance = tolerance;
+    if memory.has_rounded_pixels() && tolerance.relative > 0.0 {
+        tolerance.absolute = tolerance.absolute.max(1.0);
+    }
+    let found = match memory.columns() {
+        Some(columns) => {
+            let count =
+                |column: &Column| column.element.numbers(&column.gather(results.expected)).count();
+            let differences = columns
+                .iter()
+                .filter_map(|it| find_difference(launch, index, *it, results, tolerance));
+            let all = differences.reduce(Difference::join);
+            all.map(|all| Difference {
+                total: columns.iter().map(count).sum::<usize>() as u64,
+                ..all
+            })
         }
-        Some(element) => find_difference(launch, index, element, results, tolerance),
         None => {
             let exact = Tolerance { relative: 0.0, absolute: 0.0 };
             let as_floats = as_floats(launch, index, results, tolerance);
-            let in_bytes = find_difference(launch, index, Element::BYTE, results, exact);
+            let in_bytes =
+                find_difference(launch, index, Column::whole(Element::BYTE), results, exact);
             in_bytes.map(|difference| Difference { as_floats, ..difference })
         }
     };

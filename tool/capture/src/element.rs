@@ -134,11 +134,6 @@ impl Element {
         self.stored_lanes() * self.scalar.size() as u64
     }
 
-    /// Whether this byte of some memory is in the fourth lane of a vector of three.
-    pub fn is_padding(self, byte: usize) -> bool {
-        self.lanes == 3 && byte / self.scalar.size() % 4 == 3
-    }
-
     /// The offset and the bytes of each number in some memory, without the padding.
     pub fn numbers(self, memory: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
         let size = self.scalar.size();

@@ -1,6 +1,7 @@
 //! Writes a launch's folder. Everything in it is private to the user, and nothing that was there
 //! before is overwritten.
 
+use crate::decode::Bytes;
 use crate::format::*;
 use crate::includes::{self, Files};
 use crate::npy;
@@ -65,6 +66,15 @@ pub fn create_array(path: &Path, memory: &Memory) -> io::Result<File> {
     let mut file = create_file(path)?;
     file.write_all(&npy::header(memory))?;
     Ok(file)
+}
+
+/// Gives an array that this capture has written itself a new header. `bytes` are its own.
+pub fn replace_array(path: &Path, memory: &Memory, bytes: Bytes) -> io::Result<()> {
+    let new = path.with_extension("new");
+    create_array(&new, memory)?.write_all(&bytes)?;
+    // Windows cannot replace a file that is mapped.
+    drop(bytes);
+    fs::rename(new, path)
 }
 
 pub fn write_description(folder: &Path, launch: &Launch) -> io::Result<()> {

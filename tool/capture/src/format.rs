@@ -2,6 +2,7 @@
 //! a new [`VERSION`], and the older versions must keep opening.
 
 use crate::element::{Element, Scalar};
+use crate::structure::Structure;
 use ocl_loader_model::api::*;
 use serde::{Deserialize, Serialize};
 use std::hash::Hasher;
@@ -120,6 +121,9 @@ pub struct Memory {
     /// The built-in type that the kernel declares, or that is stated. [`Self::known_element`] says
     /// whether it can be trusted.
     pub element: Option<Element>,
+    /// What clang has told of memory that holds structures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub structure: Option<Structure>,
     /// Whether `element` comes from `--type`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_type_stated: bool,

@@ -29,4 +29,5 @@ pub mod nan;
 pub mod npy;
 pub mod reproducer;
 pub mod source;
+pub mod structure;
 pub mod types;

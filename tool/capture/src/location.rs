@@ -13,6 +13,8 @@ pub struct Location {
     /// Counts elements from the start of the argument.
     pub index: u64,
     pub lane: Option<u64>,
+    /// In a structure.
+    pub field: Option<String>,
     pub pixel: Option<[u64; 3]>,
     /// What the bytes were read as.
     #[serde(rename = "type")]
@@ -41,7 +43,9 @@ impl Launch {
         let name = argument.map_or(memory.after.clone(), |index| {
             self.arguments[index].name.clone().unwrap_or(format!("argument {index}"))
         });
-        let index = byte / element.size();
+        let structure = memory.known_structure();
+        let field = structure.and_then(|structure| structure.field_at(byte));
+        let index = byte / structure.map_or(element.size(), |structure| structure.size);
         let pixel = match memory.storage {
             Storage::Image(image) => {
                 let [width, height, _] = image.region;
@@ -55,9 +59,10 @@ impl Launch {
             name,
             index,
             lane: if element.lanes > 1 { Some(lane) } else { None },
+            field: field.map(|field| field.name.clone()),
             pixel,
             type_name: element.scalar.name(),
-            is_type_known: memory.known_element().is_some(),
+            is_type_known: memory.known_element().is_some() || structure.is_some(),
         }
     }
 }
@@ -69,6 +74,9 @@ impl std::fmt::Display for Location {
             Some([x, y, z]) => write!(out, "{}({x}, {y}, {z})", self.name)?,
             None if self.is_type_known => write!(out, "{}[{}]", self.name, self.index)?,
             None => write!(out, "byte {} of {}", self.index, self.name)?,
+        }
+        if let Some(field) = &self.field {
+            write!(out, ".{field}")?;
         }
         if let Some(lane) = self.lane { write!(out, ".s{lane:x}") } else { Ok(()) }
     }

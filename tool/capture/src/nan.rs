@@ -7,6 +7,7 @@ use crate::decode::Folder;
 use crate::element::Element;
 use crate::format::Value;
 use crate::location::Location;
+use crate::structure::Column;
 use anyhow::{Result, bail};
 
 pub struct NonFinite {
@@ -15,11 +16,20 @@ pub struct NonFinite {
     pub count: usize,
 }
 
-/// The offset and the bytes of each NaN and infinity. `element` is `None` for an unknown type.
-fn non_finite(element: Option<Element>, bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let element = element.unwrap_or(Element::FLOAT);
-    let floats = if element.scalar.is_float() { bytes } else { &[] };
-    element.numbers(floats).filter(move |(_, number)| !element.scalar.value(number).is_finite())
+/// The offset and the type of each NaN and infinity, in order. `columns` is `None` for an unknown type.
+fn non_finite(columns: Option<Vec<Column>>, bytes: &[u8]) -> Vec<(usize, Element)> {
+    let mut found = Vec::new();
+    for column in columns.unwrap_or(vec![Column::whole(Element::FLOAT)]) {
+        let element = column.element;
+        if element.scalar.is_float() {
+            let gathered = column.gather(bytes);
+            let numbers = element.numbers(&gathered);
+            let bad = numbers.filter(|(_, number)| !element.scalar.value(number).is_finite());
+            found.extend(bad.map(|(byte, _)| (column.place(byte), element)));
+        }
+    }
+    found.sort_by_key(|(byte, _)| *byte);
+    found
 }
 
 /// `None` if the results are finite, or if an input is not. Fails, with the reason, where the answer
@@ -31,16 +41,16 @@ pub fn find(folder: &Folder) -> Result<Option<NonFinite>> {
         if *before == *after {
             continue;
         }
-        let mut new = non_finite(memory.known_element(), &after)
-            .filter(|(byte, number)| before[*byte..][..number.len()] != **number);
-        let Some((byte, number)) = new.next() else { continue };
-        let Some(element) = memory.known_element() else {
+        let number = |(byte, element): (usize, Element)| byte..byte + element.scalar.size();
+        let mut new = non_finite(memory.columns(), &after);
+        new.retain(|it| before[number(*it)] != after[number(*it)]);
+        let Some(&(byte, element)) = new.first() else { continue };
+        if memory.columns().is_none() {
             result_doubt = Some(launch.describe_unknown_type(index));
             continue;
-        };
-        let first = launch.locate(index, byte as u64, element);
-        found =
-            Some(NonFinite { first, value: element.scalar.text(number), count: 1 + new.count() });
+        }
+        let (first, value) = (launch.locate(index, byte as u64, element), &after[number(new[0])]);
+        found = Some(NonFinite { first, value: element.scalar.text(value), count: new.len() });
         break;
     }
     if found.is_none() && result_doubt.is_none() {
@@ -65,7 +75,7 @@ pub fn has_finite_inputs(folder: &Folder) -> Result<bool> {
     for (index, argument) in launch.arguments.iter().enumerate() {
         let Value::Bytes { bytes } = &argument.value else { continue };
         let element = argument.type_name.as_deref().and_then(Element::named);
-        if non_finite(element, bytes).next().is_some() {
+        if !non_finite(element.map(|it| vec![Column::whole(it)]), bytes).is_empty() {
             if element.is_some() {
                 return Ok(false);
             }
@@ -73,10 +83,10 @@ pub fn has_finite_inputs(folder: &Folder) -> Result<bool> {
         }
     }
     for (index, memory) in launch.memory.iter().enumerate() {
-        let (element, before) = (memory.known_element(), folder.before(memory)?);
+        let found = non_finite(memory.columns(), &folder.before(memory)?);
         // What nothing has written is no input.
-        if non_finite(element, &before).any(|(byte, _)| !memory.is_unwritten(byte)) {
-            if element.is_some() {
+        if found.iter().any(|(byte, _)| !memory.is_unwritten(*byte)) {
+            if memory.columns().is_some() {
                 return Ok(false);
             }
             doubt = Some(launch.describe_unknown_type(index));

@@ -1,10 +1,13 @@
 //! NumPy's `.npy` files: a short header in Python's syntax, and then the bytes.
 
-use crate::element::Element;
+use crate::element::{Element, Scalar};
 use crate::format::{Memory, Storage};
+use crate::structure::{Field, Structure};
 use anyhow::{Context, Result, bail, ensure};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+/// NumPy refuses a header of more than 10,000 bytes.
+const LONGEST_DTYPE: usize = 9_000;
 const ALIGNMENT: usize = 64;
 const NATIVE_ORDER: &str = if cfg!(target_endian = "little") { "<" } else { ">" };
 
@@ -14,8 +17,24 @@ fn stored_element(memory: &Memory) -> Element {
 
 /// NumPy's name for the type that this memory is saved with, such as `<f4`.
 pub fn dtype(memory: &Memory) -> String {
-    let scalar = stored_element(memory).scalar;
+    scalar_dtype(stored_element(memory).scalar)
+}
+
+fn scalar_dtype(scalar: Scalar) -> String {
     format!("{NATIVE_ORDER}{}{}", scalar.kind(), scalar.size())
+}
+
+/// A list of fields, in which padding has no name.
+fn record_dtype(structure: &Structure) -> String {
+    let (mut entries, mut end) = (Vec::new(), 0);
+    let padding = |size: u64| if size > 0 { Some(format!("('', '|V{size}')")) } else { None };
+    for Field { name, offset, scalar } in &structure.fields {
+        entries.extend(padding(offset - end));
+        entries.push(format!("('{name}', '{}')", scalar_dtype(*scalar)));
+        end = offset + scalar.size() as u64;
+    }
+    entries.extend(padding(structure.size - end));
+    format!("[{}]", entries.join(", "))
 }
 
 /// What comes before the bytes of this memory.
@@ -31,8 +50,14 @@ pub fn header(memory: &Memory) -> Vec<u8> {
         shape.push(element.stored_lanes());
     }
     let shape = String::from_iter(shape.iter().map(|side| format!("{side},")));
-    let dtype = dtype(memory);
-    let text = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({shape})}}");
+    let records = memory
+        .known_structure()
+        .map(|it| (record_dtype(it), format!("{},", memory.size / it.size)));
+    let (dtype, shape) = match records {
+        Some((dtype, shape)) if dtype.len() <= LONGEST_DTYPE => (dtype, shape),
+        _ => (format!("'{}'", dtype(memory)), shape),
+    };
+    let text = format!("{{'descr': {dtype}, 'fortran_order': False, 'shape': ({shape})}}");
     let prefix = MAGIC.len() + 4;
     let width = (prefix + text.len() + 1).next_multiple_of(ALIGNMENT) - prefix - 1;
     let text = format!("{text:width$}\n");

@@ -25,6 +25,7 @@ fn launch(declared: &[&str], size: usize, stated: &[&str]) -> Launch {
         after: String::new(),
         size,
         element: Element::named(declared[0]),
+        structure: None,
         is_type_stated: false,
         storage: Storage::Buffer,
         unwritten: Vec::new(),

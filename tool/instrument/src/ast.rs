@@ -111,6 +111,8 @@ pub struct Node {
     pub mangled_name: Box<str>,
     #[serde(rename = "type")]
     pub type_name: TypeName,
+    /// `struct` or `union`.
+    pub tag_used: Box<str>,
     pub opcode: Box<str>,
     pub cast_kind: Cast,
     pub is_arrow: bool,

@@ -24,6 +24,7 @@
 mod ast;
 mod clang;
 mod edits;
+mod layout;
 mod macros;
 mod options;
 mod parameters;
@@ -33,6 +34,7 @@ mod source;
 mod types;
 
 pub use clang::Clang;
+pub use layout::{Field, Layout};
 pub use macros::{DeviceMacros, Question};
 pub use options::BuildOptions;
 pub use parameters::{ImageAccess, Parameter};
@@ -59,12 +61,31 @@ pub struct Variant {
     /// Also logs where a NaN or an infinity is stored, and where a NaN is converted to an integer.
     pub finds_nan: bool,
     /// Logs what may explain a result that changes between runs: reads of unwritten memory, and
-    /// races in global memory. Races in local memory are not looked for then.
+    /// races in global memory. Races in local memory are not looked for then. It needs
+    /// [`Adaptations::logs_accesses`] and [`Adaptations::has_global_table`].
     pub explains: bool,
     /// Does not look for divergent barriers.
     pub skips_votes: bool,
+    pub adaptations: Adaptations,
+}
+
+/// What only some launches need, and would slow down all others. A first run tells which.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Adaptations {
+    /// Logs each bad access. Otherwise the log only says that there was one, which takes no branch.
+    pub logs_accesses: bool,
+    /// A cell in the table of races stands for one byte, and not for four.
+    pub has_byte_cells: bool,
+    /// That table is a buffer with a part for each group, and not local memory.
+    pub has_global_table: bool,
     /// The size of a work-group. Told that, a compiler keeps within the registers that it can have.
     pub group_size: Option<[u64; 3]>,
+}
+
+impl Adaptations {
+    pub fn bytes_per_cell(self) -> u64 {
+        if self.has_byte_cells { 1 } else { 4 }
+    }
 }
 
 pub struct Checked {

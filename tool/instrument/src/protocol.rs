@@ -1,7 +1,8 @@
 //! What the host and a checked kernel tell each other.
 //!
-//! The kernel has three more parameters, all buffers: the [`Settings`], the [`Log`], and a table of
-//! zeros for finding races, with [`CELL_SIZE`] bytes a cell. The layouts are stated here once, and
+//! The kernel has three more parameters, a buffer with the [`Settings`], one for the [`Log`], and a table
+//! for finding races, with [`CELL_SIZE`] bytes a cell. That is local memory, or a buffer of zeros.
+//! The layouts are stated here once, and
 //! reach the code in `runtime/` as macros.
 
 use crate::{Checked, Object, Site, Space, Use};
@@ -12,12 +13,11 @@ use std::ops::Range;
 pub const CELL_SIZE: u64 = 8;
 
 /// The words of the settings, before those of the arguments.
-const SETTINGS: [&str; 8] = [
+const SETTINGS: [&str; 7] = [
     "FILLER",
     "FIRST_FILLED",
     "END_FILLED",
     "IS_MIRRORED",
-    "CELL_SHIFT",
     "CELLS_PER_GROUP",
     "TRACKED_GROUPS",
     "FIRST_BLOCK",
@@ -25,7 +25,8 @@ const SETTINGS: [&str; 8] = [
 const ARGUMENT_WORDS: usize = 4;
 
 /// The log starts with these, of 32 bits each. Then come the slots, and then the spare bytes.
-const NOTES: [&str; 7] = [
+const NOTES: [&str; 8] = [
+    "UNLOGGED_FAULT",
     "NEEDS_BYTE_CELLS",
     "CELLS_NEEDED",
     "GROUPS",
@@ -36,7 +37,7 @@ const NOTES: [&str; 7] = [
 ];
 const FIRST_SLOT: usize = 16;
 /// A work-item has a bit for each in one word.
-const SLOTS: usize = 64;
+pub const SLOTS: usize = 64;
 const SLOT_WORDS: usize = 6;
 /// A multiple of 16 words, as the widest vector needs.
 const SPARE_WORD: usize = FIRST_SLOT + SLOTS * SLOT_WORDS;
@@ -139,17 +140,9 @@ pub struct Settings {
 /// The shape of the table of races.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Table {
-    /// Whether a cell stands for one byte, and not for four.
-    pub has_byte_cells: bool,
     pub cells_per_group: u64,
     /// Later groups are not looked at for races.
     pub groups: u64,
-}
-
-impl Table {
-    pub fn bytes_per_cell(self) -> u64 {
-        if self.has_byte_cells { 1 } else { 4 }
-    }
 }
 
 fn to_bytes(words: Vec<u64>) -> Vec<u8> {
@@ -163,7 +156,6 @@ impl Settings {
             self.filled.start.into(),
             self.filled.end.into(),
             self.is_mirrored.into(),
-            self.table.bytes_per_cell().ilog2().into(),
             self.table.cells_per_group,
             self.table.groups,
             (SETTINGS.len() + self.arguments.len() * ARGUMENT_WORDS) as u64,
@@ -210,6 +202,8 @@ pub enum FaultKind {
 pub struct Log {
     /// In the order of their sites.
     pub faults: Vec<Fault>,
+    /// Whether there was a bad access that is not among the faults.
+    pub has_unlogged_fault: bool,
     /// The table that would have tracked all accesses to local memory.
     pub needs_byte_cells: bool,
     pub cells_needed: u64,
@@ -273,12 +267,13 @@ impl Log {
         let mut faults =
             Vec::from_iter((FIRST_SLOT..SPARE_WORD).step_by(SLOT_WORDS).filter_map(read_slot));
         faults.sort_by_key(|(key, _)| *key);
-        let [byte_cells, cells_needed, groups, barriers, split, pointer, dimension] =
+        let [unlogged, byte_cells, cells_needed, groups, barriers, split, pointer, dimension] =
             std::array::from_fn::<u64, { NOTES.len() }, _>(|index| half(index).into());
         // A note has a site's index plus 1.
         let noted = |note: u64| site(note.checked_sub(1)?);
         Self {
             faults: faults.into_iter().map(|(_, fault)| fault).collect(),
+            has_unlogged_fault: unlogged != 0,
             needs_byte_cells: byte_cells != 0,
             cells_needed,
             groups,

@@ -53,6 +53,15 @@ pub struct Number {
 }
 
 impl Number {
+    pub fn scalar_size(self) -> u64 {
+        match self.scalar.trim_start_matches('u') {
+            "char" => 1,
+            "short" | "half" => 2,
+            "int" | "float" => 4,
+            _ => 8,
+        }
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self.scalar, "half" | "float" | "double")
     }
@@ -128,6 +137,11 @@ impl Types {
             }
         }
         types
+    }
+
+    /// What a typedef stands for.
+    pub fn typedef(&self, name: &str) -> Option<&str> {
+        self.typedefs.get(name).map(|target| &**target)
     }
 
     pub fn is_packed(&self, field: Id) -> bool {

@@ -1,19 +1,27 @@
 //! `ocl-loader capture`.
 
-use super::collector::{Collector, Omissions};
+use super::collector::{Collector, Omissions, Saved};
 use super::text::{note_on_includes, note_on_kernel, program_failure, put_notes};
 use super::{Passed, Sampling};
+use crate::deep::turn_caches_off;
+use crate::devices;
+use crate::types::{ask_for_types, lacks_types, save_types};
 use anyhow::{Context, Result};
+use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::encode::create_folder;
+use ocl_loader_replay::{Runner, Variables};
 use ocl_loader_session::Options;
 use ocl_loader_session::Session;
 use ocl_loader_session::outcome::{Coverage, Outcome};
 use ocl_loader_session::sink::Sink;
-use ocl_loader_terminal::output::{BOLD, GOOD, NOTABLE, PLAIN, Page};
+use ocl_loader_terminal::output::{self, BOLD, GOOD, NOTABLE, PLAIN, Page, Progress};
 use ocl_loader_wire::Mode;
 use ocl_loader_wire::launches::{CaptureSettings, Selection};
 use serde::Serialize;
 use std::path::PathBuf;
+use std::time::Duration;
+
+const TYPES_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct CaptureOptions {
     pub folder: PathBuf,
@@ -77,11 +85,37 @@ impl Report<'_> {
     }
 }
 
+/// Asks clang for the types that the driver has not told. That needs the device's macros, and so a
+/// worker. The launches are whole without these types, so a worker that fails is passed over.
+fn add_types(launches: &mut [(Saved, Folder)], devices: Variables) {
+    if !launches.iter().any(|(_, folder)| lacks_types(&folder.launch)) {
+        return;
+    }
+    let Ok(mut runner) = Runner::start(devices, TYPES_TIMEOUT) else { return };
+    let mut progress = Progress::default();
+    for (saved, folder) in launches {
+        let Some(device) = runner.find(&folder.launch.device) else { continue };
+        progress.show(&format!("Reading the types of {}...", saved.name()));
+        let as_saved = folder.launch.clone();
+        ask_for_types(&mut runner, device, folder);
+        if folder.launch != as_saved {
+            if let Err(error) = save_types(folder, &as_saved) {
+                output::warning(format!(
+                    "cannot save the types in {}: {error:#}",
+                    folder.path.display()
+                ));
+            }
+        }
+    }
+}
+
 pub fn capture(mut options: Options, own: CaptureOptions) -> Result<i32> {
     let mut sink = Sink::open(options.output.as_deref(), &options.command)?;
     let folder = std::path::absolute(&own.folder)?;
     let settings = own.sampling.settings(&folder, Selection::Numbers(vec![1]));
     CaptureSettings { is_for_user: true, ..settings }.pass_to(&mut options.command);
+    turn_caches_off(&mut options.command);
+    let program_devices = devices::of_program(&options.command);
     let session = Session::prepare(options.command, Mode::Capture)?;
     create_folder(&folder, true)
         .with_context(|| format!("cannot make the folder {}", own.folder.display()))?;
@@ -91,7 +125,9 @@ pub fn capture(mut options: Options, own: CaptureOptions) -> Result<i32> {
         Ok(outcome) => outcome,
         Err(code) => return Ok(code),
     };
-    let saved = collector.take().into_iter().map(|(saved, folder)| Entry {
+    let mut launches = collector.take();
+    add_types(&mut launches, program_devices);
+    let saved = launches.into_iter().map(|(saved, folder)| Entry {
         folder: own
             .folder
             .join(saved.path.file_name().unwrap_or_default())

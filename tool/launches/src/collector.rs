@@ -4,11 +4,12 @@ use super::text::put_log;
 use anyhow::{Context, Result, bail};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::DESCRIPTION_FILE;
+use ocl_loader_model::Site;
 use ocl_loader_model::api::Function;
 use ocl_loader_replay::Failure;
 use ocl_loader_session::{Observer, Process, numbered};
 use ocl_loader_terminal::output::{NOTABLE, PLAIN, Page};
-use ocl_loader_wire::launches::Captured;
+use ocl_loader_wire::launches::{Captured, Reader, UnwrittenUse};
 use ocl_loader_wire::{Frame, Notice, Record};
 use serde::Serialize;
 use std::fs;
@@ -30,6 +31,12 @@ impl Saved {
     pub fn name(&self) -> &str {
         self.kernel.as_deref().unwrap_or_default()
     }
+}
+
+/// A use of bytes that may be unwritten. If the host makes it, `call` has its place, and no folder.
+pub struct Usage {
+    pub what: UnwrittenUse,
+    pub call: Saved,
 }
 
 /// Launches of one kernel that were left out for one reason.
@@ -82,6 +89,7 @@ pub struct Collector {
     parent: PathBuf,
     /// In the order of their calls.
     saved: Vec<Saved>,
+    pub usages: Vec<Usage>,
     pub omissions: Omissions,
     /// The names in `--kernel` for which the layer has reported no launch.
     pub unmatched_kernels: Vec<String>,
@@ -94,6 +102,7 @@ impl Collector {
         Self {
             parent: parent.into(),
             saved: Vec::new(),
+            usages: Vec::new(),
             omissions: Omissions::default(),
             unmatched_kernels: wanted_kernels.into(),
             searched_for_nan: 0,
@@ -113,6 +122,15 @@ impl Collector {
         {
             self.unmatched_kernels.retain(|wanted| wanted != kernel);
         }
+        let call_at = |site: Site| Saved {
+            path: PathBuf::new(),
+            kernel: None,
+            number: 0,
+            function,
+            frames: numbered(sites, site.0).cloned().unwrap_or_default(),
+            program: process.program.clone(),
+            process: process.id,
+        };
         match notice {
             Notice::Captured(Captured { kernel, number, folder: Err(reason), .. }) => {
                 self.omissions.add(&kernel, number, reason, None)
@@ -124,15 +142,18 @@ impl Collector {
                 else {
                     return;
                 };
-                let frames = numbered(sites, site.0).cloned().unwrap_or_default();
-                let (program, process) = (process.program.clone(), process.id);
-                self.saved.push(Saved { path, kernel, number, function, frames, program, process })
+                self.saved.push(Saved { path, kernel, number, ..call_at(site) })
             }
             Notice::CaptureWithdrawn(path) => {
                 let is_it = |saved: &Saved| saved.process == process.id && saved.path == path;
                 if let Some(index) = self.saved.iter().rposition(is_it) {
                     self.saved.remove(index);
                 }
+            }
+            Notice::UnwrittenUse(what) => {
+                let site =
+                    if let Reader::Host { site } = what.reader { site } else { Site::default() };
+                self.usages.push(Usage { what, call: call_at(site) })
             }
             Notice::SearchedForNan(_) => self.searched_for_nan += 1,
             _ => {}

@@ -53,6 +53,7 @@ impl Sampling {
             },
             keeps_results: true,
             is_for_user: false,
+            follows_unwritten: false,
             finds_nan: false,
             types: self.types.clone(),
             limit: self.limit,

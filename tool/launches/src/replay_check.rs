@@ -114,7 +114,9 @@ pub fn check(
     folder.launch.has_results = false;
     let (mut examinations, mut checks) = (Examinations::new(runner, true, false), Vec::new());
     if !options.json {
-        Page::default().line(DIM, describe_arguments(&folder.launch)).print()?;
+        for line in describe_arguments(&folder.launch) {
+            Page::default().line(DIM, line).print()?;
+        }
     }
     for device in devices {
         let check = Check::run(&mut examinations, &mut folder, *device, options.repeat);

@@ -299,7 +299,6 @@ impl Transfer {
     /// out far apart, since only their overlap is ever of interest.
     #[inline]
     pub fn region(&self, place: &Place, pixel_size: u64) -> Region {
-        const IMAGE_PITCHES: [u64; 2] = [1 << 32, 1 << 48];
         let [width, mut rows, slices] = self.size;
         // In an array of 1D images, drivers differ on which pitch leads to the next image.
         if self.image().is_some() && slices == 1 && place.pitches[1] != 0 {
@@ -307,7 +306,7 @@ impl Transfer {
         }
         let size = [width.saturating_mul(pixel_size), rows, slices];
         match place.storage {
-            Storage::Image(_) => Region::rectangle(place.origin, self.size, IMAGE_PITCHES),
+            Storage::Image(_) => Region::rectangle(place.origin, self.size, Region::IMAGE_PITCHES),
             Storage::Buffer(_) => Region::rectangle(place.origin, size, place.pitches),
             Storage::Pointer(start) => {
                 Region::rectangle(place.origin, size, place.pitches).moved_by(start.0)

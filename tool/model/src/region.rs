@@ -17,6 +17,8 @@ pub struct Region {
 impl Region {
     /// [`Self::overlaps`] looks at no more rows than this.
     const MOST_ROWS: usize = 1 << 14;
+    /// The pixels of an image are laid out with these.
+    pub(crate) const IMAGE_PITCHES: [u64; 2] = [1 << 32, 1 << 48];
 
     #[inline]
     pub fn linear(start: u64, length: u64) -> Self {
@@ -34,6 +36,12 @@ impl Region {
         } else {
             region
         }
+    }
+
+    /// Where a region of an image starts.
+    pub fn first_pixel(&self) -> [u64; 3] {
+        let [row, slice] = Self::IMAGE_PITCHES;
+        [self.start % row, self.start % slice / row, self.start / slice]
     }
 
     fn offset_of(&self, [x, y, z]: [u64; 3]) -> u64 {

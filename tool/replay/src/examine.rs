@@ -6,12 +6,12 @@
 //! one more run finds the line. A kernel that cannot be rewritten gets only the [`poison`](crate::poison).
 
 use crate::messages::{Checks, Checkup};
-use crate::poison::{Dependence, Effect, Experiment};
+use crate::poison::{Dependence, Effect, Experiment, POISONS};
 use crate::{Failure, Origin, Poison, Run, Runner, Variation};
 use ocl_loader_capture::decode::Folder;
-use ocl_loader_capture::format::Launch;
+use ocl_loader_capture::format::{Launch, Value};
 use ocl_loader_capture::location::Location;
-use ocl_loader_instrument::protocol::{Fault, FaultKind};
+use ocl_loader_instrument::protocol::{Fault, FaultKind, SLOTS};
 use ocl_loader_instrument::{Object, Site, Traits, Variant};
 use std::ops::Range;
 use std::time::Duration;
@@ -217,6 +217,27 @@ impl Examiner<'_> {
         Ok(Some((result, races)))
     }
 
+    /// For a kernel whose results tell nothing, since they change anyway.
+    fn may_read_unwritten(
+        &mut self,
+        checks: Checks,
+        traits: &Traits,
+        objects: &[Object],
+    ) -> Result<bool, Failure> {
+        let (faults, launch) = (self.explain(POISONS[0], checks)?, &self.folder.launch);
+        // Other memory may well hold the filler's byte.
+        let has_unwritten_bytes = |object: &Object| match object
+            .argument
+            .map(|it| &launch.arguments[it].value)
+        {
+            Some(Value::Memory { memory, .. }) => !launch.memory[*memory].unwritten.is_empty(),
+            _ => traits.filled_objects.iter().any(|filled| objects[*filled as usize] == *object),
+        };
+        let is_log_full = faults.len() == SLOTS;
+        Ok(is_log_full
+            || faults.iter().any(|it| it.object.as_ref().is_none_or(has_unwritten_bytes)))
+    }
+
     fn find_bad_reads(
         &mut self,
         checks: Checks,
@@ -227,7 +248,9 @@ impl Examiner<'_> {
     ) -> Result<(), Failure> {
         let mut experiment = self.experiment(Some(checks), baseline);
         let Some(found) = experiment.find_dependences(&traits.filled_objects)? else {
-            examination.gaps.push(UNSTEADY.into());
+            if self.may_read_unwritten(checks, traits, objects)? {
+                examination.gaps.push(UNSTEADY.into());
+            }
             return Ok(());
         };
         examination.left_unwritten = experiment.left_unwritten;

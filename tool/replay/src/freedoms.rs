@@ -4,7 +4,7 @@
 use anyhow::Result;
 use ocl_loader_capture::compare::{Difference, Results, Tolerance, median};
 use ocl_loader_capture::decode::Folder;
-use ocl_loader_capture::element::Element;
+use ocl_loader_capture::element::{Element, Scalar};
 use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::{Argument, Memory, Value};
 use ocl_loader_capture::source::{calls_atomic, imprecise_functions, names_linear_filter};
@@ -42,16 +42,23 @@ impl<'a> Freedoms<'a> {
         if self.source_has(calls_atomic) && results.are_permutations() {
             return Ok(Some(REORDERED.into()));
         }
-        let Some(element) = launch.memory[index].known_element() else {
+        let Some(mut columns) = launch.memory[index].columns() else {
             return Ok(Some(launch.describe_unknown_type(index)));
         };
-        let (scalar, largest) = (element.scalar, difference.largest);
-        if !scalar.is_float() {
-            let may_be_rounded = scalar.size() <= 2 && largest <= 1.0 && tolerance.relative > 0.0;
+        columns.retain(|column| column.gather(results.expected) != column.gather(results.actual));
+        let (scalars, largest) = (columns.iter().map(|it| it.element.scalar), difference.largest);
+        if !scalars.clone().all(Scalar::is_float) {
+            let is_small = scalars.clone().all(|scalar| scalar.size() <= 2);
+            let may_be_rounded = is_small && largest <= 1.0 && tolerance.relative > 0.0;
             return Ok(if may_be_rounded { Some(OFF_BY_ONE.into()) } else { None });
         }
-        let terms = self.typical_input()?.max(results.median_of_unequal(element));
-        if largest > tolerance.relative_for(scalar) * terms {
+        let medians = columns.iter().map(|column| {
+            let (expected, actual) =
+                (column.gather(results.expected), column.gather(results.actual));
+            Results { expected: &expected, actual: &actual }.median_of_unequal(column.element)
+        });
+        let terms = medians.fold(self.typical_input()?, f64::max);
+        if largest > scalars.map(|it| tolerance.relative_for(it)).fold(0.0, f64::max) * terms {
             return Ok(None);
         }
         let accepted = 10_f64.powf(largest.log10().ceil());

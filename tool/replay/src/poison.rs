@@ -15,7 +15,7 @@ use std::ops::Range;
 /// Runs with these are held against one with zeros. 0xFF makes a NaN or -1, which a maximum would
 /// ignore, and 0x7B a huge number. Each run has both bytes, so that a result which was copied from
 /// the padding does not look like memory that is still unwritten.
-const POISONS: [Poison; 2] = [
+pub(crate) const POISONS: [Poison; 2] = [
     Poison { outside: 0xFF, unwritten: 0x7B, only: None },
     Poison { outside: 0x7B, unwritten: 0xFF, only: None },
 ];
@@ -102,7 +102,7 @@ impl Experiment<'_> {
             let (filler, untouched) =
                 (poison.byte_for(index, Stretch::Unwritten), &mut left_unwritten[index]);
             let mut changed = changed_bytes(memory, [usual, poisoned], filler, untouched)
-                .filter(|byte| !element.is_padding(*byte))
+                .filter(|byte| !memory.is_padding(*byte))
                 .peekable();
             if let Some(&first) = changed.peek() {
                 let is_copy =

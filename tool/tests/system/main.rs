@@ -20,6 +20,8 @@ mod replay;
 mod run;
 mod runners;
 mod scenarios;
+#[path = "../../../tests/common/seeded.rs"]
+mod seeded;
 mod stacks;
 mod suppressions;
 #[path = "../commands/prelude.rs"]

@@ -7,6 +7,7 @@ use ocl_loader_model::Site;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
+use std::ops::Range;
 use std::process::Command;
 use std::time::Duration;
 
@@ -69,6 +70,8 @@ pub struct CaptureSettings {
     /// Whether the folders are the user's to keep. Then each has a reproducer, and a build that fails
     /// gets one too.
     pub is_for_user: bool,
+    /// Whether the tool is told who uses the bytes that a launch may have left unwritten.
+    pub follows_unwritten: bool,
     /// Whether every launch is looked at for a new NaN or infinity.
     pub finds_nan: bool,
     /// From `--type`.
@@ -124,4 +127,33 @@ pub struct Captured {
     pub site: Site,
     /// Its folder, which is yet to be filled. Or else why it has none.
     pub folder: Result<OsString, String>,
+}
+
+/// An item of memory in the folder of a launch.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SavedMemory {
+    pub folder: OsString,
+    pub index: usize,
+}
+
+/// Bytes that are used, and that nothing has written unless an earlier launch has.
+#[derive(Serialize, Deserialize)]
+pub struct UnwrittenUse {
+    /// `None` if there was no such launch.
+    pub earlier: Option<SavedMemory>,
+    /// Counted in that memory, or else from the first byte that is read.
+    pub ranges: Vec<Range<u64>>,
+    pub reader: Reader,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reader {
+    /// The bytes lie `shift` further on in this memory.
+    Launch {
+        memory: SavedMemory,
+        shift: i64,
+    },
+    Host {
+        site: Site,
+    },
 }

@@ -51,6 +51,7 @@ pub enum Notice {
     Captured(crate::launches::Captured),
     /// This folder is removed again, as for a launch that the driver has refused.
     CaptureWithdrawn(OsString),
+    UnwrittenUse(crate::launches::UnwrittenUse),
     /// A launch of the kernel with this name has been searched for NaNs.
     SearchedForNan(String),
     Amended(crate::launches::Amended),

@@ -162,16 +162,21 @@ impl Rewriter<'_> {
         while let Some(enclosing) = surely_within(outer) {
             outer = enclosing;
         }
+        // To explain a result, each read of a variable that may be unwritten is watched.
+        let named = array_of(outer).unwrap_or(outer).referenced_decl.as_ref();
+        let variable = named.and_then(|named| self.variables.get(&named.id)).copied();
+        let starts_unwritten =
+            |node: &Node| node.kind == Kind::VarDecl && node.initializer().is_none();
+        if self.variant.explains && variable.is_some_and(|(node, _)| starts_unwritten(node)) {
+            return Ok(false);
+        }
         let is_indirect = matches!(outer.kind, Kind::ArraySubscriptExpr | Kind::MemberExpr)
             || outer.is_operator("*");
         if !is_indirect {
             return Ok(true);
         }
-        let array = array_of(outer).filter(|array| array_length(array.type_name()).is_some());
-        let named = array.and_then(|array| array.referenced_decl.as_ref());
-        let Some(&(variable, object)) = named.and_then(|it| self.variables.get(&it.id)) else {
-            return Ok(false);
-        };
+        let has_length = |(array, _): &(&Node, _)| array_length(array.type_name()).is_some();
+        let Some((variable, object)) = variable.filter(has_length) else { return Ok(false) };
         let site = self.add_site(lvalue, Some(access))?;
         self.wrap_in("CHK_INDEX", outer.child(1), format!("{}, {site}, {object}", variable.name))?;
         Ok(true)

@@ -160,7 +160,6 @@ impl<'a> Rewriter<'a> {
     }
 
     fn check_copy(&mut self, call: &Node, [to, from, count]: [&Node; 3]) -> Result<()> {
-        self.has_copies = true;
         self.uses_local_memory = true;
         let site = self.add_site(call, Some(Use::Write))?;
         self.add_site(call, Some(Use::Read))?;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet};
 
 const KERNEL_PARAMETERS: &str = "global const ulong *restrict chk_settings, \
-                                 global ulong *restrict chk_log_start, global ulong *chk_table";
+                                 global ulong *restrict chk_log_start, CHK_TABLE ulong *chk_table";
 const KERNEL_ATTRIBUTES: [Kind; 4] = [
     Kind::OpenCLKernelAttr,
     Kind::ReqdWorkGroupSizeAttr,

@@ -50,7 +50,6 @@ struct Rewriter<'a> {
     /// Whether the kernel orders its accesses in a way that the table of races does not follow.
     has_unknown_ordering: bool,
     takes_votes: bool,
-    has_copies: bool,
 }
 
 pub fn rewrite(program: &Program, kernel: &Node, variant: Variant) -> Result<Checked> {
@@ -71,7 +70,6 @@ pub fn rewrite(program: &Program, kernel: &Node, variant: Variant) -> Result<Che
         uses_local_memory: false,
         has_unknown_ordering: false,
         takes_votes: false,
-        has_copies: false,
     };
     rewriter.list_objects(&program.unit)?;
     rewriter.declare_bounds()?;
@@ -91,15 +89,21 @@ pub fn rewrite(program: &Program, kernel: &Node, variant: Variant) -> Result<Che
     let Rewriter { edits, sites, objects, mut traits, .. } = rewriter;
     traits.tracks_local_races = rewriter.uses_local_memory && !rewriter.has_unknown_ordering;
     traits.filled_objects.sort_unstable();
-    let (text, has_generic) = (&program.source.text, u8::from(program.has_generic_pointers));
-    let source = format!(
-        "#define CHK_HAS_GENERIC {has_generic}\n#define CHK_EXPLAINS {}\n{}{}{}",
-        u8::from(variant.explains),
-        protocol::definitions(),
-        RUNTIME.concat(),
-        edits.apply(text, 0..text.len())
-    );
+    let text = &program.source.text;
+    let mut source = switches(program, variant) + &protocol::definitions() + &RUNTIME.concat();
+    source += &edits.apply(text, 0..text.len());
     Ok(Checked { source, sites, objects, traits })
+}
+
+fn switches(program: &Program, Variant { explains, adaptations, .. }: Variant) -> String {
+    let switches = [
+        ("HAS_GENERIC", u64::from(program.has_generic_pointers)),
+        ("EXPLAINS", explains.into()),
+        ("LOGS_ACCESSES", adaptations.logs_accesses.into()),
+        ("HAS_GLOBAL_TABLE", adaptations.has_global_table.into()),
+        ("CELL_BYTES", adaptations.bytes_per_cell()),
+    ];
+    switches.map(|(name, value)| format!("#define CHK_{name} {value}\n")).concat()
 }
 
 fn span(node: &Node) -> Result<Span> {

@@ -83,21 +83,20 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
     }
     ulong start = address - bounds.start;
     place->offset = start + skip;
-    bool is_outside = size > bounds.size || place->offset > bounds.size - size;
+    bool is_outside = place->offset >= (size > bounds.size ? 0 : bounds.size - size + 1);
     // A variable's own address is a matter of luck, so that alone proves nothing.
     bool is_misaligned = (start & (alignment - 1)) && (address & (alignment - 1));
-    if (is_outside || is_misaligned || (use != CHK_READ && bounds.is_read_only)) {
-        uint kind = is_outside ? CHK_OUTSIDE : is_misaligned ? CHK_MISALIGNED : CHK_READ_ONLY;
-        ulong detail = is_outside ? bounds.size << 16 | min(size, 0xFFFFul) : alignment;
-        chk_report(chk, site, kind, bounds.object, place->offset, detail);
-        return kind == CHK_READ_ONLY;
-    }
-    if ((space == CHK_TRACKED_SPACE || space == CHK_SPACE_generic) &&
+    bool is_allowed = !(is_outside | is_misaligned);
+    uint kind = is_outside ? CHK_OUTSIDE : is_misaligned ? CHK_MISALIGNED : CHK_READ_ONLY;
+    ulong detail = is_outside ? bounds.size << 16 | min(size, 0xFFFFul) : alignment;
+    bool is_fault = !is_allowed | (use != CHK_READ & bounds.is_read_only != 0);
+    chk_report_access(chk, is_fault, site, kind, bounds.object, place->offset, detail);
+    if (is_allowed && (space == CHK_TRACKED_SPACE || space == CHK_SPACE_generic) &&
         bounds.space == CHK_TRACKED_SPACE && bounds.object != CHK_SOME_BLOCK)
         place->size = (uint)size;
     place->object = bounds.object;
     place->first_cell = bounds.first_cell;
-    return true;
+    return is_allowed;
 }
 
 // In a run that explains a changed result: reports a read that finds the filler still there.
@@ -169,10 +168,10 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
 // Checking the index, and not the address, lets a private array stay in registers.
 CHK_INLINE long chk_index(private chk_item *chk, long index, uint site, uint object, ulong size,
                           ulong element_size) {
-    if ((ulong)index < size / element_size) return index;
-    chk_report(chk, site, CHK_OUTSIDE, object, index * element_size,
-               size << 16 | min(element_size, 0xFFFFul));
-    return 0;
+    bool is_outside = (ulong)index >= size / element_size;
+    chk_report_access(chk, is_outside, site, CHK_OUTSIDE, object, index * element_size,
+                      size << 16 | min(element_size, 0xFFFFul));
+    return is_outside ? 0 : index;
 }
 
 #define CHK_INDEX(index, array, site, object) \
@@ -187,10 +186,11 @@ CHK_INLINE bool chk_has_pixel(private chk_item *chk, uint site, chk_bounds image
     if (sampler.object == CHK_NO_OBJECT) chk_note(chk, CHK_UNKNOWN_POINTER, site + 1);
     if (sampler.size == CHK_DEFINED_OUTSIDE) return true;
     int4 is_beyond = sampler.size == CHK_UNDEFINED_NORMALIZED ? at > 1 : at >= convert_float4(limits);
-    if (!any((at < 0 | is_beyond) & limits != 0)) return true;
+    bool is_outside = any((at < 0 | is_beyond) & limits != 0);
     uint4 pixel = as_uint4(convert_int4_sat_rtn(at));
-    chk_report(chk, site, CHK_OUTSIDE_IMAGE, image.object, upsample(pixel.y, pixel.x), pixel.z);
-    return false;
+    chk_report_access(chk, is_outside, site, CHK_OUTSIDE_IMAGE, image.object,
+                      upsample(pixel.y, pixel.x), pixel.z);
+    return !is_outside;
 }
 
 #define CHK_WIDEN_1(at) (float4)((float)(at), 0, 0, 0)
@@ -234,7 +234,3 @@ CHK_INLINE bool chk_allows_copy(private chk_item *chk, uint site, uint use, uint
         async_work_group_strided_copy(chk_to, chk_from, chk_is_allowed ? chk_count : 0,           \
                                       chk_stride, event);                                         \
     })
-
-CHK_INLINE void chk_end(private chk_item *chk) {
-    if (chk->pending_copy) chk_report(chk, chk->pending_copy - 1, CHK_COPY_NOT_AWAITED, 0, 0, 0);
-}

@@ -27,7 +27,7 @@ CHK_INLINE bool chk_vote(private chk_item *chk, bool choice, uint site, bool pre
         }
         if (choice != preferred) {
             chk->is_outvoted = 1;
-            chk->cells = 0;
+            chk->is_tracking = 0;
         }
     }
     return has_yes && (preferred || !has_no);

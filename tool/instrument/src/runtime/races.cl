@@ -1,6 +1,6 @@
 // Finds two work-items that use the same bytes with no barrier between them, one of them to write.
 //
-// A table in global memory has a cell for each word, or each byte, of a group's local memory. A run
+// A table has a cell for each word, or each byte, of a group's local memory. A run
 // that explains a changed result keeps the table for global memory instead. A cell describes the
 // accesses since the last barrier. From its top bits down:
 //
@@ -61,7 +61,7 @@ CHK_INLINE ulong chk_combine(ulong old, ulong mine) {
 }
 
 // Enters an access in some cells. Gives the first cell that it conflicts with, or 0.
-CHK_CALLED ulong chk_enter(volatile global ulong *cells, uint count, ulong mine, uint group_size,
+CHK_CALLED ulong chk_enter(volatile CHK_TABLE ulong *cells, uint count, ulong mine, uint group_size,
                            uint tolerates_reads) {
     for (uint i = 0; i < count; i++) {
         for (ulong old = cells[i];;) {
@@ -85,33 +85,46 @@ typedef struct {
 } chk_place;
 
 CHK_INLINE void chk_track(private chk_item *chk, uint site, uint use, chk_place place, uint value) {
-    if (place.size == 0 || !chk->cells) return;
-    if ((place.offset | place.size) & ((1u << chk->cell_shift) - 1)) {
+    if (place.size == 0 || !chk->is_tracking) return;
+    if (place.offset % CHK_CELL_BYTES || place.size % CHK_CELL_BYTES) {
         chk_note(chk, CHK_NEEDS_BYTE_CELLS, 1);
         return;
     }
     uint first_item = CHK_EXPLAINS ? chk_group_number() * chk->group_size : 0;
-    ulong interval = chk->barriers_passed % CHK_LAST_INTERVAL + 1;
+    ulong interval = (CHK_EXPLAINS ? chk->barriers_passed % CHK_LAST_INTERVAL : chk->barriers_passed) + 1;
     ulong item = (first_item + chk->local_number) & ((1u << CHK_ITEM_BITS) - 1);
     uint tolerates_reads = use == CHK_TOLERANT_ATOMIC;
     ulong mine = (interval << CHK_ITEM_BITS | item) << 31 | (ulong)min(site, 0xFFFFu) << 15 |
                  (tolerates_reads ? CHK_ATOMIC : use) << 12 | value;
-    ulong other = chk_enter(chk->cells + place.first_cell + (place.offset >> chk->cell_shift),
-                            place.size >> chk->cell_shift, mine, chk->group_size, tolerates_reads);
+    ulong other = chk_enter(chk->cells + place.first_cell + (uint)place.offset / CHK_CELL_BYTES,
+                            place.size / CHK_CELL_BYTES, mine, chk->group_size, tolerates_reads);
     if (other) chk_report(chk, site, CHK_RACE, place.object, place.offset, CHK_CELL_SITE(other));
 }
 
-// Gives a local object its cells. If the host's guess was too small, it runs the kernel again.
+// Gives a local object its cells.
 CHK_INLINE uint chk_allot_cells(private chk_item *chk, ulong size) {
-    if (CHK_EXPLAINS) return 0;
     uint first = chk->cells_used;
-    chk->cells_used += (uint)(size >> chk->cell_shift) + 1;
-    if (chk->local_number == 0) {
-        chk_note(chk, CHK_CELLS_NEEDED, chk->cells_used);
-        chk_note(chk, CHK_GROUPS, chk_flatten(0, 0, get_num_groups(2), get_num_groups(0), get_num_groups(1)));
-    }
-    if (chk->cells_used > chk->settings[CHK_CELLS_PER_GROUP]) chk->cells = 0;
+    if (!CHK_EXPLAINS) chk->cells_used += (uint)size / CHK_CELL_BYTES + 1;
     return first;
+}
+
+// Once all local objects have their cells. If the host has given too few, it runs the kernel again.
+// A barrier must follow.
+CHK_INLINE void chk_begin_tracking(private chk_item *chk, CHK_TABLE ulong *table) {
+    uint group = chk_group_number();
+    if (group == 0 && chk->local_number == 0) {
+        chk_note(chk, CHK_CELLS_NEEDED, chk->cells_used);
+        chk_note(chk, CHK_GROUPS, get_num_groups(0) * get_num_groups(1) * get_num_groups(2));
+    }
+    ulong cells_per_group = chk->settings[CHK_CELLS_PER_GROUP];
+    chk->is_tracking = group < chk->settings[CHK_TRACKED_GROUPS] && chk->cells_used <= cells_per_group;
+#if CHK_HAS_GLOBAL_TABLE
+    chk->cells = table + group * cells_per_group;
+#else
+    chk->cells = table;
+    uint count = chk->is_tracking ? chk->cells_used : 0;
+    for (uint i = chk->local_number; i < count; i += chk->group_size) table[i] = 0;
+#endif
 }
 
 CHK_INLINE void chk_pass_barrier(private chk_item *chk) {
@@ -119,6 +132,6 @@ CHK_INLINE void chk_pass_barrier(private chk_item *chk) {
     // From here on the intervals would repeat, and accesses long ago would look recent.
     if (!CHK_EXPLAINS && chk->barriers_passed == CHK_LAST_INTERVAL) {
         chk_note(chk, CHK_TOO_MANY_BARRIERS, 1);
-        chk->cells = 0;
+        chk->is_tracking = 0;
     }
 }

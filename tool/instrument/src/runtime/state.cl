@@ -1,7 +1,7 @@
 // What a work-item knows while it runs, and how it reports a fault.
 //
 // The rewriter puts these files before the user's code, and before them the constants that it shares
-// with the host (see protocol.rs) and the switches CHK_HAS_GENERIC and CHK_EXPLAINS.
+// with the host (see protocol.rs) and the switches of the variant (see rewrite/mod.rs).
 
 #if __OPENCL_C_VERSION__ >= 120
 #define CHK_STATIC static
@@ -12,6 +12,12 @@
 // keeps the build short.
 #define CHK_INLINE CHK_STATIC __attribute__((always_inline))
 #define CHK_CALLED CHK_STATIC __attribute__((noinline))
+
+#if CHK_HAS_GLOBAL_TABLE
+#define CHK_TABLE global
+#else
+#define CHK_TABLE local
+#endif
 
 // The type of an expression's value. The comma drops its qualifiers and makes an array a pointer.
 #define CHK_TYPE(expression) __typeof__((void)0, (expression))
@@ -34,15 +40,15 @@ typedef struct {
     uint number, local_number, group_size;
     // A bit for each slot of the log in which this work-item has been counted.
     ulong reported;
-    uint has_seen_nan, is_mirrored;
+    uint has_unlogged_fault, has_seen_nan, is_mirrored;
 
     // An access that is a fault goes here instead, so that the kernel can run on.
     local void *spare_local;
     private void *spare_private;
 
-    // The table of races, or null if this work-item keeps none.
-    volatile global ulong *cells;
-    uint cell_shift, cells_used, barriers_passed;
+    // Its group's part of the table of races.
+    volatile CHK_TABLE ulong *cells;
+    uint is_tracking, cells_used, barriers_passed;
 
     volatile local uint *ballots;
     uint votes_taken, is_outvoted, split_region, split_site;
@@ -56,11 +62,12 @@ typedef struct {
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #define chk_compare_exchange atom_cmpxchg
 #else
-CHK_INLINE ulong chk_compare_exchange(volatile global ulong *word, ulong expected, ulong value) {
-    ulong old = *word;
-    if (old == expected) *word = value;
-    return old;
-}
+#define chk_compare_exchange(word, expected, value)   \
+    __extension__({                                   \
+        ulong chk_old = *(word);                      \
+        if (chk_old == (expected)) *(word) = (value); \
+        chk_old;                                      \
+    })
 #endif
 
 // Each detail has the work-item's number in its upper half, and the log keeps the smallest. So all
@@ -98,14 +105,25 @@ CHK_INLINE void chk_report(private chk_item *chk, uint site, uint kind, uint obj
     chk->reported = chk_log(chk->log, chk->number, chk->reported, key, object, first, second);
 }
 
+// A branch at each access would make both the build and the run slow, and most kernels have no fault.
+// So at first a kernel only tells whether it has one.
+CHK_INLINE void chk_report_access(private chk_item *chk, bool is_fault, uint site, uint kind,
+                                  uint object, ulong first, ulong second) {
+#if CHK_LOGS_ACCESSES
+    if (is_fault) chk_report(chk, site, kind, object, first, second);
+#else
+    chk->has_unlogged_fault |= is_fault;
+#endif
+}
+
 // Tells the host of something that is no fault, such as a limit that was reached.
 CHK_INLINE void chk_note(private chk_item *chk, uint note, uint value) {
     volatile global uint *word = (volatile global uint *)chk->log + note;
     if (*word < value) atomic_max(word, value);
 }
 
-CHK_INLINE uint chk_flatten(size_t x, size_t y, size_t z, size_t width, size_t height) {
-    return (uint)(x + width * (y + height * z));
+CHK_INLINE uint chk_flatten(uint x, uint y, uint z, uint width, uint height) {
+    return x + width * (y + height * z);
 }
 
 CHK_INLINE uint chk_group_number(void) {
@@ -114,7 +132,7 @@ CHK_INLINE uint chk_group_number(void) {
 }
 
 CHK_INLINE void chk_begin(private chk_item *chk, global const ulong *settings, global ulong *log,
-                          global ulong *table, private chk_bounds *objects) {
+                          private chk_bounds *objects) {
     chk->settings = settings;
     chk->log = log;
     chk->objects = objects;
@@ -126,9 +144,11 @@ CHK_INLINE void chk_begin(private chk_item *chk, global const ulong *settings, g
                                     get_local_size(0), get_local_size(1));
     chk->group_size = (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2));
     chk->is_mirrored = (uint)settings[CHK_IS_MIRRORED];
-    chk->cell_shift = (uint)settings[CHK_CELL_SHIFT];
-    if (chk_group_number() < settings[CHK_TRACKED_GROUPS])
-        chk->cells = table + chk_group_number() * settings[CHK_CELLS_PER_GROUP];
+}
+
+CHK_INLINE void chk_end(private chk_item *chk) {
+    if (chk->has_unlogged_fault) chk_note(chk, CHK_UNLOGGED_FAULT, 1);
+    if (chk->pending_copy) chk_report(chk, chk->pending_copy - 1, CHK_COPY_NOT_AWAITED, 0, 0, 0);
 }
 
 // The byte that an object holds until the kernel writes it. The host varies it between runs.
@@ -152,8 +172,7 @@ CHK_INLINE void chk_fill_private(private chk_item *chk, uint object, private uch
 // A barrier must follow.
 CHK_INLINE void chk_fill_local(private chk_item *chk, uint object, local uchar *bytes, uint size) {
     uchar filler = chk_filler(chk, object);
-    uint share = (size + chk->group_size - 1) / chk->group_size, start = chk->local_number * share;
-    for (uint i = start; i < min(size, start + share); i++) bytes[i] = filler;
+    for (uint i = chk->local_number; i < size; i += chk->group_size) bytes[i] = filler;
 }
 
 // In a mirrored run the last work-item does the work of the first, and so on. That changes the order

@@ -4,10 +4,12 @@ mod report;
 
 use super::collector::{Collector, Saved};
 use super::{Passed, Sampling, Tolerance, devices};
+use crate::deep::turn_caches_off;
+use crate::types::{ask_for_types, save_types};
 use anyhow::{Result, bail};
 use ocl_loader_capture::decode::Folder;
+use ocl_loader_capture::encode;
 use ocl_loader_capture::format::Device;
-use ocl_loader_capture::{encode, reproducer};
 use ocl_loader_probe::Prober;
 use ocl_loader_process::scratch::Scratch;
 use ocl_loader_replay::judge::{Comparison, Judge, Target, Verdict};
@@ -78,7 +80,8 @@ fn save(folder: &Folder, parent: &Path) -> Result<PathBuf> {
         encode::new_folder(parent, launch.kernel.as_deref().unwrap_or_default(), launch.number)?;
     let copy = || {
         encode::copy_folder(&folder.path, &path)?;
-        reproducer::write(&Folder::open(&path)?)
+        let as_saved = Folder::open(&path)?.launch;
+        save_types(&Folder { path: path.clone(), launch: launch.clone() }, &as_saved)
     };
     if let Err(error) = copy() {
         _ = std::fs::remove_dir_all(&path);
@@ -130,7 +133,10 @@ impl Comparer<'_> {
     }
 
     /// Adds the launch to the findings, or else says why it cannot be compared.
-    fn compare(&mut self, saved: &Saved, folder: &Folder) -> Result<(), Failure> {
+    fn compare(&mut self, saved: &Saved, folder: &mut Folder) -> Result<(), Failure> {
+        if let Some(device) = self.own.find(&folder.launch.device) {
+            ask_for_types(&mut self.own, device, folder);
+        }
         let device = &folder.launch.device;
         let second = self.choose_second(device)?;
         let first = self.own.find(device).map(|device| Target { runner: &mut self.own, device });
@@ -189,6 +195,7 @@ pub fn compare(mut options: Options, own: CompareOptions, prober: &Prober) -> Re
     other.end_worker();
     let (scratch, program_devices) = (Scratch::swept()?, devices::of_program(&options.command));
     own.sampling.settings(&scratch.0, Selection::Sample).pass_to(&mut options.command);
+    turn_caches_off(&mut options.command);
     let mut collector = Collector::new(&scratch.0, &own.sampling.kernels);
     let mut outcome = match Session::prepare(options.command, Mode::Capture)?.run(&mut collector) {
         Ok(outcome) => outcome,
@@ -196,7 +203,7 @@ pub fn compare(mut options: Options, own: CompareOptions, prober: &Prober) -> Re
     };
 
     outcome.drivers_not_loaded.extend(other.drivers_not_loaded.iter().cloned());
-    let (launches, mut progress) = (collector.take(), Progress::default());
+    let (mut launches, mut progress) = (collector.take(), Progress::default());
     let findings = Findings {
         tolerance: own.tolerance,
         not_compared: collector.omissions,
@@ -206,8 +213,9 @@ pub fn compare(mut options: Options, own: CompareOptions, prober: &Prober) -> Re
     let first = Runner::start(program_devices, own.timeout)?;
     let mut comparer =
         Comparer { options: &own, own: first, other, symbols: Symbols::default(), findings };
-    for (index, (saved, folder)) in launches.iter().enumerate() {
-        let (number, all) = (index + 1, launches.len());
+    let all = launches.len();
+    for (index, (saved, folder)) in launches.iter_mut().enumerate() {
+        let number = index + 1;
         progress.show(&format!("Comparing launch {number} of {all}: {}...", saved.name()));
         if let Err(failure) = comparer.compare(saved, folder) {
             comparer.findings.not_compared.add_failure(saved, failure);

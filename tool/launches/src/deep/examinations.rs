@@ -5,7 +5,6 @@ use super::nan;
 use crate::types::apply_declared_types;
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::Launch;
-use ocl_loader_model::rule::Rule;
 use ocl_loader_replay::examine::{Examination, Examiner, Scope};
 use ocl_loader_replay::{Failure, Inspection, Runner};
 use std::collections::HashMap;
@@ -41,7 +40,6 @@ pub struct Outcome {
     /// What was not looked for, and why.
     pub gaps: Vec<String>,
     /// For each item of memory, the bytes that are still unwritten after the launch, if that is known.
-    #[expect(dead_code)]
     pub left_unwritten: Vec<Vec<Range<u64>>>,
     /// Of the checked kernel.
     pub time: Option<Duration>,
@@ -133,11 +131,6 @@ impl KnownKernel {
         let replayed = self.ensure_in_time().and_then(|()| examiner.with_poison_alone());
         replayed.unwrap_or_else(|failure| {
             self.has_timed_out |= failure.is_timeout;
-            if failure.is_in_kernel && !failure.is_timeout {
-                outcome
-                    .findings
-                    .push(KernelFinding::error(Rule::KernelCrashed, failure.reason.clone()));
-            }
             outcome.not_replayed = Some(failure);
             Examination::default()
         })

@@ -12,6 +12,7 @@ use ocl_loader_replay::{Failure, Origin, Stretch};
 use serde::Serialize;
 
 const MOST_LINES: usize = 6;
+const LONGEST_LINE: usize = 94;
 
 /// A fault inside a kernel.
 #[derive(Clone, Serialize)]
@@ -272,13 +273,14 @@ pub fn aliased_image(launch: &Launch, parameters: &[Parameter]) -> Option<Kernel
     })
 }
 
-/// Such as "global size 1024, local size 64; in: 4096 bytes, n = 1000".
-pub fn describe_arguments(launch: &Launch) -> String {
+/// Lines such as "global size 1024, local size 64; in: 4096 bytes, n = 1000".
+pub fn describe_arguments(launch: &Launch) -> Vec<String> {
     let sides = |sizes: &[u64]| Vec::from_iter(sizes.iter().map(u64::to_string)).join(" x ");
     let mut text = format!("global size {}", sides(&launch.global_size));
     if let Some(local_size) = &launch.local_size {
         text += &format!(", local size {}", sides(local_size));
     }
+    let mut lines = Vec::new();
     for (index, argument) in launch.arguments.iter().enumerate() {
         let name = argument.name.clone().unwrap_or(format!("argument {index}"));
         let element = argument.type_name.as_deref().and_then(Element::named);
@@ -293,7 +295,12 @@ pub fn describe_arguments(launch: &Launch) -> String {
             (Value::Null, _) => " = NULL".into(),
             (Value::Sampler { .. }, _) => ": a sampler".into(),
         };
-        text += &format!("{} {name}{value}", if index == 0 { ";" } else { "," });
+        text.push(if index == 0 { ';' } else { ',' });
+        if text.len() + name.len() + value.len() > LONGEST_LINE {
+            lines.push(std::mem::replace(&mut text, " ".into()));
+        }
+        text += &format!(" {name}{value}");
     }
-    text
+    lines.push(text);
+    lines
 }

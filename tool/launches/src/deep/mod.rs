@@ -5,6 +5,7 @@ pub(crate) mod examinations;
 pub(crate) mod findings;
 mod nan;
 mod report;
+mod unwritten;
 
 pub use report::DeepReport;
 
@@ -16,6 +17,7 @@ use findings::{KernelFinding, describe_arguments};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::Launch;
 use ocl_loader_model::Site;
+use ocl_loader_model::rule::Rule;
 use ocl_loader_process::scratch::Scratch;
 use ocl_loader_replay::{Failure, Runner, Variables};
 use ocl_loader_terminal::output::Progress;
@@ -24,6 +26,7 @@ use ocl_loader_wire::{Finding, FindingKind};
 use std::collections::HashMap;
 use std::process::Command;
 use std::time::Duration;
+use unwritten::UnwrittenBytes;
 
 /// With its cache of builds on, such a library gives the driver a binary, which cannot be checked.
 const CACHES_OFF: [(&str, &str); 2] =
@@ -40,6 +43,8 @@ pub struct Deep {
     options: DeepOptions,
     program_devices: Variables,
     pub collector: Collector,
+    /// How many the program has made.
+    pub launches: u64,
     _scratch: Scratch,
 }
 
@@ -55,15 +60,21 @@ impl Deep {
             return Ok(None);
         }
         let scratch = Scratch::swept()?;
-        let settings = options.sampling.settings(&scratch.0, Selection::Sample);
-        CaptureSettings { keeps_results: false, finds_nan: options.finds_nan, ..settings }
-            .pass_to(command);
+        let settings = options.sampling.settings(&scratch.0, Selection::Varied);
+        CaptureSettings {
+            keeps_results: false,
+            follows_unwritten: options.replays,
+            finds_nan: options.finds_nan,
+            ..settings
+        }
+        .pass_to(command);
         turn_caches_off(command);
         let collector = Collector::new(&scratch.0, &options.sampling.kernels);
         Ok(Some(Self {
             options,
             program_devices: devices::of_program(command),
             collector,
+            launches: 0,
             _scratch: scratch,
         }))
     }
@@ -71,7 +82,12 @@ impl Deep {
     /// Once the program has ended: examines its launches, and gives the findings with the launch of each.
     pub fn examine(mut self, mut report_finding: impl FnMut(&Saved, Finding)) -> DeepReport {
         let launches = self.collector.take();
-        let mut report = DeepReport::new(&self.options, self.collector);
+        let mut unwritten = UnwrittenBytes::new(std::mem::take(&mut self.collector.usages));
+        let mut report = DeepReport::new(&self.options, self.collector, self.launches);
+        for (call, KernelFinding { rule, severity, cause, .. }) in unwritten.blank_reads() {
+            let finding = Finding::new(rule, FindingKind::Memory, Site::default());
+            report_finding(&call, Finding { severity, cause: Some(cause), ..finding });
+        }
         if launches.is_empty() {
             return report;
         }
@@ -83,6 +99,7 @@ impl Deep {
         for (index, (saved, mut folder)) in launches.into_iter().enumerate() {
             let mut progress = Progress::default();
             progress.show(&format!("Checking launch {} of {all}: {}...", index + 1, saved.name()));
+            unwritten.before(&saved, &mut folder.launch);
             let mut outcome =
                 examine(&mut examinations, &mut folder).unwrap_or_else(|failure| Outcome {
                     unchecked: Some(failure.clone()),
@@ -91,14 +108,17 @@ impl Deep {
                 });
             drop(progress);
             // Later launches have the same fault at another index. They count as repeats of the first.
-            for found in std::mem::take(&mut outcome.findings) {
+            let own =
+                std::mem::take(&mut outcome.findings).into_iter().map(|it| (saved.clone(), it));
+            let read_back = unwritten.after(&saved, &folder.launch, &outcome.left_unwritten);
+            for (call, found) in own.chain(read_back) {
                 let line = found.lines.first().map(|line| line.place.clone());
                 let kernel = KernelIdentity::of(&folder.launch);
                 let cause = (kernel, found.rule, found.severity, found.argument.clone(), line);
-                let (saved, launch, found) = first_findings
+                let (call, launch, found) = first_findings
                     .entry(cause)
-                    .or_insert_with(|| (saved.clone(), folder.launch.clone(), found));
-                report_finding(saved, for_report(launch, found.clone()));
+                    .or_insert_with(|| (call, folder.launch.clone(), found));
+                report_finding(call, for_report(launch, found.clone()));
             }
             report.add(&saved, outcome);
         }
@@ -119,13 +139,15 @@ fn examine(
 fn for_report(launch: &Launch, found: KernelFinding) -> Finding {
     let KernelFinding { rule, severity, cause, argument, lines } = found;
     let mut log = Vec::from_iter(lines.iter().map(ToString::to_string));
-    log.push(describe_arguments(launch));
+    log.extend(describe_arguments(launch));
+    let kind =
+        if rule == Rule::UnwrittenResult { FindingKind::Memory } else { FindingKind::Replay };
     Finding {
         severity,
         kernel: launch.kernel.clone(),
         argument,
         cause: Some(format!("launch {}: {cause}", launch.number)),
         log: Some(log.join("\n")),
-        ..Finding::new(rule, FindingKind::Replay, Site::default())
+        ..Finding::new(rule, kind, Site::default())
     }
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 #[derive(Default, Serialize)]
 pub struct DeepReport {
     /// All that the program has made.
-    pub launches: u64,
+    launches: u64,
     /// Those that ran with a kernel that checks itself.
     checked: usize,
     /// Those, and the ones that ran only with fill patterns. `None` without `--deep`.
@@ -28,8 +28,9 @@ pub struct DeepReport {
 }
 
 impl DeepReport {
-    pub(super) fn new(options: &DeepOptions, collector: Collector) -> Self {
+    pub(super) fn new(options: &DeepOptions, collector: Collector, launches: u64) -> Self {
         Self {
+            launches,
             replayed: if options.replays { Some(0) } else { None },
             searched_for_nan: if options.finds_nan {
                 Some(collector.searched_for_nan)

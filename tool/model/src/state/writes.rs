@@ -27,7 +27,11 @@ impl State {
                 sharing: sharing @ (Sharing::CoarseGrained | Sharing::DeviceOnly),
                 ..
             } => (sharing.kind(), true),
-            Creation::Image { .. } => (Kind::Mem, false),
+            // Properties may give it the memory of another API.
+            Creation::Image { host_ptr, .. } => (
+                Kind::Mem,
+                host_ptr.is_null() && call.function != Function::clCreateImageWithProperties,
+            ),
             _ => return None,
         };
         // An image of a buffer may write to bytes of that buffer which we cannot work out.
@@ -35,7 +39,8 @@ impl State {
         let owner = self.objects.memory(id)?.owner.unwrap_or(id);
         let memory = self.objects.details_mut(owner)?.memory_mut()?;
         let all = memory.region.start..memory.region.end();
-        memory.unwritten = if is_blank { Unwritten::new(all) } else { Unwritten::default() };
+        memory.unwritten =
+            if is_blank && owner == id { Unwritten::new(all) } else { Unwritten::default() };
         Some(())
     }
 

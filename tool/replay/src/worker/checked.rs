@@ -10,35 +10,42 @@ use anyhow::{Context as _, Result};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{Argument, Launch, Value};
 use ocl_loader_instrument::protocol::{CELL_SIZE, Extent, Log, Sampling, Settings, Table};
-use ocl_loader_instrument::{Checked, Variant};
+use ocl_loader_instrument::{Adaptations, Checked, Variant};
 use ocl_loader_model::api::CL_ADDRESS_NONE;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-/// The table of races takes up to 256 MiB of the device's memory.
+/// A table of races in global memory takes up to 256 MiB.
 const MOST_CELLS: u64 = (256 << 20) / CELL_SIZE;
 /// Each object rounds its cells up.
 const SPARE_CELLS: u64 = 32;
+/// For the local memory that the checks need besides the table, and for alignment.
+const SPARE_LOCAL_BYTES: u64 = 1024;
 /// Where the driver chooses the size of a group, the first run expects this one.
 const USUAL_GROUP_SIZE: u64 = 64;
-/// One run may ask for smaller cells, and the next for more of them.
-const MOST_ATTEMPTS: usize = 3;
 
 struct Build {
     checked: Checked,
     program: Program,
-    /// Whether an earlier run has needed a cell for each byte.
-    has_byte_cells: bool,
+    /// The most that an earlier run has needed.
+    cells_per_group: u64,
 }
 
 #[derive(Default)]
 pub struct Checker {
     pub sources: Sources,
     builds: HashMap<(Recipe, String, Variant), Build>,
+    /// What the earlier launches of a kernel have needed.
+    adaptations: HashMap<(Recipe, String), Adaptations>,
 }
 
 /// The memory after a run, the kernel's nanoseconds, and what it has found.
 type Outcome<'a> = (Storage<'a>, Option<u64>, Checkup);
+
+enum Attempt<'a> {
+    Done(Box<Outcome<'a>>),
+    Needs(Adaptations),
+}
 
 impl Checker {
     fn build(
@@ -50,6 +57,7 @@ impl Checker {
     ) -> Result<&mut Build> {
         if self.builds.len() >= MOST_PROGRAMS {
             self.builds.clear();
+            self.adaptations.clear();
         }
         Ok(match self.builds.entry((recipe.clone(), kernel.into(), variant)) {
             Entry::Occupied(known) => known.into_mut(),
@@ -61,7 +69,7 @@ impl Checker {
                 begin(BUILDING);
                 let program =
                     build(context, &recipe).context("the driver refuses the checked source")?;
-                new.insert(Build { checked, program, has_byte_cells: false })
+                new.insert(Build { checked, program, cells_per_group: 0 })
             }
         })
     }
@@ -75,27 +83,34 @@ impl Checker {
         variation: Option<Variation>,
     ) -> Result<Outcome<'a>> {
         let kernel = folder.launch.kernel.as_deref().context("it is a build, and no launch")?;
-        let build = self.build(context, recipe, kernel, checks.variant)?;
-        let outcome = build.run(context, folder, checks, variation);
-        match (outcome, &folder.launch.local_size) {
-            // The checks take registers, so the kernel may no longer fit a large group.
-            (Err(_), Some(sides)) => {
-                let group_size = Some(std::array::from_fn(|side| *sides.get(side).unwrap_or(&1)));
-                let variant = Variant { group_size, ..checks.variant };
-                self.build(context, recipe, kernel, variant)?
-                    .run(context, folder, checks, variation)
-            }
-            (outcome, _) => outcome,
+        let key = (recipe.clone(), kernel.to_owned());
+        let mut adaptations = self.adaptations.get(&key).copied().unwrap_or_default();
+        if checks.variant.explains {
+            adaptations =
+                Adaptations { logs_accesses: true, has_global_table: true, ..adaptations };
         }
-    }
-}
-
-/// A table for as many of the groups as fit.
-fn table_for(has_byte_cells: bool, cells_per_group: u64, groups: u64) -> Table {
-    Table {
-        has_byte_cells,
-        cells_per_group,
-        groups: groups.min(MOST_CELLS / cells_per_group.max(1)),
+        // This ends, since each attempt adds one of a few adaptations.
+        loop {
+            let variant = Variant { adaptations, ..checks.variant };
+            let build = self.build(context, recipe, kernel, variant)?;
+            let attempt = build.run(context, folder, Checks { variant, ..checks }, variation);
+            adaptations = match (attempt, &folder.launch.local_size) {
+                (Ok(Attempt::Done(outcome)), _) => {
+                    if !variant.explains {
+                        self.adaptations
+                            .insert(key, Adaptations { group_size: None, ..adaptations });
+                    }
+                    return Ok(*outcome);
+                }
+                (Ok(Attempt::Needs(needed)), _) => needed,
+                // The checks take registers, so the kernel may no longer fit a large group.
+                (Err(_), Some(sides)) if adaptations.group_size.is_none() => {
+                    let sides = std::array::from_fn(|side| sides.get(side).copied().unwrap_or(1));
+                    Adaptations { group_size: Some(sides), ..adaptations }
+                }
+                (Err(error), _) => return Err(error),
+            };
+        }
     }
 }
 
@@ -109,24 +124,25 @@ fn count_groups(launch: &Launch) -> u64 {
 }
 
 /// Where each item of memory starts in a table for global memory, and at last that table's length.
-fn first_cells(launch: &Launch, table: Table) -> Vec<u64> {
+fn first_cells(launch: &Launch, bytes_per_cell: u64) -> Vec<u64> {
     let mut starts = vec![0];
     for memory in &launch.memory {
-        starts.push(starts[starts.len() - 1] + memory.size.div_ceil(table.bytes_per_cell()));
+        starts.push(starts[starts.len() - 1] + memory.size.div_ceil(bytes_per_cell));
     }
     starts
 }
 
-fn extent(launch: &Launch, argument: &Argument, table: Table) -> Extent {
+fn extent(launch: &Launch, argument: &Argument, bytes_per_cell: u64) -> Extent {
     let size = match argument.value {
         Value::Memory { memory, offset, size } => {
-            let (whole, first_cell) = (&launch.memory[memory], first_cells(launch, table)[memory]);
+            let (whole, first_cell) =
+                (&launch.memory[memory], first_cells(launch, bytes_per_cell)[memory]);
             let is_read_only = argument.is_read_only;
             // A pointer into a block may reach all of it. A sub-buffer may not.
             return if whole.address().is_some() {
                 Extent { offset, size: whole.size, is_read_only, first_cell }
             } else {
-                let first_cell = first_cell + offset / table.bytes_per_cell();
+                let first_cell = first_cell + offset / bytes_per_cell;
                 Extent { offset: 0, size, is_read_only, first_cell }
             };
         }
@@ -149,66 +165,95 @@ fn filled_objects(launch: &Launch, poison: Poison) -> std::ops::Range<u32> {
     launch.arguments.iter().position(is_it).map_or(0..0, |index| index as u32..index as u32 + 1)
 }
 
-impl Build {
-    /// A guess. The kernel tells what it needs.
-    fn first_table(
-        &self,
-        context: &Context,
-        kernel: &Kernel,
-        launch: &Launch,
-        checks: Checks,
-    ) -> Table {
-        let table = Table { has_byte_cells: self.has_byte_cells, ..Table::default() };
-        if !checks.tracks_races {
-            table
-        } else if checks.variant.explains {
-            let fits = first_cells(launch, table)[launch.memory.len()] <= MOST_CELLS;
-            Table { groups: if fits { u64::MAX } else { 0 }, ..table }
-        } else {
-            let cells = kernel.local_memory_size(context) / table.bytes_per_cell() + SPARE_CELLS;
-            table_for(table.has_byte_cells, cells, count_groups(launch))
-        }
+/// The table's shape and its number of cells. `None` if it does not fit in local memory.
+fn plan_table(
+    launch: &Launch,
+    Checks { variant, tracks_races, .. }: Checks,
+    [cells_per_group, groups]: [u64; 2],
+    local_room: u64,
+) -> Option<(Table, u64)> {
+    let all_groups = u64::MAX;
+    if !tracks_races {
+        Some((Table::default(), 0))
+    } else if variant.explains {
+        let cells = first_cells(launch, variant.adaptations.bytes_per_cell())[launch.memory.len()];
+        let table = Table { cells_per_group: 0, groups: all_groups };
+        Some(if cells <= MOST_CELLS { (table, cells) } else { (Table::default(), 0) })
+    } else if variant.adaptations.has_global_table {
+        let groups = groups.min(MOST_CELLS / cells_per_group);
+        Some((Table { cells_per_group, groups }, groups * cells_per_group))
+    } else if cells_per_group * (CELL_SIZE + variant.adaptations.bytes_per_cell()) <= local_room {
+        Some((Table { cells_per_group, groups: all_groups }, cells_per_group))
+    } else {
+        None
     }
+}
 
+impl Build {
     fn run<'a>(
         &mut self,
         context: &'a Context,
         folder: &'a Folder,
         checks: Checks,
         variation: Option<Variation>,
-    ) -> Result<Outcome<'a>> {
-        let (launch, mut next_table, mut attempts) = (&folder.launch, None, 1);
+    ) -> Result<Attempt<'a>> {
+        let (launch, adaptations) = (&folder.launch, checks.variant.adaptations);
         let kernel = self.program.kernel(launch.kernel.as_deref().unwrap_or_default())?;
         let poison =
             if let Some(Variation::Poison(it)) = variation { it } else { Poison::default() };
+        let local_room = context.local_memory_size().saturating_sub(SPARE_LOCAL_BYTES);
+        let bytes_per_cell = adaptations.bytes_per_cell();
+        // The first run has to guess the size of the table, and tells what it needs.
+        let mut needed = None;
         loop {
             begin(FILLING);
             let mut storage = Storage::fill(context, folder, variation, false)?;
             storage.pass_to(&kernel, 3)?;
-            let table = next_table.unwrap_or(self.first_table(context, &kernel, launch, checks));
+            let shape = needed.unwrap_or_else(|| {
+                let cells = kernel.local_memory_size(context) / bytes_per_cell + SPARE_CELLS;
+                [cells.max(self.cells_per_group), count_groups(launch)]
+            });
+            let Some((table, cells)) = plan_table(launch, checks, shape, local_room) else {
+                return Ok(Attempt::Needs(Adaptations { has_global_table: true, ..adaptations }));
+            };
             let settings = Settings {
                 filler: poison.unwritten,
                 filled: filled_objects(launch, poison),
                 is_mirrored: checks.is_mirrored,
                 table,
-                arguments: launch.arguments.iter().map(|it| extent(launch, it, table)).collect(),
+                arguments: launch
+                    .arguments
+                    .iter()
+                    .map(|it| extent(launch, it, bytes_per_cell))
+                    .collect(),
                 blocks: storage.blocks(),
             };
-            let (nanoseconds, log) = self.launch(context, &kernel, launch, &settings)?;
+            let (nanoseconds, log) =
+                self.launch(context, &kernel, launch, &settings, cells, adaptations)?;
 
-            let needed = table_for(table.has_byte_cells, log.cells_needed, log.groups);
-            let is_short =
-                table.cells_per_group < needed.cells_per_group || table.groups < needed.groups;
-            if checks.tracks_races && attempts < MOST_ATTEMPTS && (log.needs_byte_cells || is_short)
-            {
-                self.has_byte_cells |= log.needs_byte_cells;
-                next_table = if log.needs_byte_cells { None } else { Some(needed) };
-                attempts += 1;
+            let has_room = table.cells_per_group >= log.cells_needed;
+            let could_track_more = table.groups < log.groups && shape[1] < log.groups;
+            if checks.tracks_races && needed.is_none() && (!has_room || could_track_more) {
+                self.cells_per_group = log.cells_needed;
+                needed = Some([log.cells_needed.max(1), log.groups]);
                 continue;
             }
-            let has_room = table.cells_per_group >= log.cells_needed && !log.needs_byte_cells;
+            // A run with poison is expected to go wrong, and only its results matter.
+            let wants_log = log.has_unlogged_fault && poison.unwritten == 0 && !checks.is_mirrored;
+            let wanted = Adaptations {
+                logs_accesses: adaptations.logs_accesses || wants_log,
+                has_byte_cells: adaptations.has_byte_cells || log.needs_byte_cells,
+                ..adaptations
+            };
+            if wanted != adaptations {
+                return Ok(Attempt::Needs(wanted));
+            }
             let tracked_groups = if has_room { table.groups } else { 0 };
-            return Ok((storage, nanoseconds, Checkup { log, tracked_groups }));
+            return Ok(Attempt::Done(Box::new((
+                storage,
+                nanoseconds,
+                Checkup { log, tracked_groups },
+            ))));
         }
     }
 
@@ -218,20 +263,19 @@ impl Build {
         kernel: &Kernel,
         launch: &Launch,
         settings: &Settings,
+        cells: u64,
+        adaptations: Adaptations,
     ) -> Result<(Option<u64>, Log)> {
-        let cells = match settings.table {
-            Table { groups: u64::MAX, .. } => {
-                first_cells(launch, settings.table)[launch.memory.len()]
-            }
-            Table { groups, cells_per_group, .. } => groups * cells_per_group,
-        };
+        let (first, table_size) =
+            (launch.arguments.len() as u32, (cells.max(1) * CELL_SIZE) as usize);
         let mut log = Log::empty();
-        let buffers = [
-            context.buffer_of(&settings.to_bytes())?,
-            context.buffer_of(&log)?,
-            context.buffer_of_zeros((cells.max(1) * CELL_SIZE) as usize)?,
-        ];
-        for (buffer, index) in buffers.iter().zip(launch.arguments.len() as u32..) {
+        let mut buffers = vec![context.buffer_of(&settings.to_bytes())?, context.buffer_of(&log)?];
+        if adaptations.has_global_table {
+            buffers.push(context.buffer_of_zeros(table_size)?);
+        } else {
+            kernel.set_null(first + 2, table_size)?;
+        }
+        for (buffer, index) in buffers.iter().zip(first..) {
             kernel.set_object(index, buffer)?;
         }
         begin(RUNNING);

@@ -91,6 +91,21 @@ impl Described {
         }
     }
 
+    /// Whether this is an overrun that a guard has shown, and a replay has found the same write.
+    pub fn is_explained_by(&self, found: &Self) -> bool {
+        let launched_by_other =
+            format!("or kernel {}, ", found.kernel.as_deref().unwrap_or_default());
+        let is_suspect = self.related.iter().any(|it| it.label.starts_with(&launched_by_other));
+        let is_same_argument = self.argument.is_none() || self.argument == found.argument;
+        (self.rule, self.kind, found.rule)
+            == (Rule::BufferOverrun, FindingKind::Memory, Rule::InvalidAccess)
+            && (is_suspect || (self.kernel == found.kernel && is_same_argument))
+    }
+
+    pub fn explain_by(&mut self, found: Self) {
+        *self = Self { rule: self.rule, created: self.created.take(), ..found };
+    }
+
     pub fn subject(&self) -> Subject {
         let (call, kernel) = (Some(self.function.into()), self.kernel.clone());
         Subject { rule: self.rule, call, kernel, object: None, callers: callers(&self.stack) }

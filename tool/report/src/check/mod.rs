@@ -123,6 +123,23 @@ impl Checker {
         running.findings.push(self.count(process, described, call));
     }
 
+    /// An overrun that a guard has shown already stays one finding, and now gets its kernel and line.
+    fn add_from_replay(&mut self, process: &Process, described: Described) {
+        let known = self.indices.get(&described).copied();
+        let explained = self.findings.iter().position(|it| it.finding.is_explained_by(&described));
+        match (known, explained) {
+            (None, Some(index)) => {
+                let counted = &mut self.findings[index];
+                counted.finding.explain_by(described.clone());
+                self.indices.insert(described, index);
+                if !counted.is_suppressed && !self.is_json {
+                    self.sink.page(&counted.page());
+                }
+            }
+            _ => _ = self.count(process, described, None),
+        }
+    }
+
     /// Shows a finding if it is new. Gives its index.
     fn count(&mut self, process: &Process, described: Described, call: Option<String>) -> usize {
         let index = *self.indices.entry(described).or_insert_with_key(|described| {
@@ -206,6 +223,9 @@ impl Observer for Checker {
                 self.unguarded.add(UnguardedUse { reason, kernel, index, created })
             }
             Record::InFlight(launch, tail) => {
+                if let (Some(deep), 1..) = (&mut self.deep, launch.change) {
+                    deep.launches += 1;
+                }
                 running.activity.in_flight.count(function, launch, tail)
             }
             Record::Blocked(blocked, _) => running.activity.block(function, blocked),
@@ -287,7 +307,7 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
                 program: launch.program.clone(),
                 ..Process::default()
             };
-            checker.count(&process, described, None);
+            checker.add_from_replay(&process, described);
         })
     });
     let mut summary = Summary::new(

@@ -5,6 +5,7 @@
 #define I ((int)get_global_id(0))
 
 typedef float real;
+typedef struct { char kind; float distance; int id; short depth; } Hit;
 
 kernel void count(global int *out) { out[I]++; }
 
@@ -18,6 +19,10 @@ kernel void rounded(global float *out) { out[I] = 1.5f + I + SECOND * 1e-5f; }
 kernel void rounded_typedef(global real *out) { out[I] = 1.5f + I + SECOND * 1e-5f; }
 
 kernel void rounded_bytes(global uchar *out) { ((global float *)out)[I] = 1.5f + I + SECOND * 1e-5f; }
+
+kernel void rounded_hits(global Hit *out) { out[I] = (Hit){1, 1.5f + I + SECOND * 1e-5f, I, 2}; }
+
+kernel void other_hit(global Hit *out) { out[I] = (Hit){1, 1.5f, I == 9 ? SECOND : I, 2}; }
 
 /* As floats these bytes would agree, since only the lowest of each four differs. */
 kernel void pixels(global uchar *out) { out[I] = I % 4 ? 60 : 255 * SECOND; }

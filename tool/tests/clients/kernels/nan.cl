@@ -18,3 +18,7 @@ kernel void finite_hits(global Hit *hits) { hits[I] = (Hit){1 + I, I}; }
 
 /* As a float, INT_MAX is a NaN. */
 kernel void missed_hit(global Hit *hits) { hits[I] = (Hit){1 + I, I == 5 ? INT_MAX : I}; }
+
+kernel void root_in_structure(global Hit *hits) { hits[I] = (Hit){sqrt(49.5f - I), INT_MAX}; }
+
+kernel void converted(global int *values) { values[I] = (int)sqrt(49.5f - I); }

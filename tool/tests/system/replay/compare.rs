@@ -54,14 +54,27 @@ fn rounding_passes_also_in_the_reproducer_and_huge_values_excuse_nothing() {
 }
 
 #[test]
+fn clang_tells_the_types_behind_typedefs_and_structures() {
+    let bed = with_two_drivers("named_kernels");
+    expect_of(&bed, "rounded_typedef,rounded_hits", "", 0, &["2 within the tolerance"]);
+    expect_of(&bed, "other_hit", "", 1, &["first out[9].id"]);
+    expect(&bed, "KERNELS=rounded_typedef ocl-loader capture -o captures -- ./app", 0, &[]);
+    let load = |launch: &str| {
+        format!(
+            "/usr/bin/python3 -c \"import numpy; print(numpy.load('captures/{launch}/0-out.after.npy')[9])\""
+        )
+    };
+    expect(&bed, &load("rounded_typedef-1"), 0, &["10.5"]);
+    expect(&bed, &load("other_hit-1"), 0, &["(1, 1.5, 0, 2)"]);
+}
+
+#[test]
 fn bytes_of_an_unknown_type_give_no_verdict_until_it_is_stated() {
     let bed = with_two_drivers("named_kernels");
     let floats = "as floats, all would be within the tolerance, such as 1.5 and 1.50001";
     let hint = "declared uchar*, is not known; state it, as in --type out=float";
     expect_of(&bed, "rounded_bytes", "", 3, &["undecided: kernel rounded_bytes", floats, hint]);
     expect_of(&bed, "rounded_bytes", "--type out=float", 0, &["1 within the tolerance"]);
-    // clang tells what is behind a typedef.
-    expect_of(&bed, "rounded_typedef", "", 0, &["1 within the tolerance"]);
     expect_of(&bed, "pixels", "", 3, &["16 of 1024 bytes differ, first byte 0 of out", "255 on"]);
     expect_of(&bed, "pixels", "--type pixels:0=uchar", 1, &["16 of 1024 values differ"]);
     // The saved launch keeps the type.

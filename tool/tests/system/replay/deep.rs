@@ -1,64 +1,127 @@
-//! `check --deep` and `check --nan`.
+//! `check --deep` and `replay --check`.
 
 use super::*;
 
-fn deep_findings(bed: &Bed, options: &str) -> Vec<String> {
-    let report: Value =
-        serde_json::from_str(&inspect(bed, &format!("check --json {options} -- ./app")).1).unwrap();
-    let findings =
-        ["errors", "warnings"].into_iter().flat_map(|list| report[list].as_array().unwrap());
-    findings
-        .map(|it| {
-            format!(
-                "{} {} {} {} {}",
-                it["rule"], it["kernel"], it["stack"][0]["line"], it["cause"], it["log"]
-            )
-        })
+/// A bed whose `./app` runs this scenario of `self_checks.c`, on the kernels in this file.
+fn checking(scenario: &str, kernels: &str) -> Bed {
+    let bed = with_scenario("self_checks.c", scenario);
+    bed.copy("kernels.cl", kernel_file(kernels));
+    bed
+}
+
+/// The errors and warnings of a check that has left nothing out.
+fn deep_findings(bed: &Bed, options: &str) -> Vec<Value> {
+    let line = format!("check --deep --json {options} -- ./app");
+    let report: Value = serde_json::from_str(&inspect(bed, &line).1).unwrap();
+    assert_eq!(report["complete"], true, "{}", report["deep"]);
+    ["errors", "warnings"]
+        .iter()
+        .flat_map(|list| report[list].as_array().unwrap().clone())
         .collect()
 }
 
-#[test]
-fn deep_finds_each_kind_of_fault_inside_a_kernel() {
-    let bed = app(
-        r#"cl_mem fresh = clCreateBuffer(context, 0, 1024, 0, 0), out = clCreateBuffer(context, 0, 1024, 0, 0); cl_kernel k;
-        RUN(make("kernel void past(global const int *in, global int *out) { int i = get_global_id(0); out[i] = max(0, in[i + 1]); }"), 256, buffer, out);
-        clEnqueueWriteBuffer(queue, fresh, 1, 0, 400, numbers, 0, 0, 0); RUN(make("kernel void add(global int *sum) { sum[get_global_id(0)]++; }"), 256, fresh);
-        k = make("kernel void stash(global int *out) { local int t[4]; t[get_local_id(0) + 1] = 1; barrier(CLK_LOCAL_MEM_FENCE); out[get_local_id(0)] = t[1]; }"); SET(k, out); run_group(k, 4);
-        k = make("kernel void race(global int *out) { local int t[4]; int i = get_local_id(0); t[i] = i;\n out[i] = t[3 - i]; }"); SET(k, out); run_group(k, 4);
-        k = make("kernel void split(global int *out) { if (get_local_id(0) >= out[9] - 300) out[get_local_id(0)] = 1; if (get_local_id(0) < __OPENCL_VERSION__ - 118) barrier(CLK_LOCAL_MEM_FENCE); }"); SET(k, out); run_group(k, 4); clFinish(queue)"#,
-    );
-    let found = deep_findings(&bed, "--deep --write-suppressions known").join("\n");
-    assert_has(
-        &found,
-        &[
-            r#""read-outside" "past" 2 "launch 1: the result in out[255] depends on a read past the end of in"#,
-            r#""unwritten-read" "add" 3"#,
-            "from sum[100] on",
-            r#""local-overrun" "stash" 4"#,
-            r#""data-race" "race" 5"#,
-            "line 2 of the kernel's source: out[i] = t[3 - i]",
-            r#""divergent-barrier" "split" 6"#,
-        ],
-    );
-    assert_eq!(deep_findings(&bed, "--deep --suppressions known"), [""; 0]);
-    assert_has(&inspect(&bed, "check -- ./app").1, &["check --deep"]);
+/// There is one finding for each comment of the form `// rule: cause`, with its line, and no other.
+fn assert_finds_what_is_marked(bed: &Bed) {
+    let mut findings = deep_findings(bed, "--write-suppressions known");
+    let source = fs::read_to_string(bed.path("kernels.cl")).unwrap();
+    for (line, number) in source.lines().zip(1..) {
+        let Some((_, mark)) = line.split_once("; // ") else { continue };
+        let (rule, cause) = mark.split_once(": ").unwrap();
+        let has = |text: &Value, part: &str| text.as_str().unwrap().contains(part);
+        let found = findings.iter().position(|it| {
+            it["rule"] == rule
+                && has(&it["cause"], cause)
+                && has(&it["log"], &format!("line {number} of"))
+        });
+        let found = findings.remove(found.unwrap_or_else(|| panic!("{line}: {findings:#?}")));
+        assert!(has(&found["stack"][0]["function"], "run_and_wait"), "{found}");
+    }
+    assert_eq!(findings, [Value::Null; 0]);
 }
 
 #[test]
-fn deep_is_silent_on_outputs_that_are_only_partly_written() {
-    let bed = app(
-        r#"cl_mem out = clCreateBuffer(context, 0, 4096, 0, 0), mapped = clCreateBuffer(context, 0, 1024, 0, 0);
-        clEnqueueUnmapMemObject(queue, mapped, memset(clEnqueueMapBuffer(queue, mapped, 1, CL_MAP_WRITE, 0, 1024, 0, 0, 0, 0), 0, 1024), 0, 0, 0);
-        RUN(make("kernel void k(global float3 *out, global int *in) { out[get_global_id(0)] = in[get_global_id(0)] + 1; }"), 100, out, mapped); clFinish(queue)"#,
-    );
-    assert_eq!(deep_findings(&bed, "--deep --nan"), [""; 0]);
-    bed.link("only/sh", "/bin/sh");
+fn each_kind_of_fault_is_found_once_with_its_line() {
+    assert_finds_what_is_marked(&checking("all_kernels", "faulty.cl"));
+}
+
+#[test]
+fn coordinates_outside_an_image_are_found_where_they_are_undefined() {
+    let mut bed = checking("all_kernels", "pictures.cl");
+    assert_finds_what_is_marked(&bed);
+    assert_eq!(deep_findings(&bed, "--suppressions known"), [Value::Null; 0]);
+    bed.set("SCENARIO", "one_image_twice");
     expect(
         &bed,
-        "PATH=$PWD/only bin/ocl-loader check --deep -- ./app 2>&1 | grep Oclgrind",
-        0,
-        &["were not looked for"],
+        "ocl-loader check --deep -- ./app",
+        1,
+        &["[image-aliased]", "input in and the output out"],
     );
+}
+
+#[test]
+fn correct_kernels_have_no_finding() {
+    assert_eq!(deep_findings(&checking("all_kernels", "correct.cl"), "--nan"), [Value::Null; 0]);
+}
+
+#[test]
+fn bytes_that_a_kernel_leaves_unwritten_are_followed() {
+    let bed = checking("kernel_reads_the_rest", "partial.cl");
+    let check = |variables: &str, status: i32, parts: &[&str]| {
+        expect(&bed, &format!("{variables} ocl-loader check --deep -- ./app"), status, parts)
+    };
+    let is_silent = |outcome: Outcome| !outcome.stderr.contains("warning");
+    check(
+        "FILLED=250",
+        1,
+        &["kernel use [unwritten-read]", "from numbers[250] on", "(6 work-items)"],
+    );
+    assert!(is_silent(check("", 0, &["launches checked: 2 of 2"])));
+
+    let read_back = "SCENARIO=host_reads_the_rest FILLED=250";
+    check(read_back, 0, &["[unwritten-result]", "reads 24 bytes", "from numbers[250] on"]);
+    check(&format!("{read_back} WRITTEN_BY_HOST=5"), 0, &["reads 4 bytes"]);
+    assert!(is_silent(check(&format!("{read_back} WRITTEN_BY_HOST=6"), 0, &[])));
+    check("SCENARIO=host_reads_new_buffer", 0, &["[unwritten-result]", "reads 1024 bytes"]);
+}
+
+#[test]
+fn an_overrun_that_a_guard_shows_too_is_one_finding() {
+    let bed = checking("host_reads_the_rest", "partial.cl");
+    let line = "OPTIONS=-DSHIFT=1 FILLED=256 ocl-loader check --deep -- ./app";
+    expect(&bed, line, 1, &["[buffer-overrun]", "work-item 255 writes", "line 7 of", " 1 error"]);
+}
+
+#[test]
+fn without_a_source_or_clang_only_fill_patterns_are_left() {
+    let bed = checking("cached_binary", "partial.cl");
+    let (line, fallback) =
+        ("ocl-loader check --deep -- ./app", "only replayed with fill patterns: ");
+    expect(&bed, line, 0, &["launches checked: 1 of 1"]);
+    expect(&bed, line, 3, &["loaded it as a binary", fallback]);
+
+    bed.link("only/ld", "/usr/bin/ld");
+    let without_clang = format!("SCENARIO=kernel_reads_the_rest PATH=$PWD/only bin/{line}");
+    expect(&bed, &without_clang, 3, &["there is no clang", fallback]);
+    expect(&bed, &format!("FILLED=250 {without_clang}"), 1, &["[unwritten-read]"]);
+}
+
+#[test]
+fn a_kernel_that_has_timed_out_is_not_tried_again() {
+    let bed = checking("all_kernels", "endless.cl");
+    let line = "ROUNDS=4 ocl-loader check --deep --replay-timeout 10 -- ./app";
+    expect(&bed, line, 3, &["still running the kernel", "launch 2 and 1 more", "not tried again"]);
+}
+
+#[test]
+fn a_saved_launch_is_checked_alone_and_with_further_options() {
+    let bed = checking("host_reads_the_rest", "partial.cl");
+    expect(&bed, "ocl-loader capture -o c -- ./app", 0, &[]);
+    expect(&bed, "ocl-loader replay --check c", 0, &["no error", "the checked kernel took"]);
+    let shifted = "ocl-loader replay --check --build-options -DSHIFT=-2 c";
+    expect(&bed, shifted, 1, &["[invalid-access]", "offset -8 of numbers", "(2 work-items)"]);
+    let report = expect(&bed, &format!("{shifted} --json"), 1, &[]).stdout;
+    let report: Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(report["checks"][0]["findings"][0]["lines"][0]["line"], 7);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod capture;
 mod compare;
 mod deep;
+mod deep_property;
 mod nan;
 mod replace;
 mod waiting;

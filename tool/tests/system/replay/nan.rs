@@ -17,7 +17,14 @@ fn expect_of(bed: &Bed, kernels: &str, options: &str, status: i32, parts: &[&str
 #[test]
 fn every_launch_is_searched_and_only_the_first_is_blamed() {
     let bed = scenario("named_kernels");
-    let found = ["kernel root [non-finite]", "launch 3", "NaN in values[50]", "NaNs: 5", "1 error"];
+    let found = [
+        "kernel root [non-finite]",
+        "launch 3",
+        "NaN in values[50]",
+        "line 9 of",
+        "NaNs: 5",
+        "1 error",
+    ];
     expect_of(&bed, "root,root,root,root,halve", "", 1, &found);
     assert_eq!(names_in(&bed, "temporary"), [""; 0]);
 }
@@ -25,12 +32,22 @@ fn every_launch_is_searched_and_only_the_first_is_blamed() {
 #[test]
 fn bytes_of_an_unknown_type_are_no_finding_until_it_is_stated() {
     let bed = scenario("named_kernels");
-    expect_of(&bed, "finite_hits", "", 0, &["0 errors"]);
-    expect_of(&bed, "missed_hit", "", 3, &["0 errors", "as floats", "--type hits=float"]);
-    expect_of(&bed, "missed_hit", "--type Hit=int", 0, &["0 errors"]);
     expect_of(&bed, "root_bytes", "", 3, &["0 errors", "--type values=float"]);
     expect_of(&bed, "root_bytes", "--type uchar=float", 1, &["NaN in values[50]"]);
+}
+
+#[test]
+fn clang_tells_which_bytes_are_floats() {
+    let bed = scenario("named_kernels");
+    expect_of(&bed, "finite_hits,missed_hit", "", 0, &["0 errors"]);
     expect_of(&bed, "root_typedef", "", 1, &["NaN in values[50]"]);
+    expect_of(&bed, "root_in_structure", "", 1, &["NaN in hits[50].distance"]);
+}
+
+#[test]
+fn a_nan_that_becomes_an_integer_is_found() {
+    let found = ["work-item 50 converts a NaN", "(14 work-items)"];
+    expect_of(&scenario("named_kernels"), "converted", "", 1, &found);
 }
 
 #[test]

@@ -10,7 +10,6 @@ use crate::shared::Shared;
 use anyhow::{Context, Error, Result, anyhow, bail};
 use ocl_loader_model::Effect;
 use ocl_loader_model::api::*;
-use ocl_loader_model::finding::Finding;
 
 pub struct LaunchTask {
     pub selected: Selected,
@@ -24,7 +23,8 @@ pub struct LaunchTask {
     /// Why it is not saved. That is told only if the driver accepts it.
     failure: Option<Error>,
     pub has_timed_out: bool,
-    pub finding: Option<Finding>,
+    /// Whether it may have made a NaN or an infinity.
+    pub is_suspect: bool,
 }
 
 impl LaunchTask {
@@ -58,7 +58,7 @@ impl LaunchTask {
             own_queue: None,
             saving: None,
             has_timed_out: false,
-            finding: None,
+            is_suspect: false,
         }
     }
 
@@ -73,8 +73,7 @@ impl LaunchTask {
         let Effect::Enqueue(command) = call.effect else { bail!("it is not enqueued") };
         let queue = call.live::<cl_command_queue>(driver).context("its queue is not known")?;
         let snapshot = self.snapshot.take().context("its program was not seen being built")?;
-        let mut plan = Plan::of_launch(snapshot, call, queue, driver)?;
-        plan.launch.kernel = Some(self.selected.name.clone());
+        let plan = Plan::of_launch(snapshot, call, queue, driver)?;
 
         self.awaited_queues.iter().for_each(|queue| queue.live(driver).flush());
         // SAFETY: the program's own wait list.
@@ -138,7 +137,8 @@ impl LaunchTask {
         }
         saving.keep_if_wanted();
         if settings().finds_nan {
-            self.finding = saving.search_for_nan(call)?;
+            self.is_suspect = saving.search_for_nan(self.selected.may_keep_suspect, call)?;
+            saving.keep_if_wanted();
         }
         Ok(())
     }

@@ -8,6 +8,7 @@
 //! time-out, and a launch that the host holds back, or that is in a command buffer, is only listed.
 
 mod builds;
+mod following;
 mod launch;
 mod plan;
 mod saving;
@@ -18,14 +19,18 @@ use crate::driver::Driver;
 use crate::observer::{Observer, Seen};
 use crate::shared::Shared;
 use builds::BuildTask;
+use following::Following;
 use launch::LaunchTask;
 use ocl_loader_model::Effect;
 use ocl_loader_model::api::Function;
 use ocl_loader_model::effect::Work;
+use ocl_loader_model::objects::Change;
 use ocl_loader_model::order::CommandId;
 use ocl_loader_model::state::Intent;
 use ocl_loader_process::inside::without_cancellation;
+use ocl_loader_wire::Outbox;
 use ocl_loader_wire::launches::{CaptureSettings, Passed};
+use saving::Saving;
 use selection::Selector;
 use std::sync::OnceLock;
 
@@ -44,6 +49,7 @@ fn settings() -> &'static CaptureSettings {
 #[derive(Default)]
 pub struct Capture {
     selector: Selector,
+    following: Following,
     failed_builds: u64,
     /// The launch for which a wait has last timed out. While it is pending, other waits would too.
     stalled: Option<CommandId>,
@@ -52,6 +58,8 @@ pub struct Capture {
 pub enum Task {
     Build(Box<BuildTask>),
     Launch(Box<LaunchTask>),
+    /// Any other command, which may use memory that is followed.
+    Command,
 }
 
 impl Capture {
@@ -90,7 +98,11 @@ impl Observer for Capture {
 
     #[inline]
     fn needs_site(&self, call: &Intercepted, _: &Shared) -> bool {
-        call.effect.launch().is_some() || builds::is_build(call)
+        let may_read_back =
+            matches!(call.effect.work(), Some(Work::Transfer(_) | Work::Map { .. }));
+        call.effect.launch().is_some()
+            || builds::is_build(call)
+            || (may_read_back && settings().follows_unwritten)
     }
 
     #[inline]
@@ -104,10 +116,18 @@ impl Observer for Capture {
             let task = BuildTask::new(build.clone(), call, self.failed_builds + 1, shared);
             return Some(Task::Build(Box::new(task)));
         }
-        let Some(Work::Launch(launch)) = call.effect.work() else { return None };
-        let selected = self.selector.count(call, launch, &shared.model.objects)?;
-        let obstacle = self.obstacle(call, intent, shared);
-        Some(Task::Launch(Box::new(LaunchTask::new(selected, obstacle, call, shared))))
+        let work = call.effect.work()?;
+        if let Work::Launch(launch) = work {
+            if let Some(selected) = self.selector.count(call, launch, &shared.model.objects) {
+                let obstacle = self.obstacle(call, intent, shared);
+                return Some(Task::Launch(Box::new(LaunchTask::new(
+                    selected, obstacle, call, shared,
+                ))));
+            }
+        }
+        let is_concerned =
+            settings().follows_unwritten && self.following.is_concerned(work, &intent.accesses);
+        if is_concerned { Some(Task::Command) } else { None }
     }
 
     // The program does not expect to be cancelled while we write files.
@@ -115,6 +135,7 @@ impl Observer for Capture {
         without_cancellation(|| match task {
             Task::Build(task) => task.prepare(call, driver),
             Task::Launch(task) => task.save_inputs(call, driver),
+            Task::Command => {}
         })
     }
 
@@ -122,6 +143,7 @@ impl Observer for Capture {
         without_cancellation(|| match task {
             Task::Build(task) => task.examine(call, driver),
             Task::Launch(task) => task.save_results(call, driver),
+            Task::Command => {}
         })
     }
 
@@ -135,10 +157,24 @@ impl Observer for Capture {
                 if task.has_timed_out {
                     self.stalled = seen.intent.id;
                 }
-                if let Some(finding) = task.finding.take() {
-                    shared.report(finding, None);
+                if task.is_suspect {
+                    self.selector.count_suspect(&task.selected);
                 }
             }
+            Task::Command => {}
+        }
+        if settings().follows_unwritten && seen.call.has_succeeded() {
+            let saving = if let Task::Launch(task) = task { task.saving.as_ref() } else { None };
+            match saving.and_then(Saving::kept_memory) {
+                Some((folder, memory)) => self.following.note_launch(folder, memory, seen, shared),
+                None => self.following.note_command(seen, shared),
+            }
+        }
+    }
+
+    fn object_changed(&mut self, change: &Change, _: &mut Outbox) {
+        if let Change::Allocated { id, is_allocated: false, .. } = change {
+            self.following.forget(*id);
         }
     }
 
@@ -148,6 +184,7 @@ impl Observer for Capture {
         without_cancellation(|| match task {
             Task::Build(task) => task.saving = None,
             Task::Launch(task) => task.saving = None,
+            Task::Command => {}
         });
         false
     }

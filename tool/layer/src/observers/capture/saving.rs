@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+use super::following::Home;
 use super::plan::Plan;
 use super::settings;
 use crate::call::Intercepted;
@@ -9,12 +10,10 @@ use crate::driver::{Live, Piece};
 use crate::shared::Shared;
 use anyhow::{Error, Result, anyhow, ensure};
 use ocl_loader_capture::decode::Folder;
-use ocl_loader_capture::format::BUILD_LOG_FILE;
+use ocl_loader_capture::format::{BUILD_LOG_FILE, Memory};
 use ocl_loader_capture::{encode, nan, reproducer};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::cl_command_queue;
-use ocl_loader_model::finding::{Finding, FindingKind};
-use ocl_loader_model::rule::Rule;
 use ocl_loader_process::inside::largest_file;
 use ocl_loader_wire::launches::Captured;
 use ocl_loader_wire::{Control, Notice};
@@ -174,20 +173,28 @@ impl Saving {
         self.publish()
     }
 
-    pub fn search_for_nan(&self, call: &mut Intercepted) -> Result<Option<Finding>> {
+    /// Gives whether the launch may have made a NaN or an infinity. The tool then decides that, with the
+    /// types that clang tells, so the folder is wanted. `may_keep` is false once it has enough of them.
+    pub fn search_for_nan(&mut self, may_keep: bool, call: &mut Intercepted) -> Result<bool> {
         ensure!(self.plan.launch.has_results, "its results could not be read");
-        let found = nan::find(&self.as_folder())?;
-        let Subject { kernel, number, site, .. } = self.subject.clone();
-        call.notices.push(Notice::SearchedForNan(kernel.clone().unwrap_or_default()));
-        Ok(found.map(|nan::NonFinite { first, value, count }| Finding {
-            earlier_function: Some(call.function),
-            cause: Some(format!(
-                "launch {number} had only finite inputs, and left {value} in {first}; not finite in that memory: {count}"
-            )),
-            argument: Some(first.name),
-            kernel,
-            ..Finding::new(Rule::NonFinite, FindingKind::Replay, site)
-        }))
+        let is_suspect = match nan::find(&self.as_folder()) {
+            Ok(found) => found.is_some(),
+            Err(_) if may_keep || self.subject.is_wanted => true,
+            Err(doubt) => return Err(doubt),
+        };
+        call.notices.push(Notice::SearchedForNan(self.subject.kernel.clone().unwrap_or_default()));
+        if is_suspect && may_keep && !self.subject.is_wanted {
+            self.subject.is_wanted = true;
+            self.subject.tell(Ok(self.path().into()), call);
+            self.publish()?;
+        }
+        Ok(is_suspect)
+    }
+
+    /// The folder, if it is kept, and each item of its memory.
+    pub fn kept_memory(&self) -> Option<(&Path, impl Iterator<Item = (&Memory, Home)>)> {
+        let memory = self.plan.launch.memory.iter().zip(self.plan.homes.iter().copied());
+        if self.is_kept { Some((self.path(), memory)) } else { None }
     }
 
     pub fn keep_if_wanted(&mut self) {

@@ -12,6 +12,9 @@ use ocl_loader_model::{ObjectId, Objects};
 use ocl_loader_wire::launches::{MOST_VARIANTS, Selection};
 use rustc_hash::FxHashMap;
 
+/// For one kernel. Later launches would only repeat the finding.
+const MOST_SUSPECTS: usize = 16;
+
 /// The fingerprint of a kernel's build, and the kernel's name.
 type KernelKey = (u64, NameId);
 
@@ -20,6 +23,8 @@ struct Count {
     launches: u64,
     /// A hash for each combination of sizes and site that has been taken.
     variants: Vec<u64>,
+    /// The launches that may have made a NaN or an infinity.
+    suspects: usize,
 }
 
 #[derive(Default)]
@@ -33,6 +38,8 @@ pub struct Selected {
     pub number: u64,
     /// False if it is saved only to be searched for a NaN.
     pub is_kept: bool,
+    /// Whether it is kept all the same if it may have made one.
+    pub may_keep_suspect: bool,
     key: KernelKey,
 }
 
@@ -79,7 +86,12 @@ impl Selector {
         if !is_kept && !settings.finds_nan {
             return None;
         }
-        Some(Selected { kernel: id, name: name.into(), number: count.launches, is_kept, key })
+        let (number, may_keep_suspect) = (count.launches, count.suspects < MOST_SUSPECTS);
+        Some(Selected { kernel: id, name: name.into(), number, is_kept, may_keep_suspect, key })
+    }
+
+    pub fn count_suspect(&mut self, selected: &Selected) {
+        self.0.entry(selected.key).and_modify(|count| count.suspects += 1);
     }
 
     /// For a launch that the driver has refused, and that does not count.

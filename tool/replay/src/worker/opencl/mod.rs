@@ -142,6 +142,15 @@ impl Context {
         self.has_svm
     }
 
+    /// In bytes, for one work-group.
+    pub fn local_memory_size(&self) -> u64 {
+        // SAFETY: devices never go away, and the query module gives the buffer.
+        let size = query_value(&|room, value, size| unsafe {
+            self.cl.clGetDeviceInfo(self.device, CL_DEVICE_LOCAL_MEM_SIZE, room, value, size)
+        });
+        size.map_or(0, u64::from_ne_bytes)
+    }
+
     /// Runs a kernel to its end. Gives its nanoseconds, if the driver tells them.
     pub fn run(&self, kernel: &Kernel, launch: &Launch) -> Result<Option<u64>> {
         let three = |sizes: &Vec<u64>| {

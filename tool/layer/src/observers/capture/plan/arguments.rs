@@ -1,10 +1,10 @@
 //! The values of a launch's arguments, with the buffers and images among them.
 
-use super::Plan;
 use super::snapshot::{Object, Part};
+use super::{Home, Plan};
 use crate::driver::{Driver, Live, Piece, Unowned};
 use anyhow::{Context, Result, bail};
-use ocl_loader_capture::format::{Argument, Constant, Image, Storage, Value};
+use ocl_loader_capture::format::{Argument, Constant, Image, Memory, Storage, Value};
 use ocl_loader_model::api::*;
 use ocl_loader_model::details::{self, ArgumentValue};
 use ocl_loader_model::limits::{KernelParameter, argument_label};
@@ -132,25 +132,44 @@ impl Plan {
             CL_MEM_OBJECT_BUFFER => {
                 let whole = || {
                     let range = 0..memory.live(driver).size()?;
-                    Some(Part { owner: id, range, unwritten_in_owner: Vec::new() })
+                    Some(Part {
+                        owner: id,
+                        range,
+                        is_read_only: false,
+                        unwritten_in_owner: Vec::new(),
+                    })
                 };
                 let part = part.or_else(whole).context("its size is not known")?;
+                self.launch.arguments[argument].is_read_only = part.is_read_only;
                 views.push(View { argument, buffer: memory, part });
                 Ok(Value::Null)
             }
-            image_type => self
-                .add_image(argument, memory, image_type, driver)
-                .context("its image format is not known"),
+            image_type => {
+                let home = Home { owner: id, start: 0 };
+                let known = self.homes.iter().position(|known| known.owner == id);
+                let index =
+                    known.or_else(|| self.add_image(argument, memory, home, image_type, driver));
+                let index = index.context("its image format is not known")?;
+                let Memory { size, unwritten, .. } = &mut self.launch.memory[index];
+                if part
+                    .is_some_and(|part| part.owner == id && part.unwritten_in_owner == [part.range])
+                {
+                    *unwritten = Vec::from_iter(Some(0..*size));
+                }
+                Ok(Value::Memory { memory: index, offset: 0, size: *size })
+            }
         }
     }
 
+    /// Gives its index in the launch's memory.
     fn add_image(
         &mut self,
         argument: usize,
         object: Unowned<cl_mem>,
+        home: Home,
         image_type: u32,
         driver: &Driver,
-    ) -> Option<Value> {
+    ) -> Option<usize> {
         let live = object.live(driver);
         let [order, channel_type] = live.image_format()?.map(Constant);
         let sides = [live.width(), live.height(), live.depth(), live.array_size()]
@@ -164,11 +183,9 @@ impl Plan {
         // SAFETY: the driver's own size of a pixel.
         let pieces = unsafe { Piece::of_image(object, image.region, live.pixel_size()?) }?;
         let size = image.size()?;
-        let memory = self.add_memory(Some(argument), Storage::Image(image), pieces, Vec::new());
-        if self.launch.memory[memory].size != size {
-            return None;
-        }
-        Some(Value::Memory { memory, offset: 0, size })
+        let memory =
+            self.add_memory(Some(argument), Storage::Image(image), home, pieces, Vec::new());
+        if self.launch.memory[memory].size == size { Some(memory) } else { None }
     }
 
     /// Buffers that overlap become one item of memory. Each byte is read through an argument that
@@ -182,7 +199,9 @@ impl Plan {
             end += length;
         }
         let unwritten = ranges_within(&first.part.unwritten_in_owner, start..end);
-        let memory = self.add_memory(Some(first.argument), Storage::Buffer, pieces, unwritten);
+        let home = Home { owner: first.part.owner, start };
+        let memory =
+            self.add_memory(Some(first.argument), Storage::Buffer, home, pieces, unwritten);
         for View { argument, part: Part { range, .. }, .. } in views {
             let (offset, size) = (range.start - start, range.end - range.start);
             self.launch.arguments[*argument].value = Value::Memory { memory, offset, size };

@@ -1,8 +1,8 @@
 //! The blocks of SVM or unified memory that a launch can reach: as arguments, through the kernel's
 //! list of blocks, or through pointers that are stored in other arguments and blocks.
 
-use super::Plan;
 use super::snapshot::Block;
+use super::{Home, Plan};
 use crate::driver::Piece;
 use ocl_loader_capture::format::{Storage, Value};
 use ocl_loader_model::ObjectId;
@@ -15,6 +15,7 @@ impl Plan {
         let block = self.block_at(address)?;
         let Range { start, end } = self.blocks[block].0.range;
         let memory = self.add_block(block, Some(argument));
+        self.launch.arguments[argument].is_read_only = self.blocks[block].0.is_read_only;
         Some(Value::Memory { memory, offset: address - start, size: end - address })
     }
 
@@ -30,7 +31,7 @@ impl Plan {
 
     /// Gives its index in the launch's memory.
     fn add_block(&mut self, index: usize, argument: Option<usize>) -> usize {
-        let (Block { ref range, ref unwritten, memory, .. }, copy) = self.blocks[index];
+        let (Block { id, ref range, ref unwritten, memory, .. }, copy) = self.blocks[index];
         if let Some(memory) = memory {
             return memory;
         }
@@ -40,6 +41,7 @@ impl Plan {
         let memory = self.add_memory(
             argument,
             Storage::Shared { address: range.start },
+            Home { owner: id, start: range.start },
             pieces,
             unwritten.clone(),
         );

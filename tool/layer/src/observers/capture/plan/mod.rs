@@ -6,6 +6,7 @@ mod snapshot;
 
 pub use snapshot::Snapshot;
 
+use super::following::Home;
 use super::{builds, settings};
 use crate::call::Intercepted;
 use crate::driver::{BlockCopy, Driver, Live, Piece};
@@ -25,6 +26,8 @@ pub struct Plan {
     pub units: Vec<Code>,
     /// For each item of the launch's memory.
     pub pieces: Vec<Vec<Piece>>,
+    /// Likewise.
+    pub homes: Vec<Home>,
     /// All in the kernel's context, by their addresses, each with the function that reads it.
     blocks: Vec<(Block, BlockCopy)>,
 }
@@ -41,7 +44,7 @@ impl Plan {
             launch.program.link_options = Some(build.options().into());
         }
         let units = builds::units(build, device.handle().address());
-        Self { launch, units, pieces: Vec::new(), blocks: Vec::new() }
+        Self { launch, units, pieces: Vec::new(), homes: Vec::new(), blocks: Vec::new() }
     }
 
     pub fn of_launch(
@@ -74,6 +77,7 @@ impl Plan {
             build.parameters.get()?.get(&name).cloned()
         });
         plan.add_arguments(&kernel.arguments, &parameters.unwrap_or_default(), &objects, driver)?;
+        plan.launch.kernel = Some(name);
         plan.launch.settle_types(&settings().types);
         plan.add_listed_blocks(&kernel.listed_blocks);
         Ok(plan)
@@ -93,6 +97,7 @@ impl Plan {
         &mut self,
         argument: Option<usize>,
         storage: Storage,
+        home: Home,
         pieces: Vec<Piece>,
         unwritten: Vec<Range<u64>>,
     ) -> usize {
@@ -115,11 +120,13 @@ impl Plan {
             after,
             size,
             element,
+            structure: None,
             is_type_stated: false,
             storage,
             unwritten,
         });
         self.pieces.push(pieces);
+        self.homes.push(home);
         index
     }
 }

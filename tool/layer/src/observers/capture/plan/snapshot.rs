@@ -33,6 +33,7 @@ pub enum Object {
 pub struct Part {
     pub owner: ObjectId,
     pub range: Range<u64>,
+    pub is_read_only: bool,
     /// Counted from the owner's first byte.
     pub unwritten_in_owner: Vec<Range<u64>>,
 }
@@ -41,6 +42,7 @@ pub struct Block {
     pub id: ObjectId,
     pub kind: Kind,
     pub range: Range<u64>,
+    pub is_read_only: bool,
     pub unwritten: Vec<Range<u64>>,
     /// Its index in the launch's memory, once it is there.
     pub memory: Option<usize>,
@@ -55,7 +57,13 @@ impl Snapshot {
             let part = objects.memory(id).map(|memory| {
                 let (owner, range) =
                     (memory.owner.unwrap_or(id), memory.region.start..memory.region.end());
-                Part { owner, range, unwritten_in_owner: model.unwritten(owner, 0..u64::MAX) }
+                let is_read_only = memory.flags & CL_MEM_READ_ONLY != 0;
+                Part {
+                    owner,
+                    range,
+                    is_read_only,
+                    unwritten_in_owner: model.unwritten(owner, 0..u64::MAX),
+                }
             });
             // SAFETY: a program keeps the arguments of a launch at least until the call returns.
             let object = unsafe {
@@ -79,6 +87,8 @@ impl Snapshot {
             Some(Block {
                 id,
                 kind,
+                is_read_only: kind == Kind::Svm
+                    && objects.memory(id)?.flags & CL_MEM_READ_ONLY != 0,
                 unwritten: model.unwritten(id, range.clone()),
                 range,
                 memory: None,

@@ -1,0 +1,96 @@
+// Kernels without a fault, in forms that are easy to get wrong when they are checked.
+// The arguments are as in faulty.cl.
+#define PARAMETERS global const int *in, global int *out, local int *room, int n
+#define G ((int)get_global_id(0))
+#define L ((int)get_local_id(0))
+#define WAIT barrier(CLK_LOCAL_MEM_FENCE)
+#define ROUNDS 2
+
+typedef global int *Numbers;
+typedef struct __attribute__((packed)) {
+    char tag;
+    int value;
+} Packed;
+typedef struct {
+    char tag;
+    int values[1];
+} Header;
+
+static int twice(int);
+kernel __attribute__((reqd_work_group_size(64, 1, 1))) void called(PARAMETERS) {
+    out[G] += twice(n);
+}
+static int twice(int value) {
+    return 2 * value;
+}
+static void point_to(Numbers *pointer, Numbers target) {
+    *pointer = target;
+}
+
+kernel void pointers(PARAMETERS) {
+    global const int *end = &in[n], *one_based = in - 1, *either = G % 2 ? in : 0;
+    Numbers mine;
+    point_to(&mine, out + G);
+    *mine = end[-1] + one_based[G + 1] + (either ? *either++ : 0) + sizeof in[5000] + in[in[in[G]]];
+    *mine += ((global const Packed *)in)[G / 2].value + ((global const Header *)in)->values[G / 2];
+    *mine += *(global const int *)((size_t)in + 4) + (G ?: in[1]) + in[twice(G / 2)];
+    called(in, out, room, n);
+}
+
+kernel void vectors(PARAMETERS) {
+    local int4 lanes[16];
+    global const int4 *wide = (global const int4 *)in;
+    int grid[2][2] = {{1}}, flat[8] = {in[0]}, exponent, set = (exponent = 1);
+    if (L % 4 == 0) lanes[L / 4].x = wide->y;
+    if (L % 4 == 1) lanes[L / 4].yz = ((int2)wide[1].z).yx;
+    if (L % 4 == 2) lanes[L / 4].s3 = wide[G / 4].hi.x;
+    WAIT;
+    int4 all = (int4)lanes[L / 4].w + vload4(1, flat) + vload3(84, in).xyzz;
+    frexp(vload_half(G, (global const half *)in) + 1, &exponent);
+    out[G] = all[G % 4] + ((int *)grid)[G % 4] + exponent + set + as_int(as_uint(in[G]) & UINT_MAX);
+}
+
+kernel void shared_values(PARAMETERS) {
+    local int any, count, largest[1];
+    local char bytes[64];
+    local float total;
+    any = n;
+    int seen = any, dropped = room[L];
+    bytes[L] = L;
+    if (L == 0) total = count = *largest = 0;
+    WAIT;
+    atomic_inc(&count);
+    if (L > *largest) atomic_max(largest, L);
+    volatile local uint *bits = (volatile local uint *)&total;
+    for (uint old = *bits; atomic_cmpxchg(bits, old, as_uint(as_float(old) + 1)) != old;) old = *bits;
+    WAIT;
+    out[G] = seen + count + *largest + total + bytes[63 - L] + (n < 0 ? dropped : 0);
+}
+
+static int sum_of_group(local int *numbers) {
+    for (int half_size = 32; half_size > 0; half_size /= 2) {
+        WAIT;
+        if (L >= half_size) continue;
+        numbers[L] += numbers[L + half_size];
+    }
+    WAIT;
+    return numbers[0];
+}
+
+kernel void barriers(PARAMETERS) {
+    if (get_group_id(0) == 3) return;
+    int sum = 0;
+#pragma unroll ROUNDS
+    for (int round = 0;; round++) {
+        if (round == ROUNDS) break;
+        event_t copy = async_work_group_copy(room, in + round, 64, 0);
+        wait_group_events(1, &copy);
+        for (int i = 0; i < L; i++)
+            if (i == 7) break;
+        if (n > 0) sum += sum_of_group(room);
+        else WAIT;
+        WAIT;
+    }
+    if (L > 9) return;
+    out[G] = sum;
+}
