@@ -103,7 +103,8 @@ lint:
 	$(CARGO) clippy --locked --release -p ocl-loader -p sample-driver -- -D warnings
 	@scripts/lint-windows
 	shellcheck --external-sources $$(grep -rlsx --exclude-dir=target '#!/bin/sh' .ci debian link packaging scripts tool)
-	cppcheck --quiet --error-exitcode=1 --enable=warning,style,portability $(CLIENT_FOLDERS)
+	cppcheck --quiet --error-exitcode=1 --enable=warning,style,portability \
+		$(wildcard $(CLIENT_FOLDERS:%=%/*.c*) $(CLIENT_FOLDERS:%=%/*/*.c))
 	flake8 --max-line-length=100 $(CLIENT_FOLDERS)
 	mypy --strict --ignore-missing-imports --cache-dir=/dev/null $(CLIENT_FOLDERS)
 

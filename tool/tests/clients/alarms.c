@@ -102,7 +102,7 @@ static void many_tiles_read_and_then_written(void) {
 }
 
 static cl_event launch_behind(cl_event gate) {
-    cl_event done;
+    cl_event done = NULL;
     set_arguments();
     assert(!clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){256}, NULL, 1, &gate, &done));
     return done;

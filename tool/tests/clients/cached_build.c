@@ -4,18 +4,18 @@
 static unsigned char binary[1 << 20];
 
 static cl_program load(size_t size) {
-    const unsigned char *start = binary;
-    cl_program loaded = clCreateProgramWithBinary(context, 1, &device, &size, &start, NULL, NULL);
+    const unsigned char *bytes = binary;
+    cl_program loaded = clCreateProgramWithBinary(context, 1, &device, &size, &bytes, NULL, NULL);
     assert(!clBuildProgram(loaded, 0, NULL, "", NULL, NULL));
     return loaded;
 }
 
 static cl_program build_and_store(void) {
     cl_program built = build("#ifndef V\n#define V 7\n#endif\nkernel void k(global int *a) { *a = V; }");
-    unsigned char *start = binary;
+    unsigned char *bytes = binary;
     size_t size;
     assert(!clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) && size <= sizeof binary);
-    assert(!clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof start, &start, NULL));
+    assert(!clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL));
     FILE *cache = fopen("cache.bin", "wb");
     assert(cache);
     fwrite(binary, 1, size, cache);

@@ -197,11 +197,60 @@ static void service(void) {
     finish();
 }
 
+static cl_mem part_of(cl_mem whole) {
+    return clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 128}, NULL);
+}
+
+static void peak_in_the_middle(void) {
+    clReleaseMemObject(buffer);
+    clReleaseMemObject(clCreateBuffer(context, 0, 9000, NULL, NULL));
+    void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 5000, 0);
+    cl_mem parts[3];
+    for (int index = 0; index < 3; index++) parts[index] = clCreateBuffer(context, 0, 2000, NULL, NULL);
+    part_of(parts[0]);
+    clEnqueueSVMFree(queue, 1, &block, NULL, NULL, 0, NULL, NULL);
+    clFinish(queue);
+    clCreateBuffer(context, 0, 4000, NULL, NULL);
+}
+
+/* Makes and releases ten buffers. `hold` makes an object that keeps one alive. */
+static void release_held_buffers(cl_mem (*hold)(cl_mem), int releases_holder) {
+    clReleaseMemObject(buffer);
+    for (int round = 0; round < 10; round++) {
+        cl_mem whole = clCreateBuffer(context, 0, 2000, NULL, NULL);
+        cl_mem holder = hold ? hold(whole) : NULL;
+        clReleaseMemObject(whole);
+        if (releases_holder) clReleaseMemObject(holder);
+    }
+}
+
+static cl_mem image_of(cl_mem whole) {
+    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_BUFFER, 8, .buffer = whole};
+    return clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &shape, NULL, NULL);
+}
+
+static void held_by_nothing(void) {
+    release_held_buffers(NULL, 0);
+}
+
+static void held_by_sub_buffers(void) {
+    release_held_buffers(part_of, 0);
+}
+
+static void held_by_images(void) {
+    release_held_buffers(image_of, 0);
+}
+
+static void held_for_a_moment(void) {
+    release_held_buffers(part_of, 1);
+}
+
 int main(void) {
     return run_scenario((struct scenario[]){
         SCENARIO(own_timing), SCENARIO(queries), SCENARIO(wasteful), SCENARIO(idle), SCENARIO(out_of_order),
         SCENARIO(wrapper), SCENARIO(slow_first_launch), SCENARIO(mangled), SCENARIO(only_compiled),
         SCENARIO(same_name), SCENARIO(work_sizes), SCENARIO(pauses), SCENARIO(blocked_command),
         SCENARIO(device_queue), SCENARIO(nothing), SCENARIO(gpu_device), SCENARIO(gpu_context),
-        SCENARIO(cpu_fallback), SCENARIO(service), {0}});
+        SCENARIO(cpu_fallback), SCENARIO(service), SCENARIO(peak_in_the_middle), SCENARIO(held_by_nothing),
+        SCENARIO(held_by_sub_buffers), SCENARIO(held_by_images), SCENARIO(held_for_a_moment), {0}});
 }

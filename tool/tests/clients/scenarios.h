@@ -21,6 +21,11 @@ static int run_scenario(const struct scenario *scenarios) {
     return 2;
 }
 
+/* Unlike `assert`, this may have a call in it. */
+static void expect(int is_true) {
+    if (!is_true) abort();
+}
+
 static const char *text_of(const char *path) {
     static char text[1 << 16];
     FILE *file = fopen(path, "r");

@@ -94,7 +94,7 @@ static void host_reads_new_buffer(void) {
 /* Runs `fill` from a binary that another process has made, or that this one makes if there is none. */
 static void cached_binary(void) {
     static unsigned char binary[1 << 20];
-    unsigned char *start = binary;
+    unsigned char *bytes = binary;
     size_t size = 0;
     FILE *cache = fopen("cache", "rb");
     if (cache) {
@@ -103,13 +103,13 @@ static void cached_binary(void) {
         cl_program built = program_with_options();
         clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
         assert(size <= sizeof binary);
-        clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof start, &start, NULL);
+        clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL);
         cache = fopen("cache", "wb");
         fwrite(binary, 1, size, cache);
     }
     fclose(cache);
     cl_program loaded =
-        clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&start, NULL, NULL);
+        clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&bytes, NULL, NULL);
     clBuildProgram(loaded, 0, NULL, NULL, NULL, NULL);
     partly_filled(loaded);
 }

@@ -2,49 +2,43 @@
 
 use crate::check::rules_in;
 use crate::inspected::*;
+use crate::scenarios::with_scenario;
 use crate::tool::*;
 use ocl_loader_model::api::*;
 use ocl_loader_model::rule::Rule;
 
-/// `EITHER(faulty, correct)` is all that the two programs differ in.
-const HELPERS: &str = "
-#define EITHER(faulty, correct) (getenv(\"FAULTY\") ? (faulty) : (correct))
-#define BUILD(source, options) (program = clCreateProgramWithSource(context, 1, &(const char *){source}, 0, 0), clBuildProgram(program, 0, 0, options, 0, 0))
-#define KERNEL(source) (BUILD(source, \"-cl-kernel-arg-info\"), kernel = clCreateKernel(program, \"k\", 0))
-#define NEW(flags, size) clCreateBuffer(context, flags, size, 0, 0)
-#define PART(whole, flags, origin, size) clCreateSubBuffer(whole, flags, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){origin, size}, 0)
-#define IMAGE(flags, order, type, pixels, ...) clCreateImage(context, flags, &(cl_image_format){order, type}, &(cl_image_desc){__VA_ARGS__}, pixels, 0)
-#define FLAT(flags) IMAGE(flags, CL_RGBA, CL_FLOAT, 0, CL_MEM_OBJECT_IMAGE2D, 4, 2)
-#define SIZES(...) (size_t[3]){__VA_ARGS__}
-#define SET(index, memory) clSetKernelArg(kernel, index, sizeof(cl_mem), &(cl_mem){memory})
-#define OTHER_CONTEXT clCreateContext(0, 1, &device, 0, 0, 0)
-#line 1
-";
+const CLIENT: &str = "rules.c";
 
-/// Runs both programs, and gives the one finding of the faulty one.
+/// A bed on PoCL whose `./app` is that client.
+fn rules_bed() -> Bed {
+    with_scenario(CLIENT, "")
+}
+
+/// Runs the correct and the faulty form of a scenario, and gives the one finding of the faulty one.
 #[track_caller]
-pub fn finding_of(bed: &mut Bed, rule: &str, body: &str) -> Value {
-    build(bed, &format!("{HELPERS}{body}; clFinish(queue)"));
+pub fn finding_of(bed: &mut Bed, rule: &str, scenario: &str) -> Value {
+    bed.set("SCENARIO", scenario);
     let (outcome, report) = inspect_json(bed.unset("FAULTY"), "check");
     assert_eq!(
         (outcome.code, rules_in(&report)),
         (Some(0), vec![]),
-        "{body}: {}",
+        "{scenario}: {}",
         report["errors"]
     );
     let (_, report) = inspect_json(bed.set("FAULTY", "1"), "check");
-    assert_eq!(rules_in(&report), [rule], "{body}: {}", report["errors"]);
+    assert_eq!(rules_in(&report), [rule], "{scenario}: {}", report["errors"]);
     let finding = report["errors"].get(0).unwrap_or(&report["warnings"][0]);
     assert!(finding["stack"].as_array().unwrap().iter().any(|frame| frame["function"] == "main"));
     finding.clone()
 }
 
-/// A row is a rule, a part of the cause, and a program.
+/// A row is a rule, a part of the cause, and a scenario.
 #[track_caller]
-pub fn assert_rows(mut bed: Bed, rows: &[(&str, &str, &str)]) {
-    for (rule, cause, body) in rows {
-        let finding = finding_of(&mut bed, rule, body);
-        assert!(finding["cause"].as_str().unwrap().contains(cause), "{body}: {finding}");
+pub fn assert_rows(rows: &[(&str, &str, &str)]) {
+    let mut bed = rules_bed();
+    for (rule, cause, scenario) in rows {
+        let finding = finding_of(&mut bed, rule, scenario);
+        assert!(finding["cause"].as_str().unwrap().contains(cause), "{scenario}: {finding}");
     }
 }
 
@@ -62,35 +56,35 @@ fn the_page_lists_each_rule_once() {
 #[test]
 #[rustfmt::skip]
 fn any_call() {
-    assert_rows(pocl_bed(), &[
-        ("failed-call", "not from a map", "void *mapped = clEnqueueMapBuffer(queue, buffer, 1, CL_MAP_READ, 0, 4, 0, 0, 0, 0); clEnqueueUnmapMemObject(queue, buffer, EITHER(numbers, mapped), 0, 0, 0)"),
-        ("null-handle", "`kernel` is NULL", "clSetKernelArg(EITHER(0, kernel), 1, 4, numbers)"),
-        ("wait-list", "its length is 1", "clEnqueueReadBuffer(queue, buffer, 1, 0, 4, numbers, EITHER(1, 0), 0, 0)"),
-        ("wait-list", "must be NULL", "clEnqueueReadBuffer(queue, buffer, 1, 0, 4, numbers, 0, EITHER(&event, 0), 0)"),
-        ("answer-size", "room for 2", "clGetDeviceInfo(device, CL_DEVICE_NAME, EITHER(2, 999), numbers, 0)"),
-        ("mixed-contexts", "`queue` and `buffer`", "clEnqueueReadBuffer(queue, clCreateBuffer(EITHER(OTHER_CONTEXT, context), 0, 8, 0, 0), 1, 0, 4, numbers, 0, 0, 0)"),
-        ("mixed-contexts", "`queue` and `waits`", "event = clCreateUserEvent(EITHER(OTHER_CONTEXT, context), 0); clSetUserEventStatus(event, 0); clEnqueueReadBuffer(queue, buffer, 1, 0, 4, numbers, 1, &event, 0)"),
-        ("mixed-contexts", "another context", "SET(0, clCreateBuffer(EITHER(OTHER_CONTEXT, context), 0, 8, 0, 0))"),
+    assert_rows(&[
+        ("failed-call", "not from a map", "unmap_of_other_pointer"),
+        ("null-handle", "`kernel` is NULL", "null_kernel"),
+        ("wait-list", "its length is 1", "wait_list_of_null"),
+        ("wait-list", "must be NULL", "empty_wait_list_not_null"),
+        ("answer-size", "room for 2", "small_answer"),
+        ("mixed-contexts", "`queue` and `buffer`", "buffer_of_other_context"),
+        ("mixed-contexts", "`queue` and `waits`", "event_of_other_context"),
+        ("mixed-contexts", "another context", "argument_of_other_context"),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
 fn events() {
-    assert_rows(pocl_bed(), &[
-        ("null-handle", "user event, which has no queue", "clEnqueueMarker(queue, &event); cl_command_queue its; clGetEventInfo(EITHER(clCreateUserEvent(context, 0), event), CL_EVENT_COMMAND_QUEUE, sizeof its, &its, 0); clFlush(its)"),
-        ("user-event", "only once", "event = clCreateUserEvent(context, 0); for (int i = EITHER(2, 1); i--;) clSetUserEventStatus(event, 0)"),
-        ("user-event", "the status is 1", "clSetUserEventStatus(clCreateUserEvent(context, 0), EITHER(CL_RUNNING, CL_COMPLETE))"),
-        ("cancelled-command", "a user event to -5", "set_arguments(); event = clCreateUserEvent(context, 0); clEnqueueTask(queue, kernel, 1, &event, 0); clSetUserEventStatus(event, EITHER(-5, 0))"),
-        ("profiling-info", "without CL_QUEUE_PROFILING_ENABLE", "queue = clCreateCommandQueue(context, device, EITHER(0, CL_QUEUE_PROFILING_ENABLE), 0); clEnqueueMarker(queue, &event); clFinish(queue); clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 8, numbers, 0)"),
-        ("profiling-info", "user event", "queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, 0); clEnqueueMarker(queue, &event); clFinish(queue); clGetEventProfilingInfo(EITHER(clCreateUserEvent(context, 0), event), CL_PROFILING_COMMAND_END, 8, numbers, 0)"),
+    assert_rows(&[
+        ("null-handle", "user event, which has no queue", "queue_of_user_event"),
+        ("user-event", "only once", "user_event_set_twice"),
+        ("user-event", "the status is 1", "user_event_set_to_running"),
+        ("cancelled-command", "a user event to -5", "cancelled_command"),
+        ("profiling-info", "without CL_QUEUE_PROFILING_ENABLE", "times_without_profiling"),
+        ("profiling-info", "user event", "times_of_user_event"),
     ]);
 }
 
 #[test]
 fn the_status_of_a_cancelled_command_is_not_read_as_an_error_code() {
-    let body = "set_arguments(); event = clCreateUserEvent(context, 0); clEnqueueTask(queue, kernel, 1, &event, 0); clSetUserEventStatus(event, -1)";
-    let (outcome, text) = inspect(&with_app(body), "check -- ./app");
+    let (outcome, text) =
+        inspect(&with_scenario(CLIENT, "cancelled_with_minus_one"), "check -- ./app");
     assert!(text.contains("[cancelled-command]") && !text.contains("DEVICE_NOT_FOUND"), "{text}");
     outcome.ok();
 }
@@ -98,83 +92,83 @@ fn the_status_of_a_cancelled_command_is_not_read_as_an_error_code() {
 #[test]
 #[rustfmt::skip]
 fn programs_and_arguments() {
-    assert_rows(pocl_bed(), &[
-        ("build-failed", "does not compile", "build(EITHER(\"kernel void k() { oops; }\", \"kernel void k() {}\"))"),
-        ("kernel-name", "no kernel gorw; it has: grow", "clCreateKernel(program, EITHER(\"gorw\", \"grow\"), 0)"),
-        ("argument-index", "the kernel has 2", "clSetKernelArg(kernel, EITHER(2, 1), 4, numbers)"),
-        ("argument-size", "argument 1 (int amount) takes 4 bytes, but was given 2", "clSetKernelArg(kernel, 1, EITHER(2, 4), numbers)"),
-        ("argument-size", "was given 8", "clSetKernelArg(kernel, 1, EITHER(8, 4), EITHER((void *)8, numbers))"),
-        ("argument-value", "needs a value", "clSetKernelArg(kernel, 1, 4, EITHER(0, numbers))"),
-        ("argument-value", "is local memory", "KERNEL(\"kernel void k(local int *l) {}\"); clSetKernelArg(kernel, 0, 4, EITHER(numbers, 0))"),
-        ("argument-value", "takes a buffer", "KERNEL(\"kernel void k(global int *b) {}\"); SET(0, EITHER(FLAT(0), buffer))"),
-        ("argument-value", "takes an image", "KERNEL(\"kernel void k(read_only image2d_t i) {}\"); SET(0, EITHER(buffer, FLAT(0)))"),
-        ("argument-value", "was given an image1d_t", "KERNEL(\"kernel void k(read_only image2d_t i) {}\"); SET(0, EITHER(IMAGE(0, CL_RGBA, CL_FLOAT, 0, CL_MEM_OBJECT_IMAGE1D, 4), FLAT(0)))"),
-        ("image-access", "is read_only, but the image was made with CL_MEM_WRITE_ONLY", "KERNEL(\"kernel void k(read_only image2d_t i) {}\"); SET(0, FLAT(EITHER(CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY)))"),
-        ("argument-unset", "argument 0 (int* numbers) is not set", "clSetKernelArg(kernel, 1, 4, numbers); EITHER(0, SET(0, buffer)); launch(8, 0, 0)"),
+    assert_rows(&[
+        ("build-failed", "does not compile", "syntax_error"),
+        ("kernel-name", "no kernel gorw; it has: grow", "misspelled_kernel"),
+        ("argument-index", "the kernel has 2", "argument_past_last"),
+        ("argument-size", "argument 1 (int amount) takes 4 bytes, but was given 2", "argument_too_small"),
+        ("argument-size", "was given 8", "argument_too_large"),
+        ("argument-value", "needs a value", "argument_without_value"),
+        ("argument-value", "is local memory", "value_for_local_memory"),
+        ("argument-value", "takes a buffer", "image_for_buffer"),
+        ("argument-value", "takes an image", "buffer_for_image"),
+        ("argument-value", "was given an image1d_t", "image_of_other_type"),
+        ("image-access", "is read_only, but the image was made with CL_MEM_WRITE_ONLY", "write_only_image_read"),
+        ("argument-unset", "argument 0 (int* numbers) is not set", "argument_not_set"),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
 fn launches() {
-    assert_rows(pocl_bed(), &[
-        ("work-dimension", "work_dim is 0", "set_arguments(); clEnqueueNDRangeKernel(queue, kernel, EITHER(0, 1), 0, SIZES(8), 0, 0, 0, 0)"),
-        ("work-group-size", "4096 more than the device's limit of 4096", "set_arguments(); launch(EITHER(8192, 8), EITHER(8192, 8), 0)"),
-        ("work-group-size", "128x64 has 8192 items, 4096 more", "KERNEL(\"kernel void k() {}\"); size_t *s = SIZES(EITHER(128, 1), 64); clEnqueueNDRangeKernel(queue, kernel, 2, 0, s, s, 0, 0, 0)"),
-        ("work-group-divisor", "global size 100 in dimension 0 is no multiple of the local size 7", "set_arguments(); launch(EITHER(100, 98), 7, 0)"),
-        ("work-group-required", "4x1x1", "KERNEL(\"__attribute__((reqd_work_group_size(4, 1, 1))) kernel void k() {}\"); launch(8, EITHER(8, 4), 0)"),
+    assert_rows(&[
+        ("work-dimension", "work_dim is 0", "no_dimension"),
+        ("work-group-size", "4096 more than the device's limit of 4096", "group_too_large"),
+        ("work-group-size", "128x64 has 8192 items, 4096 more", "flat_group_too_large"),
+        ("work-group-divisor", "global size 100 in dimension 0 is no multiple of the local size 7", "group_no_divisor"),
+        ("work-group-required", "4x1x1", "group_not_as_required"),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
 fn allocations() {
-    assert_rows(pocl_bed(), &[
-        ("allocation-size", "more than the limit of", "NEW(0, EITHER(1ul << 50, 8))"),
-        ("allocation-size", "0 bytes", "clSVMAlloc(context, 0, EITHER(0, 8), 0)"),
-        ("allocation-alignment", "is 24", "clSVMAlloc(context, 0, 64, EITHER(24, 32))"),
-        ("allocation-failed", "alignment", "clSVMAlloc(context, 0, 64, EITHER(1 << 20, 32))"),
-        ("memory-flags", "CL_MEM_WRITE_ONLY and CL_MEM_READ_ONLY exclude", "NEW(CL_MEM_READ_ONLY | EITHER(CL_MEM_WRITE_ONLY, 0), 8)"),
-        ("memory-flags", "`buffer` was made with CL_MEM_READ_ONLY", "PART(NEW(CL_MEM_READ_ONLY, 8), EITHER(CL_MEM_READ_WRITE, 0), 0, 4)"),
-        ("memory-flags", "needs CL_MEM_SVM_FINE_GRAIN_BUFFER", "clSVMAlloc(context, EITHER(CL_MEM_SVM_ATOMICS, 0), 64, 0)"),
-        ("host-pointer", "host_ptr is given without", "clCreateBuffer(context, EITHER(0, CL_MEM_COPY_HOST_PTR), 8, numbers, 0)"),
-        ("sub-buffer-alignment", "starts at byte 4", "PART(buffer, 0, EITHER(4, 512), 8)"),
-        ("sub-buffer-parent", "a sub-buffer itself", "PART(EITHER(PART(buffer, 0, 0, 8), buffer), 0, 0, 4)"),
-        ("transfer-range", "1 bytes past", "PART(buffer, 0, 512, EITHER(513, 512))"),
+    assert_rows(&[
+        ("allocation-size", "more than the limit of", "huge_buffer"),
+        ("allocation-size", "0 bytes", "empty_svm"),
+        ("allocation-alignment", "is 24", "alignment_no_power_of_two"),
+        ("allocation-failed", "alignment", "huge_alignment"),
+        ("memory-flags", "CL_MEM_WRITE_ONLY and CL_MEM_READ_ONLY exclude", "read_only_and_write_only"),
+        ("memory-flags", "`buffer` was made with CL_MEM_READ_ONLY", "sub_buffer_with_more_rights"),
+        ("memory-flags", "needs CL_MEM_SVM_FINE_GRAIN_BUFFER", "atomics_without_fine_grain"),
+        ("host-pointer", "host_ptr is given without", "host_pointer_without_flag"),
+        ("sub-buffer-alignment", "starts at byte 4", "misaligned_sub_buffer"),
+        ("sub-buffer-parent", "a sub-buffer itself", "sub_buffer_of_sub_buffer"),
+        ("transfer-range", "1 bytes past", "sub_buffer_past_end"),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
 fn images() {
-    assert_rows(pocl_bed(), &[
-        ("image-format", "use CL_RGBA", "IMAGE(0, EITHER(CL_RGB, CL_RGBA), CL_UNSIGNED_INT8, 0, CL_MEM_OBJECT_IMAGE2D, 4, 2)"),
-        ("image-format", "does not list CL_INTENSITY with CL_SIGNED_INT8", "IMAGE(0, EITHER(CL_INTENSITY, CL_RGBA), CL_SIGNED_INT8, 0, CL_MEM_OBJECT_IMAGE2D, 4, 2)"),
-        ("image-format", "the destination CL_RGBA with CL_SIGNED_INT32", "clEnqueueCopyImage(queue, FLAT(0), IMAGE(0, CL_RGBA, EITHER(CL_SIGNED_INT32, CL_FLOAT), 0, CL_MEM_OBJECT_IMAGE2D, 4, 2), SIZES(0), SIZES(0), SIZES(1, 1, 1), 0, 0, 0)"),
-        ("image-size", "width of 1048576", "IMAGE(0, CL_RGBA, CL_FLOAT, 0, CL_MEM_OBJECT_IMAGE2D, EITHER(1 << 20, 4), 2)"),
-        ("pitch", "at least 64", "IMAGE(CL_MEM_COPY_HOST_PTR, CL_RGBA, CL_FLOAT, numbers, CL_MEM_OBJECT_IMAGE2D, 4, 2, 0, 0, EITHER(16, 80))"),
-        ("pitch", "without a host_ptr", "IMAGE(0, CL_RGBA, CL_FLOAT, 0, CL_MEM_OBJECT_IMAGE2D, 4, 2, 0, 0, EITHER(64, 0))"),
-        ("pitch", "must be 0 for a 1D or 2D image", "clEnqueueReadImage(queue, FLAT(0), 1, SIZES(0), SIZES(4, 2, 1), 64, EITHER(128, 0), numbers, 0, 0, 0)"),
-        ("transfer-range", "reaches 5x2x1, and `image` is only 4x2x1", "clEnqueueReadImage(queue, FLAT(0), 1, SIZES(EITHER(1, 0)), SIZES(4, 2, 1), 0, 0, numbers, 0, 0, 0)"),
-        ("transfer-range", "has a 0", "clEnqueueReadImage(queue, FLAT(0), 1, SIZES(0), SIZES(4, 2, EITHER(0, 1)), 0, 0, numbers, 0, 0, 0)"),
+    assert_rows(&[
+        ("image-format", "use CL_RGBA", "three_channels"),
+        ("image-format", "does not list CL_INTENSITY with CL_SIGNED_INT8", "unlisted_format"),
+        ("image-format", "the destination CL_RGBA with CL_SIGNED_INT32", "copy_between_formats"),
+        ("image-size", "width of 1048576", "image_too_wide"),
+        ("pitch", "at least 64", "image_pitch_too_small"),
+        ("pitch", "without a host_ptr", "pitch_without_pixels"),
+        ("pitch", "must be 0 for a 1D or 2D image", "slice_pitch_of_flat_image"),
+        ("transfer-range", "reaches 5x2x1, and `image` is only 4x2x1", "region_past_image"),
+        ("transfer-range", "has a 0", "empty_region"),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
 fn transfers() {
-    assert_rows(pocl_bed(), &[
-        ("transfer-range", "from byte 1000 to 1100 ends 76 bytes past `buffer`, which has 1024", "clEnqueueReadBuffer(queue, buffer, 1, 1000, EITHER(100, 24), numbers, 0, 0, 0)"),
-        ("transfer-range", "4 bytes past `dst_buffer`", "clEnqueueCopyBuffer(queue, buffer, NEW(0, 8), 0, EITHER(4, 0), 8, 0, 0, 0)"),
-        ("transfer-range", "to 1032 ends 8 bytes past", "clEnqueueReadBufferRect(queue, buffer, 1, SIZES(0), SIZES(0), SIZES(8, EITHER(3, 2), 1), 512, 0, 0, 0, numbers, 0, 0, 0)"),
-        ("pitch", "at least 8", "clEnqueueReadBufferRect(queue, buffer, 1, SIZES(0), SIZES(0), SIZES(8, 2, 1), EITHER(4, 8), 0, 0, 0, numbers, 0, 0, 0)"),
-        ("host-pointer", "is NULL", "clEnqueueReadBuffer(queue, buffer, 1, 0, 4, EITHER(0, numbers), 0, 0, 0)"),
-        ("host-access", "CL_MEM_HOST_WRITE_ONLY", "clEnqueueReadBuffer(queue, PART(NEW(EITHER(CL_MEM_HOST_WRITE_ONLY, CL_MEM_HOST_READ_ONLY), 8), 0, 0, 4), 1, 0, 4, numbers, 0, 0, 0)"),
-        ("memory-flags", "CL_MAP_READ and CL_MAP_WRITE_INVALIDATE_REGION", "clEnqueueMapBuffer(queue, buffer, 1, CL_MAP_WRITE_INVALIDATE_REGION | EITHER(CL_MAP_READ, 0), 0, 4, 0, 0, 0, 0)"),
-        ("map-overlap", "mapped for writing already", "for (int i = 0; i < 2; i++) clEnqueueMapBuffer(queue, buffer, 1, CL_MAP_WRITE, i * EITHER(4, 8), 8, 0, 0, 0, 0)"),
-        ("copy-overlap", "overlap", "clEnqueueCopyBuffer(queue, buffer, buffer, 0, EITHER(4, 8), 8, 0, 0, 0)"),
-        ("fill-pattern", "multiples", "clEnqueueFillBuffer(queue, buffer, numbers, 4, EITHER(2, 4), 8, 0, 0, 0)"),
-        ("fill-pattern", "power of two", "clEnqueueFillBuffer(queue, buffer, numbers, EITHER(12, 4), 0, 24, 0, 0, 0)"),
+    assert_rows(&[
+        ("transfer-range", "from byte 1000 to 1100 ends 76 bytes past `buffer`, which has 1024", "read_past_end"),
+        ("transfer-range", "4 bytes past `dst_buffer`", "copy_past_end"),
+        ("transfer-range", "to 1032 ends 8 bytes past", "rectangle_past_end"),
+        ("pitch", "at least 8", "rectangle_pitch_too_small"),
+        ("host-pointer", "is NULL", "read_into_null"),
+        ("host-access", "CL_MEM_HOST_WRITE_ONLY", "read_of_host_write_only"),
+        ("memory-flags", "CL_MAP_READ and CL_MAP_WRITE_INVALIDATE_REGION", "map_to_read_and_invalidate"),
+        ("map-overlap", "mapped for writing already", "overlapping_maps"),
+        ("copy-overlap", "overlap", "overlapping_copy"),
+        ("fill-pattern", "multiples", "fill_at_odd_offset"),
+        ("fill-pattern", "power of two", "pattern_no_power_of_two"),
     ]);
 }
 
@@ -182,32 +176,33 @@ fn transfers() {
 #[test]
 #[rustfmt::skip]
 fn what_a_driver_lets_pass_is_an_error_all_the_same() {
-    for (query, answer, rule, body) in [
-        (CL_KERNEL_WORK_GROUP_SIZE, "8", "work-group-size", "set_arguments(); assert(!launch(16, EITHER(16, 8), 0))"),
-        (CL_DEVICE_LOCAL_MEM_SIZE, "1024", "local-memory", "KERNEL(\"kernel void k(local int *a, local int *b) {}\"); clSetKernelArg(kernel, 0, 1000, 0); clSetKernelArg(kernel, 1, EITHER(25, 24), 0); assert(!launch(1, 1, 0))"),
-        (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, "1024", "constant-memory", "KERNEL(\"kernel void k(constant int *c) {}\"); assert(!SET(0, NEW(0, EITHER(1025, 1024))))"),
-        (CL_DEVICE_MAX_MEM_ALLOC_SIZE, "1048576", "allocation-size", "assert(NEW(0, (1 << 20) + EITHER(1, 0)))"),
-        (CL_DEVICE_MEM_BASE_ADDR_ALIGN, "4096", "sub-buffer-alignment", "assert(PART(buffer, 0, EITHER(128, 512), 8))"),
-        (CL_DEVICE_IMAGE2D_MAX_HEIGHT, "2", "image-size", "assert(IMAGE(0, CL_RGBA, CL_FLOAT, 0, CL_MEM_OBJECT_IMAGE2D, 4, EITHER(3, 2)))"),
-        (CL_DEVICE_VERSION, "OpenCL 1.2", "global-size", "set_arguments(); assert(!launch(EITHER(0, 8), 0, 0))"),
-        (CL_PLATFORM_VERSION, "OpenCL 1.2", "unsupported-function", "assert(EITHER(clCreateCommandQueueWithProperties(context, device, 0, 0), queue))"),
-        (CL_DEVICE_SVM_CAPABILITIES, "1", "unsupported-feature", "assert(clSVMAlloc(context, EITHER(CL_MEM_SVM_FINE_GRAIN_BUFFER, 0), 64, 0))"),
-        (CL_DEVICE_QUEUE_PROPERTIES, "2", "unsupported-feature", "assert(clCreateCommandQueue(context, device, EITHER(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0), 0))"),
-        (CL_DEVICE_VERSION, "OpenCL 1.2", "language-version", "assert(!BUILD(\"kernel void k() {}\", EITHER(\"-cl-std=CL3.0\", \"-cl-std=CL1.2\")))"),
+    for (query, answer, rule, scenario) in [
+        (CL_KERNEL_WORK_GROUP_SIZE, "8", "work-group-size", "group_of_16"),
+        (CL_DEVICE_LOCAL_MEM_SIZE, "1024", "local-memory", "much_local_memory"),
+        (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, "1024", "constant-memory", "much_constant_memory"),
+        (CL_DEVICE_MAX_MEM_ALLOC_SIZE, "1048576", "allocation-size", "buffer_past_one_mebibyte"),
+        (CL_DEVICE_MEM_BASE_ADDR_ALIGN, "4096", "sub-buffer-alignment", "sub_buffer_at_128"),
+        (CL_DEVICE_IMAGE2D_MAX_HEIGHT, "2", "image-size", "image_of_three_rows"),
+        (CL_DEVICE_VERSION, "OpenCL 1.2", "global-size", "no_work_items"),
+        (CL_PLATFORM_VERSION, "OpenCL 1.2", "unsupported-function", "queue_with_properties"),
+        (CL_DEVICE_SVM_CAPABILITIES, "1", "unsupported-feature", "fine_grained_svm"),
+        (CL_DEVICE_QUEUE_PROPERTIES, "2", "unsupported-feature", "out_of_order_queue"),
+        (CL_DEVICE_VERSION, "OpenCL 1.2", "language-version", "opencl_c_3"),
     ] {
-        let mut bed = pocl_bed();
+        let mut bed = rules_bed();
         bed.layer("modest", &format!("quiet;modest;answer_{query:x}={answer}"));
-        assert_eq!(finding_of(&mut bed, rule, body)["kind"], "portability", "{body}");
+        assert_eq!(finding_of(&mut bed, rule, scenario)["kind"], "portability", "{scenario}");
     }
 }
 
 #[test]
-#[rustfmt::skip]
 fn rusticl_lets_a_large_work_group_pass() {
-    let mut bed = pocl_bed();
+    let mut bed = rules_bed();
     bed.set("OCL_ICD_VENDORS", "libRusticlOpenCL.so.1");
-    let body = "KERNEL(\"kernel void k() {}\"); size_t most; clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, 0); assert(!launch(2 * most, EITHER(2, 1) * most, 0))";
-    assert_eq!(finding_of(&mut bed, "work-group-size", body)["kind"], "portability");
+    assert_eq!(
+        finding_of(&mut bed, "work-group-size", "twice_the_kernels_limit")["kind"],
+        "portability"
+    );
 }
 
 /// No kernel crashes on a CPU without taking the process along, so a layer acts as a GPU's driver does.

@@ -1,6 +1,7 @@
 //! Small programs on PoCL, for `check`, `trace` and `profile`.
 
 use crate::prelude::*;
+use crate::scenarios::with_scenario;
 use crate::tool::*;
 use std::path::PathBuf;
 
@@ -124,9 +125,7 @@ fn a_full_disk_or_a_closed_pipe_is_told_once_and_harms_nothing() {
 
 #[test]
 fn the_program_outlives_a_tool_that_is_killed() {
-    let bed = with_app(
-        "kill(getppid(), SIGKILL); for (int i = 0; i < 100000; i++) set_arguments(); puts(strchr(getenv(\"OCL_LOADER_INSPECT\"), '/'))",
-    );
+    let bed = with_scenario("unusual_programs.c", "killing_the_tool");
     let outcome =
         bed.execute(bed.command("sh").args(["-c", "ocl-loader trace -o out -- ./app | cat"]));
     // All that stays behind is the name of the socket.
@@ -170,10 +169,8 @@ fn text_from_the_program_stays_text() {
 #[test]
 fn memory_does_not_grow_with_the_calls() {
     let peak = |command: &str, rounds: u32| {
-        let bed = with_app(&format!(
-            "for (int i = 0; i < {rounds}; i++) {{ set_arguments(); launch(1, 0, &event); clReleaseEvent(event); if (i % 1000 == 0) usleep(100), clFinish(queue); }}
-            char line[99]; sprintf(line, \"grep -h VmHWM /proc/%d/status /proc/%d/status\", getpid(), getppid()); system(line)"
-        ));
+        let mut bed = with_scenario("unusual_programs.c", "many_launches");
+        bed.set("ROUNDS", rounds.to_string());
         let outcome = bed.execute(
             bed.command("sh").arg("-c").arg(format!("ocl-loader {command} -o /dev/null -- ./app")),
         );

@@ -267,38 +267,26 @@ fn a_program_that_found_no_gpu_and_ran_no_kernel_is_told_so() {
 
 #[test]
 fn the_peak_of_memory_has_the_lines_that_held_it_then() {
-    let bed = with_app(
-        "clReleaseMemObject(buffer); clReleaseMemObject(clCreateBuffer(context, 0, 9000, 0, 0));
-        void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 5000, 0);
-        cl_mem parts[3]; for (int i = 0; i < 3; i++) parts[i] = clCreateBuffer(context, 0, 2000, 0, 0);
-        clCreateSubBuffer(parts[0], 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 128}, 0);
-        clEnqueueSVMFree(queue, 1, &block, 0, 0, 0, 0, 0); clFinish(queue); clCreateBuffer(context, 0, 4000, 0, 0)",
-    );
+    let bed = with_scenario("profiled.c", "peak_in_the_middle");
+    let [buffers, block] =
+        ["parts[index] =", "void *block ="].map(|text| line_with("profiled.c", text));
     let memory = &inspect_json(&bed, "profile").1["memory"];
     assert_eq!(
         (&memory["peak"], by_line(&memory["lines"], "total")),
-        (&json!(11000), json!([[3, 6000], [2, 5000]]))
+        (&json!(11000), json!([[buffers, 6000], [block, 5000]]))
     );
 }
 
 #[test]
 fn released_memory_counts_while_another_object_holds_it() {
-    let bed = pocl_bed();
-    let part = "clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 128}, 0)";
-    let image = "clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &(cl_image_desc){CL_MEM_OBJECT_IMAGE1D_BUFFER, 8, .buffer = buffer}, 0, 0)";
-    let release = "clReleaseMemObject(buffer)";
-    for (round, peak) in [
-        ("", 2000),
-        (part, 20000),
-        (image, 20000),
-        (&format!("cl_mem part = {part}; {release}; buffer = part"), 2000),
+    for (scenario, peak) in [
+        ("held_by_nothing", 2000),
+        ("held_by_sub_buffers", 20000),
+        ("held_by_images", 20000),
+        ("held_for_a_moment", 2000),
     ] {
-        let new = "buffer = clCreateBuffer(context, 0, 2000, 0, 0)";
-        build(
-            &bed,
-            &format!("{release}; for (int i = 0; i < 10; i++) {{ {new}; {round}; {release}; }}"),
-        );
-        assert_eq!(inspect_json(&bed, "profile").1["memory"]["peak"], peak, "{round}");
+        let bed = with_scenario("profiled.c", scenario);
+        assert_eq!(inspect_json(&bed, "profile").1["memory"]["peak"], peak, "{scenario}");
     }
 }
 
