@@ -43,6 +43,7 @@ rules! {
     // Programs and kernels.
     BuildFailed "build-failed"
     LanguageVersion "language-version"
+    KernelsAttached "kernels-attached"
     KernelName "kernel-name"
     ArgumentIndex "argument-index"
     ArgumentSize "argument-size"

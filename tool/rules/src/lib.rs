@@ -17,13 +17,27 @@
 //!
 //! # Adding a rule for a single call
 //!
-//! 1. Give it an identifier in `ocl_loader_model::rule`, and a row with its cure in `docs/rules.md`.
-//! 2. Write a function that takes a [`Case`] and uses `broken_if!`, in the file of [`calls`] that has
-//!    its subject. Add it to the chain in that file's `broken`.
-//! 3. Test it in this crate's `tests/rules/calls.rs`, with a call that breaks it and one that does not.
+//! One function serves twice. If the driver has refused the call, it gives the cause of an error. If
+//! the driver has accepted the call, it gives a warning about portability.
 //!
-//! If it needs a new answer from the driver, add a field in `ocl_loader_model::limits`, and fill that
-//! in the layer's `driver/limits.rs`.
+//! 1. Give the rule an identifier in `tool/model/src/rule.rs`, and a row with its cure in
+//!    `docs/rules.md`. A system test compares the two lists.
+//! 2. Write a function that takes a [`Case`] and uses `broken_if!`, in the file of [`calls`] that has
+//!    its subject, and call it from that file's `broken`. A new file needs an arm in
+//!    [`calls::first_broken`], for the call's `Effect` in `tool/model/src/call_effects.rs`.
+//! 3. Test it in `tests/rules/calls.rs`, with a call that breaks it and one that does not:
+//!    `cargo test -p ocl-loader-rules`, in `tool/`. A row in `tool/tests/system/check_rules.rs` tries
+//!    it on a real driver.
+//! 4. Say in `CHANGELOG.md` which findings it takes over, since users' suppressions name rules.
+//!
+//! Some rules need more:
+//!
+//! | If the rule | Then |
+//! | --- | --- |
+//! | Depends on the state before the call | Have `State::before` note that in the `Intent`. The rule runs after the call, its callbacks and any calls of other threads have changed the model |
+//! | Needs a new answer from the driver | Add a field in `tool/model/src/limits.rs`. Ask for it in the layer's `driver/queries.rs`, and fill it in `driver/limits.rs` |
+//! | Is about a query, a retain, a release, `clFlush` or `clFinish` | Add the function to `has_rules` in [`calls::portability`], which skips those calls |
+//! | Is about something that a valid program may try | Add it to `is_probe` in [`refusals`], which makes the refusal a warning |
 
 #![forbid(unsafe_code)]
 

@@ -18,6 +18,9 @@ pub struct Provisional {
     /// What the call builds. Its callback may launch a kernel before the call has returned.
     pub build: Option<Arc<Build>>,
     previous_build: Option<Arc<Build>>,
+    /// Whether the program that the call builds had kernel objects when the call began. Afterwards
+    /// would be too late to ask, since the build's callback may create some.
+    pub had_kernels: bool,
 }
 
 impl Provisional {
@@ -42,6 +45,9 @@ impl Objects {
                 provisional.released = self.release(handle, site)
             }
             Effect::Build { program, .. } => {
+                // Only its kernels hold a program.
+                provisional.had_kernels =
+                    self.find(program).is_some_and(|id| self.all[id].holds > 0);
                 provisional.build = self.build_in(call, memory).map(Arc::new);
                 if let Some(program) = self.program_at_mut(program) {
                     provisional.previous_build =

@@ -9,6 +9,7 @@ mod events;
 mod features;
 mod images;
 mod launches;
+mod programs;
 mod transfers;
 
 use crate::{Case, Cause, broken_if};
@@ -52,6 +53,7 @@ pub fn first_broken(case: &Case) -> Option<Cause> {
             images::broken(case, flags, format, shape, host_ptr)
         }
         (&Effect::Create(creation), _) => allocations::broken(case, creation),
+        (Effect::Build { .. }, _) => programs::broken(case),
         _ => None,
     })
 }

@@ -127,6 +127,37 @@ fn the_version_of_the_language() {
 }
 
 #[test]
+fn a_program_is_built_again_only_once_all_its_kernels_are_released() {
+    for function in [clBuildProgram, clCompileProgram] {
+        let mut program = program_on(device());
+        program.kernel("of_another_program", Vec::new());
+        let built = program.create(clCreateProgramWithSource, &[program.context]);
+        let intent = program.call(clBuildProgram, &[built]);
+        assert_eq!(broken(&program, &intent), "");
+
+        let kernel = program.create(clCreateKernel, &[built]);
+        let clone = program.create(clCloneKernel, &[kernel]);
+        for (released, rule) in [(kernel, "kernels-attached"), (clone, "")] {
+            program.call(clReleaseKernel, &[released]);
+            let intent = program.call(function, &[built]);
+            assert_eq!(broken(&program, &intent), rule);
+        }
+    }
+}
+
+#[test]
+fn the_callback_of_a_build_may_create_a_kernel() {
+    let mut program = program_on(device());
+    let built = program.create(clCreateProgramWithSource, &[program.context]);
+    let intent = program.call(clBuildProgram, &[built]);
+    // The rules see the model after the callback has run.
+    let build = program.last_call;
+    program.create(clCreateKernel, &[built]);
+    program.last_call = build;
+    assert_eq!(broken(&program, &intent), "");
+}
+
+#[test]
 fn a_user_event_is_set_only_once() {
     let mut program = program_on(device());
     let event = program.create(clCreateUserEvent, &[program.context]);

@@ -48,6 +48,17 @@ fn a_refusal_is_an_error_only_if_the_call_is_invalid() {
 }
 
 #[test]
+fn a_refused_build_is_an_error_if_the_program_has_kernels() {
+    let mut program = program_on(device());
+    let built = program.create(clCreateProgramWithSource, &[program.context]);
+    for expected in [("failed-call", false), ("kernels-attached", true)] {
+        let found = refuse(&mut program, CL_INVALID_OPERATION, clBuildProgram, &[built]);
+        assert_eq!(found, Some(expected));
+        program.create(clCreateKernel, &[built]);
+    }
+}
+
+#[test]
 fn a_question_may_have_no_for_an_answer() {
     let mut program = program_on(device());
     assert_eq!(

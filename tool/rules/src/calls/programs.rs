@@ -1,0 +1,12 @@
+//! When a program object may be built or compiled.
+
+use crate::{Case, Cause, broken_if};
+
+pub fn broken(case: &Case) -> Option<Cause> {
+    broken_if!(
+        case.intent.provisional.had_kernels,
+        KernelsAttached,
+        "`program` still has kernel objects from an earlier build, and cannot be built again until all are released"
+    );
+    None
+}
