@@ -11,7 +11,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 /// The calling thread, as the hook has found it.
 #[derive(Clone, Copy)]
-pub struct Caller {
+pub struct CallingThread {
     pub thread: u32,
     /// A place in the frame of the hook.
     pub frame: usize,
@@ -21,21 +21,23 @@ pub struct Caller {
     pub may_wait: bool,
 }
 
+/// A [`Call`] on its way through the pipeline. It dereferences to that.
 pub struct Intercepted {
     call: Call,
     /// What the call does if it succeeds.
     pub effect: Effect,
     pub memory: CallMemory,
-    pub caller: Caller,
-    /// It is looked up only for the calls that need it.
+    pub caller: CallingThread,
+    /// Where in the program the call is made. `None` unless an observer or a finding has needed that.
     pub site: Option<Site>,
     /// Whether the model has found that the object in the first parameter exists.
     pub is_subject_held: bool,
-    /// For the tool, from work outside the lock. The pipeline sends them when it next holds that.
+    /// Notices from work outside the lock. The pipeline sends them to the tool when it next has the lock.
     pub notices: Vec<Notice>,
     /// Where the call goes next.
     target: Option<FunctionPointer>,
-    /// As the program has left it, and then as the driver has.
+    /// The program's `errno` until the call is forwarded, and then the driver's. Our own work may change
+    /// the real one.
     errno: Errno,
     /// What the driver has put in `errcode_ret`. The program gets it at the end.
     errcode: Option<cl_int>,
@@ -74,7 +76,7 @@ impl Intercepted {
         call: Call,
         target: Option<FunctionPointer>,
         memory: CallMemory,
-        caller: Caller,
+        caller: CallingThread,
         errno: Errno,
     ) -> Self {
         Self {
@@ -124,7 +126,7 @@ impl Intercepted {
         self.changes().words = Some(changed.words);
     }
 
-    /// The same, but if the driver refuses them, it then gets the program's own.
+    /// Like [`Self::forward_with`], but if the driver refuses these arguments, it gets the program's own.
     ///
     /// # Safety
     /// As for [`Self::forward_with`].
@@ -180,15 +182,8 @@ impl Intercepted {
         let Changes { words, has_fallback, ref mut more_waits, .. } = *self.changes();
         let more_waits = std::mem::take(more_waits);
         let mut words = words.unwrap_or(self.words);
-        if let (Some(index), false) = (self.signature().waits, more_waits.is_empty()) {
-            let given = List::new(Pointer(words[index]), words[index - 1]);
-            let mut waits =
-                Vec::from_iter(given.to_vec(&self.memory).into_iter().map(cl_event::from_address));
-            // A bad list stays as it is, for the driver to refuse.
-            if waits.len() as u64 == given.count && given.start.is_null() == waits.is_empty() {
-                waits.extend(more_waits);
-                (words[index - 1], words[index]) = (waits.len() as u64, self.store(waits).0);
-            }
+        if !more_waits.is_empty() {
+            self.extend_wait_list(&mut words, more_waits);
         }
         // SAFETY: the promises that came with the changes, and then the program's own arguments.
         unsafe {
@@ -200,8 +195,22 @@ impl Intercepted {
         }
     }
 
-    /// Calls the driver. It asks for the status, for the length of an output list and for the event,
-    /// also where the program has not.
+    fn extend_wait_list(&mut self, words: &mut Words, more_waits: Vec<cl_event>) {
+        let Some(index) = self.signature().waits else { return };
+        // The length of a wait list comes just before the list.
+        let given = List::new(Pointer(words[index]), words[index - 1]);
+        let mut waits =
+            Vec::from_iter(given.to_vec(&self.memory).into_iter().map(cl_event::from_address));
+        // A bad list stays as it is, for the driver to refuse.
+        if waits.len() as u64 == given.count && given.start.is_null() == waits.is_empty() {
+            waits.extend(more_waits);
+            words[index - 1] = waits.len() as u64;
+            words[index] = self.store(waits).0;
+        }
+    }
+
+    /// Calls the driver. We need the status, the length of an output list and sometimes the event, so
+    /// it passes our own variables for those where the program has passed NULL.
     ///
     /// # Safety
     /// The words meet the function's contract.
@@ -218,10 +227,10 @@ impl Intercepted {
         if let Some(index) = count_index.filter(|index| words[*index] == 0) {
             words[index] = pointer_to(&raw mut count).0;
         }
-        if let Some(index) =
-            signature.event_ret.filter(|index| self.wants_event && words[*index] == 0)
-        {
-            words[index] = pointer_to(&raw mut event).0;
+        if let Some(index) = signature.event_ret {
+            if self.wants_event && words[index] == 0 {
+                words[index] = pointer_to(&raw mut event).0;
+            }
         }
 
         errno::set_errno(self.errno);
@@ -333,7 +342,7 @@ impl Intercepted {
         Some(unsafe { driver.assume_live(H::from_address(subject.address)) })
     }
 
-    /// The context of that object.
+    /// The context of the object in the first parameter, if that is [live](Self::live).
     pub fn context<'a>(&self, driver: &'a Driver) -> Option<Live<'a, cl_context>> {
         match self.subject()?.kind {
             Kind::Queue => self.live::<cl_command_queue>(driver)?.context(),
@@ -359,7 +368,7 @@ impl Intercepted {
         made
     }
 
-    /// Hands the outcome to the program, and gives the result.
+    /// Writes the program's `errcode_ret` and `errno`, and gives what the hook is to return.
     #[inline]
     pub fn finish(&mut self, driver: &Driver) -> u64 {
         if let Some(event) = self.event.take() {

@@ -43,9 +43,8 @@ fn write_pointee(
     let (pointer, value_type, memory) =
         (Pointer(call.words[index]), call.value_type(index), &call.memory);
     let extent = call.extent(index);
-    let (length, is_cut) = extent.map_or((0, false), |bytes| {
-        (bytes.min(MOST_BYTES as u64) as usize, bytes > MOST_BYTES as u64)
-    });
+    let length = extent.unwrap_or(0).min(MOST_BYTES as u64) as usize;
+    let is_cut = extent.unwrap_or(0) > MOST_BYTES as u64;
     if pointer.is_null() {
         return None;
     }

@@ -23,7 +23,7 @@ use std::collections::VecDeque;
 const BATCH: usize = 256;
 
 slotmap::new_key_type! {
-    /// By this, an observer knows the command when it hears of its end.
+    /// An observer's key for a watched command. It gets that back in [`Ended`].
     pub struct Ticket;
 }
 
@@ -57,7 +57,7 @@ pub struct Ended {
 struct Queue {
     watched: VecDeque<Watched>,
     is_in_order: bool,
-    /// The commands and the polls since all of its events were last polled.
+    /// How many commands and polls there have been since all of its events were last polled.
     steps: usize,
 }
 
@@ -68,6 +68,7 @@ pub struct Events {
     commands_since_poll: usize,
     polls_under_way: usize,
     has_destructor_callback: bool,
+    /// Whether the next poll hands the events that are left to callbacks, and so lets go of them.
     needs_callbacks: bool,
 }
 
@@ -75,13 +76,14 @@ pub struct Events {
 pub struct Poll {
     queues: Vec<(u64, Queue)>,
     pub ended: Vec<Ended>,
-    /// The events of those, which are yet to be released.
+    /// The events of the commands in `ended`, which are yet to be released.
     pub finished: Vec<Watched>,
     /// The events that are to go over to callbacks.
     pub for_callbacks: Vec<Watched>,
 }
 
-/// Markers and barriers do no work, and some must fail without an event.
+/// Markers and barriers do no work. And `clEnqueueMarker` must fail if the program asks for no event, so
+/// we must not ask for one in its place.
 #[inline]
 pub fn can_be_watched(effect: &Effect) -> bool {
     matches!(effect, Effect::Enqueue(command) if !matches!(command.work, Work::Marker | Work::Barrier))
@@ -123,7 +125,7 @@ impl Events {
         self.polls_under_way > 0
     }
 
-    /// Stops polling one event.
+    /// Stops watching one event, and hands our reference to the caller.
     pub fn take(&mut self, event: cl_event) -> Option<Watched> {
         self.queues.values_mut().find_map(|Queue { watched, .. }| {
             watched.remove(watched.iter().rposition(|one| one.event.handle() == event)?)
@@ -212,7 +214,7 @@ impl Watched {
     #[inline]
     fn poll(&self, driver: &Driver) -> Option<Ended> {
         let event = self.event.live(driver);
-        // A command that has its time of ending has succeeded, which spares a question.
+        // Only a command that has succeeded has an end time, so then its status needs no query.
         let end =
             if self.timing.is_some() { event.end_time().filter(|end| *end != 0) } else { None };
         let status = if end.is_some() { CL_SUCCESS } else { event.status().unwrap_or(CL_SUCCESS) };

@@ -1,25 +1,26 @@
 //! The layer behind `check`, `trace`, `profile`, `capture` and `compare`. It works under any loader.
 //!
-//! Each call of the program takes one way, through the [pipeline]. That shows it to the model, and to
-//! the [observers] of the command in force, which send records to the tool. Names, symbols, sums and
-//! text are the tool's work. Each module uses only those below it:
+//! Each hooked call takes one way, through the [pipeline]. That shows it to the model, and to the
+//! [observers] of the tool's command, which send records to the tool. Symbols, sums and the layout of
+//! reports are the tool's work. `docs/architecture.md` follows one launch, and explains the few words
+//! that are not OpenCL's. Each module uses only those below it:
 //!
 //! | Module | Job |
 //! | --- | --- |
 //! | [`pipeline`] | The hooks, the steps of a call, and the lock |
 //! | [`observers`] | `check`, guards, `trace`, `profile`, captures and amendments. None knows another |
 //! | [`observer`], [`shared`] | What an observer implements, and what it gets under the lock |
-//! | [`events`], [`call_record`], [`sites`] | Watched events, the record of a call, and its stack |
+//! | [`events`], [`call_record`], [`sites`] | The events that we poll, the record of a call, and its stack |
 //! | [`call`] | One call of the program |
 //! | [`driver`] | Calls into the driver, and its quirks |
 //! | [`exit`], [`memory`], [`thread`] | The program's exit, memory and threads |
 //!
 //! A correct program must not be able to tell that the layer is there. So the layer:
 //!
-//! - starts no thread, and keeps no descriptor open;
+//! - starts no thread, and on Unix keeps no descriptor open;
 //! - follows no pointer of the program without [knowing that it can](memory);
-//! - never calls the [driver] while it holds its lock, and gives up if that is stuck;
-//! - queues nothing behind a command that the host holds back;
+//! - never calls the [driver] while it holds its lock, and stops observing if the lock is stuck;
+//! - queues nothing behind a command that waits for a user event;
 //! - lets go of [its references to events](events) before they could keep anything alive;
 //! - leaves `errno` as the driver has left it.
 
@@ -43,7 +44,8 @@ use ocl_loader_os::SharedLibrary as Library;
 use ocl_loader_wire::{Gap, Mode, Settings};
 use std::sync::OnceLock;
 
-/// Gives the layer's own table. Without the tool it declines, and the loader goes on without it.
+/// Gives the layer's dispatch table. `None` if the tool has not started this program, and the loader
+/// then goes on without the layer.
 fn start(next: Table) -> Option<Table> {
     let settings = Settings::passed()?;
     let mode = settings.mode;
@@ -58,10 +60,12 @@ fn start(next: Table) -> Option<Table> {
         print(panic);
         std::process::abort();
     }));
-    // Our exit handler runs our code and the loader's, also if the program has closed that.
+    // Our exit handler calls into these libraries, even if the program has unloaded the loader by then.
     let ours = FunctionPointer::new(start as *const c_void);
     for function in next.0.into_iter().chain([ours]).flatten() {
-        Library::containing(function.address()).map(Library::keep_loaded);
+        if let Some(library) = Library::containing(function.address()) {
+            library.keep_loaded();
+        }
     }
     if mode != Mode::Trace {
         sites::find_interpreter();
@@ -71,7 +75,7 @@ fn start(next: Table) -> Option<Table> {
     pipeline::start(settings, &mut unsafe { driver::Driver::new() });
     Some(Table::from_fn(|slot| {
         let function = next[slot]?;
-        if observers::need(mode, slot.into()) {
+        if observers::needs_hook(mode, slot.into()) {
             pipeline::hooks::for_slot(slot)
         } else {
             Some(function)
@@ -92,7 +96,8 @@ pub unsafe extern "system" fn clInitLayer(
     unsafe { start_with_raw_table(count, next, count_ret, table_ret) }
 }
 
-/// The exports share this, since a call from one to the other could be bound to another layer's.
+/// Both `clInitLayer` functions call this. If one called the other, the dynamic linker could bind that
+/// call to the function of the same name in another layer.
 unsafe fn start_with_raw_table(
     count: cl_uint,
     next: *const Option<FunctionPointer>,

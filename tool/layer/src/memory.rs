@@ -1,8 +1,8 @@
 //! Reads what the program's pointers lead to.
 //!
 //! A driver may refuse a bad pointer or never follow it, so we must survive one. The caller's stack
-//! is certainly readable. Of any other page we ask the kernel, anew in each call, since the program
-//! may have unmapped it in between.
+//! is certainly readable. About any other page we ask the operating system, anew in each call, since
+//! the program may have unmapped it in between.
 
 use ocl_loader_model::{Pointer, ProgramMemory};
 use ocl_loader_os::PAGE;
@@ -36,7 +36,7 @@ impl CallMemory {
         unsafe { Self::new(0..0) }
     }
 
-    /// Spares the kernel the question about one page.
+    /// Counts the page of this pointer as readable, which saves a system call.
     ///
     /// # Safety
     /// The driver reads or writes at this address in this call, so a bad one ends the program anyway.

@@ -24,7 +24,8 @@ pub trait Observer {
         false
     }
 
-    /// The model has seen the call. Without a task, the observer sees no more of it.
+    /// Decides what to do about a call, which the model has just seen. With `None`, the five steps
+    /// below are skipped for this observer.
     fn plan(
         &mut self,
         call: &mut Intercepted,
@@ -51,18 +52,20 @@ pub trait Observer {
         false
     }
 
-    /// The last step. Here the call always has its site.
+    /// The last step, if any observer's `complete` has asked for it. Here the call has its site.
     fn report(&mut self, task: &mut Self::Task, seen: &mut Seen, shared: &mut Shared) {}
 
     /// An object has come or gone.
     #[inline]
     fn object_changed(&mut self, change: &Change, outbox: &mut Outbox) {}
 
-    /// These commands are no longer pending. The program has not heard of that yet.
+    /// The program is about to learn that these commands have ended, or the model has forgotten them.
+    /// The call or callback that tells the program has not reached it yet.
     #[inline]
     fn commands_retired(&mut self, retired: &[Retired], memory: &CallMemory, shared: &mut Shared) {}
 
-    /// A command has ended whose event this observer has had watched.
+    /// The driver says that a command has ended, whose event was given to `Events::watch`. The program
+    /// may not know that yet.
     #[inline]
     fn command_ended(&mut self, ended: &Ended, shared: &mut Shared) {}
 

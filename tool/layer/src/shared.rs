@@ -28,6 +28,7 @@ pub struct Shared {
     may_stop: bool,
 }
 
+/// Findings with the same identity are repeats of each other.
 fn identity(function: Function, finding: &Finding) -> u64 {
     // A loop that goes wrong has other sizes and offsets each time round.
     let cause = finding.cause.as_ref().map(|it| it.replace(|c: char| c.is_ascii_digit(), ""));
@@ -40,8 +41,8 @@ impl Shared {
         Self { model, outbox, events: Events::default(), findings: FxHashMap::default(), may_stop }
     }
 
-    /// Sends a finding to the tool, or only counts it if that has been done. Unless it is about an
-    /// earlier command, it is about `call`, which is then shown with it.
+    /// Sends a finding to the tool, or only its number if it is a repeat. The report shows `call` with
+    /// it, unless the finding is about an earlier command.
     pub fn report(&mut self, mut finding: Finding, call: Option<&Intercepted>) {
         let call = if finding.earlier_function.is_some() { None } else { call };
         let Some(function) = finding.earlier_function.or(call.map(|call| call.function)) else {
@@ -87,7 +88,7 @@ impl Shared {
         Some(objects.program(program)?.build.as_ref()?.original().clone())
     }
 
-    /// The same for the kernel of a call.
+    /// [`Self::build_lacking_parameters`] for the kernel of a call.
     pub fn build_of_kernel_in(&self, call: &Intercepted) -> Option<Arc<Build>> {
         let objects = &self.model.objects;
         let kernel = objects.get(objects.find_held(call.first::<cl_kernel>()?)?)?;

@@ -34,7 +34,7 @@ impl Thread {
         self.id.set(0);
     }
 
-    /// Where the stack ends that has this frame, unless it is another stack than the thread's own.
+    /// The top of the thread's stack. `None` if `frame` is on another stack, such as a coroutine's.
     #[inline]
     pub fn end_of_stack(&self, frame: usize) -> Option<usize> {
         let (start, end) = self.stack.get().unwrap_or_else(|| self.find_stack());
@@ -75,8 +75,8 @@ impl Thread {
         Restore { cell: &self.is_in_callback, outer: self.is_in_callback.replace(true) }
     }
 
-    /// Notes that the thread is in a call, until the result is dropped. That holds the frame of the
-    /// call around this one, or 0. All callers must be the same function.
+    /// Notes that the thread is in a call, until the result is dropped. The result's `outer` is the frame
+    /// of the call around this one, or 0. Only one function may call this, as [`was_abandoned`] explains.
     #[inline]
     pub fn enter_call(&self, frame: usize) -> Restore<'_, usize> {
         let outer = self.call_frame.replace(frame);
@@ -98,8 +98,10 @@ impl<T: Copy> Drop for Restore<'_, T> {
     }
 }
 
-/// Whether a `longjmp` has left the call that was at `outer`. Both are places of one
-/// variable, so while that call lasts, the two lie alike in two frames of the stack.
+/// Whether a `longjmp` has left the call that was at `outer`.
+///
+/// `outer` and `inner` are addresses of the same local variable in two runs of one function. If the
+/// outer run is still on the stack, both lie at the same distances from the ends of their frames.
 ///
 /// False if the unwinder does not get that far.
 #[cold]

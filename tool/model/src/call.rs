@@ -58,7 +58,8 @@ impl Call {
         self.status == CL_SUCCESS
     }
 
-    /// Whether the driver has had the call, and has found nothing wrong with its objects.
+    /// Whether the driver itself has carried the call out, which proves that its objects exist. Unlike
+    /// [`Self::has_succeeded`], it is false for a NULL result, and if the layer has answered.
     #[inline]
     pub fn is_accepted(&self) -> bool {
         let is_null_result = self.signature().result.is_some() && self.result == 0;
@@ -161,7 +162,7 @@ impl Call {
         }
     }
 
-    /// The first argument, if that is one handle.
+    /// The object that the call is about: its very first argument, if that is a handle.
     #[inline]
     pub fn subject(&self) -> Option<AnyHandle> {
         let first = self.signature().parameters.first()?;
@@ -171,7 +172,7 @@ impl Call {
         Some(AnyHandle { kind: first.value_type.kind()?, address: self.words[0] })
     }
 
-    /// The first argument that is one handle of this type.
+    /// The first handle of this type in any position, such as the kernel of a launch.
     pub fn first<H: TypedHandle>(&self) -> Option<H> {
         let is_it = |parameter: &Parameter| {
             parameter.passing == Passing::ByValue && parameter.value_type.kind() == Some(H::KIND)

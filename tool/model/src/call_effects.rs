@@ -193,7 +193,7 @@ impl Call {
             clCreateProgramWithSource { .. } | clCreateProgramWithBinary { .. } | clCreateProgramWithBuiltInKernels { .. }
             | clCreateProgramWithIL { .. } | clCreateProgramWithILKHR { .. } => Create(Creation::Program),
             clCreateKernel { .. } | clCreateKernelsInProgram { .. } => Create(Creation::Kernels),
-            clCloneKernel { source_kernel, .. } => Create(Creation::KernelCopy(source_kernel)),
+            clCloneKernel { source_kernel, .. } => Create(Creation::ClonedKernel(source_kernel)),
             clLinkProgram { notify, .. } => Create(Creation::Linked { has_callback: !notify.is_null() }),
             clCreateUserEvent { .. } => Create(Creation::UserEvent),
             clCreateCommandBufferKHR { num_queues, queues, .. } => Create(Creation::CommandBuffer { queues: List::new(queues, num_queues), original: None }),
@@ -206,7 +206,7 @@ impl Call {
             | clCreateFromGLTexture2D { .. } | clCreateFromGLTexture3D { .. } | clCreateFromEGLImageKHR { .. }
             | clCreateFromD3D10BufferKHR { .. } | clCreateFromD3D10Texture2DKHR { .. } | clCreateFromD3D10Texture3DKHR { .. }
             | clCreateFromD3D11BufferKHR { .. } | clCreateFromD3D11Texture2DKHR { .. } | clCreateFromD3D11Texture3DKHR { .. }
-            | clCreateFromDX9MediaSurfaceKHR { .. } | clCreateFromVA_APIMediaSurfaceINTEL { .. } | clImportMemoryARM { .. } => Create(Creation::Plain),
+            | clCreateFromDX9MediaSurfaceKHR { .. } | clCreateFromVA_APIMediaSurfaceINTEL { .. } | clImportMemoryARM { .. } => Create(Creation::Other),
             clBuildProgram { program, notify, .. } | clCompileProgram { program, notify, .. } => Build { program, has_callback: !notify.is_null() },
 
             // References.

@@ -19,7 +19,7 @@ pub enum Details {
     Kernel(Box<Kernel>),
     Event(Event),
     CommandBuffer(Box<CommandBuffer>),
-    /// The signal that the next wait takes.
+    /// The command that has signalled the semaphore, until a wait consumes that.
     Semaphore(Option<CommandId>),
 }
 

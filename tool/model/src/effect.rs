@@ -57,8 +57,8 @@ pub enum Effect {
 
 #[derive(Clone, Copy)]
 pub enum Creation {
-    /// An object of which the model needs to know no more.
-    Plain,
+    /// Such as a context or a sampler: the call's arguments have nothing that the model needs.
+    Other,
     Queue {
         device: cl_device_id,
         flags: u64,
@@ -88,10 +88,11 @@ pub enum Creation {
         size: u64,
         alignment: u32,
     },
-    /// A program, unless it is linked.
+    /// A program that does not come from `clLinkProgram`.
     Program,
     Kernels,
-    KernelCopy(cl_kernel),
+    ClonedKernel(cl_kernel),
+    /// A program from `clLinkProgram`.
     Linked {
         has_callback: bool,
     },
@@ -211,7 +212,7 @@ pub enum Work {
     WaitSemaphores(List),
     /// A function of the host, which may touch anything.
     NativeKernel,
-    /// It moves memory or hands it over, and changes no byte that the program can see.
+    /// A migration, or an acquire or release of another API's objects. The program sees no byte change.
     Housekeeping {
         bytes: u64,
     },
@@ -316,7 +317,7 @@ impl Transfer {
 }
 
 impl Effect {
-    /// Whether the call returns only when a device has caught up.
+    /// Whether the call blocks until some command has ended.
     #[inline]
     pub fn waits(&self) -> bool {
         matches!(

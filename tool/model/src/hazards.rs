@@ -84,7 +84,7 @@ fn pending<'a>(
 }
 
 impl History {
-    /// All that are remembered.
+    /// The remembered accesses of the commands that are pending, the oldest first.
     pub fn pending<'a>(&'a self, order: &'a Order) -> impl DoubleEndedIterator<Item = Use> + 'a {
         pending(&self.accesses, order)
     }
@@ -112,8 +112,8 @@ impl History {
         !has_dropped && !order.has_forgotten()
     }
 
-    /// Those that certainly could run at the same time as an access of the planned command, where
-    /// either is a write.
+    /// The accesses that overlap one of the planned command and certainly are not ordered before it,
+    /// where either is a write.
     pub fn unordered<'a>(
         &'a self,
         access: &'a Access,

@@ -7,6 +7,19 @@
 //!   it finds the commands that [conflict](hazards).
 //! - Where the model may not know, it gives an [`Answer`]: yes, no or unknown.
 //!
+//! A few words are not OpenCL's:
+//!
+//! | Word | Meaning |
+//! | --- | --- |
+//! | block | One allocation of SVM, or of Intel's unified shared memory |
+//! | site | A place in the program that calls OpenCL, with its whole stack |
+//! | held | Of an object: the program has a reference to it, or a child, mapping or callback keeps it |
+//! | pending | Of a command: it is enqueued, and the program has not learnt of its end |
+//! | retired | No longer pending: the program has learnt of its end, or the model has forgotten it |
+//! | held back | Of a command: it may be waiting for a user event that has not been set |
+//! | owner | The memory object that has the bytes, such as the buffer of a sub-buffer |
+//! | unseen function | An extension function that the program has looked up, and the layer cannot hook |
+//!
 //! The layer shows each call to the model twice: before the driver gets it, and afterwards.
 //!
 //! ```

@@ -38,12 +38,14 @@ pub struct DeviceLimits {
     pub language_versions: Vec<Version>,
     pub address_bits: u32,
     pub global_memory: u64,
+    /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE`.
     pub largest_allocation: u64,
+    /// `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`.
     pub largest_constant_buffer: u64,
-    /// Of the start of a sub-buffer, in bytes.
+    /// `CL_DEVICE_MEM_BASE_ADDR_ALIGN`, but in bytes. A sub-buffer must start at a multiple of it.
     pub alignment: u64,
-    pub largest_group: u64,
-    pub largest_group_sides: Vec<u64>,
+    pub max_work_group_size: u64,
+    pub max_work_item_sizes: Vec<u64>,
     pub local_memory: u64,
     pub queue_flags: u64,
     pub svm_capabilities: u64,
@@ -85,10 +87,10 @@ pub struct KernelLimits {
 #[derive(Default)]
 pub struct KernelOnDevice {
     pub device: u64,
-    pub largest_group: u64,
+    pub max_work_group_size: u64,
     /// From `reqd_work_group_size`.
-    pub required_group: Option<[u64; 3]>,
-    /// Without that of its arguments.
+    pub required_work_group_size: Option<[u64; 3]>,
+    /// `CL_KERNEL_LOCAL_MEM_SIZE` before any argument is set, and so without the local arguments.
     pub local_memory: u64,
 }
 

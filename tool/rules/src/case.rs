@@ -10,13 +10,14 @@ use ocl_loader_model::rule::Rule;
 use ocl_loader_model::state::Intent;
 use ocl_loader_model::{Call, Effect, ObjectId, Objects, ProgramMemory, State};
 
-/// It also reads the program's memory, as a [`ProgramMemory`].
+/// All that a rule gets. It also reads the program's memory, as a [`ProgramMemory`].
 pub struct Case<'a> {
     pub call: &'a Call,
     pub effect: &'a Effect,
     /// Once the call has returned, this has its effects too.
     pub state: &'a State,
     pub intent: &'a Intent,
+    /// What the driver has said about the objects that the call has created.
     pub facts: &'a [Fact],
     pub read: &'a dyn Fn(Pointer, &mut [u8]) -> bool,
 }
@@ -43,7 +44,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// For what the specification allows and some drivers do not, or what only the driver can tell.
+    /// Lets a rule explain a refusal, where it could not fault the same call if the driver accepted it.
     pub(crate) fn is_refused_with(&self, status: cl_int) -> bool {
         self.call.status == status
     }

@@ -28,7 +28,7 @@ pub fn finding(objects: &Objects, hazard: &Hazard) -> Option<Finding> {
     })
 }
 
-/// `None` for a kernel whose parameters are not known.
+/// Whether the access can write. `None` for a kernel whose parameters are not known.
 fn writes(objects: &Objects, access: &Access) -> Option<bool> {
     match access.argument {
         Some(argument) if access.is_write => Some(!parameter_of(objects, argument)?.is_read_only),

@@ -7,11 +7,16 @@
 //! | --- | --- |
 //! | A call has a released object | [`released::finding`] |
 //! | A call is about to be forwarded | [`order::before`], [`order::unflushed_wait`] |
-//! | The driver has accepted it | [`calls::portability`], [`order::after`] |
+//! | The driver has accepted it | [`calls::portability`], [`order::after`], [`order::polled_without_flush`] |
 //! | The driver has refused it | [`refusals::finding`] |
 //! | The model has found a hazard | [`hazards::finding`] |
 //! | A command has failed later | [`refusals::failed_command`] |
 //! | A guard is damaged | [`overruns::finding`] |
+//! | The program exits | [`order::reads_never_awaited`] |
+//!
+//! A few rules are elsewhere, since they need more than the model. Those that hash the host's memory
+//! are in the layer's `observers/check/host_memory`. Leaks and crashes are found in `tool/report`, and
+//! the faults inside a kernel in `tool/launches`.
 //!
 //! A finding needs proof. So a rule gives `None` whenever the model lacks a fact that it needs.
 //!
@@ -53,8 +58,8 @@ mod words;
 
 pub use case::Case;
 
-/// A rule that a call has broken, and how.
-pub type Cause = (ocl_loader_model::rule::Rule, String);
+/// A rule that a call has broken, and the text that becomes the finding's cause.
+pub type Violation = (ocl_loader_model::rule::Rule, String);
 
 /// Returns this rule and this text from the enclosing function, if the condition holds.
 macro_rules! broken_if {

@@ -41,7 +41,7 @@ fn unawaited_read(case: &Case) -> Option<Finding> {
         _ => return None,
     };
     let order = &case.state.order;
-    // While the host holds the read back, it knows that the old bytes are still there.
+    // While the read waits for a user event, the program knows that the old bytes are still there.
     let read = case.state.host_history.newest(order).find(|pending| {
         pending.access.is_write
             && pending.access.region.overlaps(&taken)
@@ -129,7 +129,7 @@ pub fn polled_without_flush(case: &Case) -> Option<(CommandId, CommandInfo)> {
     Some((id, *order.info(id)?))
 }
 
-/// For a program that polls such a command in a loop.
+/// The finding for a program that polls an unflushed command in a loop.
 pub fn unflushed_poll(state: &State, command: &CommandInfo) -> Finding {
     let cause = format!(
         "the program polls this command's status, and has not flushed queue{}; with a driver that holds commands back, a loop that waits so never ends",

@@ -11,7 +11,7 @@ use ocl_loader_model::order::CommandInfo;
 use ocl_loader_model::rule::Rule;
 use ocl_loader_model::{Objects, Site};
 
-/// A launch that has had the memory.
+/// A launch that has had the memory as an argument since its guard was last read.
 #[derive(Clone, Copy)]
 pub struct Suspect {
     pub command: CommandInfo,
@@ -22,6 +22,7 @@ pub struct Suspect {
     pub bytes_behind: u64,
 }
 
+/// A guard that no longer holds its pattern.
 pub struct Damage {
     pub kind: Kind,
     pub created: Site,
@@ -34,7 +35,7 @@ pub struct Damage {
     pub other_writers: Vec<&'static str>,
 }
 
-/// The suspects that pass the test, or all if none does.
+/// Keeps the suspects that pass the test, or all if none does.
 fn narrow(suspects: &mut Vec<Suspect>, is_likely: impl Fn(&Suspect) -> bool) {
     if suspects.iter().any(&is_likely) {
         suspects.retain(is_likely);
@@ -55,6 +56,7 @@ pub fn finding(objects: &Objects, damage: Damage) -> Option<Finding> {
     let end = (first.size + first.bytes_behind + extent).next_multiple_of(element_size);
     let most = first.bytes_behind + guard_size;
     let distance = (end - first.size).min(most);
+    // Damage in the last four bytes of the guard may well go on past it.
     let at_least = if distance + 4 > most { "at least " } else { "" };
     let unit = if distance == 1 { "byte" } else { "bytes" };
 

@@ -1,7 +1,7 @@
 //! Calls that the driver has refused, and commands that have failed.
 
 use crate::words::kernel_name;
-use crate::{Case, Cause, broken_if, calls, questions};
+use crate::{Case, Violation, broken_if, calls, questions};
 use ocl_loader_model::api::*;
 use ocl_loader_model::finding::{Finding, FindingKind};
 use ocl_loader_model::order::CommandInfo;
@@ -20,7 +20,7 @@ pub struct Evidence {
     pub kernel_names: Option<String>,
 }
 
-/// `None` if the call was a question, and the refusal its answer.
+/// `None` if the refusal only answers a query with "no", such as `CL_DEVICE_NOT_FOUND`.
 pub fn finding(case: &Case, evidence: Evidence) -> Option<Finding> {
     if questions::is_answered_with_no(case, &evidence) {
         return None;
@@ -35,7 +35,7 @@ pub fn finding(case: &Case, evidence: Evidence) -> Option<Finding> {
     let (rule, cause) = match explained {
         Some((rule, cause)) => (rule, Some(cause)),
         None => {
-            let (rule, cause) = usual(case);
+            let (rule, cause) = usual_cause(case);
             (rule, cause.map(Into::into))
         }
     };
@@ -81,7 +81,7 @@ fn is_probe(rule: Rule, status: cl_int) -> bool {
     }
 }
 
-fn null_object(case: &Case) -> Option<Cause> {
+fn null_object(case: &Case) -> Option<Violation> {
     let call = case.call;
     let (parameter, _) =
         call.signature().parameters.iter().zip(call.words).find(|(parameter, handle)| {
@@ -100,7 +100,7 @@ fn null_object(case: &Case) -> Option<Cause> {
     ))
 }
 
-fn no_event(case: &Case) -> Option<Cause> {
+fn no_event(case: &Case) -> Option<Violation> {
     let (Effect::Enqueue(command), CL_INVALID_EVENT_WAIT_LIST) = (case.effect, case.call.status)
     else {
         return None;
@@ -111,7 +111,7 @@ fn no_event(case: &Case) -> Option<Cause> {
     Some((Rule::WaitList, format!("item {index} of the wait list is no event")))
 }
 
-fn small_answer(case: &Case, evidence: &Evidence) -> Option<Cause> {
+fn small_answer(case: &Case, evidence: &Evidence) -> Option<Violation> {
     let (room, size) = (case.call.info_query()?.value_size, evidence.answer_size?);
     broken_if!(
         case.is_refused_with(CL_INVALID_VALUE),
@@ -121,7 +121,7 @@ fn small_answer(case: &Case, evidence: &Evidence) -> Option<Cause> {
     None
 }
 
-fn unknown_kernel(case: &Case, evidence: &Evidence) -> Option<Cause> {
+fn unknown_kernel(case: &Case, evidence: &Evidence) -> Option<Violation> {
     let (Args::clCreateKernel { kernel_name, .. }, CL_INVALID_KERNEL_NAME) =
         (case.call.args(), case.call.status)
     else {
@@ -133,7 +133,7 @@ fn unknown_kernel(case: &Case, evidence: &Evidence) -> Option<Cause> {
     Some((Rule::KernelName, format!("the program has no kernel {wanted}; it has: {names}")))
 }
 
-fn cancelled_wait(case: &Case) -> Option<Cause> {
+fn cancelled_wait(case: &Case) -> Option<Violation> {
     if !case.is_refused_with(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
         return None;
     }
@@ -145,7 +145,7 @@ fn cancellation(status: cl_int) -> String {
 }
 
 /// A GPU's driver tells of a kernel's crash only by failing the next wait, with one of these codes.
-fn earlier_crash(case: &Case) -> Option<Cause> {
+fn earlier_crash(case: &Case) -> Option<Violation> {
     const NVIDIA_ILLEGAL_ADDRESS: cl_int = -9999;
     let is_sign = match case.call.status {
         CL_INVALID_COMMAND_QUEUE => case.has_live_queue(),
@@ -198,9 +198,10 @@ pub fn failed_command(state: &State, command: &CommandInfo, status: cl_int) -> F
 }
 
 /// What the status usually means, for a call that breaks no rule which we can see.
-fn usual(case: &Case) -> (Rule, Option<&'static str>) {
+fn usual_cause(case: &Case) -> (Rule, Option<&'static str>) {
     use Rule::*;
     let (rule, cause) = match case.call.status {
+        // `clSVMAlloc` has returned NULL, and has no status.
         CL_SUCCESS => {
             (AllocationFailed, "no device of the context has room for so much, or this alignment")
         }
@@ -232,12 +233,12 @@ fn usual(case: &Case) -> (Rule, Option<&'static str>) {
             ProfilingInfo,
             "only a completed command in a queue with CL_QUEUE_PROFILING_ENABLE has times",
         ),
-        _ => return (FailedCall, meaning(case)),
+        _ => return (FailedCall, meaning_of_status(case)),
     };
     (rule, Some(cause))
 }
 
-fn meaning(case: &Case) -> Option<&'static str> {
+fn meaning_of_status(case: &Case) -> Option<&'static str> {
     Some(match case.call.status {
         CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS | CL_INVALID_LINKER_OPTIONS => {
             "the compiler does not know one of the options"

@@ -26,7 +26,7 @@ impl Gap {
         Self::LeftRunning,
     ];
 
-    /// Follows "a process".
+    /// Completes a sentence that starts with "a process".
     pub fn describe(self) -> &'static str {
         match self {
             Self::NotConnected => {
@@ -73,7 +73,7 @@ impl Control {
         self.0[1 + gap as usize].store(1, Relaxed);
     }
 
-    /// Those that have occurred.
+    /// The gaps that any process has noted.
     pub fn gaps(&self) -> Vec<Gap> {
         Gap::ALL.into_iter().filter(|gap| self.0[1 + *gap as usize].load(Relaxed) != 0).collect()
     }

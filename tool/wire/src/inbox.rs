@@ -1,4 +1,4 @@
-//! The tool's side.
+//! The tool's side: it reads a stream of records from each process of the program.
 
 #![forbid(unsafe_code)]
 
@@ -34,7 +34,10 @@ impl Inbox {
         // On a thread of its own, since the tool may be held up by the reader of its output.
         let beating = Arc::downgrade(&control);
         std::thread::Builder::new().spawn(move || {
-            while beating.upgrade().map(|control| control.beat()).is_some() {
+            while let Some(control) = beating.upgrade() {
+                control.beat();
+                // Holding it during the sleep would keep its file mapped after the inbox has gone.
+                drop(control);
                 std::thread::sleep(Duration::from_millis(100));
             }
         })?;
@@ -45,23 +48,31 @@ impl Inbox {
         &self.listener.address
     }
 
-    /// The processes that have come since the last call, the first one first.
+    /// The processes that have connected since the last call, the oldest first.
     pub fn new_streams(&self) -> Vec<Stream> {
-        let stream = |(peer, shared)| {
-            let (ring, control) = (Ring::new(shared)?, self.control.clone());
-            Some(Stream { peer, ring, words: Vec::new(), is_corrupt: false, control })
-        };
-        let streams =
-            self.listener.accepted().into_iter().map(|accepted| accepted.ok().and_then(stream));
-        let note_failure = |stream: &Option<_>| {
-            _ = stream.is_none().then(|| self.control.note_gap(Gap::NotConnected))
-        };
-        streams.inspect(note_failure).flatten().collect()
+        let mut streams = Vec::new();
+        for accepted in self.listener.accepted() {
+            match accepted.ok().and_then(|(peer, shared)| Some((peer, Ring::new(shared)?))) {
+                Some((peer, ring)) => {
+                    let control = self.control.clone();
+                    streams.push(Stream {
+                        peer,
+                        ring,
+                        words: Vec::new(),
+                        is_corrupt: false,
+                        control,
+                    });
+                }
+                None => self.control.note_gap(Gap::NotConnected),
+            }
+        }
+        streams
     }
 }
 
 impl Stream {
-    /// Lets a process go on that waits after a finding. It stops in a debugger if `stops` has grown.
+    /// Under `check --break`, a process waits for this after each finding. It stops in a debugger if
+    /// `stops` has grown since the last reply.
     pub fn reply(&self, stops: u64) {
         self.ring.reply(stops);
     }
@@ -74,7 +85,8 @@ impl Stream {
         let count = self.words.len() - before;
         // A corrupt stream is still emptied, or its process would wait for room.
         let taken = if self.is_corrupt { None } else { decode_all(&self.words, take).ok() };
-        if taken.is_none() && !std::mem::replace(&mut self.is_corrupt, true) {
+        if taken.is_none() && !self.is_corrupt {
+            self.is_corrupt = true;
             self.control.note_gap(Gap::CorruptRecords);
         }
         self.words.drain(..taken.unwrap_or(self.words.len()));

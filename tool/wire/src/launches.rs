@@ -1,6 +1,6 @@
 //! What the tool asks of the layer about launches and builds, and what the layer tells of them.
 //!
-//! Any command may have these wishes, so each has a variable of its own.
+//! These settings can come with any [`Mode`](crate::Mode), so each has an environment variable of its own.
 
 use ocl_loader_capture::types::StatedType;
 use ocl_loader_model::Site;
@@ -85,10 +85,6 @@ pub struct CaptureSettings {
 impl CaptureSettings {
     pub fn needs_results(&self) -> bool {
         self.keeps_results || self.finds_nan
-    }
-
-    pub fn takes_every_launch(&self) -> bool {
-        self.finds_nan || matches!(self.kept, Selection::Every)
     }
 }
 

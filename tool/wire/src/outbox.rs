@@ -1,8 +1,8 @@
-//! The side of one process of the program.
+//! The layer's side: each process of the program sends its records through one outbox.
 
 #![forbid(unsafe_code)]
 
-use crate::record::{Body, Encoder};
+use crate::record::{Body, Encoder, Held};
 use crate::ring::{self, Ring};
 use crate::{Control, Gap, Notice};
 use ocl_loader_model::api::Function;
@@ -11,6 +11,9 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
+
+/// The header of every record names a function. Those that are about none have this, and nobody reads it.
+const NO_FUNCTION: Function = Function::ALL[0];
 
 pub struct Outbox {
     /// `None` once the tool has gone.
@@ -28,13 +31,14 @@ impl Outbox {
     pub fn open(address: &str, progress: &'static AtomicU32) -> io::Result<Self> {
         let (ring, control) =
             inside::without_cancellation(|| channel::connect(address, ring::WORDS))?;
-        let ring = Ring::new(ring).filter(|_| control.len() >= Control::WORDS);
-        let (ring, control) =
-            (Some(ring.ok_or(io::ErrorKind::InvalidData)?), Control(control).into());
+        let ring = Ring::new(ring).ok_or(io::ErrorKind::InvalidData)?;
+        if control.len() < Control::WORDS {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
         Ok(Self {
-            ring,
+            ring: Some(ring),
             encoder: Encoder::default(),
-            control,
+            control: Arc::new(Control(control)),
             progress,
             stops: 0,
             must_stop: false,
@@ -61,9 +65,14 @@ impl Outbox {
         self.write();
     }
 
+    #[inline]
+    pub fn send_held(&mut self, held: &Held) {
+        self.send(NO_FUNCTION, held);
+    }
+
     /// For a notice that is about no function.
     pub fn notice(&mut self, notice: &Notice) {
-        self.notice_about(Function::ALL[0], notice);
+        self.notice_about(NO_FUNCTION, notice);
     }
 
     pub fn notice_about(&mut self, function: Function, notice: &Notice) {
@@ -74,9 +83,12 @@ impl Outbox {
     /// Waits until the tool has dealt with all records, and learns whether it wants a stop.
     pub fn ask_whether_to_stop(&mut self) {
         let Some(ring) = &self.ring else { return };
-        wait_for_tool(&self.control, self.progress, || ring.take_reply().is_some());
-        let stops = ring.take_reply().unwrap_or(self.stops);
-        self.must_stop |= std::mem::replace(&mut self.stops, stops) != stops;
+        wait_for_tool(&self.control, self.progress, || ring.replied_stops().is_some());
+        let stops = ring.replied_stops().unwrap_or(self.stops);
+        if stops != self.stops {
+            self.stops = stops;
+            self.must_stop = true;
+        }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The records, and their encoding as words of 64 bits.
 //!
 //! A record is a header, a body of a fixed size, and for some kinds a tail of [`Values`].
+//! The header has the tag in its lowest byte, the function in the next, and then the length in words.
 //! Times are in nanoseconds, on a clock that all processes share.
 
 #![forbid(unsafe_code)]
@@ -45,7 +46,7 @@ macro_rules! bodies {
                     let (body, tail) = words.split_at_checked(size_of::<$name>() / 8)?;
                     return Some(Self::$name($name::read_from_bytes(body.as_bytes()).ok()?, Values(tail)));
                 })*
-                decode_notice(words).filter(|_| tag == Tag::Notice as u8).map(Self::Notice)
+                if tag == Tag::Notice as u8 { decode_notice(words).map(Self::Notice) } else { None }
             }
         }
     };
@@ -140,7 +141,7 @@ bodies! {
         is_only_thread: u16,
     }
 
-    /// That call has returned.
+    /// The call of a [`Blocked`] record has returned.
     Unblocked {
         thread: u64,
     }
@@ -208,7 +209,7 @@ fn decode_notice(words: &[u64]) -> Option<Notice> {
     serde_json::from_slice(bytes).ok()
 }
 
-/// The words are no records.
+/// The words cannot be read as records.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Corrupt;
 
@@ -219,8 +220,10 @@ pub fn decode_all(words: &[u64], mut take: impl FnMut(Function, Record)) -> Resu
     const MOST_WORDS: u64 = 1 << 24;
     let mut start = 0;
     while let Some(header) = words.get(start) {
-        let length =
-            Some(header >> 16).filter(|length| (1..MOST_WORDS).contains(length)).ok_or(Corrupt)?;
+        let length = header >> 16;
+        if !(1..MOST_WORDS).contains(&length) {
+            return Err(Corrupt);
+        }
         let Some(rest) = words.get(start + 1..start + length as usize) else { break };
         let function = Function::from_index((header >> 8) as u8 as usize).ok_or(Corrupt)?;
         take(function, Record::decode(*header as u8, rest).ok_or(Corrupt)?);

@@ -59,7 +59,8 @@ impl Ring {
         rest
     }
 
-    /// Takes many cache lines from the reader at once. One at a time, each would stall a call.
+    /// Finds out how much room there is, and writes to each of its next cache lines. Those were last in
+    /// the reader's cache, and fetching them one by one would stall a call each.
     #[cold]
     fn claim(&mut self, wanted: u64) {
         const AHEAD: u64 = 1 << 10;
@@ -71,16 +72,18 @@ impl Ring {
         self.limit = limit;
     }
 
-    /// The reader has dealt with all that it has read.
+    /// Tells the writer that all that was read has been dealt with, and how many stops were asked for.
     pub fn reply(&self, stops: u64) {
         self.shared[STOPS].store(stops, Relaxed);
         self.shared[HANDLED].store(self.position, Release);
     }
 
     /// The reader's count of stops, once it has dealt with all that was written.
-    pub fn take_reply(&self) -> Option<u64> {
-        (self.shared[HANDLED].load(Acquire) == self.position)
-            .then(|| self.shared[STOPS].load(Relaxed))
+    pub fn replied_stops(&self) -> Option<u64> {
+        if self.shared[HANDLED].load(Acquire) != self.position {
+            return None;
+        }
+        Some(self.shared[STOPS].load(Relaxed))
     }
 
     /// Appends all that has been written since the last call.

@@ -9,7 +9,7 @@ use ocl_loader_model::effect::ImageFormat;
 use ocl_loader_model::limits::*;
 use std::ptr::null_mut;
 
-/// Asks a device of this version for what came with the version `since`.
+/// Runs a query that OpenCL has had from the version `since` on. An older device gives the default.
 fn since<T: Default>(version: Version, since: Version, ask: impl FnOnce() -> Option<T>) -> T {
     if version >= since { ask().unwrap_or_default() } else { T::default() }
 }
@@ -48,8 +48,8 @@ impl Live<'_, cl_device_id> {
             largest_allocation: self.largest_allocation()?,
             largest_constant_buffer: self.largest_constant_buffer()?,
             alignment: u64::from(self.alignment_in_bits()? / 8).max(1),
-            largest_group: self.largest_group()?,
-            largest_group_sides: self.largest_group_sides(),
+            max_work_group_size: self.max_work_group_size()?,
+            max_work_item_sizes: self.max_work_item_sizes(),
             local_memory: self.local_memory()?,
             queue_flags: self.queue_flags()?,
             svm_capabilities: since(version, (2, 0), || self.svm_capabilities()),
@@ -88,11 +88,11 @@ impl Live<'_, cl_kernel> {
     pub fn limits(self) -> Option<KernelLimits> {
         let devices = self.program()?.built_devices();
         let on_device = |device: &Live<cl_device_id>| {
-            let required = <[u64; 3]>::try_from(self.required_group(*device)).ok();
+            let required = <[u64; 3]>::try_from(self.required_work_group_size(*device)).ok();
             Some(KernelOnDevice {
                 device: device.0.address(),
-                largest_group: self.largest_group(*device)?,
-                required_group: required.filter(|sides| !sides.contains(&0)),
+                max_work_group_size: self.max_work_group_size(*device)?,
+                required_work_group_size: required.filter(|sides| !sides.contains(&0)),
                 local_memory: self.local_memory(*device)?,
             })
         };
@@ -136,7 +136,7 @@ impl Live<'_, cl_context> {
         }
     }
 
-    /// Those of images with these flags. Flags that are not about kernels' access do not count.
+    /// The supported formats of such images. Of the flags, only those for a kernel's access count.
     pub fn image_formats(self, flags: u64, image_type: u32) -> Option<Vec<ImageFormat>> {
         let access = flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
         let access = if access.count_ones() == 1 { access } else { CL_MEM_READ_WRITE };

@@ -8,7 +8,7 @@
 //! | --- | --- | --- |
 //! | [`Live`] | An object that certainly exists, and can be asked about | no |
 //! | [`Owned`] | A reference of ours, which is released when it is dropped | no |
-//! | [`Kept`] | A reference of ours that is put aside. Dropping it only leaks it | yes |
+//! | [`Kept`] | A reference of ours that is released by hand. Dropping it leaks it, and calls no driver | yes |
 //! | [`Unowned`] | An object that someone else keeps alive | yes |
 
 mod invoke;

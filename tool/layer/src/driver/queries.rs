@@ -38,7 +38,7 @@ fn text(ask: impl Ask) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).trim_end_matches('\0').into())
 }
 
-/// An object keeps those that it names in an answer.
+/// The objects in an answer are live, since the object that was asked holds a reference to them.
 fn objects<'a, H: TypedHandle>(ask: impl Ask) -> Vec<Live<'a, H>> {
     let handles = sizes(ask).into_iter().filter(|address| *address != 0);
     handles.map(|address| Live(H::from_address(address), std::marker::PhantomData)).collect()
@@ -85,8 +85,8 @@ queries! {
         global_memory: CL_DEVICE_GLOBAL_MEM_SIZE => plain -> Option<u64>;
         largest_allocation: CL_DEVICE_MAX_MEM_ALLOC_SIZE => plain -> Option<u64>;
         alignment_in_bits: CL_DEVICE_MEM_BASE_ADDR_ALIGN => plain -> Option<u32>;
-        largest_group: CL_DEVICE_MAX_WORK_GROUP_SIZE => size -> Option<u64>;
-        largest_group_sides: CL_DEVICE_MAX_WORK_ITEM_SIZES => sizes -> Vec<u64>;
+        max_work_group_size: CL_DEVICE_MAX_WORK_GROUP_SIZE => size -> Option<u64>;
+        max_work_item_sizes: CL_DEVICE_MAX_WORK_ITEM_SIZES => sizes -> Vec<u64>;
         local_memory: CL_DEVICE_LOCAL_MEM_SIZE => plain -> Option<u64>;
         kind: CL_DEVICE_TYPE => plain -> Option<u64>;
         platform: CL_DEVICE_PLATFORM => object -> Option<Live<'a, cl_platform_id>>;
@@ -159,8 +159,8 @@ queries! {
         type_qualifiers: CL_KERNEL_ARG_TYPE_QUALIFIER => plain -> Option<u64>;
     }
     cl_kernel, clGetKernelWorkGroupInfo(device: Live<cl_device_id> => device.0) {
-        largest_group: CL_KERNEL_WORK_GROUP_SIZE => size -> Option<u64>;
-        required_group: CL_KERNEL_COMPILE_WORK_GROUP_SIZE => sizes -> Vec<u64>;
+        max_work_group_size: CL_KERNEL_WORK_GROUP_SIZE => size -> Option<u64>;
+        required_work_group_size: CL_KERNEL_COMPILE_WORK_GROUP_SIZE => sizes -> Vec<u64>;
         local_memory: CL_KERNEL_LOCAL_MEM_SIZE => plain -> Option<u64>;
     }
     cl_event, clGetEventInfo() {

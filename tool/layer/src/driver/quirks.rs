@@ -8,7 +8,7 @@
 //! | NVIDIA 580 | It gives 256 as the work-group limit of kernels that it runs with 1,024 items, and CLBlast and OpenCV rely on that | Holds a launch that it accepts only to the device's limit |
 //! | NVIDIA 580 | A launch fails if a `constant` argument's whole buffer is above the limit for those | Gives no guard to a buffer that it would take past that limit |
 //! | NVIDIA 580 | An event costs as much as a small launch | `check` asks for none unless the command has an event or a wait list |
-//! | PoCL 3.1 | It aborts if a command is cancelled through its user event while another is queued behind it | Queues nothing behind a command that the host holds back |
+//! | PoCL 3.1 | It aborts if a command is cancelled through its user event while another is queued behind it | Queues nothing behind a command that waits for a user event |
 //! | PoCL 3.1 and 7.1 | It renames a parameter such as `all` to `_cl_all`, as that is also a built-in function | Takes the prefix off |
 //! | PoCL 3.1 | A `clCreateContextFromType` that fails still returns a context | Counts it as no object |
 //! | PoCL 7.1 | The event of a command buffer has the times of a marker behind its commands | `profile` puts a marker in front |
@@ -19,7 +19,7 @@
 
 use ocl_loader_model::limits::Quirks;
 
-/// By the number that the vendor has on the PCI bus.
+/// `vendor` is `CL_DEVICE_VENDOR_ID`.
 pub fn of_vendor(vendor: u32) -> Quirks {
     const NVIDIA: u32 = 0x10DE;
     match vendor {

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
 
-/// So much is read at a time, which a processor's cache still holds when it is written out.
+/// So much is read at a time. It then is still in the processor's cache when a capture writes it out.
 const PIECE_SIZE: u64 = 4 << 20;
 const BLOCKING: cl_bool = 1;
 const NOT_BLOCKING: cl_bool = 0;
@@ -267,7 +267,7 @@ impl<'a> Live<'a, cl_command_queue> {
     }
 
     /// # Safety
-    /// As for [`Self::enqueue_probe`].
+    /// The list is one that the program is passing to the driver.
     pub unsafe fn enqueue_marker(
         self,
         waits: ocl_loader_model::List,

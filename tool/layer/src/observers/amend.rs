@@ -22,7 +22,7 @@ use zerocopy::IntoBytes;
 
 struct Settings {
     edits: Edits,
-    /// With a space in front.
+    /// From `--build-options`, with a space in front.
     added_options: Option<String>,
 }
 
@@ -109,7 +109,7 @@ impl Amend {
     }
 }
 
-/// The code of a binary is fixed already.
+/// Whether `--build-options` applies. It does not to a binary, which is compiled already.
 fn takes_options(content: &Content) -> bool {
     matches!(content, Content::Source(_) | Content::Il(_))
 }

@@ -25,15 +25,16 @@ use ocl_loader_wire::{Mode, Outbox};
 use profile::Profile;
 use trace::Trace;
 
-/// Reads the variables that any command may pass. To be called once, when the layer starts.
+/// Reads the settings of captures and amendments, which can come with any [`Mode`].
+/// To be called once, when the layer starts.
 pub fn read_settings() {
     amend::read_settings();
     capture::read_settings();
 }
 
 /// Whether a function has to be hooked at all.
-pub fn need(mode: Mode, function: Function) -> bool {
-    mode != Mode::Profile || profile::needs(function)
+pub fn needs_hook(mode: Mode, function: Function) -> bool {
+    mode != Mode::Profile || profile::needs_hook(function)
 }
 
 impl Observers {
@@ -52,8 +53,8 @@ impl Observers {
         all
     }
 
-    /// This comes before the model sees a call, so that all see the source and the options that the
-    /// driver gets.
+    /// Applies `--replace` and `--build-options`. This comes before the model sees the call, so that the
+    /// model and all observers see the source and the options that the driver gets.
     #[inline]
     pub fn amend(&mut self, call: &mut Intercepted, shared: &mut Shared) {
         if let Some(amend) = &mut self.amend {
@@ -74,7 +75,7 @@ macro_rules! observers {
             $($name: Option<$type>),*
         }
 
-        /// Those of one call.
+        /// The task of each observer, for one call.
         #[derive(Default)]
         pub struct Tasks {
             $($name: Option<<$type as Observer>::Task>),*
@@ -120,7 +121,7 @@ macro_rules! observers {
                 })*
             }
 
-            /// No command has more than one observer that has events watched.
+            /// Only `check` and `profile` watch events, and never together. So no tickets get mixed up.
             #[inline]
             pub fn command_ended(&mut self, ended: &Ended, shared: &mut Shared) {
                 $(if let Some(observer) = &mut self.$name {
@@ -150,7 +151,7 @@ macro_rules! observers {
                 })*
             }
 
-            /// Gives whether any has something to report.
+            /// Gives whether any has something to report. The `|` lets all of them run.
             #[inline]
             pub fn complete(&mut self, call: &Intercepted, driver: &Driver) -> bool {
                 $(self.$name.as_mut().is_some_and(|task| <$type>::complete(task, call, driver)))|*
@@ -159,4 +160,5 @@ macro_rules! observers {
     };
 }
 
+// In each step, the observers run in this order.
 observers!(amend: Amend, capture: Capture, guards: Guards, check: Check, trace: Trace, profile: Profile);

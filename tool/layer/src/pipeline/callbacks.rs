@@ -92,6 +92,7 @@ fn wrap_callback(call: &mut Intercepted, model: &mut State) -> Option<Wrapped> {
 }
 
 impl Wrapped {
+    /// Undoes [`wrap`] if the call has failed. Otherwise the callback frees itself when it runs.
     #[cold]
     pub fn drop_if_refused(self, call: &Intercepted, model: &mut State) {
         if !call.has_succeeded() {
@@ -122,7 +123,7 @@ unsafe fn run(data: *mut c_void, call_program: impl FnOnce(u64, *mut c_void)) {
             Occasion::MemoryDestroyed(id) => model.learn_end_of_users(id),
             Occasion::Other => model.order.forget_all(),
         }
-        process.publish(&memory);
+        process.notify_observers(&memory);
     });
     errno::set_errno(errno);
     THREAD.with(|thread| {

@@ -31,7 +31,7 @@ pub fn target(function: Function, driver: usize) -> Option<FunctionPointer> {
     FunctionPointer::new(TARGETS[function as usize - Slot::COUNT][driver].load(Acquire))
 }
 
-/// For a call that has looked a function up by this name.
+/// Gives the program a hook in place of the function that it has just looked up by this name.
 #[cold]
 pub fn after_look_up(
     call: &mut Intercepted,
@@ -43,8 +43,8 @@ pub fn after_look_up(
     let name = call.memory.read_text(name, 256).unwrap_or_default();
     let name = String::from_utf8_lossy(&name).into_owned();
     let function = Function::named(&name);
-    let slot = function.and_then(|function| Slot::all().nth(function as usize));
-    // The loader answers these with functions of its own, which lead to us if they need to.
+    let slot = function.and_then(Function::slot);
+    // For these names the loader gives its own exports, whose calls reach our hooks like any other.
     if name == "clGetICDLoaderInfoOCLICD" || slot.is_some_and(Slot::is_extension) {
         return;
     }
@@ -72,7 +72,7 @@ fn hook_for(function: Function, found: FunctionPointer) -> Option<FunctionPointe
     hook(function, TARGETS[index].iter().position(takes_it)?)
 }
 
-/// False for a provisional extension in a version whose signatures may differ from our rows.
+/// False for a provisional extension in a version whose signatures may differ from those in the model.
 fn has_known_signature(
     driver: &Driver,
     function: Function,

@@ -15,11 +15,12 @@ use std::sync::Arc;
 pub enum Detail {
     #[default]
     NamesAndSizes,
-    /// Also the limits that rules, guards and captures go by.
+    /// Also the limits of devices and kernels, which rules, guards and captures need.
     All,
 }
 
 impl Detail {
+    /// The limits of a kernel are asked for once, and serve all later kernel objects of that name.
     #[inline]
     pub fn needed(call: &Intercepted, model: &State) -> Self {
         let is_known = call.function == Function::clCreateKernel
@@ -57,12 +58,13 @@ fn of_new_objects(
                 facts.extend(image.size().map(Fact::MemorySize));
                 facts.extend(image.image_layout().map(Fact::Image));
             }
-            if let (Some(context), true) = (call.context(driver), with_limits) {
-                facts
-                    .extend(context.image_formats(flags, shape.image_type).map(Fact::ImageFormats));
+            if with_limits {
+                let context = call.context(driver);
+                let formats = context.and_then(|it| it.image_formats(flags, shape.image_type));
+                facts.extend(formats.map(Fact::ImageFormats));
             }
         }
-        Creation::Plain => {
+        Creation::Other => {
             let sizes = call.made::<cl_mem>(driver).into_iter().filter_map(|memory| memory.size());
             facts.extend(sizes.map(Fact::MemorySize));
             if with_limits {

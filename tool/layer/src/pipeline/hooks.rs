@@ -3,14 +3,14 @@
 //! They allow unwinding, since a callback in C++ may throw through the driver to the call around it.
 
 use super::extensions::{self, DRIVERS};
-use crate::call::{Caller, Intercepted};
+use crate::call::{CallingThread, Intercepted};
 use crate::driver::{self, Driver, from_word, to_word};
 use crate::memory::CallMemory;
 use crate::thread::{THREAD, frame_address};
 use ocl_loader_model::api::*;
 use ocl_loader_model::{Call, all_functions};
 
-/// Gives the call's result.
+/// Takes a call through the pipeline, and gives its result. Every hook calls this.
 ///
 /// # Safety
 /// The program has made this call, to the function `target`, and is waiting for it.
@@ -21,7 +21,7 @@ unsafe fn intercept(function: Function, arguments: &[u64], target: Option<Functi
         let in_call = thread.enter_call(frame);
         let is_nested = in_call.outer != 0;
         let may_wait = !is_nested && !thread.is_in_callback();
-        let caller = Caller { thread: thread.id(), frame, is_nested, may_wait };
+        let caller = CallingThread { thread: thread.id(), frame, is_nested, may_wait };
         // SAFETY: the caller's promise. The frames above ours last until we return.
         let (mut call, mut driver) = unsafe {
             let memory = CallMemory::new(frame..thread.end_of_stack(frame).unwrap_or(frame));
@@ -33,7 +33,7 @@ unsafe fn intercept(function: Function, arguments: &[u64], target: Option<Functi
     })
 }
 
-/// `$has_slot` for a row of the loader's table, and else `$is_extension`.
+/// Picks `$has_slot` for a function in the dispatch table, and `$is_extension` for any other.
 macro_rules! by_origin {
     ([$extension:ident] $has_slot:block $is_extension:block) => {
         $is_extension
@@ -54,7 +54,8 @@ macro_rules! hooks {
             unsafe { from_word(intercept(Function::$name, &[$(to_word($parameter)),*], target)) }
         })*
 
-        /// The hook that leads to one driver's function. A function with a slot has one for all.
+        /// An extension function has [`DRIVERS`] hooks, of which `driver` picks one. A function in the
+        /// dispatch table has only one, since the loader finds its driver.
         pub fn hook(function: Function, driver: usize) -> Option<FunctionPointer> {
             FunctionPointer::new(match function {$(Function::$name => by_origin!($row
                 { $name::<0> as *const c_void }

@@ -30,7 +30,7 @@ struct Lock {
 
 /// NULL in a forked child, which starts afresh: another thread may have held the parent's lock.
 static LOCK: AtomicPtr<Lock> = AtomicPtr::new(null_mut());
-/// Changes for as long as the holders of the lock get on with their work.
+/// Counts up while holders of the lock make progress, so that a waiter can tell busy from stuck.
 static PROGRESS: AtomicU32 = AtomicU32::new(0);
 static CONTROL: OnceLock<Arc<Control>> = OnceLock::new();
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -76,7 +76,7 @@ fn current_lock() -> &'static Lock {
 
 /// Does some work with the state. `None` if the layer has given up.
 ///
-/// It takes the driver away for that time, so the work cannot call it.
+/// The unused parameter borrows the [`Driver`] exclusively, so `work` that calls it does not compile.
 #[inline]
 pub(super) fn with<T>(_: &mut Driver, work: impl FnOnce(&mut Process) -> T) -> Option<T> {
     let lock = current_lock();
@@ -124,7 +124,7 @@ impl Lock {
         note_gap(gap);
     }
 
-    /// False if it has given up.
+    /// Waits for the lock and takes it. False if it is stuck, and the layer has given up.
     #[cold]
     fn wait(&self) -> bool {
         const SPINS: u32 = 64;
@@ -146,15 +146,20 @@ impl Lock {
             if self.holder.load(Relaxed) == 0 && self.try_lock() {
                 return true;
             }
-            let has_progressed =
-                std::mem::replace(&mut progress, PROGRESS.load(Relaxed)) != progress;
-            round = if has_progressed { round.min(YIELDS) } else { round } + 1;
+            let latest = PROGRESS.load(Relaxed);
+            if latest != progress {
+                // The lock is only busy, so the count of sleeps starts again.
+                progress = latest;
+                round = round.min(YIELDS);
+            }
+            round += 1;
         }
         self.give_up(Gap::LayerInterrupted);
         false
     }
 
-    /// It fills the place itself, or each caller would need room for a `Process` on its stack.
+    /// Connects to the tool, and puts the new `Process` in `place`. If it returned that, every caller of
+    /// [`with`] would need room for one on its stack.
     #[cold]
     #[inline(never)]
     fn connect<'a>(&self, place: &'a mut Option<Process>) -> Option<&'a mut Process> {

@@ -6,7 +6,7 @@ use crate::driver::Driver;
 use crate::events::{Ended, Events, Ticket, Timing, Watched};
 use ocl_loader_model::api::*;
 
-/// Unless it `is_thorough`, it may leave some of an out-of-order queue for later.
+/// Without `is_thorough`, it may leave some events of an out-of-order queue for a later poll.
 #[inline(never)]
 pub fn poll(driver: &mut Driver, is_thorough: bool) {
     let Some(mut poll) = lock::with(driver, |process| process.shared.events.begin_poll()) else {
@@ -52,7 +52,7 @@ pub fn hand_to_callback(Watched { event, ticket, timing }: Watched, driver: &Dri
     event.release(driver);
 }
 
-/// For any call that has been forwarded.
+/// Takes our reference out of the answer to `CL_EVENT_REFERENCE_COUNT`. Other calls stay as they are.
 #[inline]
 pub fn hide_our_reference(call: &mut Intercepted, events: &Events) {
     if call.function != Function::clGetEventInfo {

@@ -5,7 +5,7 @@ use crate::call::Intercepted;
 use crate::memory::CallMemory;
 use crate::observers::Observers;
 use crate::shared::Shared;
-use crate::sites::{Sites, Unknown};
+use crate::sites::{Sites, UnknownStack};
 use ocl_loader_model::objects::Change;
 use ocl_loader_model::{Site, State};
 use ocl_loader_wire::{Mode, Notice, Outbox, Settings};
@@ -35,22 +35,22 @@ impl Process {
     }
 
     #[inline]
-    pub fn recognise_site(&mut self, call: &Intercepted) -> Result<Site, Unknown> {
+    pub fn recognise_site(&mut self, call: &Intercepted) -> Result<Site, UnknownStack> {
         // SAFETY: the frame is that of `intercept`, which runs for as long as the call does.
         unsafe { self.sites.recognise(call.caller.frame) }
     }
 
     /// Tells the observers what has changed in the model.
     #[inline]
-    pub fn publish(&mut self, memory: &CallMemory) {
+    pub fn notify_observers(&mut self, memory: &CallMemory) {
         let model = &self.shared.model;
         if !model.objects.changes.is_empty() || !model.order.retired.is_empty() {
-            self.publish_each(memory);
+            self.notify_of_each_change(memory);
         }
     }
 
     #[inline(never)]
-    fn publish_each(&mut self, memory: &CallMemory) {
+    fn notify_of_each_change(&mut self, memory: &CallMemory) {
         let Shared { model, outbox, .. } = &mut self.shared;
         for change in model.objects.changes.drain(..) {
             match change {

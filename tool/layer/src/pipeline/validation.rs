@@ -5,7 +5,7 @@ use crate::call::Intercepted;
 use crate::driver::Driver;
 use crate::shared::Shared;
 use ocl_loader_model::api::*;
-use ocl_loader_model::details::ArgumentValue;
+use ocl_loader_model::details::{ArgumentValue, Kernel};
 use ocl_loader_model::effect::ArgumentSource;
 use ocl_loader_model::objects::{Misuse, Via};
 use ocl_loader_model::program::Build;
@@ -14,36 +14,42 @@ use ocl_loader_model::{Effect, Objects};
 use ocl_loader_rules::released;
 use std::sync::Arc;
 
-/// Notes what the model knows of the object in the call's first parameter.
+/// Notes whether the object in the call's first parameter exists, which lets observers ask the driver
+/// about it.
 #[inline]
 pub fn note_subject(call: &mut Intercepted, objects: &Objects) {
     let subject = call.subject().and_then(|handle| objects.find_held(handle));
     call.is_subject_held = subject.is_some();
-    // Python passes every argument from its heap, and asking the system about each would be slow.
-    if let Effect::SetArgument { index, value: ArgumentSource::Bytes { size, value }, .. } =
+    if let Some(kernel) = subject.and_then(|id| objects.kernel(id)) {
+        trust_argument_value(call, kernel);
+    }
+}
+
+/// Saves `clSetKernelArg` the system call that tests whether its value can be read. Python passes every
+/// value from its heap, so each call would need one.
+#[inline]
+fn trust_argument_value(call: &Intercepted, kernel: &Kernel) {
+    let Effect::SetArgument { index, value: ArgumentSource::Bytes { size, value }, .. } =
         call.effect
-    {
-        let earlier =
-            subject.and_then(|kernel| objects.kernel(kernel)?.arguments.get(index as usize));
-        let was_read = earlier.is_some_and(|argument| {
-            matches!(argument.value, ArgumentValue::Plain | ArgumentValue::Object(_))
-                && argument.bytes.len() as u64 == size
-        });
-        if was_read {
-            // SAFETY: the driver has taken so many bytes for this argument before, so it reads these.
-            unsafe { call.memory.trust(value) };
-        }
+    else {
+        return;
+    };
+    let Some(earlier) = kernel.arguments.get(index as usize) else { return };
+    let had_value = matches!(earlier.value, ArgumentValue::Plain | ArgumentValue::Object(_));
+    if had_value && earlier.bytes.len() as u64 == size {
+        // SAFETY: the driver has taken so many bytes for this argument before, so it reads these.
+        unsafe { call.memory.trust(value) };
     }
 }
 
 /// Released objects in a call. One in a kernel's argument may yet be a number that equals a handle.
-pub struct Suspicion {
+pub struct PossibleMisuses {
     misuses: Vec<Misuse>,
-    /// It is set if the kernel's parameters are needed, and are not known.
+    /// The build to repeat in private, if the kernel's parameters are needed and are not known.
     build: Option<Arc<Build>>,
 }
 
-impl Suspicion {
+impl PossibleMisuses {
     #[cold]
     pub fn new(misuses: Vec<Misuse>, call: &Intercepted, shared: &Shared) -> Self {
         let has_argument = misuses.iter().any(|misuse| matches!(misuse.via, Via::Argument(_)));
@@ -53,11 +59,15 @@ impl Suspicion {
 
 /// Reports the first misuse that is certain, and fails the call. False if there is none.
 #[cold]
-pub fn stop(call: &mut Intercepted, suspicion: Suspicion, driver: &mut Driver) -> bool {
-    if let Some((build, context)) = suspicion.build.zip(call.context(driver)) {
+pub fn fail_if_certain(
+    call: &mut Intercepted,
+    possible: PossibleMisuses,
+    driver: &mut Driver,
+) -> bool {
+    if let Some((build, context)) = possible.build.zip(call.context(driver)) {
         context.learn_parameters(&build);
     }
-    let Some(misuse) = suspicion.misuses.iter().find(|it| is_certain(call, it, driver)) else {
+    let Some(misuse) = possible.misuses.iter().find(|it| is_certain(call, it, driver)) else {
         return false;
     };
     find_site(call, driver);
@@ -71,8 +81,12 @@ pub fn stop(call: &mut Intercepted, suspicion: Suspicion, driver: &mut Driver) -
     stopped.is_some()
 }
 
+/// Only a value that was given to `clSetKernelArg` is in doubt, since the parameter may be a number.
 fn is_certain(call: &Intercepted, misuse: &Misuse, driver: &mut Driver) -> bool {
-    let (Via::Argument(index), false) = (&misuse.via, misuse.kind.is_block()) else { return true };
+    let Via::Argument(index) = &misuse.via else { return true };
+    if misuse.kind.is_block() {
+        return true;
+    }
     let known = lock::with(driver, |process| {
         let kernel = call.first::<cl_kernel>()?;
         process.shared.model.objects.find_held(kernel)?;

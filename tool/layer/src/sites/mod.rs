@@ -1,7 +1,8 @@
 //! Where in the program a call comes from: the whole stack, native and Python.
 //!
 //! The first call from a place unwinds the stack and describes it to the tool, which takes
-//! microseconds. Later calls only recognise it, by a fingerprint of each of its two parts.
+//! microseconds. Later calls only recognise it, by a fingerprint of its native frames and one of its
+//! Python frames.
 
 mod native;
 mod python;
@@ -13,7 +14,7 @@ use ocl_loader_model::Site;
 use ocl_loader_wire::{Frame, Notice, Outbox};
 use rustc_hash::FxHashMap;
 
-/// Of each part of a stack, only so many frames count, from the call outwards.
+/// So many native frames count, and so many of Python, from the call outwards.
 const MOST_FRAMES: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,26 +32,26 @@ pub struct Sites {
 }
 
 /// A stack that [`Sites::recognise`] has not met yet.
-pub struct Unknown {
+pub struct UnknownStack {
     start: Start,
     python: Option<u64>,
 }
 
-/// The same once it is unwound.
-pub struct Unwound {
+/// Such a stack, once it is unwound.
+pub struct UnwoundStack {
     walk: Walk,
     python: Option<u64>,
 }
 
-impl Unknown {
+impl UnknownStack {
     /// This takes the dynamic linker's lock, so it must not run under the layer's.
     #[cold]
-    pub fn unwind(self) -> Unwound {
-        Unwound { walk: Walk::new(self.start), python: self.python }
+    pub fn unwind(self) -> UnwoundStack {
+        UnwoundStack { walk: Walk::new(self.start), python: self.python }
     }
 }
 
-impl Unwound {
+impl UnwoundStack {
     /// This must not run under the layer's lock either.
     pub fn describe(&self) -> Vec<Frame> {
         self.walk.describe()
@@ -65,23 +66,28 @@ impl Sites {
     /// # Safety
     /// `frame` is a place in a running frame of this thread, and always in that of the same function.
     #[inline]
-    pub unsafe fn recognise(&mut self, frame: usize) -> Result<Site, Unknown> {
+    pub unsafe fn recognise(&mut self, frame: usize) -> Result<Site, UnknownStack> {
         let python = self.python.fingerprint();
         let start = Start { depth: frame, is_python: python.is_some() };
         // SAFETY: the caller's promise.
         let native = unsafe { self.walks.recognise(start) };
         let known = native.and_then(|native| self.numbers.get(&Fingerprint { native, python }));
-        known.copied().ok_or(Unknown { start, python })
+        known.copied().ok_or(UnknownStack { start, python })
     }
 
     /// Makes the stack quick to recognise. Gives its site, if that was reached at another depth before.
-    pub fn remember(&mut self, unwound: &Unwound) -> Option<Site> {
+    pub fn remember(&mut self, unwound: &UnwoundStack) -> Option<Site> {
         self.walks.remember(&unwound.walk);
         self.numbers.get(&unwound.fingerprint()).copied()
     }
 
     /// Numbers a new site, and describes it to the tool.
-    pub fn add(&mut self, unwound: &Unwound, mut frames: Vec<Frame>, outbox: &mut Outbox) -> Site {
+    pub fn add(
+        &mut self,
+        unwound: &UnwoundStack,
+        mut frames: Vec<Frame>,
+        outbox: &mut Outbox,
+    ) -> Site {
         let next = Site(self.numbers.len() as u32 + 1);
         *self.numbers.entry(unwound.fingerprint()).or_insert_with(|| {
             frames.extend(self.python.describe());

@@ -5,10 +5,10 @@
 
 use super::{MOST_FRAMES, python};
 use ocl_loader_model::api::POINTER_SIZE;
+use ocl_loader_model::program::stable_hash;
 use ocl_loader_process::inside::mapped_file;
 use ocl_loader_wire::Frame;
 use rustc_hash::FxHashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// Beyond this, the walks are forgotten and learnt again.
 const MOST_STEPS: usize = 1 << 18;
@@ -76,7 +76,7 @@ impl Walk {
     }
 
     pub fn fingerprint(&self) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(&self.addresses)
+        stable_hash(&self.addresses)
     }
 
     /// Leaves out the layer's own frames.
@@ -91,7 +91,7 @@ impl Walk {
 }
 
 enum Step {
-    /// If the address is there, the next step follows. If another is, there may be a fork.
+    /// If the stack has this address in this place, the next step follows. Else [`Walks::forks`] decides.
     Expect(Return),
     End {
         fingerprint: u64,

@@ -6,6 +6,9 @@ use ocl_loader_api::*;
 /// Values with their names.
 pub type Names = &'static [(u64, &'static str)];
 
+/// The flags that say what kernels may do with a memory object.
+pub const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+
 macro_rules! flags {
     ($($set:ident: $($name:ident $(= $value:literal)?)*;)*) => {$(
         $($(pub const $name: cl_bitfield = $value;)?)*

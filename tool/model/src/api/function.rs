@@ -322,6 +322,11 @@ impl Function {
         Self::ALL.iter().copied().find(|function| function.name() == name)
     }
 
+    /// Its place in the dispatch table. `None` for a function that programs only get by name.
+    pub fn slot(self) -> Option<Slot> {
+        Slot::all().nth(self as usize)
+    }
+
     /// The inverse of `function as usize`.
     #[inline]
     pub fn from_index(index: usize) -> Option<Self> {

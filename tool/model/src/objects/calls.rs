@@ -57,7 +57,8 @@ impl Objects {
             }
             Effect::Create(Creation::Linked { has_callback }) => {
                 provisional.build = self.build_in(call, memory).map(Arc::new);
-                // The callback meets the new program before we do, maybe at an old one's address.
+                // The callback may use the new program before we know of it. It may have the address of
+                // a released one, so we forget those, or that use would be reported.
                 if has_callback {
                     let released = std::mem::take(&mut self.released[Kind::Program as usize]);
                     released.into_iter().for_each(|id| self.forget_unless_held(id));
@@ -146,7 +147,7 @@ impl Objects {
     /// For a query, and for the few calls that change a detail.
     fn after_query(&mut self, call: &Call, memory: &impl ProgramMemory, facts: &[Fact]) {
         call.each_output(memory, |handle| {
-            // The program may have got it from this answer alone.
+            // The program may use an object that a query has given it, although it has no reference.
             if self.find(handle).is_some_and(|id| !self.all[id].is_referenced()) {
                 self.lend(handle);
             }
@@ -202,16 +203,14 @@ impl Objects {
         }
     }
 
-    fn record_kernel(
-        &mut self,
-        command_buffer: cl_command_buffer_khr,
-        kernel: cl_kernel,
-    ) -> Option<()> {
-        let name = self.kernel(self.find(kernel)?)?.name;
-        let recorded = self.details_mut(self.find(command_buffer)?)?.command_buffer_mut()?;
+    fn record_kernel(&mut self, command_buffer: cl_command_buffer_khr, kernel: cl_kernel) {
+        let Some(name) = self.find(kernel).and_then(|id| Some(self.kernel(id)?.name)) else {
+            return;
+        };
+        let details = self.find(command_buffer).and_then(|id| self.details_mut(id));
+        let Some(recorded) = details.and_then(Details::command_buffer_mut) else { return };
         if !recorded.kernels.contains(&name) {
             recorded.kernels.push(name);
         }
-        Some(())
     }
 }

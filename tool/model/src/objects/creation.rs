@@ -37,7 +37,7 @@ impl Objects {
         parent: Option<ObjectId>,
         details: Details,
     ) {
-        // A driver that hands out one object twice has counted twice.
+        // A driver may return an object that the program already has. That is then one more reference.
         let same = self.find(handle).filter(|id| self.all[*id].references > 0);
         let id = same.unwrap_or_else(|| self.insert(handle, site, bytes, parent, details));
         self.count_reference(id, 1);
@@ -124,7 +124,7 @@ impl Objects {
                 Details::Program(Program { content, build, ..Program::default() }.into())
             }
             Creation::Kernels => Details::Kernel(self.new_kernel(handle, parent, facts).into()),
-            Creation::KernelCopy(_) => {
+            Creation::ClonedKernel(_) => {
                 let original = parent.and_then(|id| self.kernel(id)).cloned();
                 parent = parent.and_then(|id| self.all[id].parent);
                 original.map_or(Details::None, |kernel| Details::Kernel(kernel.into()))
@@ -154,7 +154,9 @@ impl Objects {
             }
             kernel.name = self.name_id(name);
             if let Some(program) = program.and_then(|id| self.details_mut(id)?.program_mut()) {
-                program.kernels.extend(limits.clone().map(|limits| (kernel.name, limits)));
+                if let Some(limits) = limits {
+                    program.kernels.insert(kernel.name, limits.clone());
+                }
                 kernel.limits = program.kernels.get(&kernel.name).cloned();
             }
         }
@@ -172,13 +174,12 @@ impl Objects {
 
     /// An object that uses the bytes of `whole`: those of `part`, or else all.
     fn part_of(&self, whole: Option<ObjectId>, own: Memory, part: Option<Region>) -> Details {
-        const ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
         let Some((id, whole)) = whole.and_then(|id| Some((id, self.memory(id)?))) else {
             return Details::None;
         };
-        let inherits =
-            own.flags & ACCESS == 0 && whole.flags & CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL == 0;
-        let inherited = if inherits { whole.flags & ACCESS } else { 0 };
+        let inherits = own.flags & KERNEL_ACCESS == 0
+            && whole.flags & CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL == 0;
+        let inherited = if inherits { whole.flags & KERNEL_ACCESS } else { 0 };
         Details::Memory(Box::new(Memory {
             owner: whole.owner.or(Some(id)),
             region: part.map_or(whole.region, |part| part.moved_by(whole.region.start)),

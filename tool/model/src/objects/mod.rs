@@ -19,7 +19,7 @@ pub use calls::Provisional;
 pub use creation::Fact;
 pub use misuse::{Misuse, Via};
 
-/// So many released objects of each kind are remembered. A program keeps its source.
+/// So many released objects of each kind are remembered. Programs are fewer, since they keep their source.
 const REMEMBERED: usize = 1 << 15;
 const REMEMBERED_PROGRAMS: usize = 1 << 9;
 
@@ -35,12 +35,12 @@ pub struct Tracked {
     pub created: Site,
     /// The last release.
     pub released: Site,
-    /// The memory that is its own.
+    /// The size of its own memory. 0 for a sub-buffer, and for an image of another object.
     pub bytes: u64,
     /// The object that it keeps alive, such as a kernel's program.
     pub parent: Option<ObjectId>,
     pub details: Details,
-    /// The program's own.
+    /// How many references the program itself has.
     references: u32,
     /// The children, mappings and callbacks for which the driver keeps it.
     holds: u32,
@@ -95,7 +95,7 @@ pub struct Objects {
     exported: FxHashMap<u64, Arc<Build>>,
     names: Vec<String>,
     name_ids: FxHashMap<String, NameId>,
-    /// To be taken after each call.
+    /// The layer drains these after each change of the model.
     pub changes: Vec<Change>,
     /// Set once the program has a function that we do not see. That may make an object at a
     /// released one's address, or set an argument.
@@ -136,7 +136,8 @@ impl Objects {
         self.find(handle).filter(|id| self.all[*id].is_held())
     }
 
-    /// The same as [`Self::find`], but a handle that is not known gets a number, as a platform must.
+    /// Like [`Self::find`], but an unknown handle is added, so that a trace can name it. Platforms and
+    /// root devices come in this way, since no call creates them.
     #[inline]
     pub fn find_or_adopt(&mut self, handle: AnyHandle) -> ObjectId {
         self.by_handle.get(&handle).copied().unwrap_or_else(|| {
@@ -189,7 +190,7 @@ impl Objects {
         self.ancestor(queue.unwrap_or(id), Kind::Context)
     }
 
-    /// The limits of that context's devices.
+    /// The limits of the devices in an object's context.
     pub fn limits_of(&self, id: ObjectId) -> Option<&Arc<ContextLimits>> {
         match &self.get(self.context_of(id)?)?.details {
             Details::Context(limits) => Some(limits),
@@ -307,8 +308,10 @@ impl Objects {
         });
         let earlier = self.by_handle.insert(handle, id);
         // Events come by the million, and nothing refers to one but by its handle.
-        if let (Some(earlier), Kind::Event) = (earlier, handle.kind) {
-            self.forget_unless_held(earlier);
+        if handle.kind == Kind::Event {
+            if let Some(earlier) = earlier {
+                self.forget_unless_held(earlier);
+            }
         }
         if handle.kind.is_block() {
             // It takes the place of the freed blocks that began inside it.

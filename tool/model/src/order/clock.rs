@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
-    /// In an out-of-order queue, the markers that wait for all before them.
+    /// An in-order queue. Of an out-of-order queue, the markers and barriers that wait for all before them.
     Queue(u64),
-    /// By its first command.
+    /// Commands of an out-of-order queue of which each waits for the last, named by the first.
     Chain(CommandId),
 }
 

@@ -74,9 +74,9 @@ pub struct Plan {
     /// Whether it waits for all earlier commands of its queue.
     follows_all: bool,
     is_barrier: bool,
-    /// The command whose chain it may go on with.
+    /// In an out-of-order queue: the command in its wait list whose chain it may continue.
     previous: Option<CommandId>,
-    /// What [`Order::newest`] was.
+    /// The newest command when the plan was made.
     newest: CommandId,
 }
 
@@ -90,7 +90,7 @@ struct Pending {
     info: CommandInfo,
     clock: Clock,
     lane: Lane,
-    /// In its chain.
+    /// The command before it in its chain.
     previous: Option<CommandId>,
     has_successor: bool,
 }
@@ -101,6 +101,7 @@ struct Queue {
     /// The oldest first. Between the first and the last, some may have been retired.
     commands: VecDeque<CommandId>,
     barrier: Option<CommandId>,
+    /// The commands up to this one have been flushed.
     flushed: CommandId,
     /// How many of its pending commands run kernels.
     launches: usize,
@@ -108,7 +109,7 @@ struct Queue {
 
 #[derive(Default)]
 pub struct Order {
-    /// By their ids, which start after `dropped`.
+    /// The commands from the id `dropped + 1` on. Those that have been retired are `None`.
     window: VecDeque<Option<Pending>>,
     dropped: u64,
     queues: FxHashMap<u64, Queue>,
@@ -116,7 +117,7 @@ pub struct Order {
     forgotten: FxHashMap<u64, CommandId>,
     user_events: u64,
     unset_user_events: BTreeSet<u64>,
-    /// To be taken after each call.
+    /// The layer drains these after each change of the model.
     pub retired: Vec<Retired>,
 }
 
@@ -236,7 +237,7 @@ impl Order {
             clock.floor = clock.floor.max(*ids.select_nth_unstable(lanes.len() - MOST_LANES / 2).1);
             lanes.retain(|(_, id)| *id > clock.floor);
         }
-        clock.lanes = (!lanes.is_empty()).then(|| lanes.into());
+        clock.lanes = if lanes.is_empty() { None } else { Some(lanes.into()) };
     }
 
     /// Whether the command has ended when the planned one starts.
@@ -301,7 +302,8 @@ impl Order {
         if plan.is_barrier {
             queue.barrier = Some(id);
         }
-        let (info, clock, previous) = (plan.info, plan.clock, chain.and(previous));
+        let previous = if chain.is_some() { previous } else { None };
+        let (info, clock) = (plan.info, plan.clock);
         self.window.push_back(Some(Pending { info, clock, lane, previous, has_successor: false }));
         if self.window.len() > MOST_PENDING {
             self.forget_through(CommandId(self.dropped + 1));
@@ -340,7 +342,9 @@ impl Order {
     #[inline]
     pub fn flush(&mut self, queue: u64) {
         let newest = self.newest();
-        self.queues.entry(queue).and_modify(|queue| queue.flushed = newest);
+        if let Some(queue) = self.queues.get_mut(&queue) {
+            queue.flushed = newest;
+        }
     }
 
     fn unflushed_in<'a>(&'a self, clock: &'a Clock) -> impl Iterator<Item = CommandId> + 'a {
@@ -380,7 +384,7 @@ impl Order {
         self.may_wait_for_host(&plan.clock)
     }
 
-    /// The same for a command with no wait list that is enqueued here now.
+    /// [`Self::may_be_held_back`] for a command with no wait list that would be enqueued here now.
     pub fn may_queue_be_held_back(&self, info: CommandInfo) -> bool {
         let may_be_behind_forgotten =
             self.forgotten.contains_key(&info.queue) && !self.unset_user_events.is_empty();

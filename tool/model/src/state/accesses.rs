@@ -69,6 +69,7 @@ impl State {
         })
     }
 
+    /// Like [`Self::accesses`]. `None` for a kernel that is not known.
     #[inline]
     fn accesses_of_kernel(&self, kernel: cl_kernel, out: &mut Vec<Access>) -> Option<bool> {
         let object = self.objects.get(self.objects.find(kernel)?)?;
@@ -76,9 +77,8 @@ impl State {
         let arguments = kernel.arguments.iter().zip(0..);
         let arguments =
             arguments.filter_map(|(argument, index)| Some((argument.value.object()?, Some(index))));
-        let is_held =
-            |block: &&ObjectId| self.objects.get(**block).is_some_and(|block| block.is_held());
-        let listed = kernel.listed_blocks.iter().filter(is_held).map(|block| (*block, None));
+        let listed = kernel.listed_blocks.iter().filter(|block| self.objects.is_held(**block));
+        let listed = listed.map(|block| (*block, None));
         for (id, index) in arguments.chain(listed) {
             let Some((whole, memory)) = self.whole(id).zip(self.objects.memory(id)) else {
                 continue;
@@ -97,9 +97,7 @@ impl State {
         match storage {
             Storage::Buffer(handle) | Storage::Image(handle) => self.objects.find(handle),
             Storage::Pointer(pointer) => {
-                let is_held =
-                    |block: &_| self.objects.get(*block).is_some_and(|block| block.is_held());
-                self.objects.block_at(pointer.0).filter(is_held)
+                self.objects.block_at(pointer.0).filter(|block| self.objects.is_held(*block))
             }
         }
     }
@@ -158,8 +156,12 @@ impl State {
         owner.mappings.iter().rfind(|mapping| (mapping.object, mapping.pointer) == (id, pointer))
     }
 
+    /// The pending accesses to an owner's bytes or, with `None`, to the host's memory.
     #[inline]
     pub fn history(&self, owner: Option<ObjectId>) -> Option<&History> {
-        owner.map_or(Some(&self.host_history), |owner| Some(&self.objects.memory(owner)?.history))
+        match owner {
+            Some(owner) => Some(&self.objects.memory(owner)?.history),
+            None => Some(&self.host_history),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::State;
 use crate::api::*;
-use crate::details::{Argument, ArgumentValue, ReplacedArgument};
+use crate::details::{Argument, ArgumentValue, Details, ReplacedArgument};
 use crate::effect::ArgumentSource;
 use crate::{Caller, List, ObjectId, ProgramMemory};
 use zerocopy::FromBytes;
@@ -21,11 +21,11 @@ impl State {
         source: ArgumentSource,
         memory: &impl ProgramMemory,
         caller: Caller,
-    ) -> Option<()> {
+    ) {
         if index >= MOST_ARGUMENTS {
-            return None;
+            return;
         }
-        let id = self.objects.find(kernel)?;
+        let Some(id) = self.objects.find(kernel) else { return };
         let mut bytes = std::mem::take(&mut self.spare_bytes);
         bytes.clear();
         let value = match source {
@@ -53,7 +53,9 @@ impl State {
             }
         };
 
-        let kernel = self.objects.details_mut(id)?.kernel_mut()?;
+        let Some(kernel) = self.objects.details_mut(id).and_then(Details::kernel_mut) else {
+            return;
+        };
         if kernel.arguments.len() <= index as usize {
             kernel.arguments.resize(index as usize + 1, Argument::default());
         }
@@ -72,7 +74,6 @@ impl State {
             });
         }
         self.spare_bytes = old.bytes;
-        Some(())
     }
 
     /// Whether a device of the kernel may take any pointer of the host as an argument.
@@ -89,20 +90,19 @@ impl State {
         kernel: cl_kernel,
         pointers: List,
         memory: &impl ProgramMemory,
-    ) -> Option<()> {
+    ) {
         let blocks = pointers
             .to_vec(memory)
             .into_iter()
             .filter_map(|address| self.objects.block_at_or_ending(address));
         let blocks = Vec::from_iter(blocks);
-        let kernel = self.details_mut(kernel)?.kernel_mut()?;
+        let Some(kernel) = self.details_mut(kernel).and_then(Details::kernel_mut) else { return };
         kernel.reaches_further = true;
         if pointers.count > 0 {
             kernel.listed_blocks = blocks;
         } else {
             kernel.reaches_any_block = true;
         }
-        Some(())
     }
 
     /// Marks the arguments as used. Gives one that this thread has set and another has replaced.

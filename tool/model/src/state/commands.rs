@@ -3,7 +3,7 @@
 use super::accesses::WRITING_MAP;
 use super::{Intent, State};
 use crate::api::*;
-use crate::details::{Details, Mapping};
+use crate::details::{Details, Mapping, Queue};
 use crate::effect::{Command, Storage, Work};
 use crate::hazards::{Access, Hazard, Use};
 use crate::order::{CommandId, CommandInfo, Dependency, Role};
@@ -43,17 +43,20 @@ impl Objects {
 }
 
 impl State {
+    /// Works out what a command waits for, which bytes it touches, and what conflicts with that.
     #[inline]
-    pub(super) fn plan(
+    pub(super) fn plan_command(
         &mut self,
         call: &Call,
         command: &Command,
         memory: &impl ProgramMemory,
         intent: &mut Intent,
-    ) -> Option<()> {
+    ) {
         let kernel = self.objects.kernel_name_of(&command.work);
-        let queue = self.objects.get(self.objects.queue_of(command)?)?;
-        let is_in_order = queue.details.queue()?.is_in_order;
+        let Some(queue) = self.objects.queue_of(command).and_then(|id| self.objects.get(id)) else {
+            return;
+        };
+        let Some(&Queue { is_in_order, .. }) = queue.details.queue() else { return };
         let info = CommandInfo {
             function: call.function,
             caller: intent.caller,
@@ -87,7 +90,6 @@ impl State {
         self.find_obstacles(&command.work, &plan, intent);
         intent.may_be_held_back = self.order.may_plan_be_held_back(&plan);
         (intent.command, intent.plan) = (Some(info), Some(plan));
-        Some(())
     }
 
     fn replace_signal(&mut self, semaphore: u64, new: Option<CommandId>) -> Option<CommandId> {
@@ -97,6 +99,7 @@ impl State {
         }
     }
 
+    /// Enters a planned command that the driver has accepted.
     #[inline]
     pub(super) fn enqueue(
         &mut self,
@@ -165,7 +168,7 @@ impl State {
                     });
                 }
             }
-            Work::Unmap { storage, pointer } => _ = self.unmap(storage, pointer),
+            Work::Unmap { storage, pointer } => self.unmap(storage, pointer),
             Work::SignalSemaphores(semaphores) => semaphores
                 .for_each(memory, |semaphore| _ = self.replace_signal(semaphore, Some(id))),
             _ => {}
@@ -192,27 +195,27 @@ impl State {
         }
     }
 
-    fn unmap(&mut self, storage: Storage, pointer: Pointer) -> Option<()> {
-        let Mapping { object, command, .. } = *self.mapping(storage, pointer)?;
-        self.mappings_mut(object)?.retain(|mapping| mapping.command != command);
+    fn unmap(&mut self, storage: Storage, pointer: Pointer) {
+        let Some(&Mapping { object, command, .. }) = self.mapping(storage, pointer) else { return };
+        let Some(mappings) = self.mappings_mut(object) else { return };
+        mappings.retain(|mapping| mapping.command != command);
         self.count_mapping(object, -1);
-        Some(())
     }
 
-    pub(super) fn record(
+    pub(super) fn record_in_command_buffer(
         &mut self,
         command_buffer: cl_command_buffer_khr,
         work: &Work,
         memory: &impl ProgramMemory,
-    ) -> Option<()> {
+    ) {
         let mut accesses = Vec::new();
         let reaches_further = self.accesses(work, memory, &mut accesses);
-        let recorded = self.details_mut(command_buffer)?.command_buffer_mut()?;
+        let details = self.details_mut(command_buffer);
+        let Some(recorded) = details.and_then(Details::command_buffer_mut) else { return };
         recorded.reaches_further |= reaches_further;
-        // A loop that is recorded repeats its accesses soon.
+        // A loop records the same accesses again and again, so the newest few are enough to compare with.
         accesses
             .retain(|access| !recorded.accesses.iter().rev().take(64).any(|known| known == access));
         recorded.accesses.append(&mut accesses);
-        Some(())
     }
 }

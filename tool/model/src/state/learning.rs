@@ -34,7 +34,7 @@ impl State {
     pub fn learn_end_of_users(&mut self, id: ObjectId) {
         let owner = self.objects.memory(id).map(|memory| memory.owner.unwrap_or(id));
         let history = owner.and_then(|owner| self.history(Some(owner)));
-        // The history of a sub-buffer is its owner's, where other accesses stand for its own.
+        // A sub-buffer shares its owner's history, which does not tell the sub-buffer's commands apart.
         let complete = history.filter(|history| history.is_complete(&self.order));
         match complete.map(|history| Vec::from_iter(history.pending(&self.order))) {
             Some(users) if owner == Some(id) || users.is_empty() => {
@@ -53,6 +53,7 @@ impl State {
         }
     }
 
+    /// For the queries that show a command's progress, and for `clSetCommandQueueProperty`.
     pub(super) fn learn_from_query(&mut self, call: &Call, memory: &impl ProgramMemory) {
         match call.args() {
             Args::clGetEventInfo {

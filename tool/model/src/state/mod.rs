@@ -27,15 +27,17 @@ pub struct State {
     pub host_history: History,
     /// The negative status that the program has last given to a user event.
     pub cancellation: Option<cl_int>,
-    /// Those that wait for a user event before they are certain.
+    /// The hazards that are not certain until a user event has been set.
     held_back_hazards: Vec<Hazard>,
     /// Kept so that setting an argument allocates nothing.
     spare_bytes: Vec<u8>,
     unseen_writes: writes::UnseenWrites,
 }
 
-/// What one call does, as the model sees it. [`State::before`] fills in most of it, and
-/// [`State::after`] the rest.
+/// What the model has worked out about one call, for the rules and the layer's observers. The
+/// [`Effect`] follows from the arguments alone, while this depends on the state.
+///
+/// [`State::before`] fills in most of it, and [`State::after`] the rest.
 #[derive(Default)]
 pub struct Intent {
     pub caller: Caller,
@@ -51,9 +53,9 @@ pub struct Intent {
     pub accesses: Vec<Access>,
     /// Whether it may touch memory beyond its accesses.
     pub reaches_further: bool,
-    /// They become hazards if the driver accepts the command.
+    /// What conflicts with each access. These become hazards if the driver accepts the command.
     obstacles: Vec<(Obstacle, Access)>,
-    /// Those that are certain with this call.
+    /// The hazards that have become certain with this call.
     pub hazards: Vec<Hazard>,
     /// The events whose end the program learns when the call returns.
     pub awaited: Vec<Dependency>,
@@ -96,7 +98,7 @@ impl State {
     ) {
         intent.newest = self.order.newest();
         match *effect {
-            Effect::Enqueue(ref command) => _ = self.plan(call, command, memory, intent),
+            Effect::Enqueue(ref command) => self.plan_command(call, command, memory, intent),
             Effect::Flush(queue) => _ = self.flush(queue.into()),
             Effect::Release(queue @ AnyHandle { kind: Kind::Queue, .. }) => _ = self.flush(queue),
             Effect::Finish(queue) => {
@@ -121,7 +123,8 @@ impl State {
                 let uses = self.pending_uses(block).into_iter();
                 intent.awaited.extend(uses.map(|pending| Dependency::Command(pending.id)));
             }
-            // The commands that it lets go may end, and be known to, before this call returns.
+            // This cannot wait until the call returns. By then the commands that it lets run may have
+            // ended, and a callback may have told the program so.
             Effect::SetUserEvent { event, status: status @ ..=0 } => {
                 self.set_user_event(event, status, intent)
             }
@@ -170,7 +173,7 @@ impl State {
                 self.set_exec_info(kernel, pointers, memory);
             }
             Effect::Record { command_buffer, ref work } => {
-                self.record(command_buffer, work, memory);
+                self.record_in_command_buffer(command_buffer, work, memory);
             }
             Effect::UpdateCommands(command_buffer) => {
                 let details = self.details_mut(command_buffer);

@@ -2,17 +2,16 @@
 
 use super::transfers;
 use crate::words::flag_names;
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::Creation;
 use ocl_loader_model::{ProgramMemory, Region};
 
-const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 pub const HOST_ACCESS: u64 = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 const STORAGE: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 const SVM_ONLY: u64 = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
 
-pub fn broken(case: &Case, creation: Creation) -> Option<Cause> {
+pub fn broken(case: &Case, creation: Creation) -> Option<Violation> {
     match creation {
         Creation::Buffer { flags, size, host_ptr, .. } => object_flags(flags)
             .or_else(|| host_pointer(case, flags, host_ptr))
@@ -44,7 +43,7 @@ pub fn is_extended(case: &Case, flags: u64) -> bool {
             || parameters.position(|one| one.name == "properties").is_some_and(has_properties))
 }
 
-fn allocation_size(case: &Case, flags: u64, size: u64) -> Option<Cause> {
+fn allocation_size(case: &Case, flags: u64, size: u64) -> Option<Violation> {
     let limit = case.devices()?.iter().map(|device| device.largest_allocation).max()?;
     if (1..=limit).contains(&size) || is_extended(case, flags) {
         return None;
@@ -59,7 +58,7 @@ fn allocation_size(case: &Case, flags: u64, size: u64) -> Option<Cause> {
     None
 }
 
-fn exclusive_flags(flags: u64) -> Option<Cause> {
+fn exclusive_flags(flags: u64) -> Option<Violation> {
     let with_own_storage =
         [CL_MEM_ALLOC_HOST_PTR, CL_MEM_COPY_HOST_PTR].map(|own| own | CL_MEM_USE_HOST_PTR);
     for group in [KERNEL_ACCESS, HOST_ACCESS].into_iter().chain(with_own_storage) {
@@ -75,7 +74,7 @@ fn exclusive_flags(flags: u64) -> Option<Cause> {
 }
 
 /// For buffers and images.
-pub fn object_flags(flags: u64) -> Option<Cause> {
+pub fn object_flags(flags: u64) -> Option<Violation> {
     let misplaced = flags & SVM_ONLY;
     broken_if!(
         misplaced != 0,
@@ -86,7 +85,7 @@ pub fn object_flags(flags: u64) -> Option<Cause> {
     exclusive_flags(flags)
 }
 
-fn svm_flags(flags: u64) -> Option<Cause> {
+fn svm_flags(flags: u64) -> Option<Violation> {
     let misplaced = flags & (HOST_ACCESS | STORAGE);
     broken_if!(
         misplaced != 0,
@@ -102,7 +101,7 @@ fn svm_flags(flags: u64) -> Option<Cause> {
     exclusive_flags(flags)
 }
 
-pub fn host_pointer(case: &Case, flags: u64, host_ptr: Pointer) -> Option<Cause> {
+pub fn host_pointer(case: &Case, flags: u64, host_ptr: Pointer) -> Option<Violation> {
     let asking = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
     broken_if!(
         asking != 0 && host_ptr.is_null(),
@@ -119,7 +118,7 @@ pub fn host_pointer(case: &Case, flags: u64, host_ptr: Pointer) -> Option<Cause>
 }
 
 /// An object that uses the bytes of `whole` has no storage of its own, and allows no more access.
-pub fn inherited_flags(case: &Case, flags: u64, whole: cl_mem) -> Option<Cause> {
+pub fn inherited_flags(case: &Case, flags: u64, whole: cl_mem) -> Option<Violation> {
     broken_if!(
         flags & STORAGE != 0,
         MemoryFlags,
@@ -150,7 +149,7 @@ pub fn inherited_flags(case: &Case, flags: u64, whole: cl_mem) -> Option<Cause> 
     None
 }
 
-fn sub_buffer(case: &Case, buffer: cl_mem, origin: u64, size: u64) -> Option<Cause> {
+fn sub_buffer(case: &Case, buffer: cl_mem, origin: u64, size: u64) -> Option<Violation> {
     broken_if!(
         case.memory(buffer)?.owner.is_some(),
         SubBufferParent,

@@ -1,7 +1,7 @@
 //! What a kernel's arguments must be.
 
 use crate::words::flag_names;
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 use ocl_loader_model::api::*;
 use ocl_loader_model::details::{ArgumentValue, Kernel};
 use ocl_loader_model::effect::ArgumentSource;
@@ -9,7 +9,12 @@ use ocl_loader_model::limits::{KernelLimits, KernelParameter, argument_label};
 use ocl_loader_model::rule::Rule;
 use ocl_loader_model::{Effect, ObjectId, ProgramMemory};
 
-pub fn broken(case: &Case, kernel: cl_kernel, index: u32, source: ArgumentSource) -> Option<Cause> {
+pub fn broken(
+    case: &Case,
+    kernel: cl_kernel,
+    index: u32,
+    source: ArgumentSource,
+) -> Option<Violation> {
     let kernel = case.objects().find(kernel)?;
     let limits = case.objects().kernel(kernel)?.limits.as_ref()?;
     let count = limits.argument_count;
@@ -31,14 +36,14 @@ pub fn broken(case: &Case, kernel: cl_kernel, index: u32, source: ArgumentSource
     Some((rule, format!("{} {predicate}", argument_label(index, parameter))))
 }
 
-// The causes below lack their subject, which is the argument.
+// The texts below are the ends of sentences. `broken` puts "argument 0 (int* out)" in front.
 
 fn wrong_bytes(
     case: &Case,
     parameter: &KernelParameter,
     size: u64,
     value: Pointer,
-) -> Option<Cause> {
+) -> Option<Violation> {
     if parameter.is_local() {
         broken_if!(
             !value.is_null(),
@@ -69,7 +74,7 @@ fn wrong_bytes(
     wrong_memory(case, parameter, object)
 }
 
-fn wrong_memory(case: &Case, parameter: &KernelParameter, object: ObjectId) -> Option<Cause> {
+fn wrong_memory(case: &Case, parameter: &KernelParameter, object: ObjectId) -> Option<Violation> {
     let memory = case.objects().memory(object)?;
     let Some(image) = &memory.image else {
         broken_if!(
@@ -129,7 +134,7 @@ fn foreign_object(
     kernel: ObjectId,
     source: ArgumentSource,
     parameter: Option<&KernelParameter>,
-) -> Option<Cause> {
+) -> Option<Violation> {
     let ArgumentSource::Bytes { size, value } = source else { return None };
     if case.objects().count(Kind::Context) < 2
         || size != POINTER_SIZE as u64
@@ -147,8 +152,8 @@ fn foreign_object(
     None
 }
 
-/// Where only the driver knows the parameter well enough.
-fn refused(case: &Case, source: ArgumentSource) -> Option<Cause> {
+/// Explains a refusal by its status alone, where the parameter's type is not known well enough.
+fn refused(case: &Case, source: ArgumentSource) -> Option<Violation> {
     let (rule, predicate) = match (case.call.status, source) {
         (CL_INVALID_ARG_SIZE, ArgumentSource::Bytes { size, .. }) => {
             return Some((Rule::ArgumentSize, format!("does not take {size} bytes")));
@@ -172,7 +177,7 @@ fn refused(case: &Case, source: ArgumentSource) -> Option<Cause> {
     Some((rule, predicate.into()))
 }
 
-pub fn unset(case: &Case, kernel: &Kernel, limits: &KernelLimits) -> Option<Cause> {
+pub fn unset(case: &Case, kernel: &Kernel, limits: &KernelLimits) -> Option<Violation> {
     // A function that we do not see may have set them, and a recorded launch may get them later.
     let may_be_set =
         case.objects().has_unseen_functions || matches!(case.effect, Effect::Record { .. });

@@ -1,12 +1,12 @@
 //! Wait lists, user events, and the times of events.
 
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 use ocl_loader_model::Effect;
 use ocl_loader_model::api::*;
 use ocl_loader_model::details::Event;
 use ocl_loader_model::order::Dependency;
 
-pub fn broken(case: &Case) -> Option<Cause> {
+pub fn broken(case: &Case) -> Option<Violation> {
     match *case.effect {
         Effect::Enqueue(ref command) => {
             let (count, is_null) = (command.waits.count, command.waits.start.is_null());
@@ -36,7 +36,7 @@ fn event_at<'a>(case: &Case<'a>, handle: cl_event) -> Option<&'a Event> {
     case.objects().get(case.objects().find(handle)?)?.details.event()
 }
 
-fn user_event_status(case: &Case, event: cl_event, status: cl_int) -> Option<Cause> {
+fn user_event_status(case: &Case, event: cl_event, status: cl_int) -> Option<Violation> {
     let event = event_at(case, event)?;
     broken_if!(
         status > 0,
@@ -52,7 +52,7 @@ fn user_event_status(case: &Case, event: cl_event, status: cl_int) -> Option<Cau
     None
 }
 
-fn profiling(case: &Case) -> Option<Cause> {
+fn profiling(case: &Case) -> Option<Violation> {
     let Args::clGetEventProfilingInfo { event, .. } = case.call.args() else { return None };
     let event = event_at(case, event)?;
     broken_if!(

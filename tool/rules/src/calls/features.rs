@@ -1,13 +1,14 @@
 //! Functions and features that the platform or the device does not report.
 
 use crate::words::flag_names;
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 use ocl_loader_model::Effect;
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::Creation;
 use ocl_loader_model::limits::{DeviceLimits, language_version, parse_version};
+use ocl_loader_model::program::Content;
 
-pub fn broken(case: &Case) -> Option<Cause> {
+pub fn broken(case: &Case) -> Option<Violation> {
     // Every device has all that launches and their arguments need.
     if matches!(case.call.function, Function::clSetKernelArg | Function::clEnqueueNDRangeKernel) {
         return None;
@@ -20,13 +21,13 @@ pub fn broken(case: &Case) -> Option<Cause> {
         .or_else(|| language(case, devices))
 }
 
-fn newer_function(case: &Case) -> Option<Cause> {
+fn newer_function(case: &Case) -> Option<Violation> {
     let (major, minor) = case.context()?.platform_version?;
     let function = case.call.function;
     if function <= Slot::last_promised_by((major, minor)).into() {
         return None;
     }
-    let slot = Slot::all().nth(function as usize).filter(|slot| !slot.is_extension())?;
+    let slot = function.slot().filter(|slot| !slot.is_extension())?;
     let since = slot.symbol_version()?;
     broken_if!(
         parse_version(since)? > (major, minor),
@@ -36,7 +37,7 @@ fn newer_function(case: &Case) -> Option<Cause> {
     None
 }
 
-fn unlisted_extension(case: &Case, devices: &[DeviceLimits]) -> Option<Cause> {
+fn unlisted_extension(case: &Case, devices: &[DeviceLimits]) -> Option<Violation> {
     let extension = case.call.signature().extension?;
     broken_if!(
         !devices.iter().any(|device| device.extensions.contains(extension)),
@@ -46,7 +47,7 @@ fn unlisted_extension(case: &Case, devices: &[DeviceLimits]) -> Option<Cause> {
     None
 }
 
-fn optional_feature(case: &Case, devices: &[DeviceLimits]) -> Option<Cause> {
+fn optional_feature(case: &Case, devices: &[DeviceLimits]) -> Option<Violation> {
     use Args::*;
     const CL_DEVICE_SVM_FINE_GRAIN_BUFFER: u64 = 1 << 1;
     const CL_DEVICE_SVM_ATOMICS: u64 = 1 << 3;
@@ -99,7 +100,7 @@ fn optional_feature(case: &Case, devices: &[DeviceLimits]) -> Option<Cause> {
     }
 }
 
-fn queue_flags(case: &Case, devices: &[DeviceLimits]) -> Option<Cause> {
+fn queue_flags(case: &Case, devices: &[DeviceLimits]) -> Option<Violation> {
     let (Effect::Create(Creation::Queue { flags, .. }), [device]) = (*case.effect, devices) else {
         return None;
     };
@@ -117,9 +118,11 @@ fn queue_flags(case: &Case, devices: &[DeviceLimits]) -> Option<Cause> {
     None
 }
 
-fn language(case: &Case, devices: &[DeviceLimits]) -> Option<Cause> {
+fn language(case: &Case, devices: &[DeviceLimits]) -> Option<Violation> {
     let build = case.intent.provisional.build.as_ref()?;
-    build.content.source()?;
+    if !matches!(build.content, Content::Source(_)) {
+        return None;
+    }
     let (major, minor) = language_version(&build.options())?;
     broken_if!(
         !devices.iter().any(|device| device.language_versions.contains(&(major, minor))),

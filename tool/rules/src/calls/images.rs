@@ -1,7 +1,7 @@
 //! The formats, sizes and pitches of new images.
 
 use super::allocations::{host_pointer, inherited_flags, is_extended, object_flags};
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{ImageFormat, ImageShape};
 use ocl_loader_model::limits::ImageLimits;
@@ -14,7 +14,7 @@ pub fn broken(
     format: ImageFormat,
     shape: &ImageShape,
     host_ptr: Pointer,
-) -> Option<Cause> {
+) -> Option<Violation> {
     let source = if shape.source == 0 { None } else { Some(cl_mem::from_address(shape.source)) };
     let of_any_object = object_flags(flags)
         .or_else(|| inherited_flags(case, flags, source?))
@@ -69,7 +69,7 @@ fn pixel_size(format: ImageFormat) -> Option<u64> {
     Some(channel * channels)
 }
 
-fn unsupported_format(case: &Case, format: ImageFormat, shape: &ImageShape) -> Option<Cause> {
+fn unsupported_format(case: &Case, format: ImageFormat, shape: &ImageShape) -> Option<Violation> {
     let listed = case.facts.iter().find_map(|fact| match fact {
         Fact::ImageFormats(formats) => Some(formats),
         _ => None,
@@ -98,7 +98,7 @@ fn unsupported_format(case: &Case, format: ImageFormat, shape: &ImageShape) -> O
     None
 }
 
-fn size(case: &Case, shape: &ImageShape) -> Option<Cause> {
+fn size(case: &Case, shape: &ImageShape) -> Option<Violation> {
     let [width, height, depth] = shape.size;
     let side = |name: &str, size: u64, limit_of: fn(&ImageLimits) -> u64| {
         let limit =
@@ -132,7 +132,12 @@ fn row_pitch(pixel_size: u64, shape: &ImageShape) -> u64 {
     if shape.pitches[0] == 0 { shape.size[0].saturating_mul(pixel_size) } else { shape.pitches[0] }
 }
 
-fn pitches(case: &Case, pixel_size: u64, shape: &ImageShape, host_ptr: Pointer) -> Option<Cause> {
+fn pitches(
+    case: &Case,
+    pixel_size: u64,
+    shape: &ImageShape,
+    host_ptr: Pointer,
+) -> Option<Violation> {
     broken_if!(
         shape.pitches != [0; 2] && host_ptr.is_null() && shape.source == 0,
         Pitch,
@@ -153,7 +158,7 @@ fn pitches(case: &Case, pixel_size: u64, shape: &ImageShape, host_ptr: Pointer) 
     })
 }
 
-fn rows_of_buffer(case: &Case, pixel_size: u64, row: u64) -> Option<Cause> {
+fn rows_of_buffer(case: &Case, pixel_size: u64, row: u64) -> Option<Violation> {
     let devices = case.devices()?;
     let pixels =
         devices.iter().filter_map(|one| Some(one.images.as_ref()?.pitch_alignment)).max()?;
@@ -178,7 +183,7 @@ fn outside_source(
     pixel_size: u64,
     shape: &ImageShape,
     source: cl_mem,
-) -> Option<Cause> {
+) -> Option<Violation> {
     let needed = match shape.image_type {
         CL_MEM_OBJECT_IMAGE1D_BUFFER => shape.size[0].saturating_mul(pixel_size),
         CL_MEM_OBJECT_IMAGE2D => row_pitch(pixel_size, shape).saturating_mul(shape.size[1]),

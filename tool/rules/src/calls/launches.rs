@@ -2,14 +2,14 @@
 
 use super::arguments;
 use crate::words::dimensions;
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 use ocl_loader_model::ProgramMemory;
 use ocl_loader_model::api::*;
 use ocl_loader_model::details::{ArgumentValue, Kernel};
 use ocl_loader_model::effect::Launch;
 use ocl_loader_model::limits::{DeviceLimits, KernelOnDevice, language_version};
 
-pub fn broken(case: &Case, launch: &Launch) -> Option<Cause> {
+pub fn broken(case: &Case, launch: &Launch) -> Option<Violation> {
     let id = case.objects().find(launch.kernel)?;
     let kernel = case.objects().kernel(id)?;
     let limits = kernel.limits.as_ref()?;
@@ -26,15 +26,15 @@ fn sizes(
     launch: &Launch,
     device: &DeviceLimits,
     kernel: &KernelOnDevice,
-) -> Option<Cause> {
-    let (count, most) = (launch.dimensions as usize, device.largest_group_sides.len().max(3));
+) -> Option<Violation> {
+    let (count, most) = (launch.dimensions as usize, device.max_work_item_sizes.len().max(3));
     broken_if!(
         count == 0 || count > most,
         WorkDimension,
         "work_dim is {count}, and must be from 1 to {most}"
     );
     if launch.is_task {
-        return required_group(&[1; 3], kernel);
+        return required_work_group_size(&[1; 3], kernel);
     }
     let offset = case.read_sizes(launch.offset, launch.dimensions, 0);
     let Some(global) = launch.global(case, 1).filter(|global| !global.contains(&0)) else {
@@ -57,20 +57,20 @@ fn sizes(
         );
     }
     let Some(local) = launch.local(case, 1) else {
-        let uneven = uneven_groups(case, &global, &kernel.required_group?, device);
+        let uneven = uneven_groups(case, &global, &kernel.required_work_group_size?, device);
         // Older editions of the specification demand the size even where the kernel states it.
         if uneven.is_none() && case.is_refused_with(CL_INVALID_WORK_GROUP_SIZE) {
-            return required_group(&[0; 3], kernel);
+            return required_work_group_size(&[0; 3], kernel);
         }
         return uneven;
     };
-    required_group(&local, kernel)
+    required_work_group_size(&local, kernel)
         .or_else(|| group_size(case, &local[..count], device, kernel))
         .or_else(|| uneven_groups(case, &global, &local, device))
 }
 
-fn required_group(local: &[u64; 3], kernel: &KernelOnDevice) -> Option<Cause> {
-    let required = kernel.required_group?;
+fn required_work_group_size(local: &[u64; 3], kernel: &KernelOnDevice) -> Option<Violation> {
+    let required = kernel.required_work_group_size?;
     broken_if!(
         *local != required,
         WorkGroupRequired,
@@ -85,8 +85,8 @@ fn group_size(
     local: &[u64],
     device: &DeviceLimits,
     kernel: &KernelOnDevice,
-) -> Option<Cause> {
-    for (axis, (size, limit)) in local.iter().zip(&device.largest_group_sides).enumerate() {
+) -> Option<Violation> {
+    for (axis, (size, limit)) in local.iter().zip(&device.max_work_item_sizes).enumerate() {
         broken_if!(*size == 0, WorkGroupSize, "the work-group's size in dimension {axis} is 0");
         broken_if!(
             size > limit,
@@ -95,9 +95,9 @@ fn group_size(
             size - limit
         );
     }
-    let is_nominal = device.quirks.nominal_group_limit == Some(kernel.largest_group)
+    let is_nominal = device.quirks.nominal_group_limit == Some(kernel.max_work_group_size)
         && case.call.has_succeeded();
-    let limit = if is_nominal { device.largest_group } else { kernel.largest_group };
+    let limit = if is_nominal { device.max_work_group_size } else { kernel.max_work_group_size };
     let items = local.iter().copied().fold(1, u64::saturating_mul);
     broken_if!(
         items > limit,
@@ -105,7 +105,7 @@ fn group_size(
         "a work-group of {} has {items} items, {} more than {} limit of {limit}",
         dimensions(local),
         items - limit,
-        if limit == device.largest_group { "the device's" } else { "this kernel's" }
+        if limit == device.max_work_group_size { "the device's" } else { "this kernel's" }
     );
     None
 }
@@ -115,7 +115,7 @@ fn uneven_groups(
     global: &[u64; 3],
     local: &[u64; 3],
     device: &DeviceLimits,
-) -> Option<Cause> {
+) -> Option<Violation> {
     for (axis, (all, group)) in global.iter().zip(local).enumerate() {
         broken_if!(
             all.checked_rem(*group)? != 0 && needs_uniform_groups(case, device),
@@ -146,7 +146,7 @@ fn local_memory(
     kernel: &Kernel,
     device: &DeviceLimits,
     on_device: &KernelOnDevice,
-) -> Option<Cause> {
+) -> Option<Violation> {
     let size_of = |(index, value)| {
         let ArgumentValue::Null { size } = value else { return 0 };
         // With the size of a pointer, it may as well be a NULL buffer.

@@ -12,7 +12,7 @@ mod launches;
 mod programs;
 mod transfers;
 
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 use ocl_loader_model::Effect;
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Creation, Work};
@@ -39,7 +39,7 @@ pub fn portability(case: &Case) -> Option<Finding> {
 }
 
 /// The first rule that the call breaks.
-pub fn first_broken(case: &Case) -> Option<Cause> {
+pub fn first_broken(case: &Case) -> Option<Violation> {
     let general =
         features::broken(case).or_else(|| mixed_contexts(case)).or_else(|| events::broken(case));
     general.or_else(|| match (case.effect, case.effect.work()) {
@@ -58,7 +58,7 @@ pub fn first_broken(case: &Case) -> Option<Cause> {
     })
 }
 
-fn mixed_contexts(case: &Case) -> Option<Cause> {
+fn mixed_contexts(case: &Case) -> Option<Violation> {
     let (call, objects) = (case.call, case.objects());
     if objects.count(Kind::Context) < 2 {
         return None;

@@ -1,8 +1,8 @@
 //! When a program object may be built or compiled.
 
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 
-pub fn broken(case: &Case) -> Option<Cause> {
+pub fn broken(case: &Case) -> Option<Violation> {
     broken_if!(
         case.intent.provisional.had_kernels,
         KernelsAttached,

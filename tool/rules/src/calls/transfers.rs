@@ -3,7 +3,7 @@
 use super::allocations::HOST_ACCESS;
 use super::images::format_name;
 use crate::words::{dimensions, flag_names};
-use crate::{Case, Cause, broken_if};
+use crate::{Case, Violation, broken_if};
 use ocl_loader_model::Region;
 use ocl_loader_model::api::*;
 use ocl_loader_model::effect::{Place, Storage, Transfer};
@@ -11,7 +11,7 @@ use ocl_loader_model::limits::ImageLayout;
 use ocl_loader_model::state::WRITING_MAP;
 
 /// `map_flags` is `None` unless the command is a map.
-pub fn broken(case: &Case, transfer: &Transfer, map_flags: Option<u64>) -> Option<Cause> {
+pub fn broken(case: &Case, transfer: &Transfer, map_flags: Option<u64>) -> Option<Violation> {
     let image = match transfer.image() {
         Some(image) => Some(case.image(image)?),
         None => None,
@@ -27,7 +27,7 @@ pub fn broken(case: &Case, transfer: &Transfer, map_flags: Option<u64>) -> Optio
         .or_else(|| pattern(case))
 }
 
-fn empty(case: &Case, transfer: &Transfer) -> Option<Cause> {
+fn empty(case: &Case, transfer: &Transfer) -> Option<Violation> {
     if !transfer.size.contains(&0) {
         return None;
     }
@@ -49,7 +49,7 @@ fn bad_place(
     transfer: &Transfer,
     place: &Place,
     image: Option<&ImageLayout>,
-) -> Option<Cause> {
+) -> Option<Violation> {
     let region = || transfer.region(place, image.map_or(1, |image| image.pixel_size));
     match place.storage {
         Storage::Image(handle) => outside_image(case, handle, place.origin, transfer.size),
@@ -66,8 +66,8 @@ fn bad_place(
     }
 }
 
-/// A pitch of 0 stands for `least`.
-pub fn pitch(name: &str, pitch: u64, least: u64, unit: u64) -> Option<Cause> {
+/// A pitch must be at least `least`, and a multiple of `unit`. With 0, the driver works it out.
+pub fn pitch(name: &str, pitch: u64, least: u64, unit: u64) -> Option<Violation> {
     if pitch == 0 {
         return None;
     }
@@ -80,7 +80,7 @@ pub fn pitch(name: &str, pitch: u64, least: u64, unit: u64) -> Option<Cause> {
     None
 }
 
-fn rectangle_pitches(place: &Place, [width, rows, _]: [u64; 3]) -> Option<Cause> {
+fn rectangle_pitches(place: &Place, [width, rows, _]: [u64; 3]) -> Option<Violation> {
     let [row, slice] = place.pitches;
     pitch("a row pitch", row, width, 1).or_else(|| {
         let row = row.max(width);
@@ -89,7 +89,11 @@ fn rectangle_pitches(place: &Place, [width, rows, _]: [u64; 3]) -> Option<Cause>
 }
 
 /// For the host's side of a read or a write.
-fn image_pitches(place: &Place, [width, rows, _]: [u64; 3], image: &ImageLayout) -> Option<Cause> {
+fn image_pitches(
+    place: &Place,
+    [width, rows, _]: [u64; 3],
+    image: &ImageLayout,
+) -> Option<Violation> {
     let ([row, slice], least) = (place.pitches, width.saturating_mul(image.pixel_size));
     pitch("the row pitch", row, least, 1).or_else(|| {
         let rows = match image.image_type {
@@ -108,7 +112,7 @@ fn image_pitches(place: &Place, [width, rows, _]: [u64; 3], image: &ImageLayout)
     })
 }
 
-pub fn outside_buffer(case: &Case, buffer: cl_mem, region: Region) -> Option<Cause> {
+pub fn outside_buffer(case: &Case, buffer: cl_mem, region: Region) -> Option<Violation> {
     let object = case.objects().get(case.objects().find(buffer)?)?;
     // A buffer of OpenGL's has no details.
     let size = object.details.memory().map_or(object.bytes, |memory| memory.region.bytes());
@@ -123,7 +127,12 @@ pub fn outside_buffer(case: &Case, buffer: cl_mem, region: Region) -> Option<Cau
     None
 }
 
-fn outside_image(case: &Case, handle: cl_mem, origin: [u64; 3], size: [u64; 3]) -> Option<Cause> {
+fn outside_image(
+    case: &Case,
+    handle: cl_mem,
+    origin: [u64; 3],
+    size: [u64; 3],
+) -> Option<Violation> {
     // With several levels, the origin also says which is meant.
     let image = case.image(handle).filter(|image| !image.has_mip_levels)?;
     let ends = [0, 1, 2].map(|axis| origin[axis].saturating_add(size[axis]));
@@ -138,7 +147,7 @@ fn outside_image(case: &Case, handle: cl_mem, origin: [u64; 3], size: [u64; 3]) 
     None
 }
 
-fn exclusive_map_flags(flags: u64) -> Option<Cause> {
+fn exclusive_map_flags(flags: u64) -> Option<Violation> {
     broken_if!(
         flags & CL_MAP_WRITE_INVALIDATE_REGION != 0 && flags & (CL_MAP_READ | CL_MAP_WRITE) != 0,
         MemoryFlags,
@@ -148,7 +157,7 @@ fn exclusive_map_flags(flags: u64) -> Option<Cause> {
     None
 }
 
-fn mapped_twice(case: &Case, transfer: &Transfer, flags: u64) -> Option<Cause> {
+fn mapped_twice(case: &Case, transfer: &Transfer, flags: u64) -> Option<Violation> {
     if flags & WRITING_MAP == 0 {
         return None;
     }
@@ -156,13 +165,16 @@ fn mapped_twice(case: &Case, transfer: &Transfer, flags: u64) -> Option<Cause> {
     let (Storage::Buffer(handle) | Storage::Image(handle)) = place.storage else { return None };
     // The model does not know where the pixels of an image lie in its buffer.
     let memory = case.memory(handle).filter(|it| it.pixel_size == 0 || it.owner.is_none())?;
-    let owner = memory.owner.map_or(Some(memory), |owner| case.objects().memory(owner))?;
+    let owner = match memory.owner {
+        Some(owner) => case.objects().memory(owner)?,
+        None => memory,
+    };
     let region = transfer.region(&place, 1).moved_by(memory.region.start);
     let overlapping = owner
         .mappings
         .iter()
         .filter(|other| other.is_for_writing && other.region.overlaps(&region));
-    // A map that was accepted is among them.
+    // If the driver has accepted this map, the model already has its mapping too.
     broken_if!(
         overlapping.count() > usize::from(case.call.is_accepted()),
         MapOverlap,
@@ -171,7 +183,7 @@ fn mapped_twice(case: &Case, transfer: &Transfer, flags: u64) -> Option<Cause> {
     None
 }
 
-fn host_access(case: &Case, transfer: &Transfer, map_flags: Option<u64>) -> Option<Cause> {
+fn host_access(case: &Case, transfer: &Transfer, map_flags: Option<u64>) -> Option<Violation> {
     use Storage::{Buffer, Image, Pointer};
     let (handle, reads, writes) = match (transfer.from?.storage, transfer.to.map(|to| to.storage)) {
         (Buffer(from) | Image(from), Some(Pointer(_))) => (from, true, false),
@@ -199,7 +211,7 @@ fn host_access(case: &Case, transfer: &Transfer, map_flags: Option<u64>) -> Opti
     None
 }
 
-fn different_formats(case: &Case, transfer: &Transfer) -> Option<Cause> {
+fn different_formats(case: &Case, transfer: &Transfer) -> Option<Violation> {
     let (Storage::Image(from), Storage::Image(to)) = (transfer.from?.storage, transfer.to?.storage)
     else {
         return None;
@@ -215,7 +227,7 @@ fn different_formats(case: &Case, transfer: &Transfer) -> Option<Cause> {
     None
 }
 
-fn overlap(case: &Case, transfer: &Transfer, image: Option<&ImageLayout>) -> Option<Cause> {
+fn overlap(case: &Case, transfer: &Transfer, image: Option<&ImageLayout>) -> Option<Violation> {
     // With several levels, the origins also say which are meant.
     if image.is_some_and(|image| image.has_mip_levels) {
         return None;
@@ -241,7 +253,7 @@ fn overlap(case: &Case, transfer: &Transfer, image: Option<&ImageLayout>) -> Opt
     None
 }
 
-fn pattern(case: &Case) -> Option<Cause> {
+fn pattern(case: &Case) -> Option<Violation> {
     let (start, size, pattern) = match case.call.args() {
         Args::clEnqueueFillBuffer { offset, size, pattern_size, .. }
         | Args::clCommandFillBufferKHR { offset, size, pattern_size, .. } => {

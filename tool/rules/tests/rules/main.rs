@@ -27,8 +27,8 @@ fn device() -> DeviceLimits {
         largest_allocation: 1 << 20,
         largest_constant_buffer: 1 << 16,
         alignment: 128,
-        largest_group: 1024,
-        largest_group_sides: vec![1024; 3],
+        max_work_group_size: 1024,
+        max_work_item_sizes: vec![1024; 3],
         local_memory: 1 << 15,
         ..DeviceLimits::default()
     }
@@ -59,7 +59,11 @@ impl Program {
         let limits = KernelLimits {
             argument_count: parameters.len() as u32,
             parameters: Some(parameters),
-            devices: vec![KernelOnDevice { device: DEVICE, largest_group: 256, ..<_>::default() }],
+            devices: vec![KernelOnDevice {
+                device: DEVICE,
+                max_work_group_size: 256,
+                ..<_>::default()
+            }],
         };
         let handle = cl_kernel::from_address(self.last_handle + (1 << 12));
         self.facts = vec![Fact::Kernel { handle, name: name.into(), limits: Some(limits.into()) }];

@@ -23,7 +23,7 @@ fn value_of<'a>(objects: &Objects, argument: &'a Argument) -> KernelValue<'a> {
     }
 }
 
-/// For any command that is about to be enqueued.
+/// Tells the tool of a launch that is about to be enqueued. It ignores other commands.
 #[inline]
 pub fn launch_begins(call: &Intercepted, command: &CommandInfo, shared: &mut Shared) {
     let Some(name) = command.kernel else { return };
@@ -44,7 +44,7 @@ pub fn launch_begins(call: &Intercepted, command: &CommandInfo, shared: &mut Sha
     });
 }
 
-/// For any command that the driver has refused, or that is no longer pending.
+/// Tells the tool that a launch was refused, or is no longer pending. It ignores other commands.
 #[inline]
 pub fn launch_ends(command: &CommandInfo, shared: &mut Shared) {
     if let Some(name) = command.kernel {

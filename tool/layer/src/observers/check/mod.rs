@@ -1,4 +1,4 @@
-//! `check`: holds each call against the [rules](ocl_loader_rules), and gathers the evidence for a
+//! `check`: applies the [rules](ocl_loader_rules) to each call, and gathers the evidence for a
 //! finding while its objects still exist.
 
 #![forbid(unsafe_code)]
@@ -36,7 +36,7 @@ pub struct Check {
     watched: SlotMap<Ticket, CommandInfo>,
     polls: Polls,
     first_thread: Option<u32>,
-    /// Whether any other has made a call.
+    /// Whether a second thread has made a call.
     has_threads: bool,
 }
 
@@ -46,7 +46,7 @@ pub struct Task {
     findings: Vec<Finding>,
     is_refused: bool,
     has_hazards: bool,
-    /// The builds whose kernels' parameters are needed for that.
+    /// The builds to repeat in private, since a finding needs the parameters of their kernels.
     builds: Vec<Arc<Build>>,
     evidence: Option<Box<Evidence>>,
 }
@@ -54,7 +54,7 @@ pub struct Task {
 /// How often in a row the program has asked for the status of one unflushed command.
 #[derive(Default)]
 struct Polls {
-    /// That command, and the newest one at the time.
+    /// That command, and the newest one at the time. If either changes, the count starts again.
     commands: (CommandId, CommandId),
     count: u32,
 }
@@ -65,8 +65,10 @@ fn may_block(effect: &Effect) -> bool {
     effect.waits() || matches!(effect, Effect::BlockingFree(_))
 }
 
-/// Some drivers charge as much for an event as for the command. Without an event or a wait list, a
-/// command can fail only on the device, and the next wait then fails too.
+/// Whether to watch the command's event, to report it if the command fails later.
+///
+/// On some drivers an event costs as much as the command. Without an event or a wait list, a command
+/// can fail only on the device, and then the next wait fails too, which we do see.
 #[inline]
 fn is_worth_watching(call: &Intercepted) -> bool {
     let Effect::Enqueue(command) = &call.effect else { return false };
@@ -139,6 +141,7 @@ impl Observer for Check {
             activity::wait_ends(call, shared);
         }
         match (&intent.command, intent.id) {
+            // The driver has refused the command.
             (Some(command), None) => activity::launch_ends(command, shared),
             (Some(command), Some(_)) if is_worth_watching(call) => {
                 self.watch(call, command, shared)
@@ -197,7 +200,7 @@ impl Observer for Check {
     #[inline]
     fn object_changed(&mut self, change: &Change, outbox: &mut Outbox) {
         if let Change::Referenced { kind, site, bytes, is_referenced } = *change {
-            outbox.send(Function::ALL[0], &Held::new(kind, site, bytes, is_referenced));
+            outbox.send_held(&Held::new(kind, site, bytes, is_referenced));
         }
     }
 
@@ -211,7 +214,8 @@ impl Observer for Check {
 
     #[inline]
     fn command_ended(&mut self, ended: &Ended, shared: &mut Shared) {
-        if let (Some(command), ..0) = (self.watched.remove(ended.ticket), ended.status) {
+        let Some(command) = self.watched.remove(ended.ticket) else { return };
+        if ended.status < 0 {
             shared.report(refusals::failed_command(&shared.model, &command, ended.status), None);
         }
     }

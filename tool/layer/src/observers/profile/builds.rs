@@ -21,7 +21,7 @@ const MOST_TEXT: usize = 1 << 18;
 pub struct Builds(FxHashSet<u64>);
 
 impl Builds {
-    /// For a build that has taken so long.
+    /// Tells the tool of a build that has returned after `nanoseconds`.
     pub fn record(
         &mut self,
         call: &Intercepted,
@@ -47,8 +47,9 @@ impl Builds {
     }
 
     fn send_source(&mut self, build: &Build, shared: &mut Shared) {
-        if let (Content::Source(source), true) = (&build.content, self.0.insert(build.content_hash))
-        {
+        let is_new = self.0.insert(build.content_hash);
+        let Content::Source(source) = &build.content else { return };
+        if is_new {
             let text = String::from_utf8_lossy(&source[..source.len().min(MOST_TEXT)]).into();
             shared.outbox.notice(&Notice::Source { content: build.content_hash, text });
         }

@@ -17,15 +17,15 @@ use slotmap::SlotMap;
 pub struct Commands {
     pending: SlotMap<Ticket, (Function, CommandTimes)>,
     launches: Launches,
-    /// The number of the queue whose command has last had its call timed.
+    /// The queue of the last command that was timed on the host too, to relate the two clocks.
     last_queue: u64,
     /// Whether kernels can enqueue others.
     has_device_queue: bool,
     unset_user_events: u64,
 }
 
-/// A marker in front of a command buffer, which waits for what that does. It tells when the command
-/// buffer starts, since PoCL gives it the event of a marker behind its commands.
+/// A marker in front of a command buffer, with the same wait list. Its end is the command buffer's
+/// start. We need it since on PoCL a command buffer's event has the times of a marker at its end.
 #[derive(Default)]
 pub struct StartMarker {
     queue: Option<Unowned<cl_command_queue>>,
@@ -59,7 +59,10 @@ impl Commands {
             call.ask_for_event();
         }
         // Behind a user event, the marker could end up behind a command that is cancelled.
-        if let (Effect::Enqueue(command), 0) = (&call.effect, self.unset_user_events) {
+        if self.unset_user_events > 0 {
+            return marker;
+        }
+        if let Effect::Enqueue(command) = &call.effect {
             if let Work::CommandBuffer(_) = command.work {
                 let queue = objects.queue_of(command).and_then(|queue| objects.get(queue));
                 let address = queue.filter(|queue| !queue.is_gone()).map(|it| it.handle.address);
@@ -142,7 +145,7 @@ impl Commands {
         }
     }
 
-    /// The tool counts these as commands without times.
+    /// Sends the commands that have not ended, which the tool counts as commands without times.
     pub fn send_unfinished(&mut self, outbox: &mut Outbox) {
         for (_, (function, times)) in self.pending.drain() {
             outbox.send(function, &times);

@@ -28,12 +28,10 @@ impl Launches {
             described.sizes =
                 launch.global(&call.memory, 0).map(|global| WorkSizes { global, local });
         }
-        Some(
-            self.0
-                .get(&described)
-                .copied()
-                .unwrap_or_else(|| self.add(described, &mut shared.outbox)),
-        )
+        match self.0.get(&described) {
+            Some(number) => Some(*number),
+            None => Some(self.add(described, &mut shared.outbox)),
+        }
     }
 
     #[cold]

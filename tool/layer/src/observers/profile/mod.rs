@@ -38,7 +38,7 @@ pub struct Task {
 }
 
 /// Without a timeline, the calls that a program makes most are not even hooked.
-pub fn needs(function: Function) -> bool {
+pub fn needs_hook(function: Function) -> bool {
     let effect = Call::new(function, &[]).effect(&NoMemory);
     !matches!(effect, Effect::SetArgument { .. } | Effect::SetExecInfo { .. } | Effect::Flush(_))
 }
@@ -72,10 +72,10 @@ impl Observer for Profile {
     #[inline]
     fn needs_site(&self, call: &Intercepted, _: &Shared) -> bool {
         use Creation::*;
-        // Pipes, and images of other APIs, are among the plain objects.
+        // `Other` includes pipes, and the memory objects of other APIs.
         let may_allocate = matches!(
             call.effect,
-            Effect::Create(Buffer { .. } | Image { .. } | Block { .. } | Plain)
+            Effect::Create(Buffer { .. } | Image { .. } | Block { .. } | Other)
         );
         events::can_be_watched(&call.effect)
             || call.effect.waits()
@@ -149,7 +149,7 @@ impl Observer for Profile {
     #[inline]
     fn object_changed(&mut self, change: &Change, outbox: &mut Outbox) {
         if let Change::Allocated { kind, site, bytes, is_allocated, .. } = *change {
-            outbox.send(Function::ALL[0], &Held::new(kind, site, bytes, is_allocated));
+            outbox.send_held(&Held::new(kind, site, bytes, is_allocated));
         }
     }
 

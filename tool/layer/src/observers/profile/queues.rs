@@ -133,7 +133,9 @@ fn with_profiling(asked: &[u64]) -> Option<Vec<u64>> {
     Some([pairs.as_flattened(), &[0]].concat())
 }
 
-/// For a call that makes a queue. Gives the list of properties that the program has passed.
+/// Adds `CL_QUEUE_PROFILING_ENABLE` to a call that creates a queue.
+///
+/// Gives the list of properties that the program has passed.
 fn turn_profiling_on(call: &mut Intercepted) -> Vec<u64> {
     let (mut args, mut asked) = (call.args(), Vec::new());
     match &mut args {

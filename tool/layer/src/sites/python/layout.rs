@@ -124,7 +124,9 @@ const V3_14_FREE_THREADED: Layout = Layout {
 impl Layout {
     /// Takes the text of `sys.version`.
     pub fn of(version: &str) -> Option<Self> {
-        cfg!(all(target_pointer_width = "64", target_endian = "little")).then_some(())?;
+        if !cfg!(all(target_pointer_width = "64", target_endian = "little")) {
+            return None;
+        }
         let (minor, _) = version.strip_prefix("3.")?.split_once('.')?;
         Some(match (minor, version.contains("free-threading")) {
             ("9", false) => V3_9,

@@ -32,7 +32,7 @@ pub fn in_3_10(table: &[u8], mut line: i32, offset: usize) -> Option<u32> {
             line = line.checked_add(change.into())?;
         }
         if end > offset {
-            return line.try_into().ok().filter(|_| change != NO_LINE);
+            return if change == NO_LINE { None } else { line.try_into().ok() };
         }
     }
     None
@@ -52,7 +52,7 @@ pub fn since_3_11(table: &[u8], mut line: i32, offset: usize) -> Option<u32> {
             _ => 0,
         })?;
         if end > offset {
-            return line.try_into().ok().filter(|_| form != NO_LINE);
+            return if form == NO_LINE { None } else { line.try_into().ok() };
         }
     }
     None

@@ -1,8 +1,8 @@
 //! Reads the interpreter's structures, and survives a build of Python whose layout is not ours.
 //!
-//! The kernel is asked about each page before it is first read. Asking again in every call would
-//! cost more than the call. That is not needed either: a wrong layout fails the checks of the very
-//! first walk, and a right one leads only to live objects.
+//! The operating system is asked about each page before it is first read. Asking again in every call
+//! would cost more than the call. That is not needed either: a wrong layout fails the checks of the
+//! very first walk, and a right one leads only to live objects.
 
 use ocl_loader_os::{PAGE, is_readable};
 use std::cell::Cell;

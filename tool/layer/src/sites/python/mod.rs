@@ -41,7 +41,9 @@ pub fn find_interpreter() -> Option<()> {
     // Other implementations of Python have CPython's functions, but not this variable.
     let runtime = exported(c"_PyRuntime")?;
     let function = |name| FunctionPointer::new(exported(name)? as *const c_void);
-    SharedLibrary::containing(runtime).map(SharedLibrary::keep_loaded);
+    if let Some(library) = SharedLibrary::containing(runtime) {
+        library.keep_loaded();
+    }
     // SAFETY: the functions have these types in every version, and the version is a C string.
     let interpreter = unsafe {
         let version = function(c"Py_GetVersion")?.cast::<extern "C" fn() -> *const c_char>()();
@@ -128,7 +130,7 @@ impl Reader {
             // Frames without a line are the interpreter's own glue.
             frames.extend(line.map(|line| Frame::Python { file, function, line }));
         });
-        outcome.map_or(Vec::new(), |()| frames)
+        if outcome.is_some() { frames } else { Vec::new() }
     }
 
     /// Visits each position once, also if a recursion repeats it.
@@ -137,7 +139,10 @@ impl Reader {
         if self.has_given_up || (interpreter.is_initialized)() == 0 {
             return None;
         }
-        let state = Some((interpreter.this_thread_state)()).filter(|state| *state != 0)?;
+        let state = (interpreter.this_thread_state)();
+        if state == 0 {
+            return None;
+        }
         self.seen.clear();
         // SAFETY: the walk starts from this thread's own state.
         let memory = unsafe { Memory::new(&self.pages) };
@@ -168,8 +173,10 @@ impl<'a> Frames<'a> {
             if frame == 0 {
                 break;
             }
-            let owner =
-                layout.owner.map_or(Some(0), |field| self.memory.read::<u8>(frame, field))?;
+            let owner = match layout.owner {
+                Some(field) => self.memory.read::<u8>(frame, field)?,
+                None => 0,
+            };
             if owner < layout::FIRST_NATIVE_OWNER {
                 visit(&self.position(frame)?);
             }

@@ -20,7 +20,7 @@ use read_mappings::ReadMappings;
 use rustc_hash::FxHashSet;
 use transfers::Transfers;
 
-/// So many transfers are watched at a time, and so many mappings. Each command is held against all.
+/// So many transfers are watched at a time, and so many mappings. Each new command is compared with all.
 const MOST_WATCHED: usize = 64;
 
 #[derive(Default)]
@@ -42,14 +42,14 @@ fn reaches_host(objects: &Objects, work: &Work, intent: &Intent) -> bool {
 }
 
 impl HostMemory {
-    /// For any call that is about to be forwarded.
+    /// Before a call is forwarded: reports what has changed, and stops watching what the call may change.
     #[inline]
     pub fn before(&mut self, call: &Intercepted, intent: &Intent, shared: &mut Shared) {
         if self.transfers.is_empty() && self.read_mappings.is_empty() {
             return;
         }
         if let Effect::SetUserEvent { .. } = call.effect {
-            self.transfers.note_released(&call.memory, shared);
+            self.transfers.note_user_event(&call.memory, shared);
         }
         if call.effect.waits()
             || matches!(call.effect, Effect::Flush(_) | Effect::SetUserEvent { .. })
@@ -74,7 +74,7 @@ impl HostMemory {
             .stop_watching(|it| reaches_host || writes().any(|write| it.is_written_by(write)));
     }
 
-    /// For any call that has returned.
+    /// Starts to watch the memory of a transfer or a map that the driver has accepted.
     #[inline]
     pub fn after(&mut self, call: &Intercepted, intent: &Intent, shared: &Shared) {
         let (Effect::Enqueue(command), Some(id)) = (&call.effect, intent.id) else { return };
@@ -104,7 +104,7 @@ impl HostMemory {
         }
     }
 
-    /// To be called before the program hears of that.
+    /// To be called before the program learns that the command has ended, and may reuse its memory.
     #[inline]
     pub fn command_retired(&mut self, retired: &Retired, memory: &CallMemory, shared: &mut Shared) {
         if !self.reaching_host.is_empty() {

@@ -49,13 +49,13 @@ impl ReadMappings {
         access: &Access,
         mapped: &Transfer,
         model: &State,
-    ) -> Option<()> {
-        let owner = model.objects.memory(access.owner?)?;
-        let mapping = *owner.mappings.last().filter(|mapping| mapping.command == id)?;
-        let on_host =
-            mapped_bytes(call, mapped, model.pixel_size(mapped))?.moved_by(mapping.pointer.0);
+    ) {
+        let Some(owner) = access.owner.and_then(|id| model.objects.memory(id)) else { return };
+        let Some(&mapping) = owner.mappings.last().filter(|it| it.command == id) else { return };
+        let Some(bytes) = mapped_bytes(call, mapped, model.pixel_size(mapped)) else { return };
+        let on_host = bytes.moved_by(mapping.pointer.0);
         let has_ended = call.effect.waits();
-        // Before a map that is still pending, other writes may yet end in good time.
+        // Pending writes matter only after a blocking map. They may end before a non-blocking one does.
         let may_be_written = owner.mappings.iter().any(|other| other.is_for_writing)
             || (has_ended
                 && owner.history.has_pending(&model.order, |it| it.is_write) != Answer::No);
@@ -63,7 +63,6 @@ impl ReadMappings {
             let fingerprint = if has_ended { fingerprint(on_host, &call.memory) } else { None };
             self.0.push(ReadMapping { mapping, owner: access.owner, on_host, fingerprint });
         }
-        Some(())
     }
 
     pub fn stop_watching(&mut self, may_change: impl Fn(&ReadMapping) -> bool) {

@@ -30,7 +30,7 @@ impl Transfers {
         self.0.is_empty()
     }
 
-    /// `access` is that of a pending command to the host's memory.
+    /// Starts to watch the host's memory that a pending command reads or writes in `access`.
     pub fn watch(&mut self, id: CommandId, access: &Access, memory: &CallMemory, model: &State) {
         let (region, Some(&command)) = (access.region, model.order.info(id)) else { return };
         if self.0.len() >= MOST_WATCHED || region.bytes() == 0 {
@@ -54,7 +54,8 @@ impl Transfers {
         self.0.push(transfer);
     }
 
-    /// Ends the watch on the memory that a device may change from now on. So far, only the host can have.
+    /// Stops watching the memory that a device may change from now on. It is compared one last time, since
+    /// any change so far is the host's.
     pub fn stop_watching(
         &mut self,
         may_change: impl Fn(&Region) -> bool,
@@ -70,21 +71,23 @@ impl Transfers {
         });
     }
 
-    /// For when a user event has been set. A source that was filled in time must now stay as it is.
-    pub fn note_released(&mut self, memory: &CallMemory, shared: &mut Shared) {
+    /// A user event is being set. The sources of the transfers that it lets run must stay as they are from
+    /// now on, so a later change is an error and no longer a warning.
+    pub fn note_user_event(&mut self, memory: &CallMemory, shared: &mut Shared) {
         for transfer in &mut self.0 {
             if transfer.is_held_back && !shared.model.order.may_be_held_back(transfer.id) {
                 if transfer.is_readable(memory) {
                     transfer.compare(memory, shared);
-                    transfer.fingerprint =
-                        transfer.fingerprint.and(fingerprint(transfer.region, memory));
+                    if transfer.fingerprint.is_some() {
+                        transfer.fingerprint = fingerprint(transfer.region, memory);
+                    }
                 }
                 transfer.is_held_back = false;
             }
         }
     }
 
-    /// To be called before a call that lets commands run, since the driver would crash on such memory.
+    /// Reports a transfer whose memory has been unmapped, before a call that lets the driver crash on it.
     /// Each test is a system call, so it takes only the newest transfers.
     pub fn find_freed(&mut self, memory: &CallMemory, shared: &mut Shared) {
         let is_freed =
