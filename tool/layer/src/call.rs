@@ -28,16 +28,18 @@ pub struct Intercepted {
     pub effect: Effect,
     pub memory: CallMemory,
     pub caller: CallingThread,
-    /// Where in the program the call is made. `None` unless an observer or a finding has needed that.
+    /// Where in the program the call is made. `None` unless an observer or a finding has needed
+    /// that.
     pub site: Option<Site>,
     /// Whether the model has found that the object in the first parameter exists.
     pub is_subject_held: bool,
-    /// Notices from work outside the lock. The pipeline sends them to the tool when it next has the lock.
+    /// Notices from work outside the lock. The pipeline sends them to the tool when it next has the
+    /// lock.
     pub notices: Vec<Notice>,
     /// Where the call goes next.
     target: Option<FunctionPointer>,
-    /// The program's `errno` until the call is forwarded, and then the driver's. Our own work may change
-    /// the real one.
+    /// The program's `errno` until the call is forwarded, and then the driver's. Our own work may
+    /// change the real one.
     errno: Errno,
     /// What the driver has put in `errcode_ret`. The program gets it at the end.
     errcode: Option<cl_int>,
@@ -126,7 +128,8 @@ impl Intercepted {
         self.changes().words = Some(changed.words);
     }
 
-    /// Like [`Self::forward_with`], but if the driver refuses these arguments, it gets the program's own.
+    /// Like [`Self::forward_with`], but if the driver refuses these arguments, it gets the
+    /// program's own.
     ///
     /// # Safety
     /// As for [`Self::forward_with`].
@@ -209,8 +212,8 @@ impl Intercepted {
         }
     }
 
-    /// Calls the driver. We need the status, the length of an output list and sometimes the event, so
-    /// it passes our own variables for those where the program has passed NULL.
+    /// Calls the driver. `errcode_ret` is always a variable of ours. So are the length of an output
+    /// list and, if an observer wants it, the event, where the program has passed NULL for those.
     ///
     /// # Safety
     /// The words meet the function's contract.

@@ -82,8 +82,8 @@ pub struct Poll {
     pub for_callbacks: Vec<Watched>,
 }
 
-/// Markers and barriers do no work. And `clEnqueueMarker` must fail if the program asks for no event, so
-/// we must not ask for one in its place.
+/// Markers and barriers do no work. And `clEnqueueMarker` must fail if the program asks for no
+/// event, so we must not ask for one in its place.
 #[inline]
 pub fn can_be_watched(effect: &Effect) -> bool {
     matches!(effect, Effect::Enqueue(command) if !matches!(command.work, Work::Marker | Work::Barrier))

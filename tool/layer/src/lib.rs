@@ -1,9 +1,10 @@
 //! The layer behind `check`, `trace`, `profile`, `capture` and `compare`. It works under any loader.
 //!
 //! Each hooked call takes one way, through the [pipeline]. That shows it to the model, and to the
-//! [observers] of the tool's command, which send records to the tool. Symbols, sums and the layout of
-//! reports are the tool's work. `docs/architecture.md` follows one launch, and explains the few words
-//! that are not OpenCL's. Each module uses only those below it:
+//! [observers] of the tool's command, which send records to the tool. Symbols, sums and the layout
+//! of reports are the tool's work. `docs/architecture.md` follows one launch, and
+//! [`ocl_loader_model`] explains the few words that are not OpenCL's. Each module uses only those
+//! that come later here:
 //!
 //! | Module | Job |
 //! | --- | --- |
@@ -60,7 +61,8 @@ fn start(next: Table) -> Option<Table> {
         print(panic);
         std::process::abort();
     }));
-    // Our exit handler calls into these libraries, even if the program has unloaded the loader by then.
+    // Our exit handler calls into these libraries, even if the program has unloaded the loader by
+    // then.
     let ours = FunctionPointer::new(start as *const c_void);
     for function in next.0.into_iter().chain([ours]).flatten() {
         if let Some(library) = Library::containing(function.address()) {
@@ -96,8 +98,8 @@ pub unsafe extern "system" fn clInitLayer(
     unsafe { start_with_raw_table(count, next, count_ret, table_ret) }
 }
 
-/// Both `clInitLayer` functions call this. If one called the other, the dynamic linker could bind that
-/// call to the function of the same name in another layer.
+/// Both `clInitLayer` functions call this. If one called the other, the dynamic linker could bind
+/// that call to the function of the same name in another layer.
 unsafe fn start_with_raw_table(
     count: cl_uint,
     next: *const Option<FunctionPointer>,

@@ -59,13 +59,13 @@ pub trait Observer {
     #[inline]
     fn object_changed(&mut self, change: &Change, outbox: &mut Outbox) {}
 
-    /// The program is about to learn that these commands have ended, or the model has forgotten them.
-    /// The call or callback that tells the program has not reached it yet.
+    /// The program is about to learn that these commands have ended, or the model has forgotten
+    /// them. The call or callback that tells the program has not reached it yet.
     #[inline]
     fn commands_retired(&mut self, retired: &[Retired], memory: &CallMemory, shared: &mut Shared) {}
 
-    /// The driver says that a command has ended, whose event was given to `Events::watch`. The program
-    /// may not know that yet.
+    /// The driver says that a command has ended, whose event was given to `Events::watch`. The
+    /// program may not know that yet.
     #[inline]
     fn command_ended(&mut self, ended: &Ended, shared: &mut Shared) {}
 

@@ -41,8 +41,8 @@ impl Shared {
         Self { model, outbox, events: Events::default(), findings: FxHashMap::default(), may_stop }
     }
 
-    /// Sends a finding to the tool, or only its number if it is a repeat. The report shows `call` with
-    /// it, unless the finding is about an earlier command.
+    /// Sends a finding to the tool, or only its number if it is a repeat. The report shows `call`
+    /// with it, unless the finding is about an earlier command.
     pub fn report(&mut self, mut finding: Finding, call: Option<&Intercepted>) {
         let call = if finding.earlier_function.is_some() { None } else { call };
         let Some(function) = finding.earlier_function.or(call.map(|call| call.function)) else {

@@ -75,8 +75,9 @@ impl Thread {
         Restore { cell: &self.is_in_callback, outer: self.is_in_callback.replace(true) }
     }
 
-    /// Notes that the thread is in a call, until the result is dropped. The result's `outer` is the frame
-    /// of the call around this one, or 0. Only one function may call this, as [`was_abandoned`] explains.
+    /// Notes that the thread is in a call, until the result is dropped. The result's `outer` is the
+    /// frame of the call around this one, or 0. Only one function may call this, as
+    /// [`was_abandoned`] explains.
     #[inline]
     pub fn enter_call(&self, frame: usize) -> Restore<'_, usize> {
         let outer = self.call_frame.replace(frame);

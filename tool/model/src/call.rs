@@ -58,8 +58,9 @@ impl Call {
         self.status == CL_SUCCESS
     }
 
-    /// Whether the driver itself has carried the call out, which proves that its objects exist. Unlike
-    /// [`Self::has_succeeded`], it is false for a NULL result, and if the layer has answered.
+    /// Whether the driver itself has carried the call out, which proves that its objects exist.
+    /// Unlike [`Self::has_succeeded`], it is false for a NULL result, and if the layer has
+    /// answered.
     #[inline]
     pub fn is_accepted(&self) -> bool {
         let is_null_result = self.signature().result.is_some() && self.result == 0;

@@ -212,7 +212,8 @@ pub enum Work {
     WaitSemaphores(List),
     /// A function of the host, which may touch anything.
     NativeKernel,
-    /// A migration, or an acquire or release of another API's objects. The program sees no byte change.
+    /// A migration, or an acquire or release of another API's objects. The program sees no byte
+    /// change.
     Housekeeping {
         bytes: u64,
     },
@@ -332,6 +333,12 @@ impl Effect {
     #[inline]
     pub fn creates(&self) -> bool {
         matches!(self, Self::Create(_) | Self::Enqueue(_))
+    }
+
+    /// Whether the call builds, compiles or links a program.
+    #[inline]
+    pub fn builds(&self) -> bool {
+        matches!(self, Self::Build { .. } | Self::Create(Creation::Linked { .. }))
     }
 
     /// What is enqueued or recorded.

@@ -44,7 +44,8 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Lets a rule explain a refusal, where it could not fault the same call if the driver accepted it.
+    /// Lets a rule explain a refusal, where it could not fault the same call if the driver accepted
+    /// it.
     pub(crate) fn is_refused_with(&self, status: cl_int) -> bool {
         self.call.status == status
     }

@@ -15,8 +15,8 @@
 //! | The program exits | [`order::reads_never_awaited`] |
 //!
 //! A few rules are elsewhere, since they need more than the model. Those that hash the host's memory
-//! are in the layer's `observers/check/host_memory`. Leaks and crashes are found in `tool/report`, and
-//! the faults inside a kernel in `tool/launches`.
+//! are in the layer's `observers/check/host_memory`. Leaks and crashes are found in `tool/report`,
+//! and the faults inside a kernel in `tool/launches`.
 //!
 //! A finding needs proof. So a rule gives `None` whenever the model lacks a fact that it needs.
 //!

@@ -1,6 +1,7 @@
 //! What the tool asks of the layer about launches and builds, and what the layer tells of them.
 //!
-//! These settings can come with any [`Mode`](crate::Mode), so each has an environment variable of its own.
+//! These settings can come with any [`Mode`](crate::Mode), so each has an environment variable of
+//! its own.
 
 use ocl_loader_capture::types::StatedType;
 use ocl_loader_model::Site;

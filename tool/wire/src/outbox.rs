@@ -12,7 +12,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-/// The header of every record names a function. Those that are about none have this, and nobody reads it.
+/// The header of every record names a function. Those that are about none have this, and nobody
+/// reads it.
 const NO_FUNCTION: Function = Function::ALL[0];
 
 pub struct Outbox {

@@ -1,8 +1,8 @@
 //! The records, and their encoding as words of 64 bits.
 //!
 //! A record is a header, a body of a fixed size, and for some kinds a tail of [`Values`].
-//! The header has the tag in its lowest byte, the function in the next, and then the length in words.
-//! Times are in nanoseconds, on a clock that all processes share.
+//! The header has the tag in its lowest byte, the function in the next, and then the length in
+//! words. Times are in nanoseconds, on a clock that all processes share.
 
 #![forbid(unsafe_code)]
 

@@ -59,8 +59,8 @@ impl Ring {
         rest
     }
 
-    /// Finds out how much room there is, and writes to each of its next cache lines. Those were last in
-    /// the reader's cache, and fetching them one by one would stall a call each.
+    /// Finds out how much room there is, and writes to each of its next cache lines. Those were
+    /// last in the reader's cache, and fetching them one by one would stall a call each.
     #[cold]
     fn claim(&mut self, wanted: u64) {
         const AHEAD: u64 = 1 << 10;
@@ -72,7 +72,8 @@ impl Ring {
         self.limit = limit;
     }
 
-    /// Tells the writer that all that was read has been dealt with, and how many stops were asked for.
+    /// Tells the writer that all that was read has been dealt with, and how many stops were asked
+    /// for.
     pub fn reply(&self, stops: u64) {
         self.shared[STOPS].store(stops, Relaxed);
         self.shared[HANDLED].store(self.position, Release);

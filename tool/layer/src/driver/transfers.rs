@@ -7,7 +7,8 @@ use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
 
-/// So much is read at a time. It then is still in the processor's cache when a capture writes it out.
+/// So much is read at a time. It then is still in the processor's cache when a capture writes it
+/// out.
 const PIECE_SIZE: u64 = 4 << 20;
 const BLOCKING: cl_bool = 1;
 const NOT_BLOCKING: cl_bool = 0;

@@ -53,8 +53,8 @@ impl Observers {
         all
     }
 
-    /// Applies `--replace` and `--build-options`. This comes before the model sees the call, so that the
-    /// model and all observers see the source and the options that the driver gets.
+    /// Applies `--replace` and `--build-options`. This comes before the model sees the call, so
+    /// that the model and all observers see the source and the options that the driver gets.
     #[inline]
     pub fn amend(&mut self, call: &mut Intercepted, shared: &mut Shared) {
         if let Some(amend) = &mut self.amend {
@@ -121,7 +121,8 @@ macro_rules! observers {
                 })*
             }
 
-            /// Only `check` and `profile` watch events, and never together. So no tickets get mixed up.
+            /// Only `check` and `profile` watch events, and never together. So no tickets get mixed
+            /// up.
             #[inline]
             pub fn command_ended(&mut self, ended: &Ended, shared: &mut Shared) {
                 $(if let Some(observer) = &mut self.$name {

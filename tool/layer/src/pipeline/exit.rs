@@ -10,8 +10,8 @@ use ocl_loader_wire::Notice;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Our exit handlers must run while the driver still works, and `atexit` runs the newest first. So we
-/// register them just after the calls in which a driver may have registered its own.
+/// Our exit handlers must run while the driver still works, and `atexit` runs the newest first. So
+/// we register them just after the calls in which a driver may have registered its own.
 #[inline]
 pub fn register_handlers(call: &Intercepted, detail: Detail) {
     static IS_REGISTERED: AtomicBool = AtomicBool::new(false);

@@ -72,7 +72,8 @@ fn hook_for(function: Function, found: FunctionPointer) -> Option<FunctionPointe
     hook(function, TARGETS[index].iter().position(takes_it)?)
 }
 
-/// False for a provisional extension in a version whose signatures may differ from those in the model.
+/// False for a provisional extension in a version whose signatures may differ from those in the
+/// model.
 fn has_known_signature(
     driver: &Driver,
     function: Function,

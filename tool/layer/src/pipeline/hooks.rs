@@ -54,8 +54,8 @@ macro_rules! hooks {
             unsafe { from_word(intercept(Function::$name, &[$(to_word($parameter)),*], target)) }
         })*
 
-        /// An extension function has [`DRIVERS`] hooks, of which `driver` picks one. A function in the
-        /// dispatch table has only one, since the loader finds its driver.
+        /// An extension function has [`DRIVERS`] hooks, of which `driver` picks one. A function in
+        /// the dispatch table has only one, since the loader finds its driver.
         pub fn hook(function: Function, driver: usize) -> Option<FunctionPointer> {
             FunctionPointer::new(match function {$(Function::$name => by_origin!($row
                 { $name::<0> as *const c_void }

@@ -76,7 +76,8 @@ fn current_lock() -> &'static Lock {
 
 /// Does some work with the state. `None` if the layer has given up.
 ///
-/// The unused parameter borrows the [`Driver`] exclusively, so `work` that calls it does not compile.
+/// The unused parameter borrows the [`Driver`] exclusively, so `work` that calls it does not
+/// compile.
 #[inline]
 pub(super) fn with<T>(_: &mut Driver, work: impl FnOnce(&mut Process) -> T) -> Option<T> {
     let lock = current_lock();
@@ -158,8 +159,8 @@ impl Lock {
         false
     }
 
-    /// Connects to the tool, and puts the new `Process` in `place`. If it returned that, every caller of
-    /// [`with`] would need room for one on its stack.
+    /// Connects to the tool, and puts the new `Process` in `place`. If it returned that, every
+    /// caller of [`with`] would need room for one on its stack.
     #[cold]
     #[inline(never)]
     fn connect<'a>(&self, place: &'a mut Option<Process>) -> Option<&'a mut Process> {

@@ -46,7 +46,8 @@ struct CallState {
     /// Set if what looked like a released object has turned out to be a number, or was not certain.
     is_misuse_ruled_out: bool,
     is_poll_due: bool,
-    /// The event that the call gives a callback, if we were polling it. We must not poll it any more.
+    /// The event that the call gives a callback, if we were polling it. We must not poll it any
+    /// more.
     event_with_callback: Option<Watched>,
     wrapped_callback: Option<Wrapped>,
 }
@@ -189,7 +190,8 @@ fn complete(call: &mut Intercepted, state: &mut CallState, facts: &[Fact], drive
     }
 }
 
-/// Most calls go without a site, since finding one takes time. This finds it for a call with a finding.
+/// Most calls go without a site, since finding one takes time. This finds it for a call with a
+/// finding.
 #[cold]
 fn find_site(call: &mut Intercepted, driver: &mut Driver) {
     if call.site.is_none() {

@@ -52,7 +52,8 @@ pub fn hand_to_callback(Watched { event, ticket, timing }: Watched, driver: &Dri
     event.release(driver);
 }
 
-/// Takes our reference out of the answer to `CL_EVENT_REFERENCE_COUNT`. Other calls stay as they are.
+/// Takes our reference out of the answer to `CL_EVENT_REFERENCE_COUNT`. Other calls stay as they
+/// are.
 #[inline]
 pub fn hide_our_reference(call: &mut Intercepted, events: &Events) {
     if call.function != Function::clGetEventInfo {

@@ -14,8 +14,8 @@ use ocl_loader_model::{Effect, Objects};
 use ocl_loader_rules::released;
 use std::sync::Arc;
 
-/// Notes whether the object in the call's first parameter exists, which lets observers ask the driver
-/// about it.
+/// Notes whether the object in the call's first parameter exists, which lets observers ask the
+/// driver about it.
 #[inline]
 pub fn note_subject(call: &mut Intercepted, objects: &Objects) {
     let subject = call.subject().and_then(|handle| objects.find_held(handle));
@@ -25,8 +25,8 @@ pub fn note_subject(call: &mut Intercepted, objects: &Objects) {
     }
 }
 
-/// Saves `clSetKernelArg` the system call that tests whether its value can be read. Python passes every
-/// value from its heap, so each call would need one.
+/// Saves `clSetKernelArg` the system call that tests whether its value can be read. Python passes
+/// every value from its heap, so each call would need one.
 #[inline]
 fn trust_argument_value(call: &Intercepted, kernel: &Kernel) {
     let Effect::SetArgument { index, value: ArgumentSource::Bytes { size, value }, .. } =

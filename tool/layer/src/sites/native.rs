@@ -91,7 +91,8 @@ impl Walk {
 }
 
 enum Step {
-    /// If the stack has this address in this place, the next step follows. Else [`Walks::forks`] decides.
+    /// If the stack has this address in this place, the next step follows. Else [`Walks::forks`]
+    /// decides.
     Expect(Return),
     End {
         fingerprint: u64,

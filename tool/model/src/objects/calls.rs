@@ -57,8 +57,8 @@ impl Objects {
             }
             Effect::Create(Creation::Linked { has_callback }) => {
                 provisional.build = self.build_in(call, memory).map(Arc::new);
-                // The callback may use the new program before we know of it. It may have the address of
-                // a released one, so we forget those, or that use would be reported.
+                // The callback may use the new program before we know of it. It may have the
+                // address of a released one, so we forget those, or that use would be reported.
                 if has_callback {
                     let released = std::mem::take(&mut self.released[Kind::Program as usize]);
                     released.into_iter().for_each(|id| self.forget_unless_held(id));

@@ -37,7 +37,8 @@ impl Objects {
         parent: Option<ObjectId>,
         details: Details,
     ) {
-        // A driver may return an object that the program already has. That is then one more reference.
+        // A driver may return an object that the program already has. That is then one more
+        // reference.
         let same = self.find(handle).filter(|id| self.all[*id].references > 0);
         let id = same.unwrap_or_else(|| self.insert(handle, site, bytes, parent, details));
         self.count_reference(id, 1);

@@ -19,7 +19,8 @@ pub use calls::Provisional;
 pub use creation::Fact;
 pub use misuse::{Misuse, Via};
 
-/// So many released objects of each kind are remembered. Programs are fewer, since they keep their source.
+/// So many released objects of each kind are remembered. Programs are fewer, since they keep their
+/// source.
 const REMEMBERED: usize = 1 << 15;
 const REMEMBERED_PROGRAMS: usize = 1 << 9;
 
@@ -136,8 +137,8 @@ impl Objects {
         self.find(handle).filter(|id| self.all[*id].is_held())
     }
 
-    /// Like [`Self::find`], but an unknown handle is added, so that a trace can name it. Platforms and
-    /// root devices come in this way, since no call creates them.
+    /// Like [`Self::find`], but an unknown handle is added, so that a trace can name it. Platforms
+    /// and root devices come in this way, since no call creates them.
     #[inline]
     pub fn find_or_adopt(&mut self, handle: AnyHandle) -> ObjectId {
         self.by_handle.get(&handle).copied().unwrap_or_else(|| {

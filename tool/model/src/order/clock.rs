@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
-    /// An in-order queue. Of an out-of-order queue, the markers and barriers that wait for all before them.
+    /// An in-order queue. Of an out-of-order queue, the markers and barriers that wait for all
+    /// before them.
     Queue(u64),
     /// Commands of an out-of-order queue of which each waits for the last, named by the first.
     Chain(CommandId),

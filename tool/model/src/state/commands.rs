@@ -213,7 +213,8 @@ impl State {
         let details = self.details_mut(command_buffer);
         let Some(recorded) = details.and_then(Details::command_buffer_mut) else { return };
         recorded.reaches_further |= reaches_further;
-        // A loop records the same accesses again and again, so the newest few are enough to compare with.
+        // A loop records the same accesses again and again, so the newest few are enough to compare
+        // with.
         accesses
             .retain(|access| !recorded.accesses.iter().rev().take(64).any(|known| known == access));
         recorded.accesses.append(&mut accesses);

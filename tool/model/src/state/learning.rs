@@ -34,7 +34,8 @@ impl State {
     pub fn learn_end_of_users(&mut self, id: ObjectId) {
         let owner = self.objects.memory(id).map(|memory| memory.owner.unwrap_or(id));
         let history = owner.and_then(|owner| self.history(Some(owner)));
-        // A sub-buffer shares its owner's history, which does not tell the sub-buffer's commands apart.
+        // A sub-buffer shares its owner's history, which does not tell the sub-buffer's commands
+        // apart.
         let complete = history.filter(|history| history.is_complete(&self.order));
         match complete.map(|history| Vec::from_iter(history.pending(&self.order))) {
             Some(users) if owner == Some(id) || users.is_empty() => {

@@ -123,8 +123,8 @@ impl State {
                 let uses = self.pending_uses(block).into_iter();
                 intent.awaited.extend(uses.map(|pending| Dependency::Command(pending.id)));
             }
-            // This cannot wait until the call returns. By then the commands that it lets run may have
-            // ended, and a callback may have told the program so.
+            // This cannot wait until the call returns. By then the commands that it lets run may
+            // have ended, and a callback may have told the program so.
             Effect::SetUserEvent { event, status: status @ ..=0 } => {
                 self.set_user_event(event, status, intent)
             }

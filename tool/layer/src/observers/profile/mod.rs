@@ -43,11 +43,6 @@ pub fn needs_hook(function: Function) -> bool {
     !matches!(effect, Effect::SetArgument { .. } | Effect::SetExecInfo { .. } | Effect::Flush(_))
 }
 
-#[inline]
-fn is_build(effect: &Effect) -> bool {
-    matches!(effect, Effect::Build { .. } | Effect::Create(Creation::Linked { .. }))
-}
-
 /// Whether the call looks for a GPU, and would not take a CPU.
 #[inline]
 fn asks_for_gpu(call: &Intercepted) -> bool {
@@ -79,7 +74,7 @@ impl Observer for Profile {
         );
         events::can_be_watched(&call.effect)
             || call.effect.waits()
-            || is_build(&call.effect)
+            || call.effect.builds()
             || may_allocate
             || asks_for_gpu(call)
     }
@@ -88,7 +83,7 @@ impl Observer for Profile {
     fn plan(&mut self, call: &mut Intercepted, _: &Intent, shared: &mut Shared) -> Option<Task> {
         let objects = &shared.model.objects;
         Some(Task {
-            is_timed: self.has_timeline || call.effect.waits() || is_build(&call.effect),
+            is_timed: self.has_timeline || call.effect.waits() || call.effect.builds(),
             queue: self.queues.plan(call, objects),
             start_marker: self.commands.plan(call, objects),
             ..Task::default()
@@ -111,7 +106,7 @@ impl Observer for Profile {
         if task.is_timed {
             task.end = now();
         }
-        if is_build(&call.effect) {
+        if call.effect.builds() {
             task.built = Some(Box::new(builds::Built::of(call, driver)));
         }
         if let Some(queue) = &mut task.queue {

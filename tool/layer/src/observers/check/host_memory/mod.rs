@@ -20,7 +20,8 @@ use read_mappings::ReadMappings;
 use rustc_hash::FxHashSet;
 use transfers::Transfers;
 
-/// So many transfers are watched at a time, and so many mappings. Each new command is compared with all.
+/// So many transfers are watched at a time, and so many mappings. Each new command is compared with
+/// all.
 const MOST_WATCHED: usize = 64;
 
 #[derive(Default)]
@@ -42,7 +43,8 @@ fn reaches_host(objects: &Objects, work: &Work, intent: &Intent) -> bool {
 }
 
 impl HostMemory {
-    /// Before a call is forwarded: reports what has changed, and stops watching what the call may change.
+    /// Before a call is forwarded: reports what has changed, and stops watching what the call may
+    /// change.
     #[inline]
     pub fn before(&mut self, call: &Intercepted, intent: &Intent, shared: &mut Shared) {
         if self.transfers.is_empty() && self.read_mappings.is_empty() {

@@ -55,7 +55,8 @@ impl ReadMappings {
         let Some(bytes) = mapped_bytes(call, mapped, model.pixel_size(mapped)) else { return };
         let on_host = bytes.moved_by(mapping.pointer.0);
         let has_ended = call.effect.waits();
-        // Pending writes matter only after a blocking map. They may end before a non-blocking one does.
+        // Pending writes matter only after a blocking map. They may end before a non-blocking one
+        // does.
         let may_be_written = owner.mappings.iter().any(|other| other.is_for_writing)
             || (has_ended
                 && owner.history.has_pending(&model.order, |it| it.is_write) != Answer::No);

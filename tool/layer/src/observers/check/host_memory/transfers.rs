@@ -54,8 +54,8 @@ impl Transfers {
         self.0.push(transfer);
     }
 
-    /// Stops watching the memory that a device may change from now on. It is compared one last time, since
-    /// any change so far is the host's.
+    /// Stops watching the memory that a device may change from now on. It is compared one last
+    /// time, since any change so far is the host's.
     pub fn stop_watching(
         &mut self,
         may_change: impl Fn(&Region) -> bool,
@@ -71,8 +71,8 @@ impl Transfers {
         });
     }
 
-    /// A user event is being set. The sources of the transfers that it lets run must stay as they are from
-    /// now on, so a later change is an error and no longer a warning.
+    /// A user event is being set. The sources of the transfers that it lets run must stay as they
+    /// are from now on, so a later change is an error and no longer a warning.
     pub fn note_user_event(&mut self, memory: &CallMemory, shared: &mut Shared) {
         for transfer in &mut self.0 {
             if transfer.is_held_back && !shared.model.order.may_be_held_back(transfer.id) {
@@ -87,8 +87,8 @@ impl Transfers {
         }
     }
 
-    /// Reports a transfer whose memory has been unmapped, before a call that lets the driver crash on it.
-    /// Each test is a system call, so it takes only the newest transfers.
+    /// Reports a transfer whose memory has been unmapped, before a call that lets the driver crash
+    /// on it. Each test is a system call, so it takes only the newest transfers.
     pub fn find_freed(&mut self, memory: &CallMemory, shared: &mut Shared) {
         let is_freed =
             |transfer: &Transfer| !transfer.is_held_back && !transfer.is_readable(memory);
