@@ -45,6 +45,7 @@ test-tool: all wheel
 	$(CARGO) test $(TOOL) --locked --workspace --test system
 
 lint-tool:
+	@scripts/install-packages $(LINT_PACKAGES)
 	clang -fsyntax-only -Wall -Werror -cl-std=CL1.2 -D__OPENCL_VERSION__=300 tool/tests/clients/kernels/*.cl
 	$(CARGO) clippy $(TOOL) --locked --workspace --test system -- -D warnings
 	$(CARGO) clippy $(TOOL) --locked --profile no-std -p ocl-loader-audit -p ocl-loader-preload -- -D warnings
