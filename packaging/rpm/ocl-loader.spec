@@ -19,7 +19,7 @@ BuildRequires:  gcc
 BuildRequires:  make
 
 # For `check --deep`.
-Suggests:       clang
+Recommends:     clang
 Suggests:       %{name}-libs%{?_isa}
 %if %{with tool}
 %bundled in-tool.txt

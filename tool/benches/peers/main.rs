@@ -1,5 +1,5 @@
 //! Measures the tool beside its peers, and prints tables in Markdown.
-//! Arguments choose sections: `doctor`, `inspection`, `checking`, `replay`.
+//! Arguments choose sections: `doctor`, `inspection`, `checking`, `kernels`, `replay`.
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 
@@ -9,6 +9,7 @@ mod doctor;
 #[path = "../../../benches/peers/field.rs"]
 mod field;
 mod inspection;
+mod kernels;
 mod replay;
 
 fn main() {
@@ -16,6 +17,7 @@ fn main() {
         ("doctor", doctor::measure),
         ("inspection", inspection::measure),
         ("checking", checking::measure),
+        ("kernels", kernels::measure),
         ("replay", replay::measure),
     ]);
 }

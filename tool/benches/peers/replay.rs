@@ -1,12 +1,8 @@
-//! `capture` and `check --deep` on PoCL, beside Oclgrind, and Intel's cliloader if `CLILOADER` names it.
+//! `capture` on PoCL, beside Intel's cliloader if `CLILOADER` names it.
 
 use crate::field::{Field, medians};
 use crate::inspection::run;
 use harness::{Bed, built};
-
-const LAUNCHES: u32 = 210;
-/// Oclgrind would take many minutes over all launches, so its time is scaled up from so many.
-const SIMULATED: u32 = 4;
 
 /// Each line's printed numbers and milliseconds.
 fn time(bed: &Bed, lines: &[&str], rounds: usize) -> Vec<Vec<f64>> {
@@ -35,25 +31,6 @@ pub fn measure(field: &Field) {
     bed.set("PATH", "@:/usr/bin");
     let has_peer = std::env::var_os("CLILOADER").map(|peer| bed.link("cliloader", peer)).is_some();
     println!("\n| on PoCL | ours | beside | theirs | ratio |\n| --- | ---: | --- | ---: | ---: |");
-
-    let deep =
-        time(&bed, &[&format!("tool check --deep -o out -- app smooth 512 {LAUNCHES}")], 3)[0][1];
-    let simulate = |rounds| {
-        run(
-            &bed,
-            &format!("oclgrind --check-api --data-races --uninitialized app smooth 512 {rounds}"),
-        )[1]
-    };
-    let start = simulate(0);
-    let oclgrind =
-        start + (simulate(SIMULATED) - start) * f64::from(LAUNCHES) / f64::from(SIMULATED);
-    row(
-        "`check --deep` on 210 launches of a 512 by 512 stencil: ms",
-        0,
-        deep,
-        "Oclgrind",
-        oclgrind,
-    );
 
     let mut lines = vec!["app large", "tool capture -o saved -- app large", "app large floor"];
     lines.extend(has_peer.then_some("env CLI_CaptureReplay=1 cliloader -q app large"));

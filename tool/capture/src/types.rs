@@ -67,7 +67,7 @@ impl StatedType {
 
 impl Launch {
     /// The indices of the arguments that lie in this item of memory.
-    fn arguments_in(&self, wanted: usize) -> Vec<usize> {
+    pub fn arguments_in(&self, wanted: usize) -> Vec<usize> {
         let is_in = |index: &usize| matches!(self.arguments[*index].value, Value::Memory { memory, .. } if memory == wanted);
         (0..self.arguments.len()).filter(is_in).collect()
     }

@@ -104,6 +104,7 @@ pub struct Traits {
     pub tracks_local_races: bool,
     /// Whether it may rightly give other results when its work-items run in another order.
     pub depends_on_order: bool,
+    pub uses_atomics: bool,
     /// The numbers of the objects that start with a filler in place of what they happen to hold.
     pub filled_objects: Vec<u32>,
 }

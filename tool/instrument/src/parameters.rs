@@ -19,6 +19,8 @@ pub struct Parameter {
     pub number: Option<String>,
     /// The same, if that is a structure.
     pub layout: Option<Layout>,
+    /// Whether it points to `const` or `constant` memory.
+    pub is_input: bool,
     /// For an image that the kernel uses, and declares `read_only` or `write_only`.
     pub image_access: Option<ImageAccess>,
 }
@@ -36,6 +38,8 @@ impl Program {
                 name: parameter.name.to_string(),
                 layout: if number.is_none() { self.layout(target) } else { None },
                 number,
+                is_input: pointee(name)
+                    .is_some_and(|it| mentions(it, "const") || mentions(it, "__constant")),
                 image_access: match is_used_image {
                     true if mentions(name, "__read_only") => Some(ImageAccess::Reads),
                     true if mentions(name, "__write_only") => Some(ImageAccess::Writes),

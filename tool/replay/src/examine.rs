@@ -12,7 +12,7 @@ use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{Launch, Value};
 use ocl_loader_capture::location::Location;
 use ocl_loader_instrument::protocol::{Fault, FaultKind, SLOTS};
-use ocl_loader_instrument::{Object, Site, Traits, Variant};
+use ocl_loader_instrument::{Object, Parameter, Site, Traits, Variant};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -96,24 +96,52 @@ fn gaps_of(Checkup { log, tracked_groups }: &Checkup, traits: &Traits) -> Vec<St
 }
 
 pub struct Examiner<'a> {
-    pub runner: &'a mut Runner,
-    pub device: usize,
-    pub folder: &'a Folder,
+    runner: &'a mut Runner,
+    device: usize,
+    folder: &'a Folder,
+    /// The indices of the memory that may differ from one run to the next.
+    outputs: Vec<usize>,
 }
 
-impl Examiner<'_> {
-    fn run(&mut self, poison: Poison, checks: Checks, wants_memory: bool) -> Result<Run, Failure> {
-        let variation = Some(Variation::Poison(poison));
-        self.runner.run_with(self.folder, self.device, variation, Some(checks), wants_memory)
+impl<'a> Examiner<'a> {
+    /// `parameters` is empty if they are not known.
+    pub fn new(
+        runner: &'a mut Runner,
+        device: usize,
+        folder: &'a Folder,
+        parameters: &[Parameter],
+    ) -> Self {
+        let launch = &folder.launch;
+        let may_differ = |index: &usize| {
+            let arguments = launch.arguments_in(*index);
+            let is_input =
+                |argument: &usize| parameters.get(*argument).is_some_and(|it| it.is_input);
+            arguments.is_empty()
+                || !arguments.iter().all(is_input)
+                || !launch.memory[*index].unwritten.is_empty()
+        };
+        Self {
+            runner,
+            device,
+            folder,
+            outputs: (0..launch.memory.len()).filter(may_differ).collect(),
+        }
     }
 
-    fn experiment<'a>(&'a mut self, checks: Option<Checks>, baseline: &'a Run) -> Experiment<'a> {
+    fn run(&mut self, poison: Poison, checks: Checks, wants_memory: bool) -> Result<Run, Failure> {
+        let variation = Some(Variation::Poison(poison));
+        let wanted = if wants_memory { &self.outputs[..] } else { &[] };
+        self.runner.run_with(self.folder, self.device, variation, Some(checks), wanted)
+    }
+
+    fn experiment<'b>(&'b mut self, checks: Option<Checks>, baseline: &'b Run) -> Experiment<'b> {
         let (device, folder) = (self.device, self.folder);
         Experiment {
             runner: self.runner,
             device,
             folder,
             checks,
+            outputs: &self.outputs,
             baseline,
             left_unwritten: Vec::new(),
         }

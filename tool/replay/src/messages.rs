@@ -34,9 +34,10 @@ pub struct RunRequest {
     pub variation: Option<Variation>,
     /// `None` runs the kernel as it is.
     pub checks: Option<Checks>,
-    /// The folder for the memory after the run, if that is wanted: a file for each item, named by
-    /// its index.
-    pub results: Option<OsString>,
+    /// The indices of the memory that is wanted after the run.
+    pub wanted: Vec<usize>,
+    /// The folder for that: a file for each item, named by its index.
+    pub results: OsString,
 }
 
 /// How a kernel that checks itself is run.

@@ -46,6 +46,8 @@ pub(crate) struct Experiment<'a> {
     pub folder: &'a Folder,
     /// `None` for a kernel that runs as it is. Its buffers are padded instead.
     pub checks: Option<Checks>,
+    /// The indices of the memory that may change.
+    pub outputs: &'a [usize],
     /// With zeros for poison.
     pub baseline: &'a Run,
     /// For each item of memory, the bytes that are still unwritten after the launch.
@@ -96,7 +98,7 @@ impl Experiment<'_> {
     pub fn compare(&mut self, run: &Run, poison: Poison) -> Option<Effect> {
         let launch = &self.folder.launch;
         let mut left_unwritten = vec![Vec::new(); launch.memory.len()];
-        for (index, memory) in launch.memory.iter().enumerate() {
+        for (index, memory) in self.outputs.iter().map(|index| (*index, &launch.memory[*index])) {
             let (usual, poisoned) = (&*self.baseline.memory[index], &*run.memory[index]);
             let element = memory.known_element().unwrap_or(Element::BYTE);
             let (filler, untouched) =
@@ -120,7 +122,7 @@ impl Experiment<'_> {
 
     fn effect_of(&mut self, poison: Poison) -> Result<Option<Effect>, Failure> {
         let variation = Some(Variation::Poison(poison));
-        match self.runner.run_with(self.folder, self.device, variation, self.checks, true) {
+        match self.runner.run_with(self.folder, self.device, variation, self.checks, self.outputs) {
             // A time-out proves nothing, since the kernel may only be slow.
             Err(failure) if failure.is_in_kernel && !failure.is_timeout => {
                 Ok(Some(Effect::Crashes(failure)))

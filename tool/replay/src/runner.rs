@@ -61,7 +61,7 @@ pub struct Run {
     pub time: Option<Duration>,
     /// What the kernel or the driver has printed.
     pub printed: String,
-    /// Each item of the launch's memory, unless that was not asked for.
+    /// Each item of the launch's memory. One that was not asked for is as before the run.
     pub memory: Vec<Bytes>,
     /// Empty unless the kernel has checked itself.
     pub checkup: Checkup,
@@ -128,32 +128,41 @@ impl Runner {
         device: usize,
         variation: Option<Variation>,
     ) -> Result<Run, Failure> {
-        self.run_with(folder, device, variation, None, true)
+        self.run_with(
+            folder,
+            device,
+            variation,
+            None,
+            &Vec::from_iter(0..folder.launch.memory.len()),
+        )
     }
 
+    /// `wanted` has the indices of the memory that is to be read after the run.
     pub(crate) fn run_with(
         &mut self,
         folder: &Folder,
         device: usize,
         variation: Option<Variation>,
         checks: Option<Checks>,
-        wants_memory: bool,
+        wanted: &[usize],
     ) -> Result<Run, Failure> {
         let files = Scratch::within(&self.scratch)?;
-        let results = if wants_memory { Some(files.0.clone().into()) } else { None };
-        let request = RunRequest { subject: subject(folder, device), variation, checks, results };
+        let (subject, results) = (subject(folder, device), files.0.clone().into());
+        let request = RunRequest { subject, variation, checks, wanted: wanted.into(), results };
         let (Reply::Ran { nanoseconds, checkup }, printed) =
             self.ask(&Request::Run(Box::new(request)))?
         else {
             return Err(Failure::because("the replay has given another answer than was asked for"));
         };
         let read = |(index, memory): (usize, &Memory)| {
+            if !wanted.contains(&index) {
+                return folder.before(memory);
+            }
             let bytes = Bytes::of(&files.0.join(index.to_string()))?;
             anyhow::ensure!(bytes.len() as u64 == memory.size, "the launch changed while it ran");
             Ok(bytes)
         };
-        let wanted = if wants_memory { &folder.launch.memory[..] } else { &[] };
-        let memory = wanted.iter().enumerate().map(read).collect::<Result<_>>()?;
+        let memory = folder.launch.memory.iter().enumerate().map(read).collect::<Result<_>>()?;
         let time = nanoseconds.map(Duration::from_nanos);
         Ok(Run { time, printed, memory, checkup: *checkup, _files: files })
     }

@@ -1,8 +1,9 @@
 /* The programs that capturing and replaying are timed on. Each prints its peak memory in MiB.
    Usage: time_capture smooth SIDE ROUNDS   many launches of a five-point stencil
+          time_capture typical SIDE         one launch of each kernel in typical.cl
           time_capture large [floor]        one launch with 1 GiB of buffers
    With "floor" it reads and writes those bytes itself, before the launch and after it. */
-#include "fixture.h"
+#include "scenarios.h"
 #include <sys/resource.h>
 
 enum { BUFFERS = 4, BUFFER_SIZE = 256 << 20, PIECE = 4 << 20 };
@@ -25,6 +26,19 @@ static void smooth(size_t side, int rounds) {
             clSetKernelArg(step, index, sizeof(cl_mem), &planes[(round + index) % 2]);
         assert(!clEnqueueNDRangeKernel(queue, step, 2, NULL, (size_t[]){side, side}, NULL, 0, NULL, NULL));
         if (round % 10 == 9) clFinish(queue);
+    }
+}
+
+static void typical(size_t side) {
+    cl_kernel all[16];
+    cl_uint count = 0;
+    clCreateKernelsInProgram(build(text_of("typical.cl")), 16, all, &count);
+    size_t size = side * side * sizeof(float);
+    cl_mem a = filled(size), b = filled(size), out = filled(size);
+    for (cl_uint index = 0; index < count; index++) {
+        SET_OBJECTS(all[index], a, b, out);
+        clSetKernelArg(all[index], 3, sizeof(int), &(int){(int)side});
+        clEnqueueNDRangeKernel(queue, all[index], 2, NULL, (size_t[]){side, side}, (size_t[]){16, 16}, 0, NULL, NULL);
     }
 }
 
@@ -57,6 +71,7 @@ int main(int argc, char **argv) {
     struct rusage usage;
     start();
     if (argc == 4) smooth(atol(argv[2]), atoi(argv[3]));
+    else if (argc == 3 && !strcmp(argv[1], "typical")) typical(atol(argv[2]));
     else large(argc == 3);
     clFinish(queue);
     getrusage(RUSAGE_SELF, &usage);

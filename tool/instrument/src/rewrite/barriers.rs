@@ -186,10 +186,11 @@ impl<'a> Rewriter<'a> {
             let before = format!("(chk_arrive(chk, {}), {effect}", self.add_site(call, None)?);
             self.edits.wrap(span(call)?, before, ")");
         }
+        let flows = self.flows()?;
+        self.end_searches_after_fault(&flows)?;
         if self.variant.skips_votes {
             return Ok(());
         }
-        let flows = self.flows()?;
         for (body, flow) in &flows {
             if let Some(node) = body.walk().find(|node| flow.is_beyond_votes(node)) {
                 let what = "divergent barriers are not looked for, \
@@ -199,6 +200,32 @@ impl<'a> Rewriter<'a> {
             }
         }
         flows.iter().try_for_each(|(body, flow)| self.add_votes(body, flow))
+    }
+
+    /// A loop that searches memory may never end once it reads the spare bytes, and then nobody would
+    /// hear of the fault. So a work-item with a fault leaves each loop that does not plainly count,
+    /// unless its group has to stay together in that loop.
+    fn end_searches_after_fault(&mut self, flows: &[(&Node, Flow)]) -> Result<()> {
+        for node in self.functions.nodes() {
+            let Some((condition, body)) = loop_parts(node) else { continue };
+            let reads_memory = |it: &Node| {
+                matches!(it.kind, Kind::ArraySubscriptExpr | Kind::CallExpr)
+                    || it.is_arrow
+                    || it.is_operator("*")
+            };
+            let is_search = node.kind != Kind::ForStmt
+                || condition.kind == Kind::Absent
+                || condition.walk().any(reads_memory);
+            if !is_search || flows.iter().any(|(_, flow)| flow.matters(node)) {
+                continue;
+            }
+            if condition.kind != Kind::Absent {
+                self.edits.wrap(span(condition)?, "(", ") && !chk->has_strayed");
+            } else if body.kind == Kind::CompoundStmt {
+                self.edits.insert(span(body)?.start + 1, " if (chk->has_strayed) break;");
+            }
+        }
+        Ok(())
     }
 
     fn add_votes(&mut self, body: &Node, flow: &Flow) -> Result<()> {

@@ -145,7 +145,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn check_atomic(&mut self, call: &Node, operation: &str, pointer: &Node) -> Result<()> {
-        self.traits.depends_on_order = true;
+        (self.traits.uses_atomics, self.traits.depends_on_order) = (true, true);
         let may_be_local = matches!(self.target_space(pointer), Space::Local | Space::Generic);
         if may_be_local && matches!(operation, "xchg" | "exchange" | "load" | "store" | "flag") {
             self.add_unknown_ordering(call, "an atomic flag in local memory");

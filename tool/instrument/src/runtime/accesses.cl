@@ -90,6 +90,7 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
     uint kind = is_outside ? CHK_OUTSIDE : is_misaligned ? CHK_MISALIGNED : CHK_READ_ONLY;
     ulong detail = is_outside ? bounds.size << 16 | min(size, 0xFFFFul) : alignment;
     bool is_fault = !is_allowed | (use != CHK_READ & bounds.is_read_only != 0);
+    chk->has_strayed |= !is_allowed;
     chk_report_access(chk, is_fault, site, kind, bounds.object, place->offset, detail);
     if (is_allowed && (space == CHK_TRACKED_SPACE || space == CHK_SPACE_generic) &&
         bounds.space == CHK_TRACKED_SPACE && bounds.object != CHK_SOME_BLOCK)
@@ -169,6 +170,7 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
 CHK_INLINE long chk_index(private chk_item *chk, long index, uint site, uint object, ulong size,
                           ulong element_size) {
     bool is_outside = (ulong)index >= size / element_size;
+    chk->has_strayed |= is_outside;
     chk_report_access(chk, is_outside, site, CHK_OUTSIDE, object, index * element_size,
                       size << 16 | min(element_size, 0xFFFFul));
     return is_outside ? 0 : index;

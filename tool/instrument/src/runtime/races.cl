@@ -37,8 +37,7 @@ CHK_INLINE bool chk_values_differ(uint first, uint second) {
 
 // Whether a barrier lies between the cell's accesses and mine. None orders two groups.
 CHK_INLINE bool chk_is_ordered(ulong old, ulong mine, uint group_size) {
-    if (old == 0) return true;
-    if (CHK_EXPLAINS && CHK_CELL_ITEM(old) / group_size != CHK_CELL_ITEM(mine) / group_size)
+    if (CHK_EXPLAINS && old != 0 && CHK_CELL_ITEM(old) / group_size != CHK_CELL_ITEM(mine) / group_size)
         return false;
     return CHK_CELL_INTERVAL(old) != CHK_CELL_INTERVAL(mine);
 }
@@ -96,8 +95,17 @@ CHK_INLINE void chk_track(private chk_item *chk, uint site, uint use, chk_place 
     uint tolerates_reads = use == CHK_TOLERANT_ATOMIC;
     ulong mine = (interval << CHK_ITEM_BITS | item) << 31 | (ulong)min(site, 0xFFFFu) << 15 |
                  (tolerates_reads ? CHK_ATOMIC : use) << 12 | value;
-    ulong other = chk_enter(chk->cells + place.first_cell + (uint)place.offset / CHK_CELL_BYTES,
-                            place.size / CHK_CELL_BYTES, mine, chk->group_size, tolerates_reads);
+    volatile CHK_TABLE ulong *cells = chk->cells + place.first_cell + (uint)place.offset / CHK_CELL_BYTES;
+    // Most accesses take one of two short ways: the first since a barrier, and one more of many reads.
+    if (place.size == CHK_CELL_BYTES && !tolerates_reads) {
+        ulong old = *cells;
+        if (chk_is_ordered(old, mine, chk->group_size)) {
+            if (chk_compare_exchange(cells, old, mine) == old) return;
+        } else if (use == CHK_READ && CHK_CELL_USE(old) == CHK_READ && (old & CHK_SEVERAL)) {
+            return;
+        }
+    }
+    ulong other = chk_enter(cells, place.size / CHK_CELL_BYTES, mine, chk->group_size, tolerates_reads);
     if (other) chk_report(chk, site, CHK_RACE, place.object, place.offset, CHK_CELL_SITE(other));
 }
 

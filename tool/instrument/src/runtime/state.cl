@@ -40,6 +40,8 @@ typedef struct {
     uint number, local_number, group_size;
     // A bit for each slot of the log in which this work-item has been counted.
     ulong reported;
+    // Whether an access of its own has gone to the spare bytes.
+    uint has_strayed;
     uint has_unlogged_fault, has_seen_nan, is_mirrored;
 
     // An access that is a fault goes here instead, so that the kernel can run on.
@@ -169,10 +171,15 @@ CHK_INLINE void chk_fill_private(private chk_item *chk, uint object, private uch
           (chk_fill_private(chk, object, (private uchar *)&variable, sizeof variable),       \
            (__typeof__(chk_filled_##object))0)
 
+typedef uint __attribute__((may_alias)) chk_any_word;
+
 // A barrier must follow.
 CHK_INLINE void chk_fill_local(private chk_item *chk, uint object, local uchar *bytes, uint size) {
     uchar filler = chk_filler(chk, object);
-    for (uint i = chk->local_number; i < size; i += chk->group_size) bytes[i] = filler;
+    uint words = (size_t)bytes % 4 == 0 ? size / 4 : 0;
+    for (uint i = chk->local_number; i < words; i += chk->group_size)
+        ((local chk_any_word *)bytes)[i] = filler * 0x01010101u;
+    for (uint i = words * 4 + chk->local_number; i < size; i += chk->group_size) bytes[i] = filler;
 }
 
 // In a mirrored run the last work-item does the work of the first, and so on. That changes the order

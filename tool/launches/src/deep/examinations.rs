@@ -41,6 +41,8 @@ pub struct Outcome {
     pub gaps: Vec<String>,
     /// For each item of memory, the bytes that are still unwritten after the launch, if that is known.
     pub left_unwritten: Vec<Vec<Range<u64>>>,
+    /// Whether the kernel may append to a list, whose rest it then rightly leaves unwritten.
+    pub uses_atomics: bool,
     /// Of the checked kernel.
     pub time: Option<Duration>,
 }
@@ -67,7 +69,8 @@ impl Examinations {
             launches: 0,
         });
         let mut outcome = Outcome::default();
-        if let Ok(Inspection { parameters, .. }) = &known.inspection {
+        if let Ok(Inspection { parameters, checks }) = &known.inspection {
+            outcome.uses_atomics = checks.as_ref().is_ok_and(|(traits, _)| traits.uses_atomics);
             apply_declared_types(&mut folder.launch, parameters);
             if self.scope.faults {
                 outcome.findings.extend(findings::aliased_image(&folder.launch, parameters));
@@ -76,7 +79,8 @@ impl Examinations {
         // Reversing the order takes two copies of all results, and a race is seldom in one launch alone.
         let scope = Scope { global_races: self.scope.faults && known.launches == 0, ..self.scope };
         known.launches += 1;
-        let mut examiner = Examiner { runner: &mut self.runner, device, folder };
+        let parameters = known.inspection.as_ref().map_or(&[][..], |it| &it.parameters);
+        let mut examiner = Examiner::new(&mut self.runner, device, folder, parameters);
         let examination = match known.check(&mut examiner, scope) {
             Ok(examination) => examination,
             Err(failure) => {

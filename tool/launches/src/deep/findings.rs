@@ -2,7 +2,7 @@
 //! work-items it shows in.
 
 use ocl_loader_capture::element::Element;
-use ocl_loader_capture::format::{Launch, Value};
+use ocl_loader_capture::format::{Argument, Launch, Value};
 use ocl_loader_instrument::protocol::{Fault, FaultKind};
 use ocl_loader_instrument::{ImageAccess, Object, Parameter, Place, Site, Space, Use};
 use ocl_loader_model::rule::{Rule, Severity};
@@ -109,6 +109,7 @@ fn describe_fault(launch: &Launch, fault: &Fault) -> Option<KernelFinding> {
     let outside = match fault.site.access {
         _ if object.is_some_and(|object| object.space == Space::Local) => Rule::LocalOverrun,
         Some(Use::Read) => Rule::ReadOutside,
+        _ if object.is_some_and(|object| object.space == Space::Global) => Rule::BufferOverrun,
         _ => Rule::InvalidAccess,
     };
     let (rule, cause) = match &fault.kind {
@@ -245,7 +246,11 @@ pub fn describe(launch: &Launch, examination: &Examination) -> Vec<KernelFinding
             findings.push(KernelFinding { severity: Severity::Warning, cause, ..race });
         }
     }
-    if let Some(site) = &examination.missing_dimension {
+    // A kernel that is written for more dimensions is as a rule told that the missing side is 1.
+    let is_one = |it: &Argument| matches!(&it.value, Value::Bytes { bytes } if *bytes == 1_u32.to_ne_bytes() || *bytes == 1_u64.to_ne_bytes());
+    if let (Some(site), false) =
+        (&examination.missing_dimension, launch.arguments.iter().any(is_one))
+    {
         let count = launch.global_size.len();
         let cause = format!(
             "the kernel asks for an id in a dimension that the launch lacks: it has {count}"

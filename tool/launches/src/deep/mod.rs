@@ -110,7 +110,10 @@ impl Deep {
             // Later launches have the same fault at another index. They count as repeats of the first.
             let own =
                 std::mem::take(&mut outcome.findings).into_iter().map(|it| (saved.clone(), it));
-            let read_back = unwritten.after(&saved, &folder.launch, &outcome.left_unwritten);
+            let mut read_back = unwritten.after(&saved, &folder.launch, &outcome.left_unwritten);
+            if outcome.uses_atomics {
+                read_back.clear();
+            }
             for (call, found) in own.chain(read_back) {
                 let line = found.lines.first().map(|line| line.place.clone());
                 let kernel = KernelIdentity::of(&folder.launch);

@@ -173,10 +173,9 @@ impl OpenDevice {
 }
 
 fn save_results(storage: &Storage, request: &RunRequest) -> Result<()> {
-    let Some(results) = &request.results else { return Ok(()) };
     begin("reading the results");
-    for index in 0..request.subject.launch.memory.len() {
-        let path = Path::new(results).join(index.to_string());
+    for index in request.wanted.iter().copied() {
+        let path = Path::new(&request.results).join(index.to_string());
         let bytes = storage.read(index)?;
         let written = create_file(&path).and_then(|mut file| file.write_all(&bytes));
         written.with_context(|| format!("cannot write {}", path.display()))?;

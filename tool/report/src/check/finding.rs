@@ -98,7 +98,7 @@ impl Described {
         let is_suspect = self.related.iter().any(|it| it.label.starts_with(&launched_by_other));
         let is_same_argument = self.argument.is_none() || self.argument == found.argument;
         (self.rule, self.kind, found.rule)
-            == (Rule::BufferOverrun, FindingKind::Memory, Rule::InvalidAccess)
+            == (Rule::BufferOverrun, FindingKind::Memory, Rule::BufferOverrun)
             && (is_suspect || (self.kernel == found.kernel && is_same_argument))
     }
 

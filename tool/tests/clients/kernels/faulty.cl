@@ -11,7 +11,7 @@ kernel void read_past(PARAMETERS) {
 }
 
 kernel void write_before(PARAMETERS) {
-    *(out + G - 3) = 1; // invalid-access: work-item 0 writes 4 bytes at offset -12 of out
+    *(out + G - 3) = 1; // buffer-overrun: work-item 0 writes 4 bytes at offset -12 of out
 }
 
 int element(global const int *from, int index) {
@@ -38,11 +38,17 @@ kernel void vector_load(PARAMETERS) {
 }
 
 kernel void atomic_past(PARAMETERS) {
-    atomic_inc(&out[G + 2]); // invalid-access: work-item 254 atomically updates
+    atomic_inc(&out[G + 2]); // buffer-overrun: work-item 254 atomically updates
 }
 
 kernel void reinterpreted(PARAMETERS) {
     out[G] = as_int(as_float(in[G + 1]) + 1); // read-outside: offset 1024 of in
+}
+
+kernel void search_without_end(PARAMETERS) {
+    int at = 0;
+    while (out[at] != 255) at--; // read-outside: offset -4 of out
+    room[L] = at;
 }
 
 constant int table[4] = {1, 2, 3, 4};

@@ -118,7 +118,7 @@ fn a_saved_launch_is_checked_alone_and_with_further_options() {
     expect(&bed, "ocl-loader capture -o c -- ./app", 0, &[]);
     expect(&bed, "ocl-loader replay --check c", 0, &["no error", "the checked kernel took"]);
     let shifted = "ocl-loader replay --check --build-options -DSHIFT=-2 c";
-    expect(&bed, shifted, 1, &["[invalid-access]", "offset -8 of numbers", "(2 work-items)"]);
+    expect(&bed, shifted, 1, &["[buffer-overrun]", "offset -8 of numbers", "(2 work-items)"]);
     let report = expect(&bed, &format!("{shifted} --json"), 1, &[]).stdout;
     let report: Value = serde_json::from_str(&report).unwrap();
     assert_eq!(report["checks"][0]["findings"][0]["lines"][0]["line"], 7);
