@@ -106,7 +106,7 @@ lint:
 	cppcheck --quiet --error-exitcode=1 --enable=warning,style,portability \
 		$(wildcard $(CLIENT_FOLDERS:%=%/*.c*) $(CLIENT_FOLDERS:%=%/*/*.c))
 	flake8 --max-line-length=100 $(CLIENT_FOLDERS)
-	mypy --strict --ignore-missing-imports --cache-dir=/dev/null $(CLIENT_FOLDERS)
+	mypy --strict --allow-untyped-decorators --ignore-missing-imports --cache-dir=/dev/null $(CLIENT_FOLDERS)
 
 bench-library: library
 	@scripts/install-packages $(BENCH_PACKAGES)

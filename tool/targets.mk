@@ -5,10 +5,10 @@ TOOL = --manifest-path tool/Cargo.toml
 TOOL_SOURCES := $(shell find tool -name target -prune -o -type f -print)
 NO_STD = $(CARGO_TARGET_DIR)/$(TARGET)/no-std
 
-TOOL_TEST_PACKAGES = gdb git python3-venv $(if $(filter x86_64,$(shell uname -m)),libc6-i386)
+TOOL_TEST_PACKAGES = gdb git python3-pytest-xdist python3-venv $(if $(filter x86_64,$(shell uname -m)),libc6-i386)
 TOOL_BENCH_PACKAGES = ffmpeg libclblast-dev python3-opencv
 WORKSPACES += tool tool/fuzz
-CLIENT_FOLDERS += tool/tests/clients
+CLIENT_FOLDERS += tool/tests/clients tool/wheel/ocl_loader_pytest
 
 .PHONY: bench-tool compare-tool demo lint-tool test-tool wheel
 

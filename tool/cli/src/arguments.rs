@@ -242,6 +242,12 @@ pub struct CheckOptions {
     /// Also fail on a warning, on a leak, and if the program makes no OpenCL call
     #[arg(long)]
     pub strict: bool,
+    /// Show every finding and leak with its whole stack, in place of a summary
+    #[arg(long)]
+    pub all: bool,
+    /// Also write the findings to this file as SARIF 2.1.0, for a code review
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub sarif: Option<PathBuf>,
     /// Stop in a debugger at each new finding, as in `check --break -- gdb --args PROGRAM`
     // Otherwise the tool itself is the program's debugger there, and a process can have only one.
     #[cfg_attr(windows, arg(requires = "own_loader"))]

@@ -6,7 +6,7 @@ use ocl_loader_model::api::*;
 use ocl_loader_model::finding::{Finding, FindingKind};
 use ocl_loader_model::order::CommandInfo;
 use ocl_loader_model::rule::{Rule, Severity};
-use ocl_loader_model::{Effect, ProgramMemory, State};
+use ocl_loader_model::{Effect, ProgramMemory, Site, State};
 use std::collections::BTreeSet;
 
 /// What the driver has said about a refusal when the layer asked.
@@ -24,6 +24,9 @@ pub struct Evidence {
 pub fn finding(case: &Case, evidence: Evidence) -> Option<Finding> {
     if questions::is_answered_with_no(case, &evidence) {
         return None;
+    }
+    if let Some(released) = released_object(case) {
+        return Some(released);
     }
     let explained = null_object(case)
         .or_else(|| no_event(case))
@@ -79,6 +82,28 @@ fn is_probe(rule: Rule, status: cl_int) -> bool {
         ),
         _ => false,
     }
+}
+
+/// Other objects may keep a released one alive, and some drivers refuse its handle all the same, as
+/// Intel's does with a context.
+fn released_object(case: &Case) -> Option<Finding> {
+    let call = case.call;
+    call.signature().parameters.iter().zip(call.words).find_map(|(parameter, address)| {
+        let kind = parameter.value_type.kind()?;
+        if parameter.passing != Passing::ByValue || kind.error() != call.status {
+            return None;
+        }
+        let object = case.objects().get(case.objects().find(AnyHandle { kind, address })?)?;
+        if object.is_referenced() || object.released == Site::default() {
+            return None;
+        }
+        let cause = format!("the {} in `{}` has been released", kind.noun(), parameter.name);
+        Some(Finding {
+            created: Some(object.created),
+            released: Some(object.released),
+            ..case.finding(Rule::UseAfterRelease, FindingKind::FailedCall, cause)
+        })
+    })
 }
 
 fn null_object(case: &Case) -> Option<Violation> {

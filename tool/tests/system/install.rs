@@ -75,6 +75,8 @@ fn the_wheel_works_in_a_venv_and_leaves_nothing_behind() {
     let report = shell("venv/bin/ocl-loader check -- venv/bin/python app.py").stderr;
     assert!(report.contains("0 errors"), "{report}");
 
+    assert!(shell("venv/bin/python -B -m pytest --help").stdout.contains("--ocl-check=deep"));
+
     shell("venv/bin/pip uninstall --yes ocl-loader");
     assert_eq!(shell("find venv | sort").stdout, before);
 }

@@ -17,6 +17,7 @@ mod inspected;
 mod install;
 mod profile;
 mod replay;
+mod reports;
 mod run;
 mod runners;
 mod scenarios;

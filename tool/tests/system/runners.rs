@@ -23,3 +23,41 @@ fn ctest_fails_only_the_guilty_test() {
         &["1 tests failed out of 2", "wrong (Failed)", "[argument-index]", "scale.c:8"],
     );
 }
+
+/// Runs `checked_tests.py` with the plugin, and gives pytest's output and the tests that have failed.
+fn pytest(options: &str) -> (String, Vec<String>) {
+    let (mut bed, tool) = (pocl_bed(), built::source_root().join("tool"));
+    bed.copy("test_all.py", tool.join("tests/clients/checked_tests.py"));
+    bed.set("PYTHONPATH", tool.join("wheel")).set("PYTHONDONTWRITEBYTECODE", "1");
+    let line = format!("-m pytest -p ocl_loader_pytest --junitxml junit {options} test_all.py");
+    let text = bed.execute(bed.command("/usr/bin/python3").args(line.split_whitespace())).stdout;
+    let junit = std::fs::read_to_string(bed.path("junit")).expect(&text);
+    let cases = junit.split("<testcase ").filter(|case| case.contains("<failure"));
+    let names = cases.filter_map(|case| case.split(" name=\"").nth(1)?.split('"').next());
+    let mut failed = Vec::from_iter(names.map(String::from));
+    failed.sort();
+    (text, failed)
+}
+
+#[test]
+fn the_pytest_plugin_does_nothing_unasked() {
+    // The overruns are left out, since without guards they may crash the process.
+    let (text, failed) = pytest("-k not(fill)");
+    assert_eq!(failed, ["test_fails_by_itself"]);
+    assert!(!text.contains("OpenCLWarning"), "{text}");
+}
+
+#[test]
+fn pytest_fails_the_guilty_cases_and_passes_on_warnings_and_notes() {
+    let (text, failed) = pytest("--ocl-check");
+    assert_eq!(failed, ["test_fails_by_itself", "test_fill[62]", "test_fill[63]"]);
+    assert_has(&text, &["writes 8 bytes past the end", "OpenCLWarning: clBuildProgram failed"]);
+    assert_has(&text, &["its own warning", "1 skipped", "no OpenCL call was seen"]);
+}
+
+#[test]
+fn pytest_gives_each_case_its_deep_verdict_under_xdist() {
+    let (text, failed) = pytest("--ocl-check=deep -n2 -k shift");
+    assert_eq!(failed, ["test_shift[1]"]);
+    assert_has(&text, &["[read-outside]", "1 passed"]);
+}

@@ -66,27 +66,21 @@ impl DeepReport {
             && self.unknown_kernels.is_empty()
     }
 
-    /// `report` is `None` for a plain `check`.
-    pub fn put(report: Option<&Self>, page: &mut Page) {
-        if let Some(report) = report {
-            put_notes(page, report.unknown_kernels.iter().map(note_on_kernel));
-            report.not_examined.put(page, "not examined");
-            report.not_checked.put(page, "not checked");
-            report.not_replayed.put(page, "not replayed with fill patterns either");
-            report.checked_in_part.put(page, "checked in part");
-            if let Some(searched) = report.searched_for_nan {
-                page.line(DIM, format_args!("launches searched for NaNs: {searched}"));
-            }
+    pub fn put(&self, page: &mut Page) {
+        put_notes(page, self.unknown_kernels.iter().map(note_on_kernel));
+        self.not_examined.put(page, "not examined");
+        self.not_checked.put(page, "not checked");
+        self.not_replayed.put(page, "not replayed with fill patterns either");
+        self.checked_in_part.put(page, "checked in part");
+        if let Some(searched) = self.searched_for_nan {
+            page.line(DIM, format_args!("launches searched for NaNs: {searched}"));
         }
-        match report {
-            Some(Self { launches, checked, replayed: Some(replayed), .. }) => {
-                let others = match replayed - checked {
-                    0 => String::new(),
-                    count => format!("; only replayed with fill patterns: {count}"),
-                };
-                page.line(DIM, format_args!("launches checked: {checked} of {launches}{others}"))
-            }
-            _ => page.line(DIM, "`check --deep` also checks each access inside the kernels"),
-        };
+        if let Self { launches, checked, replayed: Some(replayed), .. } = self {
+            let others = match replayed - checked {
+                0 => String::new(),
+                count => format!("; only replayed with fill patterns: {count}"),
+            };
+            page.line(DIM, format_args!("launches checked: {checked} of {launches}{others}"));
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! One finding, with its places looked up.
 
+use super::sarif;
 use crate::suppressions::{Subject, callers};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::*;
@@ -57,6 +58,20 @@ pub struct Counted {
     pub count: u64,
     #[serde(skip)]
     pub is_suppressed: bool,
+    /// Whether an earlier finding has the same [`Cause`]. The text then has only that one.
+    #[serde(skip)]
+    pub has_known_cause: bool,
+}
+
+/// One mistake in a kernel shows again with each buffer that it is given, and for each caller of the
+/// line that launches it.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Cause {
+    rule: Rule,
+    severity: Severity,
+    kernel: String,
+    argument: Option<String>,
+    launched: Place,
 }
 
 impl Described {
@@ -104,6 +119,40 @@ impl Described {
 
     pub fn explain_by(&mut self, found: Self) {
         *self = Self { rule: self.rule, created: self.created.take(), ..found };
+    }
+
+    /// `None` unless it is about what a kernel has done to memory. For a mistake in a call, the cause
+    /// may well lie with the caller. Replays report each cause once themselves.
+    pub fn shared_cause(&self) -> Option<Cause> {
+        if self.kind != FindingKind::Memory {
+            return None;
+        }
+        Some(Cause {
+            rule: self.rule,
+            severity: self.severity,
+            kernel: self.kernel.clone()?,
+            argument: self.argument.clone(),
+            launched: self.stack.first()?.clone(),
+        })
+    }
+
+    /// The other stacks, each with what happened there.
+    fn further_stacks(&self) -> Vec<(&str, &[Place])> {
+        let related = self.related.iter().map(|related| (&*related.label, &*related.stack));
+        let mut stacks = Vec::from_iter(related);
+        stacks.extend(self.created.as_deref().map(|stack| ("created at", stack)));
+        stacks.extend(self.released.as_deref().map(|stack| ("released at", stack)));
+        stacks
+    }
+
+    pub fn for_sarif(&self, level: &'static str) -> sarif::Entry<'_> {
+        let mut lines = vec![self.headline()];
+        lines.extend(self.cause.clone());
+        lines.extend(
+            self.log.iter().flat_map(|log| log.lines()).take(MOST_LOG_LINES).map(String::from),
+        );
+        let (text, related) = (lines.join("\n"), self.further_stacks());
+        sarif::Entry { rule: self.rule, level, text, stack: &self.stack, related }
     }
 
     pub fn subject(&self) -> Subject {
@@ -169,12 +218,9 @@ impl Counted {
             page.line(DIM, format_args!("  and {rest} more lines; --json has them"));
         }
         put_stack(&mut page, "at", &finding.stack);
-        finding
-            .related
-            .iter()
-            .for_each(|related| put_stack(&mut page, &related.label, &related.stack));
-        put_stack(&mut page, "created at", finding.created.as_deref().unwrap_or_default());
-        put_stack(&mut page, "released at", finding.released.as_deref().unwrap_or_default());
+        for (label, stack) in finding.further_stacks() {
+            put_stack(&mut page, label, stack);
+        }
         if let Some(call) = &self.call {
             page.line(DIM, format_args!("  {call}"));
         }

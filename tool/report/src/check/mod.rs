@@ -3,16 +3,18 @@
 mod activity;
 mod breakpoint;
 mod finding;
+mod held;
 mod in_flight;
+mod sarif;
 mod summary;
 mod unguarded;
 
 use crate::describe::Describer;
 use crate::suppressions::Suppressions;
 use activity::{Activity, LastActivity};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use breakpoint::Breakpoint;
-use finding::{Counted, Described};
+use finding::{Cause, Counted, Described};
 use ocl_loader_launches::deep::{Deep, DeepOptions};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::{Function, Kind};
@@ -39,6 +41,9 @@ pub struct CheckOptions {
     pub write_suppressions: Option<PathBuf>,
     /// Whether warnings, leaks and a run without any call fail the run too.
     pub is_strict: bool,
+    /// Whether the text has every finding and leak, each with its whole stack.
+    pub shows_all: bool,
+    pub sarif: Option<PathBuf>,
     /// Whether to stop in a debugger at each new finding.
     pub stops: bool,
     pub deep: DeepOptions,
@@ -76,12 +81,15 @@ struct Running {
 struct Checker {
     sink: Sink,
     is_json: bool,
+    shows_all: bool,
     symbols: Symbols,
     suppressions: Suppressions,
     breakpoint: Option<Breakpoint>,
     deep: Option<Deep>,
     findings: Vec<Counted>,
     indices: HashMap<Described, usize>,
+    /// The number of the first finding of each cause.
+    causes: HashMap<Cause, usize>,
     /// How many of the findings have each severity, without those that are suppressed.
     unsuppressed: HashMap<Severity, usize>,
     /// What the processes held when they ended, by where it was made.
@@ -146,8 +154,14 @@ impl Checker {
             let (finding, program) = (described.clone(), process.program.clone());
             let is_suppressed = self.suppressions.covers(&finding.subject());
             let number = self.unsuppressed.entry(finding.severity).or_default();
-            *number += usize::from(!is_suppressed);
-            let (number, in_all) = (*number, self.unsuppressed.values().sum::<usize>());
+            let cause = if is_suppressed || self.shows_all { None } else { finding.shared_cause() };
+            let known = cause.as_ref().and_then(|cause| self.causes.get(cause)).copied();
+            let is_new = !is_suppressed && known.is_none();
+            *number += usize::from(is_new);
+            let number = known.unwrap_or(*number);
+            self.causes.extend(cause.map(|cause| (cause, number)));
+            let has_room =
+                self.shows_all || self.unsuppressed.values().sum::<usize>() <= MOST_SHOWN;
             let counted = Counted {
                 finding,
                 number,
@@ -156,8 +170,9 @@ impl Checker {
                 process: process.id,
                 count: 0,
                 is_suppressed,
+                has_known_cause: known.is_some(),
             };
-            if !is_suppressed && !self.is_json && in_all <= MOST_SHOWN {
+            if is_new && !self.is_json && has_room {
                 self.sink.page(&counted.page());
             }
             if !is_suppressed
@@ -257,14 +272,23 @@ impl Observer for Checker {
         let Self { findings, suppressions, unguarded, last_activity, .. } = self;
         let summary =
             Summary::new(findings, &held, suppressions, unguarded, last_activity, outcome);
-        if self.is_json { self.sink.json(&summary) } else { self.sink.page(&summary.page(outcome)) }
+        if self.is_json {
+            self.sink.json(&summary)
+        } else {
+            self.sink.page(&summary.page(outcome, self.shows_all))
+        }
     }
 }
 
 pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
-    let (written, report) = (own.write_suppressions.as_deref(), options.output.as_deref());
-    let suppressions = Suppressions::open(&own.suppressions, written, report, &options.command)?;
+    let mut sarif =
+        own.sarif.as_deref().map(|path| Sink::open(Some(path), &options.command)).transpose()?;
+    let reports = Vec::from_iter(options.output.iter().chain(&own.sarif).map(PathBuf::as_path));
+    let written = own.write_suppressions.as_deref();
+    let suppressions = Suppressions::open(&own.suppressions, written, &reports, &options.command)?;
     let mut sink = Sink::open(options.output.as_deref(), &options.command)?;
+    let is_shared = sarif.as_ref().is_some_and(|sarif| sarif.collides_with(&sink));
+    ensure!(!is_shared, "the report and its SARIF need a file each");
     let deep = Deep::prepare(own.deep, &mut options.command)?;
     let mut session = Session::prepare(options.command, Mode::Check)?;
     (session.every, sink.has_several_reports) = (own.every, own.every.is_some());
@@ -274,6 +298,8 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     let mut checker = Checker {
         sink,
         is_json: options.json,
+        shows_all: own.shows_all,
+        causes: HashMap::new(),
         symbols,
         suppressions,
         breakpoint,
@@ -327,10 +353,15 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     if options.json {
         checker.sink.json(&summary)
     } else {
-        checker.sink.page(&summary.page(&outcome))
+        checker.sink.page(&summary.page(&outcome, own.shows_all))
     }
+    if let Some(sarif) = &mut sarif {
+        sarif.begin();
+        sarif.json(&summary.sarif(&outcome));
+    }
+    let has_lost_output = sarif.iter().chain([&checker.sink]).any(Sink::has_lost_output);
     Ok(outcome.exit_code(
         summary.has_errors() || summary.fails_strictly,
-        checker.sink.has_lost_output() || !is_written || has_missed,
+        has_lost_output || !is_written || has_missed,
     ))
 }

@@ -1,31 +1,18 @@
 //! What `check` says when the program has ended.
 
 use super::finding::Counted;
-use super::{LastActivity, MOST_SHOWN, Tally, UnguardedMemory};
-use crate::suppressions::{Subject, Suppressed, Suppressions, callers};
+use super::held::{Held, objects, put_held};
+use super::{LastActivity, MOST_SHOWN, Tally, UnguardedMemory, sarif};
+use crate::suppressions::{Subject, Suppressed, Suppressions};
 use ocl_loader_launches::deep::DeepReport;
 use ocl_loader_model::api::Kind;
 use ocl_loader_model::rule::{Rule, Severity};
 use ocl_loader_process::launch::describe_program_end;
 use ocl_loader_session::outcome::{Coverage, Outcome};
-use ocl_loader_session::stack::put_stack;
 use ocl_loader_session::symbols::Place;
-use ocl_loader_terminal::output::{BAD, BOLD, DIM, GOOD, NOTABLE, PLAIN, Page, count};
+use ocl_loader_terminal::output::{BAD, GOOD, NOTABLE, PLAIN, Page, count};
 use serde::Serialize;
 use std::collections::BTreeMap;
-
-/// The text shows so many places that have made objects. JSON has them all.
-const MOST_HELD: usize = 20;
-
-/// Objects that were made in one place, and never released.
-#[derive(Serialize)]
-struct Held<'a> {
-    rule: Option<Rule>,
-    kind: Kind,
-    count: i64,
-    bytes: i64,
-    created: &'a [Place],
-}
 
 #[derive(Serialize)]
 pub struct Summary<'a> {
@@ -101,10 +88,31 @@ impl<'a> Summary<'a> {
         }
     }
 
+    fn findings(&self) -> impl Iterator<Item = &Counted> {
+        self.errors.iter().chain(&self.warnings).copied()
+    }
+
+    pub fn sarif(&self, outcome: &Outcome) -> serde_json::Value {
+        let errors = self.errors.iter().map(|counted| counted.finding.for_sarif("error"));
+        let warnings = self.warnings.iter().map(|counted| counted.finding.for_sarif("warning"));
+        let leaks = self.leaks.iter().map(Held::for_sarif);
+        let mut unexamined = Page::default();
+        self.unguarded.put(&mut unexamined);
+        if let Some(deep) = self.deep.as_ref().filter(|deep| !deep.is_complete()) {
+            deep.put(&mut unexamined);
+        }
+        let mut notes = outcome.caveats();
+        notes.extend(unexamined.text(false).lines().map(String::from));
+        sarif::log(
+            &Vec::from_iter(errors.chain(warnings).chain(leaks)),
+            &notes,
+            self.coverage.complete,
+        )
+    }
+
     /// All that is reported, as suppressions see it.
     pub(super) fn subjects(&self) -> impl Iterator<Item = Subject> {
-        let findings = self.errors.iter().chain(&self.warnings);
-        findings
+        self.findings()
             .map(|counted| counted.finding.subject())
             .chain(self.leaks.iter().map(Held::subject))
     }
@@ -117,12 +125,12 @@ impl<'a> Summary<'a> {
         !self.warnings.is_empty() || !self.leaks.is_empty()
     }
 
-    pub fn page(&self, outcome: &Outcome) -> Page {
+    pub fn page(&self, outcome: &Outcome, shows_all: bool) -> Page {
         let mut page = Page::default();
         // After a crash, a list of all objects would bury what matters.
         let listed =
             if outcome.was_interrupted() || outcome.is_running { &self.alive } else { &self.leaks };
-        listed.iter().take(MOST_HELD).for_each(|held| held.put(&mut page));
+        put_held(&mut page, listed, shows_all);
         self.unguarded.put(&mut page);
         if let Some(activity) = self.activity {
             activity.put(&mut page);
@@ -136,16 +144,30 @@ impl<'a> Summary<'a> {
                 ),
             );
         }
-        let findings = self.errors.iter().chain(&self.warnings);
-        for counted in findings.take(MOST_SHOWN).filter(|counted| counted.count > 1) {
+        let is_repeated = |counted: &&Counted| counted.count > 1 && !counted.has_known_cause;
+        for counted in self.findings().take(MOST_SHOWN).filter(is_repeated) {
             let (label, headline) = (counted.label(), counted.finding.headline());
             page.line(PLAIN, format_args!("{label} happened {} times: {headline}", counted.count));
         }
-        if self.errors.len() + self.warnings.len() > MOST_SHOWN || listed.len() > MOST_HELD {
-            page.line(PLAIN, format_args!("only the first {MOST_SHOWN} findings and {MOST_HELD} places of objects are shown; --json has all"));
+        for first in self.findings().filter(|counted| !counted.has_known_cause).take(MOST_SHOWN) {
+            let is_grouped =
+                |other: &&Counted| other.has_known_cause && other.label() == first.label();
+            if let others @ 1.. = self.findings().filter(is_grouped).count() {
+                let (label, others) = (first.label(), count(others, "more finding"));
+                page.line(
+                    PLAIN,
+                    format_args!("{label} stands for {others} of the same cause; --all shows each"),
+                );
+            }
         }
-        if outcome.processes > 0 {
-            DeepReport::put(self.deep.as_ref(), &mut page);
+        if !shows_all && causes(&self.errors) + causes(&self.warnings) > MOST_SHOWN {
+            page.line(
+                PLAIN,
+                format_args!("only the first {MOST_SHOWN} findings are shown; --all shows each"),
+            );
+        }
+        if let (Some(deep), 1..) = (&self.deep, outcome.processes) {
+            deep.put(&mut page);
         }
         let mut notes = outcome.caveats();
         if !outcome.unseen_functions.is_empty() {
@@ -164,9 +186,9 @@ impl<'a> Summary<'a> {
     }
 
     fn last_line(&self, outcome: &Outcome) -> String {
-        let mut parts = vec![count(self.errors.len(), "error")];
+        let mut parts = vec![count(causes(&self.errors), "error")];
         if !self.warnings.is_empty() {
-            parts.push(count(self.warnings.len(), "warning"));
+            parts.push(count(causes(&self.warnings), "warning"));
         }
         parts.push(if outcome.was_cut_short() || outcome.is_running {
             format!("{} still alive", count(objects(&self.alive), "object"))
@@ -190,28 +212,7 @@ impl<'a> Summary<'a> {
     }
 }
 
-fn objects(held: &[Held]) -> usize {
-    held.iter().map(|held| held.count as usize).fold(0, usize::saturating_add)
-}
-
-impl Held<'_> {
-    fn subject(&self) -> Subject {
-        let (object, callers) = (Some(self.kind.noun().into()), callers(self.created));
-        Subject { rule: Rule::Leak, call: None, kernel: None, object, callers }
-    }
-
-    fn put(&self, page: &mut Page) {
-        let size = if self.bytes > 0 { format!(", {} bytes,", self.bytes) } else { String::new() };
-        let objects = format!("{}{size}", count(self.count as usize, self.kind.noun()));
-        match self.rule {
-            Some(rule) => {
-                page.put(NOTABLE, "leak: ").put(BOLD, format_args!("{objects} never released"));
-                page.line(DIM, format_args!(" [{}]", rule.identifier()))
-            }
-            None => {
-                page.put(NOTABLE, "alive: ").line(BOLD, format_args!("{objects} not yet released"))
-            }
-        };
-        put_stack(page, "created at", self.created);
-    }
+/// How many of these findings the text counts.
+fn causes(findings: &[&Counted]) -> usize {
+    findings.iter().filter(|counted| !counted.has_known_cause).count()
 }

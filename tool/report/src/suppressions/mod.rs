@@ -40,11 +40,11 @@ pub(crate) struct Suppressions {
 }
 
 impl Suppressions {
-    /// `report` is the file of `-o`, and `command` the program, whose own files are refused.
+    /// `reports` are the files of `-o` and `--sarif`, and `command` the program, whose own files are refused.
     pub fn open(
         inputs: &[PathBuf],
         output: Option<&Path>,
-        report: Option<&Path>,
+        reports: &[&Path],
         command: &Command,
     ) -> Result<Self> {
         let mut entries = Vec::new();
@@ -65,7 +65,7 @@ impl Suppressions {
         }
         for path in inputs.iter().chain(output.iter().map(|output| &output.path)) {
             let is_shared =
-                path.is_file() && report.is_some_and(|report| is_same_file(report, path));
+                path.is_file() && reports.iter().any(|report| is_same_file(report, path));
             ensure!(!is_shared, "the report and the suppressions need a file each");
         }
         Ok(Self { entries, output })

@@ -67,3 +67,17 @@ fn a_question_may_have_no_for_an_answer() {
     );
     assert_eq!(refuse(&mut program, CL_INVALID_VALUE, clGetDeviceInfo, &[DEVICE, 0x4000]), None);
 }
+
+#[test]
+fn a_context_that_is_refused_after_its_release_is_a_use_after_release() {
+    let mut program = program_on(device());
+    let context = program.context;
+    let create = |program: &mut Program| {
+        refuse(program, CL_INVALID_CONTEXT, clCreateBuffer, &[context, 0, 64])
+    };
+    assert_eq!(create(&mut program), Some(("failed-call", true)));
+    // The queue keeps the context alive.
+    program.status = CL_SUCCESS;
+    program.call(clReleaseContext, &[context]);
+    assert_eq!(create(&mut program), Some(("use-after-release", true)));
+}
