@@ -79,8 +79,8 @@ class Parent:
                     pytest.TestReport(item.nodeid, item.location, {}, "passed", None, "teardown")]
 
         reports = self.read_answer(item, answer)
-        # A test that was skipped, or whose set-up has failed, has no report of its call.
-        main = next((report for report in reports if report.when == "call"), reports[0])
+        # Subtests report before their test. One that was skipped has only a report of its set-up.
+        main = [report for report in reports if report.when != "teardown"][-1]
         if child.returncode not in PASSING:
             fail(main, findings)
         [run] = json.loads(sarif.read_bytes())["runs"]
