@@ -4,9 +4,10 @@ project(ocl-loader LANGUAGES NONE)
 
 set(checkout "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 set(private "${CMAKE_CURRENT_BINARY_DIR}/ocl-loader")
+# The backend sets CC to Python's compiler, for which cargo would build everything again.
 # A wheel cannot hold links, so `cp -L` makes copies of them.
 add_custom_target(tool ALL
-    COMMAND make build/bin/ocl-loader
+    COMMAND env -u CC make build/bin/ocl-loader
     COMMAND rm -rf "${private}"
     COMMAND cp -R -L build/lib/ocl-loader "${private}"
     WORKING_DIRECTORY "${checkout}"
