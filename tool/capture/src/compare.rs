@@ -226,5 +226,13 @@ pub fn compare(launch: &Launch, index: usize, results: Results, tolerance: Toler
             in_bytes.map(|difference| Difference { as_floats, ..difference })
         }
     };
+    // A vector of three has a fourth lane as padding, unless the kernel packs it as `vstore3` does.
+    let found = match (found, memory.known_element()) {
+        (None, Some(element)) if element.lanes == 3 && !memory.is_type_stated => {
+            let all_lanes = Column::whole(Element { lanes: 4, ..element });
+            find_difference(launch, index, all_lanes, results, tolerance)
+        }
+        (found, _) => found,
+    };
     found.map_or(Agreement::WithinTolerance, |difference| Agreement::Differs(difference.into()))
 }

@@ -57,7 +57,8 @@ fn differing(declared: &str, expected: &[f32], actual: &[f32]) -> u64 {
 fn special_floats_and_the_padding_of_vectors() {
     assert_eq!(differing("float*", &[f32::NAN, 0.0], &[-f32::NAN, -0.0]), 0);
     assert_eq!(differing("float*", &[f32::INFINITY, 1.0], &[f32::MAX, f32::NAN]), 2);
-    assert_eq!(differing("float3*", &[1.0, 2.0, 3.0, 4.0], &[1.0, 2.0, 3.0, 9.0]), 0);
+    assert_eq!(differing("float3*", &[1.0, 2.0, 3.0, 4.0], &[1.0, 2.0, 3.0, 9.0]), 1);
+    assert_eq!(differing("float3*", &[1.0, 2.0, 3.0, 4.0], &[1.0, 2.0, 9.0, 9.0]), 1);
 }
 
 #[test]

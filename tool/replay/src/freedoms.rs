@@ -45,6 +45,15 @@ impl<'a> Freedoms<'a> {
         let Some(mut columns) = launch.memory[index].columns() else {
             return Ok(Some(launch.describe_unknown_type(index)));
         };
+        let has_three_lanes = launch.memory[index].known_element().is_some_and(|it| it.lanes == 3);
+        if has_three_lanes && difference.first.lane == Some(3) {
+            let (name, scalar) =
+                (difference.first.argument.unwrap_or(0), difference.first.type_name);
+            return Ok(Some(format!(
+                "only the fourth lanes differ, which are padding unless the vectors are packed; \
+                 pass --type {name}={scalar}3 for padding, or --type {name}={scalar} for packed"
+            )));
+        }
         columns.retain(|column| column.gather(results.expected) != column.gather(results.actual));
         let (scalars, largest) = (columns.iter().map(|it| it.element.scalar), difference.largest);
         if !scalars.clone().all(Scalar::is_float) {

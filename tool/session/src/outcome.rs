@@ -79,6 +79,10 @@ impl Outcome {
         }
     }
 
+    pub fn notes_on_gaps(&self) -> Vec<String> {
+        self.gaps.iter().map(|gap| format!("a process {}", gap.describe())).collect()
+    }
+
     pub fn notes_on_drivers(&self) -> impl Iterator<Item = String> {
         self.drivers_not_loaded.iter().map(|driver| {
             format!("a driver did not load, so its devices were missing: {driver}; `ocl-loader doctor -- PROGRAM` says why")
@@ -87,8 +91,7 @@ impl Outcome {
 
     /// What the report does not cover, and what was unusual about the run.
     pub fn caveats(&self) -> Vec<String> {
-        let mut caveats =
-            Vec::from_iter(self.gaps.iter().map(|gap| format!("a process {}", gap.describe())));
+        let mut caveats = self.notes_on_gaps();
         if self.processes == 0 && caveats.is_empty() {
             caveats.push("no OpenCL call was seen; `ocl-loader doctor -- PROGRAM` shows which loader it gets".into());
         }

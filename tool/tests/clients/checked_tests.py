@@ -1,5 +1,7 @@
 """Tests for the pytest plugin to run. All pass without it, but for `test_fails_by_itself`."""
 
+import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -32,6 +34,15 @@ def test_shift(count: int) -> None:
 def test_probe() -> None:
     with pytest.raises(cl.Error):
         cl.Program(cl.create_some_context(False), "not OpenCL C").build()
+
+
+def test_unseen() -> None:
+    """Starts a process that has too few descriptors left to reach the tool."""
+    lines = ["import ctypes, resource",
+             "loader = ctypes.CDLL('libOpenCL.so.1')",
+             "resource.setrlimit(resource.RLIMIT_NOFILE, (4, 4))",
+             "loader.clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))"]
+    subprocess.run([sys.executable, "-c", "\n".join(lines)], check=True)
 
 
 def test_skipped() -> None:

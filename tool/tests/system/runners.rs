@@ -49,7 +49,7 @@ fn the_pytest_plugin_does_nothing_unasked() {
 
 #[test]
 fn pytest_fails_the_guilty_cases_and_passes_on_warnings_and_notes() {
-    let (text, failed) = pytest("--ocl-check");
+    let (text, failed) = pytest("--ocl-check -k not(unseen)");
     assert_eq!(failed, ["test_fails_by_itself", "test_fill[62]", "test_fill[63]"]);
     assert_has(&text, &["writes 8 bytes past the end", "OpenCLWarning: clBuildProgram failed"]);
     assert_has(&text, &["its own warning", "1 skipped", "no OpenCL call was seen"]);
@@ -60,4 +60,11 @@ fn pytest_gives_each_case_its_deep_verdict_under_xdist() {
     let (text, failed) = pytest("--ocl-check=deep -n2 -k shift");
     assert_eq!(failed, ["test_shift[1]"]);
     assert_has(&text, &["[read-outside]", "1 passed"]);
+}
+
+#[test]
+fn pytest_fails_a_test_whose_calls_were_lost() {
+    let (text, failed) = pytest("--ocl-check -k unseen");
+    assert_eq!(failed, ["test_unseen"]);
+    assert_has(&text, &["could not reach the tool"]);
 }

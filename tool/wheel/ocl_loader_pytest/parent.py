@@ -81,9 +81,11 @@ class Parent:
         reports = self.read_answer(item, answer)
         # Subtests report before their test. One that was skipped has only a report of its set-up.
         main = [report for report in reports if report.when != "teardown"][-1]
-        if child.returncode not in PASSING:
-            fail(main, findings)
         [run] = json.loads(sarif.read_bytes())["runs"]
+        notes = run["invocations"][0]["toolExecutionNotifications"]
+        has_lost_calls = any(note["level"] == "error" for note in notes)
+        if child.returncode not in PASSING or has_lost_calls:
+            fail(main, findings)
         for result in run["results"]:
             if result["level"] == "warning":
                 try:
@@ -92,7 +94,6 @@ class Parent:
                 except OpenCLWarning as error:  # As under `-W error`.
                     fail(main, str(error))
         # An attribute of a report also travels from xdist's workers to the summary.
-        notes = run["invocations"][0]["toolExecutionNotifications"]
         vars(main)["ocl_notes"] = [text_of(note) for note in notes]
         return reports
 

@@ -123,6 +123,7 @@ impl Comparer<'_> {
     fn choose_second(&mut self, first: &Device) -> Result<usize, Failure> {
         let second = self.second_device(first).ok_or(Failure::because(NO_SECOND_DRIVER))?;
         let with = &self.other.devices[second];
+        self.findings.is_on_same_device |= with == first;
         if !self.findings.with.contains(with) {
             self.findings.with.push(with.clone());
             if self.options.with.is_none() && with.platform == oclgrind::PLATFORM {

@@ -12,6 +12,9 @@ use ocl_loader_session::symbols::Place;
 use ocl_loader_terminal::output::{BAD, BOLD, GOOD, NOTABLE, PLAIN, Page, count};
 use serde::Serialize;
 
+const SAME_DEVICE: &str = "both sides ran on the same kind of device and the same driver, so nothing \
+    that differs between drivers could show; name another device with --with";
+
 /// A kernel's first launch whose results are not the same on both devices.
 #[derive(Serialize)]
 pub struct Mismatch {
@@ -36,6 +39,8 @@ pub struct Findings {
     pub tolerance: Tolerance,
     /// The second devices.
     pub with: Vec<Device>,
+    /// Whether a second device has the name and the driver of the first.
+    pub is_on_same_device: bool,
     pub identical: usize,
     pub within_tolerance: usize,
     /// In the order of the program's calls.
@@ -149,6 +154,9 @@ impl<'a> Report<'a> {
         }
         self.findings.not_compared.put(&mut page, "not compared");
         put_notes(&mut page, self.findings.unmatched_kernels.iter().map(note_on_kernel));
+        if self.findings.is_on_same_device {
+            put_notes(&mut page, [SAME_DEVICE.into()]);
+        }
         put_notes(&mut page, outcome.caveats());
         let style = match self.verdict {
             Conclusion::Different => BAD,

@@ -74,11 +74,13 @@ fn result(entry: &Entry, here: &Path) -> Value {
     })
 }
 
-/// `notes` say what was not examined. `is_complete` is false if that may hide a finding.
-pub fn log(entries: &[Entry], notes: &[String], is_complete: bool) -> Value {
+/// `notes` say what was not examined, and `gaps` are those of them that are about lost calls.
+/// `is_complete` is false if that may hide a finding.
+pub fn log(entries: &[Entry], notes: &[String], gaps: &[String], is_complete: bool) -> Value {
     let here = std::env::current_dir().unwrap_or(PathBuf::from("."));
     let rules = BTreeSet::from_iter(entries.iter().map(|entry| entry.rule.identifier()));
-    let notes = notes.iter().map(|note| json!({"level": "warning", "message": message(note)}));
+    let level = |note| if gaps.contains(note) { "error" } else { "warning" };
+    let notes = notes.iter().map(|note| json!({"level": level(note), "message": message(note)}));
     json!({
         "version": "2.1.0",
         "runs": [{

@@ -106,6 +106,7 @@ impl<'a> Summary<'a> {
         sarif::log(
             &Vec::from_iter(errors.chain(warnings).chain(leaks)),
             &notes,
+            &outcome.notes_on_gaps(),
             self.coverage.complete,
         )
     }

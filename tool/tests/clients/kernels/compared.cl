@@ -31,6 +31,8 @@ kernel void rounded_pixels(global ushort *out) { out[I] = 100 + SECOND; }
 
 kernel void beside_huge(global float *out) { out[I] = I ? 3e9f : SECOND ? -7 : 1; }
 
+kernel void packed(global float3 *out) { vstore3((float3)(I == 1 ? 100 * SECOND : 0, 0, 0), I, (global float *)out); }
+
 kernel void thousands(global float *out) { out[I] = 1000 + I; }
 
 /* After `thousands`, this is what is left of terms that cancel. */

@@ -126,6 +126,23 @@ fn results_that_vary_on_one_device_are_a_difference() {
 }
 
 #[test]
+fn the_fourth_lane_of_a_vector_of_three_gives_no_verdict_until_the_type_is_stated() {
+    let bed = with_two_drivers("named_kernels");
+    expect_of(&bed, "packed", "", 3, &["only the fourth lanes differ", "100.0 on Oclgrind"]);
+    expect_of(&bed, "packed", "--type 0=float", 1, &["first out[3]"]);
+    expect_of(&bed, "packed", "--type 0=float3", 0, &["0 differing kernels"]);
+    expect(&bed, "KERNELS=packed ocl-loader capture --devices pocl:0 -o c -- ./app", 0, &[]);
+    expect(&bed, &format!("{} Oclgrind", reproduce("c/packed-1")), 3, &["only padding"]);
+}
+
+#[test]
+fn a_comparison_of_a_device_with_itself_says_so() {
+    let bed = with_two_drivers("grow_once");
+    let line = "ocl-loader compare --devices pocl:0 --with pocl:0 -- ./app";
+    expect(&bed, line, 0, &["note: both sides ran on the same kind of device"]);
+}
+
+#[test]
 fn native_functions_are_named_with_a_difference() {
     let bed = with_two_drivers("named_kernels");
     expect_of(&bed, "fast", "", 1, &["its program uses native_sqrt, whose precision"]);
