@@ -57,6 +57,8 @@ pub struct Use {
 pub struct Hazard {
     pub later: Use,
     pub earlier: Obstacle,
+    /// Whether a kernel may have told the host, through shared memory, that the earlier one has ended.
+    pub may_be_signalled: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

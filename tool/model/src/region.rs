@@ -104,10 +104,25 @@ impl Region {
         if self.start.max(other.start) >= self.end().min(other.end()) {
             return false;
         }
+        if self.is_beside(other) {
+            return false;
+        }
         let row_count = |region: &Self| region.size[1].saturating_mul(region.size[2]);
         let (few, many) =
             if row_count(self) < row_count(other) { (self, other) } else { (other, self) };
         few.rows().take(Self::MOST_ROWS).any(|row| many.touches(&row))
+    }
+
+    /// Whether the two lie in different columns of one grid, which spares a look at each row.
+    fn is_beside(&self, other: &Self) -> bool {
+        let pitch = self.pitches[0];
+        let fits_grid = |it: &Self| it.pitches[0] == pitch && it.pitches[1] % pitch == 0;
+        if pitch == 0 || !fits_grid(self) || !fits_grid(other) {
+            return false;
+        }
+        let (first, second) = if self.start < other.start { (self, other) } else { (other, self) };
+        let distance = (second.start - first.start) % pitch;
+        first.size[0] <= distance && second.size[0] <= pitch - distance
     }
 
     /// Whether it is plain that every byte of `other` is one of its own.

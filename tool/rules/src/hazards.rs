@@ -13,9 +13,9 @@ use ocl_loader_model::rule::{Rule, Severity};
 const DEPENDS: &str = "; that is a fault if the kernel touches those bytes";
 
 pub fn finding(objects: &Objects, hazard: &Hazard) -> Option<Finding> {
-    let Hazard { earlier, later } = hazard;
+    let Hazard { earlier, later, .. } = hazard;
     let finding = match earlier {
-        Obstacle::Command(earlier) => unordered(objects, earlier, later)?,
+        Obstacle::Command(earlier) => unordered(objects, earlier, hazard)?,
         Obstacle::Mapping(mapping) => while_mapped(objects, mapping, later)?,
     };
     let parameter = later.access.argument.and_then(|argument| parameter_of(objects, argument));
@@ -61,7 +61,8 @@ fn describe(objects: &Objects, Use { command, access, .. }: &Use) -> String {
     format!("{name} in queue{} {action}{bytes}", command.queue)
 }
 
-fn unordered(objects: &Objects, earlier: &Use, later: &Use) -> Option<Finding> {
+fn unordered(objects: &Objects, earlier: &Use, hazard: &Hazard) -> Option<Finding> {
+    let Hazard { ref later, may_be_signalled, .. } = *hazard;
     let kernels = [earlier, later].iter().filter(|side| side.access.argument.is_some()).count();
     // Kernels often share their inputs, so two of which nothing is known are let pass.
     let may_write = |side: &Use| writes(objects, &side.access).unwrap_or(kernels < 2);
@@ -73,8 +74,13 @@ fn unordered(objects: &Objects, earlier: &Use, later: &Use) -> Option<Finding> {
     } else {
         "the later needs the earlier one's event in its wait list"
     };
-    let (severity, condition) =
-        if kernels > 0 { (Severity::Warning, DEPENDS) } else { (Severity::Error, "") };
+    let (severity, condition) = if kernels > 0 {
+        (Severity::Warning, DEPENDS)
+    } else if may_be_signalled {
+        (Severity::Warning, ", unless a kernel has told the host of the earlier one's end")
+    } else {
+        (Severity::Error, "")
+    };
     let (first, second) = (describe(objects, earlier), describe(objects, later));
     Some(Finding {
         severity,
@@ -91,8 +97,10 @@ fn while_mapped(objects: &Objects, mapping: &Mapping, user: &Use) -> Option<Find
     if !mapping.is_for_writing && writes(objects, access) != Some(true) {
         return None;
     }
-    let is_certain = access.argument.is_none()
-        || (mapping.is_for_writing && mapping.region.covers(&access.region));
+    // A kernel need not touch a block that is only listed for it.
+    let is_certain = access.argument.is_none_or(|argument| {
+        argument.index.is_some() && mapping.is_for_writing && mapping.region.covers(&access.region)
+    });
     let (severity, condition) =
         if is_certain { (Severity::Error, "") } else { (Severity::Warning, DEPENDS) };
     let purpose = if mapping.is_for_writing { "writing" } else { "reading" };

@@ -165,6 +165,66 @@ static void released_while_pending(void) {
     printf("%d\n", clFinish(queue));
 }
 
+static void block_used_while_its_free_waits(void) {
+    void *block = clSVMAlloc(context, 0, SIZE, 0);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    set_arguments();
+    clSetKernelArgSVMPointer(kernel, 0, block);
+    clEnqueueSVMFree(clCreateCommandQueue(context, device, 0, NULL), 1, &block, NULL, NULL, 1, &gate, NULL);
+    run_and_wait(kernel, 256, 0);
+    printf("%d\n", clSetUserEventStatus(gate, CL_COMPLETE));
+}
+
+static void destructor_set_after_the_release(void) {
+    cl_mem part = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, SIZE}, NULL);
+    set_arguments();
+    SET_OBJECTS(kernel, part);
+    launch(256, 0, NULL);
+    clReleaseMemObject(buffer);
+    clSetMemObjectDestructorCallback(buffer, on_destruction, new_source());
+    clReleaseMemObject(part);
+    wait_until_freed();
+}
+
+static void raise_flag(void *unused) {
+    (void)unused;
+    is_freed = 1;
+}
+
+static void ordered_by_a_native_kernel(void) {
+    clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, SIZE, numbers, 0, NULL, NULL);
+    clEnqueueNativeKernel(queue, raise_flag, NULL, 0, 0, NULL, NULL, 0, NULL, NULL);
+    clFlush(queue);
+    while (!is_freed) usleep(1000);
+    clEnqueueWriteBuffer(clCreateCommandQueue(context, device, 0, NULL), buffer, CL_TRUE, 0, SIZE, numbers, 0, NULL, NULL);
+    show();
+}
+
+static void listed_block_is_mapped(void) {
+    void *block = clSVMAlloc(context, 0, SIZE, 0);
+    clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof block, &block);
+    clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, block, SIZE, 0, NULL, NULL);
+    set_arguments();
+    launch(256, 0, NULL);
+    show();
+}
+
+static void first_launches_in_two_queues(void) {
+    cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
+    buffer = clCreateBuffer(context, 0, SIZE, NULL, NULL);
+    set_arguments();
+    launch(256, 0, NULL);
+    clEnqueueTask(other, kernel, 0, NULL, NULL);
+    clFinish(queue);
+    clFinish(other);
+}
+
+static void exit_without_handlers(void) {
+    set_arguments();
+    launch(256, 0, NULL);
+    _exit(0);
+}
+
 int main(void) {
     static const struct scenario scenarios[] = {
         SCENARIO(source_freed_by_destructor),
@@ -178,6 +238,12 @@ int main(void) {
         SCENARIO(cancelled_launch),
         SCENARIO(build_as_a_probe),
         SCENARIO(released_while_pending),
+        SCENARIO(block_used_while_its_free_waits),
+        SCENARIO(destructor_set_after_the_release),
+        SCENARIO(ordered_by_a_native_kernel),
+        SCENARIO(listed_block_is_mapped),
+        SCENARIO(first_launches_in_two_queues),
+        SCENARIO(exit_without_handlers),
         {0},
     };
     return run_scenario(scenarios);

@@ -11,7 +11,14 @@ static cl_program load(size_t size) {
 }
 
 static cl_program build_and_store(void) {
-    cl_program built = build("#ifndef V\n#define V 7\n#endif\nkernel void k(global int *a) { *a = V; }");
+    cl_program built = program_of("#ifndef V\n#define V 7\n#endif\nkernel void k(global int *a) { *a = V; }");
+    const char *steps = getenv("STEPS");
+    if (steps && strstr(steps, "link")) {
+        expect(!clCompileProgram(built, 0, NULL, "", 0, NULL, NULL, NULL, NULL));
+        built = clLinkProgram(context, 0, NULL, "", 1, &built, NULL, NULL, NULL);
+    } else {
+        expect(!clBuildProgram(built, 0, NULL, "", NULL, NULL));
+    }
     unsigned char *bytes = binary;
     size_t size;
     assert(!clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) && size <= sizeof binary);
@@ -20,7 +27,7 @@ static cl_program build_and_store(void) {
     assert(cache);
     fwrite(binary, 1, size, cache);
     fclose(cache);
-    return built;
+    return getenv("RELOADS") ? load(size) : built;
 }
 
 int main(void) {

@@ -112,6 +112,11 @@ static void misspelled_kernel(void) {
     clCreateKernel(program, EITHER("gorw", "grow"), 0);
 }
 
+static void build_with_a_kernel(void) {
+    if (EITHER(0, 1)) clReleaseKernel(kernel);
+    clBuildProgram(program, 0, NULL, "", NULL, NULL);
+}
+
 static void argument_past_last(void) {
     clSetKernelArg(kernel, EITHER(2, 1), 4, numbers);
 }
@@ -428,6 +433,7 @@ int main(void) {
         SCENARIO(event_of_other_context), SCENARIO(argument_of_other_context), SCENARIO(queue_of_user_event),
         SCENARIO(user_event_set_twice), SCENARIO(user_event_set_to_running), SCENARIO(cancelled_command),
         SCENARIO(times_without_profiling), SCENARIO(times_of_user_event), SCENARIO(syntax_error),
+        SCENARIO(build_with_a_kernel),
         SCENARIO(misspelled_kernel), SCENARIO(argument_past_last), SCENARIO(argument_too_small),
         SCENARIO(argument_too_large), SCENARIO(argument_without_value), SCENARIO(value_for_local_memory),
         SCENARIO(image_for_buffer), SCENARIO(buffer_for_image), SCENARIO(image_of_other_type),

@@ -7,7 +7,7 @@ use crate::scenarios::with_scenario;
 use crate::tool::*;
 
 /// Each scenario of `alarms.c`, with the rules of its warnings.
-const CORRECT: [(&str, &[&str]); 11] = [
+const CORRECT: [(&str, &[&str]); 15] = [
     ("source_freed_by_destructor", &[]),
     ("source_freed_with_a_block", &[]),
     ("source_reused_once_a_later_command_runs", &[]),
@@ -19,6 +19,10 @@ const CORRECT: [(&str, &[&str]); 11] = [
     ("cancelled_launch", &["cancelled-command", "cancelled-command"]),
     ("build_as_a_probe", &["build-failed"]),
     ("released_while_pending", &[]),
+    ("block_used_while_its_free_waits", &[]),
+    ("destructor_set_after_the_release", &[]),
+    ("ordered_by_a_native_kernel", &["unordered-commands"]),
+    ("listed_block_is_mapped", &["use-while-mapped"]),
 ];
 
 #[test]
@@ -84,6 +88,17 @@ fn released_buffers_are_kept_for_their_guards_only_up_to_a_limit() {
 }
 
 #[test]
+fn a_guard_that_may_have_missed_an_overrun_is_listed() {
+    let mut bed = with_scenario("alarms.c", "");
+    for (name, reason) in
+        [("first_launches_in_two_queues", "unordered"), ("exit_without_handlers", "not-read")]
+    {
+        let report = inspect_json(bed.set("SCENARIO", name), "check").1;
+        assert_eq!(report["unguarded"][0]["reason"], reason, "{report}");
+    }
+}
+
+#[test]
 fn a_kernel_that_kills_the_program_is_an_error_with_its_arguments() {
     let mut bed = with_scenario("waiting.c", "crash");
     let report = inspect_json(&bed, "check").1;
@@ -110,6 +125,18 @@ fn no_amended_binary_reaches_the_programs_cache() {
     let source = fs::read_to_string(bed.path("c/k-1/program.cl")).unwrap();
     bed.write("c/k-1/program.cl", source.replace("= V", "= 43"));
     assert_eq!([run(&["run", "--replace", "c"]), run(&["run"])], ["43 0", "7 0"]);
+}
+
+#[test]
+fn a_binary_that_is_loaded_in_the_same_run_is_amended() {
+    let mut bed = with_scenario("cached_build.c", "");
+    bed.set("RELOADS", "1");
+    for steps in ["build", "compile and link"] {
+        let run =
+            bed.set("STEPS", steps).tool(&["run", "--build-options", "-DV=42", "--", "./app"]);
+        assert_eq!(run.ok().lines(), "42 0", "{steps}");
+        fs::remove_file(bed.path("cache.bin")).unwrap();
+    }
 }
 
 #[test]

@@ -95,6 +95,7 @@ fn programs_and_arguments() {
     assert_rows(&[
         ("build-failed", "does not compile", "syntax_error"),
         ("kernel-name", "no kernel gorw; it has: grow", "misspelled_kernel"),
+        ("kernels-attached", "kernel", "build_with_a_kernel"),
         ("argument-index", "the kernel has 2", "argument_past_last"),
         ("argument-size", "argument 1 (int amount) takes 4 bytes, but was given 2", "argument_too_small"),
         ("argument-size", "was given 8", "argument_too_large"),

@@ -73,6 +73,7 @@ pub enum Unguarded {
     SubBuffer,
     Indirect,
     HeldBack,
+    Unordered,
     NotRead,
 }
 
@@ -94,6 +95,9 @@ impl Unguarded {
             }
             Self::HeldBack => {
                 "its first launch was queued behind a command that waited for a user event"
+            }
+            Self::Unordered => {
+                "nothing ordered its first launches, so one may have run before the guard was written"
             }
             Self::NotRead => {
                 "it was released, or the program ended, before the program had waited for all its kernels"

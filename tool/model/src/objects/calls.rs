@@ -52,7 +52,10 @@ impl Objects {
                 if let Some(program) = self.program_at_mut(program) {
                     provisional.previous_build =
                         std::mem::replace(&mut program.build, provisional.build.clone());
-                    program.kernels.clear();
+                    // A build is refused while there are kernels, and those keep their parameters.
+                    if !provisional.had_kernels {
+                        program.kernels.clear();
+                    }
                 }
             }
             Effect::Create(Creation::Linked { has_callback }) => {
@@ -175,8 +178,12 @@ impl Objects {
     /// Notes that the driver may hand the object to the program without a reference.
     pub fn lend(&mut self, handle: AnyHandle) {
         if let Some(id) = self.find(handle) {
-            self.all[id].is_lent = true;
+            self.lend_by_id(id);
         }
+    }
+
+    pub fn lend_by_id(&mut self, id: ObjectId) {
+        self.all[id].is_lent = true;
     }
 
     #[cold]

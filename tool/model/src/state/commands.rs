@@ -5,7 +5,7 @@ use super::{Intent, State};
 use crate::api::*;
 use crate::details::{Details, Mapping, Queue};
 use crate::effect::{Command, Storage, Work};
-use crate::hazards::{Access, Hazard, Use};
+use crate::hazards::{Access, Hazard, Obstacle, Use};
 use crate::order::{CommandId, CommandInfo, Dependency, Role};
 use crate::{Call, ObjectId, Objects, ProgramMemory};
 
@@ -141,7 +141,14 @@ impl State {
         intent.id = Some(id);
         for (earlier, access) in intent.obstacles.drain(..) {
             let later = Use { id, command: info, access };
-            self.add_hazard(Hazard { earlier, later }, &mut intent.hazards);
+            let may_be_signalled =
+                matches!(earlier, Obstacle::Command(earlier) if earlier.id < self.last_signalling);
+            self.add_hazard(Hazard { earlier, later, may_be_signalled }, &mut intent.hazards);
+        }
+        if matches!(command.work, Work::NativeKernel)
+            || intent.accesses.iter().any(|access| self.allows_concurrent(access))
+        {
+            self.last_signalling = id;
         }
         if let Some(event) = call.event(memory).and_then(|it| self.details_mut(it)?.event_mut()) {
             event.dependency = Dependency::Command(id);

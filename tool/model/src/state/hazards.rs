@@ -80,7 +80,7 @@ impl State {
     /// To be called when a user event has been set.
     pub(super) fn review_hazards(&mut self, certain: &mut Vec<Hazard>) {
         for hazard in std::mem::take(&mut self.held_back_hazards) {
-            let Hazard { earlier, later } = &hazard;
+            let Hazard { earlier, later, .. } = &hazard;
             if self.order.info(later.id).is_some() && self.still_stands(earlier, &later.access) {
                 self.add_hazard(hazard, certain);
             }

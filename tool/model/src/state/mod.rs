@@ -15,7 +15,7 @@ use crate::effect::{Creation, Work};
 use crate::hazards::{Access, Hazard, History, Obstacle, Use};
 use crate::objects::{Fact, Provisional};
 use crate::order::{CommandId, CommandInfo, Dependency, Order, Plan};
-use crate::{Call, Caller, Effect, Objects, ProgramMemory};
+use crate::{Answer, Call, Caller, Effect, Objects, ProgramMemory};
 
 #[derive(Default)]
 pub struct State {
@@ -27,6 +27,8 @@ pub struct State {
     pub host_history: History,
     /// The negative status that the program has last given to a user event.
     pub cancellation: Option<cl_int>,
+    /// The newest command that can tell the host, with no call, that those before it have ended.
+    last_signalling: CommandId,
     /// The hazards that are not certain until a user event has been set.
     held_back_hazards: Vec<Hazard>,
     /// Kept so that setting an argument allocates nothing.
@@ -69,6 +71,13 @@ pub struct Intent {
     pub sets_event_again: bool,
 }
 
+impl Intent {
+    /// Whether this command has ended when the one that the call is about to enqueue starts.
+    pub fn comes_after(&self, id: CommandId, order: &Order) -> Answer {
+        self.plan.as_ref().map_or(Answer::Unknown, |plan| order.is_before(id, plan))
+    }
+}
+
 impl State {
     /// To be called before the driver gets a call, with a new `intent`.
     #[inline]
@@ -86,6 +95,10 @@ impl State {
             self.objects.kernel_name_of(work);
         }
         self.objects.before(call, effect, memory, intent.caller.site, &mut intent.provisional);
+        // Until the user event in front of a `clEnqueueSVMFree` is set, the blocks may still be used.
+        if intent.may_be_held_back {
+            intent.provisional.released().for_each(|block| self.objects.lend_by_id(block));
+        }
     }
 
     #[inline]

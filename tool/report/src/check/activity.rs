@@ -115,6 +115,11 @@ impl Activity {
         Some(Described::new(first.function, finding, stack))
     }
 
+    pub fn kernels_in_flight(&self, process: &Process) -> Vec<String> {
+        let name = |kernel: u32| numbered(&process.kernel_names, kernel).cloned();
+        self.in_flight.all().iter().filter_map(|launches| name(launches.kernel)).collect()
+    }
+
     pub fn block(&mut self, function: Function, blocked: Blocked) {
         self.blocked.insert(blocked.thread, (function, blocked));
     }

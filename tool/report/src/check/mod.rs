@@ -260,6 +260,13 @@ impl Observer for Checker {
         self.last_activity
             .add(&process, &running.activity, |site| running.stack(&mut self.symbols, site));
         running.add_held(&mut self.symbols, &mut self.held);
+        // After `_exit` or `exec`, the layer could not say which guards it has not read.
+        if !process.has_reached_exit {
+            for kernel in running.activity.kernels_in_flight(&process) {
+                let (reason, created) = (ocl_loader_wire::Unguarded::NotRead, Vec::new());
+                self.unguarded.add(UnguardedUse { reason, kernel, index: None, created });
+            }
+        }
         let crash = running
             .activity
             .finding_of_crash(&process, |site| running.stack(&mut self.symbols, site));

@@ -172,7 +172,7 @@ impl<'a> Summary<'a> {
         }
         let mut notes = outcome.caveats();
         if !outcome.unseen_functions.is_empty() {
-            notes.push("they may make objects of their own, so from then on a use after release is not caught".into());
+            notes.push("they may make objects and run commands, so a use after release, a change to host memory and an overrun by their kernels may go unnoticed".into());
         }
         notes.iter().for_each(|note| _ = page.put(NOTABLE, "note: ").line(PLAIN, note));
         let style = if self.has_errors() || self.fails_strictly || !outcome.status.success() {

@@ -35,7 +35,7 @@ impl UnguardedMemory {
             let mut arguments =
                 Vec::from_iter(group.iter().map(|(memory, _)| match memory.index {
                     Some(index) => format!("argument {index} of kernel {}", memory.kernel),
-                    None => format!("a block of kernel {}", memory.kernel),
+                    None => format!("memory of kernel {}", memory.kernel),
                 }));
             arguments.dedup();
             let rest = arguments.split_off(arguments.len().min(MOST_SHOWN)).len();

@@ -21,6 +21,7 @@ use ocl_loader_model::hazards::Obstacle;
 use ocl_loader_model::objects::Change;
 use ocl_loader_model::order::{CommandId, CommandInfo, Retired};
 use ocl_loader_model::program::Build;
+use ocl_loader_model::rule::Severity;
 use ocl_loader_model::state::Intent;
 use ocl_loader_rules::refusals::Evidence;
 use ocl_loader_rules::{Case, calls, hazards, order, refusals};
@@ -249,7 +250,9 @@ impl Check {
         }
         order::after(case, findings);
         if self.has_threads {
-            findings.extend(order::unflushed_wait(case));
+            // Another thread may be about to flush.
+            let as_warning = |finding| Finding { severity: Severity::Warning, ..finding };
+            findings.extend(order::unflushed_wait(case).map(as_warning));
         }
         if let Some((id, command)) = order::polled_without_flush(case) {
             let commands = (id, case.state.order.newest());

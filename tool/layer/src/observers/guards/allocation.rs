@@ -36,7 +36,7 @@ fn check_size(size: u64, context: &ContextLimits) -> Result<(), Unguarded> {
     let [device] = &context.devices[..] else { return Err(Unguarded::SeveralDevices) };
     let crosses = |limit: u64| size <= limit && size.saturating_add(GUARD_SIZE) > limit;
     let is_too_large = size.saturating_add(GUARD_SIZE) > device.largest_allocation;
-    // The buffer may become a `constant` argument.
+    // The buffer may become a `constant` argument, which a driver may refuse above that limit.
     if size == 0 || is_too_large || crosses(device.largest_constant_buffer) {
         return Err(Unguarded::TooLarge);
     }
@@ -85,9 +85,12 @@ impl Guards {
         let handle = AnyHandle { kind: allocation.kind, address: call.result };
         let Some(id) = objects.find_held(handle) else { return };
         let Some((object, context)) = objects.get(id).zip(objects.context_of(id)) else { return };
-        let (Ok(pattern), true) = (allocation.guard, call.was_changed()) else {
-            self.reasons.insert(id, allocation.guard.err().unwrap_or(Unguarded::Refused));
-            return;
+        let pattern = match allocation.guard {
+            Ok(pattern) if call.was_changed() => pattern,
+            unguarded => {
+                self.reasons.insert(id, unguarded.err().unwrap_or(Unguarded::Refused));
+                return;
+            }
         };
         let guard = Guard {
             handle,

@@ -2,8 +2,8 @@
 
 use super::pattern::{GUARD_SIZE, Pattern};
 use super::reading::OwnQueue;
-use super::releases::Leftovers;
-use super::{Content, Guard, Guards};
+use super::releases::ToRelease;
+use super::{Content, Guard, Guards, PatternWrite};
 use crate::call::Intercepted;
 use crate::driver::{Driver, Kept, Live, Piece, Unowned};
 use crate::shared::Shared;
@@ -12,7 +12,7 @@ use ocl_loader_model::effect::{Creation, Work};
 use ocl_loader_model::hazards::{Access, KernelArgument};
 use ocl_loader_model::order::CommandInfo;
 use ocl_loader_model::state::{Intent, WRITING_MAP};
-use ocl_loader_model::{Effect, ObjectId, Objects};
+use ocl_loader_model::{Answer, Effect, ObjectId, Objects};
 use ocl_loader_rules::overruns::Suspect;
 use ocl_loader_wire::Unguarded;
 
@@ -66,6 +66,7 @@ impl Guards {
         let (Effect::Enqueue(enqueued), Some(command)) = (&call.effect, &intent.command) else {
             return None;
         };
+        // Only launches and command buffers have a kernel.
         command.kernel?;
         let objects = &shared.model.objects;
         let queue = objects.get(objects.queue_of(enqueued)?).filter(|queue| queue.is_held())?;
@@ -81,13 +82,20 @@ impl Guards {
                     if guarded.suspect.bytes_behind > 0 {
                         self.list_unguarded(object, argument, Unguarded::SubBuffer, shared);
                     }
+                    if guarded.pattern.is_none()
+                        && !self.guards[&guarded.owner].content.is_ready_for(intent, shared)
+                    {
+                        self.list_unguarded(object, argument, Unguarded::Unordered, shared);
+                    }
                     arguments.push(guarded);
                 }
                 Err(reason) => self.list_unguarded(object, argument, reason, shared),
             }
         }
-        if let (Work::Launch(launch), true) = (enqueued.work, intent.reaches_further) {
-            self.note_indirect_kernel(launch.kernel, context, intent, shared);
+        if let Work::Launch(launch) = enqueued.work {
+            if intent.reaches_further {
+                self.note_indirect_kernel(launch.kernel, context, intent, shared);
+            }
         }
         if arguments.is_empty() {
             return None;
@@ -130,7 +138,7 @@ impl Guards {
             if order.may_queue_be_held_back(*command) {
                 return Err(Unguarded::HeldBack);
             }
-            (pattern, guard.content) = (Some(guard.pattern), Content::Promised);
+            (pattern, guard.content) = (Some(guard.pattern), Content::AboutToBeEnqueued);
         }
         let end = objects.memory(owner).map_or(0, |memory| memory.region.end());
         let (size, bytes_behind) = (access.region.bytes(), end.saturating_sub(access.region.end()));
@@ -168,20 +176,23 @@ impl Guards {
         &mut self,
         launch: Launch,
         intent: &Intent,
-        leftovers: &mut Leftovers,
+        to_release: &mut ToRelease,
         shared: &mut Shared,
     ) {
-        leftovers.queues.push(launch.own_queue);
+        to_release.queues.push(launch.own_queue);
         for argument in launch.arguments {
             let GuardedArgument { owner, suspect, pattern, write, mut buffer, .. } = argument;
             let Some(guard) = self.guards.get_mut(&owner) else {
-                leftovers.events.extend(write);
-                leftovers.buffers.extend(buffer);
+                to_release.events.extend(write);
+                to_release.buffers.extend(buffer);
                 continue;
             };
             if pattern.is_some() {
-                let content = write.map_or(Content::Missing, Content::Enqueued);
-                leftovers.add_content(std::mem::replace(&mut guard.content, content));
+                let in_order_queue = intent.command.filter(|it| it.is_in_order).map(|it| it.queue);
+                let content = write.map_or(Content::Missing, |event| {
+                    Content::Enqueued(PatternWrite { event, launch: intent.id, in_order_queue })
+                });
+                to_release.add_content(std::mem::replace(&mut guard.content, content));
             }
             let is_ready = !matches!(guard.content, Content::Missing)
                 && (guard.handle.kind.is_block() || buffer.is_some());
@@ -194,7 +205,7 @@ impl Guards {
             } else if intent.id.is_some() {
                 self.list_unguarded(owner, suspect.argument, Unguarded::Refused, shared);
             }
-            leftovers.buffers.extend(buffer);
+            to_release.buffers.extend(buffer);
         }
         // Another thread may have read the guards since this launch was planned.
         if let (Some(context), Some(command)) =
@@ -242,6 +253,22 @@ impl Guards {
                 }
             }
             _ => {}
+        }
+    }
+}
+
+impl Content {
+    /// Whether the pattern is certainly there when the planned launch starts. Having the launch wait
+    /// for it would add an order that the program has not asked for.
+    fn is_ready_for(&self, intent: &Intent, shared: &Shared) -> bool {
+        match self {
+            Self::Written => true,
+            Self::Enqueued(write) => {
+                let is_behind = |id| intent.comes_after(id, &shared.model.order) == Answer::Yes;
+                write.in_order_queue == intent.command.map(|command| command.queue)
+                    || write.launch.is_some_and(is_behind)
+            }
+            Self::Missing | Self::AboutToBeEnqueued => false,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds kernels that write past the end of their memory.
 //!
 //! Each buffer and block is [allocated a little longer](allocation) than the program has asked. The
-//! program gets the driver's own handle or address, and [must not notice](limits) the difference. The
+//! program gets the driver's own handle or address, and [must not notice](sizes) the difference. The
 //! extra bytes are its *guard*. They get a [pattern] before the memory's [first launch](launches).
 //!
 //! The guards are [read](reading) whenever the program has learnt that all its kernels in a context
@@ -11,10 +11,10 @@
 
 mod allocation;
 mod launches;
-mod limits;
 mod pattern;
 mod reading;
 mod releases;
+mod sizes;
 
 use crate::call::Intercepted;
 use crate::driver::{Driver, Kept};
@@ -23,19 +23,19 @@ use crate::observer::{Observer, Seen};
 use crate::shared::Shared;
 use allocation::Allocation;
 use launches::Launch;
-use limits::Correction;
 use ocl_loader_model::api::*;
 use ocl_loader_model::hazards::KernelArgument;
 use ocl_loader_model::objects::Change;
-use ocl_loader_model::order::Retired;
+use ocl_loader_model::order::{CommandId, Retired};
 use ocl_loader_model::state::Intent;
 use ocl_loader_model::{Effect, ObjectId, Site};
 use ocl_loader_rules::overruns::Suspect;
 use ocl_loader_wire::{Notice, Outbox, Unguarded};
 use pattern::Pattern;
 use reading::{OwnQueue, Reads};
-use releases::Leftovers;
+use releases::ToRelease;
 use rustc_hash::{FxHashMap, FxHashSet};
+use sizes::Correction;
 use slotmap::SecondaryMap;
 use std::sync::Arc;
 
@@ -57,8 +57,9 @@ struct Guard {
     is_kept_alive: bool,
     /// A read that is under way has a clone of this. A block cannot be retained, so its free waits.
     readers: Arc<()>,
-    /// Whether the host, or a kernel that is not among the suspects, can have written there too.
+    /// Whether the host can have written there too.
     is_open_to_host: bool,
+    /// Whether a kernel that is not among the suspects can have.
     has_other_kernels: bool,
 }
 
@@ -66,10 +67,18 @@ struct Guard {
 enum Content {
     Missing,
     /// A launch in some thread is about to enqueue the write.
-    Promised,
-    /// The write is enqueued, with this event.
-    Enqueued(Kept<cl_event>),
+    AboutToBeEnqueued,
+    Enqueued(PatternWrite),
     Written,
+}
+
+/// The command that writes a pattern.
+struct PatternWrite {
+    event: Kept<cl_event>,
+    /// The launch that it was put in front of, unless the driver has refused that.
+    launch: Option<CommandId>,
+    /// The number of its queue, if that is in order.
+    in_order_queue: Option<u64>,
 }
 
 /// What guards need for one context.
@@ -111,7 +120,7 @@ pub struct Task {
     correction: Option<Correction>,
     launch: Option<Launch>,
     reads: Reads,
-    leftovers: Leftovers,
+    to_release: ToRelease,
 }
 
 impl Observer for Guards {
@@ -133,7 +142,7 @@ impl Observer for Guards {
         if call.caller.may_wait {
             task.reads = self.due_reads(shared);
         }
-        self.plan_releases(call, intent, &mut task.leftovers, shared);
+        self.plan_releases(call, intent, &mut task.to_release, shared);
         task.allocation = self.plan_allocation(call, &shared.model.objects);
         task.correction = self.keep_within_size(call, &shared.model);
         self.note_other_writers(call, intent, &shared.model.objects);
@@ -143,7 +152,7 @@ impl Observer for Guards {
 
     fn prepare(task: &mut Box<Task>, call: &mut Intercepted, driver: &Driver) {
         task.reads.run(driver);
-        task.leftovers.settle_before(call, driver);
+        task.to_release.settle_before(call, driver);
         if let Some(allocation) = &task.allocation {
             allocation.lengthen(call);
         }
@@ -164,9 +173,9 @@ impl Observer for Guards {
             self.add(allocation, seen.call, &shared.model.objects);
         }
         if let Some(launch) = task.launch.take() {
-            self.record_launch(launch, seen.intent, &mut task.leftovers, shared);
+            self.record_launch(launch, seen.intent, &mut task.to_release, shared);
         }
-        self.forget_gone(&mut task.leftovers);
+        self.forget_gone(&mut task.to_release);
         // A `clFinish` also ends the commands that the model has forgotten, and so does not retire.
         self.may_be_idle |= matches!(seen.call.effect, Effect::Finish(_));
         if seen.call.caller.may_wait {
@@ -175,9 +184,9 @@ impl Observer for Guards {
     }
 
     fn complete(task: &mut Box<Task>, _: &Intercepted, driver: &Driver) -> bool {
-        task.leftovers.release(driver);
+        task.to_release.release(driver);
         task.reads.run(driver);
-        task.reads.has_news()
+        task.reads.needs_report()
     }
 
     fn report(&mut self, task: &mut Box<Task>, _: &mut Seen, shared: &mut Shared) {
@@ -198,9 +207,9 @@ impl Observer for Guards {
 
     fn exit(&mut self, shared: &mut Shared) {
         // The driver may be unusable by now, so our references are left to it.
-        let leftovers = &mut Leftovers::default();
+        let to_release = &mut ToRelease::default();
         for id in Vec::from_iter(self.contexts.keys().copied()) {
-            self.close_context(id, leftovers, shared);
+            self.close_context(id, to_release, shared);
         }
     }
 }

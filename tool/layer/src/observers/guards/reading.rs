@@ -47,12 +47,12 @@ struct Read {
     /// The builds whose kernels' parameters a finding would need.
     builds: Vec<Arc<Build>>,
     /// `None` once the read is done.
-    means: Option<Means>,
+    held: Option<HeldObjects>,
     has_failed: bool,
 }
 
 /// What a read holds until it is done.
-struct Means {
+struct HeldObjects {
     queue: OwnQueue,
     buffer: Option<Kept<cl_mem>>,
     /// The write of the pattern, unless that is known to have succeeded.
@@ -111,7 +111,7 @@ impl Guards {
             other_writers.push("the host");
         }
         let (write, has_pattern) = match std::mem::replace(&mut guard.content, Content::Written) {
-            Content::Enqueued(event) => (Some(event), true),
+            Content::Enqueued(write) => (Some(write.event), true),
             Content::Written => (None, true),
             lacking => {
                 guard.content = lacking;
@@ -136,7 +136,7 @@ impl Guards {
                 suspects,
                 other_writers,
             },
-            means: Some(Means { queue, buffer, write, _reader: guard.readers.clone() }),
+            held: Some(HeldObjects { queue, buffer, write, _reader: guard.readers.clone() }),
             has_failed: !has_pattern,
         };
         self.after_last_read(id, objects);
@@ -144,7 +144,7 @@ impl Guards {
     }
 
     pub fn report_reads(&mut self, reads: Reads, shared: &mut Shared) {
-        for mut read in reads.0.into_iter().filter(Read::has_news) {
+        for mut read in reads.0.into_iter().filter(Read::needs_report) {
             if let Some(guard) = self.guards.get_mut(&read.id) {
                 // Another thread may have launched a kernel on this memory while we were reading.
                 read.damage.suspects.extend(&guard.suspects);
@@ -171,29 +171,29 @@ impl Reads {
     pub fn run(&mut self, driver: &Driver) {
         let room = &mut Vec::new();
         for read in &mut self.0 {
-            let Some(means) = read.means.take() else { continue };
-            read.has_failed = read.has_failed || read.run(&means, room, driver).is_none();
-            means.write.into_iter().for_each(|event| event.release(driver));
-            means.buffer.into_iter().for_each(|buffer| buffer.release(driver));
-            means.queue.release(driver);
+            let Some(held) = read.held.take() else { continue };
+            read.has_failed = read.has_failed || read.run(&held, room, driver).is_none();
+            held.write.into_iter().for_each(|event| event.release(driver));
+            held.buffer.into_iter().for_each(|buffer| buffer.release(driver));
+            held.queue.release(driver);
         }
     }
 
     #[inline]
-    pub fn has_news(&self) -> bool {
-        self.0.iter().any(Read::has_news)
+    pub fn needs_report(&self) -> bool {
+        self.0.iter().any(Read::needs_report)
     }
 }
 
 impl Read {
-    fn has_news(&self) -> bool {
+    fn needs_report(&self) -> bool {
         self.has_failed || self.damage.extent > 0
     }
 
     /// `None` if the guard cannot be read, or may never have got its pattern.
-    fn run(&mut self, means: &Means, room: &mut Vec<u8>, driver: &Driver) -> Option<()> {
-        let queue = means.queue.0.get()?.live(driver);
-        if let Some(write) = means.write.as_ref().map(|write| write.live(driver)) {
+    fn run(&mut self, held: &HeldObjects, room: &mut Vec<u8>, driver: &Driver) -> Option<()> {
+        let queue = held.queue.0.get()?.live(driver);
+        if let Some(write) = held.write.as_ref().map(|write| write.live(driver)) {
             // rusticl can call the write running, although the kernel behind it has ended.
             write.wait();
             if write.status() != Some(CL_SUCCESS) {

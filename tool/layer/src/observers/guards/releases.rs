@@ -23,7 +23,7 @@ const MOST_RELEASED_BYTES: u64 = 256 << 20;
 
 /// What we have held, and are to give up outside the lock.
 #[derive(Default)]
-pub struct Leftovers {
+pub struct ToRelease {
     pub events: Vec<Kept<cl_event>>,
     pub buffers: Vec<Kept<cl_mem>>,
     pub queues: Vec<OwnQueue>,
@@ -31,10 +31,10 @@ pub struct Leftovers {
     freed_blocks: Vec<(Content, Arc<()>)>,
 }
 
-impl Leftovers {
+impl ToRelease {
     pub(super) fn add_content(&mut self, content: Content) {
-        if let Content::Enqueued(event) = content {
-            self.events.push(event);
+        if let Content::Enqueued(write) = content {
+            self.events.push(write.event);
         }
     }
 
@@ -45,9 +45,10 @@ impl Leftovers {
             let is_direct = !matches!(call.effect, Effect::Enqueue(_));
             // The write is in front of a launch, so it is still pending only if that was refused, or if
             // the free is one that waits anyway.
-            if let (Content::Enqueued(write), true) = (&content, is_direct && call.caller.may_wait)
-            {
-                write.live(driver).wait();
+            if let Content::Enqueued(write) = &content {
+                if is_direct && call.caller.may_wait {
+                    write.event.live(driver).wait();
+                }
             }
             self.add_content(content);
             // Another thread's read may need the thread that runs this callback. A leak harms less.
@@ -76,21 +77,23 @@ impl Guards {
         &mut self,
         call: &Intercepted,
         intent: &Intent,
-        leftovers: &mut Leftovers,
+        to_release: &mut ToRelease,
         shared: &mut Shared,
     ) {
         for id in intent.provisional.released() {
             let objects = &shared.model.objects;
             match objects.get(id).filter(|object| !object.is_referenced()).map(|it| it.handle.kind)
             {
-                Some(Kind::Mem) => self.release_buffer(id, leftovers, shared),
+                Some(Kind::Mem) => self.release_buffer(id, to_release, shared),
                 Some(Kind::Svm | Kind::Usm) => {
-                    self.give_up_reading(id, leftovers, shared);
+                    self.give_up_reading(id, to_release, shared);
                     if let Some(guard) = self.guards.remove(&id) {
+                        // A kernel may still get it, if the free waits for a user event.
+                        self.reasons.insert(id, Unguarded::NotRead);
                         self.contexts
                             .entry(guard.context)
                             .and_modify(|it| _ = it.unlisted_blocks.remove(&id));
-                        leftovers.freed_blocks.push((guard.content, guard.readers));
+                        to_release.freed_blocks.push((guard.content, guard.readers));
                     }
                 }
                 _ => {}
@@ -99,21 +102,30 @@ impl Guards {
             let objects = &shared.model.objects;
             let is_gone = |context: &ObjectId| !objects.is_held(*context);
             if let Some(context) = objects.context_of(id).filter(is_gone) {
-                self.close_context(context, leftovers, shared);
+                self.close_context(context, to_release, shared);
             }
         }
-        self.forget_gone(leftovers);
+        // A released buffer can still get a destructor callback, while a sub-buffer holds it.
+        if let Effect::SetDestructorCallback = call.effect {
+            let id = call.first::<cl_mem>().and_then(|buffer| shared.model.objects.find(buffer));
+            if let Some(id) = id.filter(|id| self.guards.get(id).is_some_and(|it| it.is_kept_alive))
+            {
+                self.give_up_reading(id, to_release, shared);
+                self.after_last_read(id, &shared.model.objects);
+            }
+        }
+        self.forget_gone(to_release);
         // Our queue would show in the counts of its context and its device.
         if events::asks_for_reference_count(call) {
             for context in
                 self.contexts.values_mut().filter(|it| it.queues.is_empty() && it.unread.is_empty())
             {
-                leftovers.queues.push(std::mem::take(&mut context.own_queue));
+                to_release.queues.push(std::mem::take(&mut context.own_queue));
             }
         }
     }
 
-    fn release_buffer(&mut self, id: ObjectId, leftovers: &mut Leftovers, shared: &mut Shared) {
+    fn release_buffer(&mut self, id: ObjectId, to_release: &mut ToRelease, shared: &mut Shared) {
         let objects = &shared.model.objects;
         let Some(guard) = self.guards.get_mut(&id).filter(|guard| !guard.suspects.is_empty())
         else {
@@ -124,7 +136,7 @@ impl Guards {
         let room = device.map_or(0, |device| MOST_RELEASED_BYTES.min(device.global_memory / 16));
         let has_destructor = objects.memory(id).is_some_and(|memory| memory.has_destructor);
         if has_destructor || context.released_bytes + guard.size > room {
-            self.give_up_reading(id, leftovers, shared);
+            self.give_up_reading(id, to_release, shared);
         } else if !guard.is_kept_alive {
             (guard.is_kept_alive, context.released_bytes) =
                 (true, context.released_bytes + guard.size);
@@ -132,18 +144,16 @@ impl Guards {
     }
 
     /// Lists a guard that has suspects as not read, and lets go of its buffer.
-    fn give_up_reading(&mut self, id: ObjectId, leftovers: &mut Leftovers, shared: &mut Shared) {
+    fn give_up_reading(&mut self, id: ObjectId, to_release: &mut ToRelease, shared: &mut Shared) {
         let Some(guard) = self.guards.get_mut(&id) else { return };
-        leftovers.buffers.extend(guard.buffer.take());
+        to_release.buffers.extend(guard.buffer.take());
         if let Some(suspect) = std::mem::take(&mut guard.suspects).first() {
             guard.has_other_kernels = true;
             // It is most likely among the last, and a program may have many.
             if let Some(context) = self.contexts.get_mut(&guard.context) {
-                context
-                    .unread
-                    .iter()
-                    .rposition(|unread| *unread == id)
-                    .map(|at| context.unread.remove(at));
+                if let Some(index) = context.unread.iter().rposition(|unread| *unread == id) {
+                    context.unread.remove(index);
+                }
             }
             self.list_unguarded(id, suspect.argument, Unguarded::NotRead, shared);
         }
@@ -162,13 +172,12 @@ impl Guards {
 
     /// Drops the guards of the buffers that nothing holds any more, unless they are yet to be read.
     #[inline]
-    pub(super) fn forget_gone(&mut self, leftovers: &mut Leftovers) {
+    pub(super) fn forget_gone(&mut self, to_release: &mut ToRelease) {
         while let Some(id) = self.gone.pop() {
             if self.guards.get(&id).is_some_and(|guard| guard.suspects.is_empty()) {
-                self.guards
-                    .remove(&id)
-                    .into_iter()
-                    .for_each(|it| leftovers.add_content(it.content));
+                if let Some(guard) = self.guards.remove(&id) {
+                    to_release.add_content(guard.content);
+                }
             }
         }
     }
@@ -176,14 +185,14 @@ impl Guards {
     pub(super) fn close_context(
         &mut self,
         id: ObjectId,
-        leftovers: &mut Leftovers,
+        to_release: &mut ToRelease,
         shared: &mut Shared,
     ) {
         let Some(context) = self.contexts.remove(&id) else { return };
         for memory in context.unread {
-            self.give_up_reading(memory, leftovers, shared);
+            self.give_up_reading(memory, to_release, shared);
             self.gone.push(memory);
         }
-        leftovers.queues.push(context.own_queue);
+        to_release.queues.push(context.own_queue);
     }
 }
