@@ -13,6 +13,9 @@ const CL_QUEUE_CONTEXT: cl_uint = 0x1090;
 const CL_QUEUE_DEVICE: cl_uint = 0x1091;
 const CL_MEM_OBJECT_BUFFER: cl_uint = 0x10F0;
 const CL_MEM_TYPE: cl_uint = 0x1100;
+const CL_PROGRAM_DEVICES: cl_uint = 0x1163;
+const CL_PROGRAM_BUILD_STATUS: usize = 0x1181;
+const CL_KERNEL_PROGRAM: cl_uint = 0x1194;
 const CL_KERNEL_NUM_ARGS: cl_uint = 0x1191;
 const CL_KERNEL_FUNCTION_NAME: usize = 0x1190;
 /// A marker ends so many microseconds before other commands do. Its event has that as its index.
@@ -97,6 +100,9 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
                 CL_SUCCESS
             }) as u64
         }
+        Slot::clGetProgramBuildInfo if word(2) == CL_PROGRAM_BUILD_STATUS && has("capturable") => {
+            answer_info(&CL_SUCCESS.to_ne_bytes(), word(3), word(4) as _, word(5) as _) as u64
+        }
         Slot::clGetProgramBuildInfo => {
             get_info(object(), word(2) as _, word(3), word(4) as _, word(5) as _) as u64
         }
@@ -107,12 +113,15 @@ pub unsafe fn serve(slot: Slot, arguments: &[u64]) -> u64 {
             set_optional(word(8) as _, word(0));
             0
         }
-        Slot::clGetCommandQueueInfo | Slot::clGetKernelInfo | Slot::clGetMemObjectInfo
+        Slot::clGetCommandQueueInfo
+        | Slot::clGetKernelInfo
+        | Slot::clGetMemObjectInfo
+        | Slot::clGetProgramInfo
             if has("capturable") =>
         {
             let answer: &[u8] = match word(1) as cl_uint {
-                CL_QUEUE_CONTEXT => &word(0).to_ne_bytes(),
-                CL_QUEUE_DEVICE => {
+                CL_QUEUE_CONTEXT | CL_KERNEL_PROGRAM => &word(0).to_ne_bytes(),
+                CL_QUEUE_DEVICE | CL_PROGRAM_DEVICES => {
                     &(all_platforms()[0].devices[0].handle().0 as usize).to_ne_bytes()
                 }
                 CL_KERNEL_NUM_ARGS => &1_u32.to_ne_bytes(),

@@ -5,6 +5,8 @@ use crate::objects::{FakeObject, all_platforms};
 use crate::{actions, extensions};
 use ocl_loader_api::*;
 
+const CL_DEVICE_VERSION: cl_uint = 0x102F;
+
 /// `gpus`, `cpus` (1 by default), `accelerators` and `customs` count each platform's devices.
 /// There are none if the variable `hidden_by` is set, the variable `needs` is not, or the library
 /// `opens` does not open.
@@ -77,6 +79,7 @@ fn info(object: &FakeObject, query: cl_uint) -> Option<Vec<u8>> {
             return Some(number::<u32>("vendor_id", 0).to_ne_bytes().into());
         }
         extensions::CL_DEVICE_EXTENSIONS_WITH_VERSION => return extensions::with_version(),
+        CL_DEVICE_VERSION if has("capturable") => "OpenCL 1.1 fake".into(),
         CL_DEVICE_VENDOR => "Fakers".into(),
         CL_DEVICE_GLOBAL_MEM_SIZE => return Some((3_u64 << 29).to_ne_bytes().into()),
         CL_PROGRAM_BUILD_LOG => config::get("build_log").unwrap_or_default().into(),
