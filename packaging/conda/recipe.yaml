@@ -1,5 +1,5 @@
 context:
-  version: 0.3.0
+  version: 0.4.0
   # Packages ask for a version of ocl-icd, so this is the one that we stand in for.
   ocl_icd_version: 2.3.5
 

@@ -5,7 +5,7 @@
 %define bundled() %(tar -xOf %{SOURCE1} vendor/%1 | sed -E 's/(.*) (.*)/Provides: bundled(crate(\\1)) = \\2/')
 
 Name:           ocl-loader
-Version:        0.3.0
+Version:        0.4.0
 Release:        1%{?dist}
 Summary:        Tool to list, diagnose and choose OpenCL drivers
 # The project is MIT OR Apache-2.0. Some of the crates in it are MIT alone, and slotmap is Zlib.
@@ -120,6 +120,9 @@ cargo test --frozen --test loader -- --skip instructions --skip size_budget
 %{_libdir}/libOpenCL.a
 
 %changelog
+* Mon Jan 04 2027 The ocl-loader project <ocl-loader@example.org> - 0.4.0-1
+- New upstream release.
+
 * Sat Jan 02 2027 The ocl-loader project <ocl-loader@example.org> - 0.3.0-1
 - New upstream release.
 
