@@ -16,7 +16,7 @@ static cl_program program_with_options(void) {
 }
 
 static cl_mem fresh(void) {
-    return clCreateBuffer(context, 0, SIZE, NULL, NULL);
+    return clCreateBuffer(context, (cl_mem_flags)number_in("FLAGS", 0), SIZE, NULL, NULL);
 }
 
 static cl_mem picture(void *pixels) {

@@ -1,4 +1,5 @@
-//! Which bytes have never been written. A kernel counts as writing all the memory that it may write.
+//! Which bytes have never been written. A kernel counts as writing all the memory that it gets, since
+//! some write to read-only buffers too, and drivers let them.
 
 use super::{Intent, State};
 use crate::api::*;
@@ -54,7 +55,7 @@ impl State {
             };
             self.unseen_writes = self.unseen_writes.max(unseen);
         }
-        for access in intent.accesses.iter().filter(|access| access.is_write) {
+        for access in intent.accesses.iter().filter(|it| it.is_write || it.argument.is_some()) {
             let owner =
                 access.owner.and_then(|owner| self.objects.details_mut(owner)?.memory_mut());
             if let Some(owner) = owner {

@@ -76,6 +76,8 @@ fn bytes_that_a_kernel_leaves_unwritten_are_followed() {
         &["kernel use [unwritten-read]", "from numbers[250] on", "(6 work-items)"],
     );
     assert!(is_silent(check("", 0, &["launches checked: 2 of 2"])));
+    // Bytes that a kernel should not have written are written all the same.
+    check("FLAGS=4", 1, &["[read-only-written]", " 1 error"]);
 
     let read_back = "SCENARIO=host_reads_the_rest FILLED=250";
     check(read_back, 0, &["[unwritten-result]", "reads 24 bytes", "from numbers[250] on"]);

@@ -133,7 +133,7 @@ impl Following {
                 let notices =
                     self.note_read_back(owner, access, call.site.unwrap_or_default(), shared);
                 notices.iter().for_each(|notice| shared.outbox.notice_about(call.function, notice));
-            } else if access.is_write {
+            } else if access.is_write || access.argument.is_some() {
                 match self.followed.get_mut(&owner) {
                     Some(followed) if access.argument.is_none() => {
                         followed.untouched.write(followed.bytes_of(access).unwrap_or(0..u64::MAX))
