@@ -1,5 +1,6 @@
 //! The syntax tree that `clang -ast-dump=json` prints, with only the fields that we use.
 
+use crate::source::Source;
 use serde::Deserialize;
 use std::ops::Range;
 
@@ -68,6 +69,8 @@ pub enum Kind {
 
     AlignedAttr,
     MaxFieldAlignmentAttr,
+    /// Later versions of clang use the other name.
+    #[serde(alias = "DeviceKernelAttr")]
     OpenCLKernelAttr,
     PackedAttr,
     ReqdWorkGroupSizeAttr,
@@ -87,6 +90,7 @@ pub enum Cast {
     FloatingToIntegral,
     LValueToRValue,
     NullToPointer,
+    VectorSplat,
     #[default]
     #[serde(other)]
     Other,
@@ -125,6 +129,9 @@ pub struct Node {
     value_category: Category,
     init: Option<serde::de::IgnoredAny>,
     value: Option<Box<serde_json::Value>>,
+    /// Whether its end is another than clang has told.
+    #[serde(skip)]
+    is_mended: bool,
     loc: Token,
     range: Tokens,
 }
@@ -197,6 +204,27 @@ impl Token {
 }
 
 impl Node {
+    /// clang ends `(float4)(1)` before its last parenthesis, and so too each node that ends with it.
+    pub fn mend_vector_literals(&mut self, source: &Source) {
+        self.inner.iter_mut().for_each(|child| child.mend_vector_literals(source));
+        let Some(mut end) = self.range.end.0 else { return };
+        if let (Cast::VectorSplat, Kind::CStyleCastExpr, Some(span)) =
+            (self.cast_kind, self.kind, self.span())
+        {
+            let text = source.at(span.clone());
+            if text.matches('(').count() > text.matches(')').count() {
+                end = source
+                    .find_outside_parentheses(span.end, b")")
+                    .map_or(end, |at| (at as u32, 1));
+            }
+        }
+        if let Some(last) = self.inner.last().filter(|last| last.is_mended) {
+            end = end.max(last.range.end.0.unwrap_or(end));
+        }
+        self.is_mended = Some(end) != self.range.end.0;
+        self.range.end.0 = Some(end);
+    }
+
     /// `None` if it starts or ends in clang's own header.
     pub fn span(&self) -> Option<Span> {
         let span = self.range.begin.span()?.start..self.range.end.span()?.end;

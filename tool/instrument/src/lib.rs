@@ -137,6 +137,8 @@ pub struct Object {
     /// Its index, if it is a parameter of the kernel.
     pub argument: Option<usize>,
     pub declaration: Place,
+    /// Whether it holds structures, or vectors of three.
+    pub may_have_padding: bool,
 }
 
 impl Program {
@@ -147,7 +149,8 @@ impl Program {
         device: &DeviceMacros,
     ) -> Result<Self> {
         let source = Source::new(&clang.preprocess(source, options, device)?);
-        let unit = clang.parse(&source.text, device)?;
+        let mut unit = clang.parse(&source.text, device)?;
+        unit.mend_vector_literals(&source);
         let (types, has_generic_pointers) = (Types::new(&unit), device.has_generic_pointers());
         Ok(Self { source, unit, types, has_generic_pointers })
     }

@@ -125,6 +125,10 @@ fn what_cannot_be_checked_is_said() {
     for (body, gap) in [
         ("if (*a) goto end; barrier(CLK_LOCAL_MEM_FENCE); end:;", "divergent barriers are not"),
         ("local int lock; while (atomic_xchg(&lock, 1));", "races are not looked for"),
+        (
+            "local int n; mem_fence(CLK_LOCAL_MEM_FENCE); atomic_inc(&n);",
+            "races are not looked for",
+        ),
         ("elsewhere(a);", "a function in another source"),
     ] {
         let source =

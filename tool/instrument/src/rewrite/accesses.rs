@@ -118,6 +118,9 @@ impl Rewriter<'_> {
                 Some(selector) if whole.id == lvalue.id => Part::of_lanes(self.source.at(selector)),
                 _ => Part::whole(false),
             };
+            if whole.kind == Kind::ArraySubscriptExpr {
+                self.check_index(lvalue, access, vector, whole.child(1))?;
+            }
             whole = vector;
         }
         // As in `p->x`, where `p` points to a vector.
@@ -175,10 +178,28 @@ impl Rewriter<'_> {
         if !is_indirect {
             return Ok(true);
         }
-        let has_length = |(array, _): &(&Node, _)| array_length(array.type_name()).is_some();
-        let Some((variable, object)) = variable.filter(has_length) else { return Ok(false) };
-        let site = self.add_site(lvalue, Some(access))?;
-        self.wrap_in("CHK_INDEX", outer.child(1), format!("{}, {site}, {object}", variable.name))?;
-        Ok(true)
+        // A compound literal, or a member of a returned structure, lies in no address space.
+        let is_temporary = |array: &Node| !array.type_name().contains("__");
+        match array_of(outer).filter(|array| array_length(array.type_name()).is_some()) {
+            Some(array) if variable.is_some() || is_temporary(array) => {
+                self.check_index(lvalue, access, array, outer.child(1))?;
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// For an array of known length, or a vector.
+    fn check_index(
+        &mut self,
+        lvalue: &Node,
+        access: Use,
+        array: &Node,
+        index: &Node,
+    ) -> Result<()> {
+        let variable = array.named().and_then(|named| self.variables.get(&named.id));
+        let object = variable.map_or("CHK_NO_OBJECT".into(), |(_, object)| object.to_string());
+        let (site, array) = (self.add_site(lvalue, Some(access))?, self.plain(array)?);
+        self.wrap_in("CHK_INDEX", index, format!("{array}, {site}, {object}"))
     }
 }

@@ -14,6 +14,9 @@ use crate::ast::{Id, Kind, Node, Span};
 use anyhow::{Context, Result};
 use std::collections::HashSet;
 
+/// `CLK_LOCAL_MEM_FENCE`, in clang's header.
+const LOCAL_FENCE: u64 = 1;
+
 /// A `return`, `break` or `continue`.
 struct Jump<'a> {
     node: &'a Node,
@@ -178,9 +181,12 @@ impl<'a> Rewriter<'a> {
             let Some(name) = self.functions.builtin(call).filter(|it| is_collective(it)) else {
                 continue;
             };
+            let lacks_local_fence = call.child(1).integer().is_some_and(|it| it & LOCAL_FENCE == 0);
             let effect = match name {
-                "wait_group_events" => "chk->pending_copy = 0, chk_pass_barrier(chk), ",
                 _ if name.starts_with("async") => "",
+                "barrier" | "work_group_barrier" if lacks_local_fence && !self.variant.explains => {
+                    ""
+                }
                 _ => "chk_pass_barrier(chk), ",
             };
             let before = format!("(chk_arrive(chk, {}), {effect}", self.add_site(call, None)?);

@@ -88,7 +88,11 @@ impl<'a> Rewriter<'a> {
 
     fn add_object(&mut self, node: &Node, space: Space, argument: Option<usize>) {
         let declaration = self.source.place(node.span().unwrap_or_default());
-        self.objects.push(Object { name: node.name.to_string(), space, argument, declaration });
+        let element = pointee(node.type_name()).or(node.type_name().split('[').next());
+        let may_have_padding =
+            element.and_then(|it| self.types.number(it)).is_none_or(|it| it.lanes == 3);
+        let name = node.name.to_string();
+        self.objects.push(Object { name, space, argument, declaration, may_have_padding });
     }
 
     /// The name of the parameter that has this parameter's bounds.

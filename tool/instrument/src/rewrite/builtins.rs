@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 /// Each stores one further result through its last argument.
 const WITH_SECOND_RESULT: [&str; 6] = ["fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"];
 /// Each takes a pointer, and does nothing with it that could be a fault of the kind we look for.
-const HARMLESS: [&str; 7] =
-    ["printf", "prefetch", "wait_group_events", "to_global", "to_local", "to_private", "get_fence"];
+const HARMLESS: [&str; 6] =
+    ["printf", "prefetch", "to_global", "to_local", "to_private", "get_fence"];
 
 /// What `vload4`, `vstore_half` and the like move. Each count is of scalars.
 #[derive(Debug, PartialEq)]
@@ -70,6 +70,9 @@ impl<'a> Rewriter<'a> {
             ("get_local_id", _) => self.edits.replace(span(call.child(0))?, "CHK_LOCAL_ID"),
             ("async_work_group_copy" | "async_work_group_strided_copy", [to, from, count, ..]) => {
                 self.check_copy(call, [to, from, count])?
+            }
+            ("wait_group_events", [count, _]) => {
+                self.edits.wrap(span(count)?, "chk_await(chk, ", ")")
             }
             ("sub_group_barrier", _) => self.add_unknown_ordering(call, "a barrier of a sub-group"),
             (_, [.., result]) if WITH_SECOND_RESULT.contains(&name) => {
@@ -147,8 +150,12 @@ impl<'a> Rewriter<'a> {
     fn check_atomic(&mut self, call: &Node, operation: &str, pointer: &Node) -> Result<()> {
         (self.traits.uses_atomics, self.traits.depends_on_order) = (true, true);
         let may_be_local = matches!(self.target_space(pointer), Space::Local | Space::Generic);
-        if may_be_local && matches!(operation, "xchg" | "exchange" | "load" | "store" | "flag") {
-            self.add_unknown_ordering(call, "an atomic flag in local memory");
+        let is_flag = matches!(operation, "xchg" | "exchange" | "load" | "store" | "flag");
+        if may_be_local && (is_flag || self.orders_other_accesses(call)) {
+            self.add_unknown_ordering(call, "an atomic in local memory");
+        }
+        if let ("compare", [_, expected, ..]) = (operation, call.arguments()) {
+            self.check_pointer(call, expected, Use::Update)?;
         }
         let access = match operation {
             "add" | "sub" | "inc" | "dec" | "xor" => Use::Atomic,
@@ -157,6 +164,17 @@ impl<'a> Rewriter<'a> {
             _ => Use::TolerantAtomic,
         };
         self.check_pointer(call, pointer, access)
+    }
+
+    /// An atomic of OpenCL 2.0 does unless it is relaxed, and any other together with a fence.
+    fn orders_other_accesses(&self, atomic: &Node) -> bool {
+        let name = atomic.callee().map_or("", |callee| &callee.name);
+        let is_relaxed =
+            |it: &Node| it.named().is_some_and(|it| &*it.name == "memory_order_relaxed");
+        let has_order = name.starts_with("atomic_fetch") || name.starts_with("atomic_compare");
+        let is_fence = |name: &str| name.ends_with("mem_fence") || name == "atomic_work_item_fence";
+        (has_order && !atomic.arguments().iter().any(is_relaxed))
+            || self.functions.nodes().any(|call| self.functions.builtin(call).is_some_and(is_fence))
     }
 
     fn check_copy(&mut self, call: &Node, [to, from, count]: [&Node; 3]) -> Result<()> {
@@ -168,11 +186,17 @@ impl<'a> Rewriter<'a> {
             let (plain, space) = (self.plain(side)?, self.target_space(side).keyword());
             further += &format!(", {plain}, {space}, {}", self.bounds_of_pointer(side));
         }
+        // Any other event may be that of an earlier copy, which then stands for both.
+        let is_zero = |event: &Node| {
+            event.walk().any(|it| it.integer() == Some(0))
+                && event.walk().all(|it| it.named().is_none())
+        };
+        let is_new = call.arguments().last().is_some_and(is_zero);
         if call.arguments().len() == 4 {
             self.edits.insert(span(count)?.end, ", 1");
         }
         self.edits.replace(span(call.child(0))?, "CHK_STRIDED_COPY");
-        self.edits.insert(span(call)?.end - 1, format!("{further}, {site}"));
+        self.edits.insert(span(call)?.end - 1, format!("{further}, {site}, {is_new}"));
         Ok(())
     }
 

@@ -222,7 +222,7 @@ CHK_INLINE bool chk_allows_copy(private chk_item *chk, uint site, uint use, uint
 
 // The site of its source follows that of its target.
 #define CHK_STRIDED_COPY(to, from, count, stride, event, plain_to, to_space, to_bounds, plain_from, \
-                         from_space, from_bounds, site)                                           \
+                         from_space, from_bounds, site, is_new)                                   \
     __extension__({                                                                               \
         CHK_TYPE(plain_to) chk_to = (to);                                                         \
         CHK_TYPE(plain_from) chk_from = (from);                                                   \
@@ -232,7 +232,13 @@ CHK_INLINE bool chk_allows_copy(private chk_item *chk, uint site, uint use, uint
                             CHK_ADDRESS(chk_to), chk_count, chk_stride, sizeof *chk_to) &         \
             chk_allows_copy(chk, site + 1, CHK_READ, CHK_SPACE_##from_space, from_bounds,         \
                             CHK_ADDRESS(chk_from), chk_count, chk_stride, sizeof *chk_from);      \
-        chk->pending_copy = site + 1;                                                             \
+        chk->copy_site = site;                                                                    \
+        chk->pending_events += is_new || chk->pending_events == 0;                                \
         async_work_group_strided_copy(chk_to, chk_from, chk_is_allowed ? chk_count : 0,           \
                                       chk_stride, event);                                         \
     })
+
+CHK_INLINE int chk_await(private chk_item *chk, int count) {
+    chk->pending_events = sub_sat(chk->pending_events, (uint)count);
+    return count;
+}

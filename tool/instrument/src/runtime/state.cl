@@ -54,8 +54,8 @@ typedef struct {
 
     volatile local uint *ballots;
     uint votes_taken, is_outvoted, split_region, split_site;
-    // The site of an asynchronous copy that has not been waited for, plus 1.
-    uint pending_copy;
+    // The events of asynchronous copies that have not been waited for, and the latest copy.
+    uint pending_events, copy_site;
 } chk_item;
 
 // Gives the old value. Without 64-bit atomics an update can be lost, which may hide a race but
@@ -150,7 +150,7 @@ CHK_INLINE void chk_begin(private chk_item *chk, global const ulong *settings, g
 
 CHK_INLINE void chk_end(private chk_item *chk) {
     if (chk->has_unlogged_fault) chk_note(chk, CHK_UNLOGGED_FAULT, 1);
-    if (chk->pending_copy) chk_report(chk, chk->pending_copy - 1, CHK_COPY_NOT_AWAITED, 0, 0, 0);
+    if (chk->pending_events) chk_report(chk, chk->copy_site, CHK_COPY_NOT_AWAITED, 0, 0, 0);
 }
 
 // The byte that an object holds until the kernel writes it. The host varies it between runs.
@@ -171,15 +171,12 @@ CHK_INLINE void chk_fill_private(private chk_item *chk, uint object, private uch
           (chk_fill_private(chk, object, (private uchar *)&variable, sizeof variable),       \
            (__typeof__(chk_filled_##object))0)
 
-typedef uint __attribute__((may_alias)) chk_any_word;
-
 // A barrier must follow.
 CHK_INLINE void chk_fill_local(private chk_item *chk, uint object, local uchar *bytes, uint size) {
     uchar filler = chk_filler(chk, object);
-    uint words = (size_t)bytes % 4 == 0 ? size / 4 : 0;
-    for (uint i = chk->local_number; i < words; i += chk->group_size)
-        ((local chk_any_word *)bytes)[i] = filler * 0x01010101u;
-    for (uint i = words * 4 + chk->local_number; i < size; i += chk->group_size) bytes[i] = filler;
+    // PoCL 3.1 makes a kernel that crashes if it knows that this loop has at most one round.
+    volatile uint hidden_size = size;
+    for (uint i = chk->local_number, end = hidden_size; i < end; i += chk->group_size) bytes[i] = filler;
 }
 
 // In a mirrored run the last work-item does the work of the first, and so on. That changes the order

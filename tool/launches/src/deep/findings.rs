@@ -89,7 +89,7 @@ fn object_name(object: Option<&Object>) -> String {
         }
         Some(Object { name, argument: Some(index), .. }) => format!("{name} (argument {index})"),
         Some(Object { name, space, .. }) => format!("the {} variable {name}", space.keyword()),
-        None => "a block of shared memory".into(),
+        None => "memory without a name".into(),
     }
 }
 
@@ -212,7 +212,9 @@ fn describe_bad_read(launch: &Launch, read: &BadRead) -> Option<KernelFinding> {
     };
     let mut finding = match effect {
         // Structures have padding, and kernels copy whole ones.
-        Effect::Changes { result, is_copy: true } if !result.is_type_known && object.is_some() => {
+        Effect::Changes { is_copy: true, .. }
+            if object.as_ref().is_some_and(|it| it.may_have_padding) =>
+        {
             return None;
         }
         Effect::Changes { result, is_copy: true } if rule == Rule::UnwrittenRead => {

@@ -41,6 +41,8 @@ kernel void vectors(PARAMETERS) {
     local int4 lanes[16];
     global const int4 *wide = (global const int4 *)in;
     int grid[2][2] = {{1}}, flat[8] = {in[0]}, exponent, set = (exponent = 1);
+    if (L < 16) lanes[L] = 2 * (int4)(in[G]);
+    WAIT;
     if (L % 4 == 0) lanes[L / 4].x = wide->y;
     if (L % 4 == 1) lanes[L / 4].yz = ((int2)wide[1].z).yx;
     if (L % 4 == 2) lanes[L / 4].s3 = wide[G / 4].hi.x;
@@ -93,4 +95,22 @@ kernel void barriers(PARAMETERS) {
     }
     if (L > 9) return;
     out[G] = sum;
+}
+
+static Header header(int value) {
+    return (Header){1, {value}};
+}
+
+kernel void temporaries_and_padding(PARAMETERS) {
+    Header padded;
+    padded.tag = ((int[]){1, 2, 3})[G % 3];
+    padded.values[0] = header(G).values[G / n];
+    if (G < n / 2) ((global Header *)out)[G] = padded;
+}
+
+kernel void lone_local(PARAMETERS) {
+    local char shared[1];
+    if (L == 0) *shared = 5;
+    WAIT;
+    out[G] = *shared;
 }

@@ -80,7 +80,9 @@ kernel void copy_too_long(PARAMETERS) {
 }
 
 kernel void copy_forgotten(PARAMETERS) {
-    async_work_group_copy(room, in, 64, 0); // copy-not-awaited: wait_group_events
+    event_t first = async_work_group_copy(room, in, 32, 0);
+    async_work_group_copy(room + 32, in, 32, 0); // copy-not-awaited: wait_group_events
+    wait_group_events(1, &first);
 }
 
 kernel void read_only_changed(PARAMETERS) {
@@ -94,6 +96,18 @@ kernel void misaligned(PARAMETERS) {
 kernel void read_write_race(PARAMETERS) {
     room[L] = G;
     out[G] = get_group_id(0) == 2 ? room[63 - L] : 0; // data-race: with no barrier
+}
+
+kernel void wrong_fence(PARAMETERS) {
+    local int chosen;
+    if (L == 0) chosen = G;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    out[G] = *&chosen; // data-race: of the local variable chosen
+}
+
+kernel void vector_index(PARAMETERS) {
+    int4 lanes = G;
+    out[G] = lanes[G % 5]; // read-outside: of the private variable lanes
 }
 
 kernel void write_write_race(PARAMETERS) {
