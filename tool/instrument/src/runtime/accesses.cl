@@ -34,7 +34,12 @@ CHK_INLINE chk_bounds chk_object(ulong start, ulong size, uint object, uint spac
 
 // Makes an argument or a local variable known to `chk_find`.
 CHK_INLINE chk_bounds chk_register(private chk_item *chk, chk_bounds bounds) {
-    if (bounds.space == CHK_SPACE_local) bounds.first_cell = chk_allot_cells(chk, bounds.size);
+    if (bounds.space == CHK_SPACE_local) {
+        // PoCL 3.1 makes a kernel that crashes from constant arithmetic on such addresses.
+        volatile ulong hidden_start = bounds.start;
+        bounds.start = hidden_start;
+        bounds.first_cell = chk_allot_cells(chk, bounds.size);
+    }
     return chk->objects[chk->object_count++] = bounds;
 }
 

@@ -114,3 +114,10 @@ kernel void lone_local(PARAMETERS) {
     WAIT;
     out[G] = *shared;
 }
+
+kernel void fixed_lane(PARAMETERS) {
+    local int4 shared[2];
+    shared[0].y = n;
+    WAIT;
+    out[G] = shared[0].y;
+}
