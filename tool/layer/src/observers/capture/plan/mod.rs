@@ -58,8 +58,9 @@ impl Plan {
         ensure!(!plan.units.is_empty(), "it is built into the driver");
         let launch = call.effect.launch().context("it is no launch")?;
         plan.set_range(call, launch).context("its sizes cannot be read")?;
-        let count = kernel.limits.as_ref().map(|limits| limits.argument_count as usize);
-        ensure!(count == Some(kernel.arguments.len()), "an argument was not seen being set");
+        let limits = kernel.limits.as_ref().context("the number of its arguments is not known")?;
+        let is_complete = kernel.arguments.len() == limits.argument_count as usize;
+        ensure!(is_complete, "an argument was not seen being set");
 
         let [svm, unified] = [Kind::Svm, Kind::Usm].map(|kind| {
             if blocks.iter().any(|block| block.kind == kind) {
