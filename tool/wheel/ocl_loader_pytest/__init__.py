@@ -1,7 +1,7 @@
 """The pytest plugin of ocl-loader: `pytest --ocl-check` fails the tests that have OpenCL errors.
 
 Each test runs in a pytest process of its own, under `ocl-loader check`. So whatever the tool finds
-belongs to that test, also if the test never waits for its kernels, and a crash ends no other test.
+belongs to that test, and a crash ends no other test.
 `parent` starts those processes, and `child` is the plugin's part inside them.
 """
 

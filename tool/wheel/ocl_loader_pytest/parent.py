@@ -22,6 +22,9 @@ from .child import REQUEST_VARIABLE, request_for
 
 # The tool's statuses without an error: all is well, or something was not examined.
 PASSING = (0, 3)
+# `-m pytest` would add the current folder to the path, and so could import other code.
+START_PYTEST = ("import json, sys; sys.path[:] = json.loads(sys.argv.pop(1)); "
+                "import pytest; sys.exit(pytest.main())")
 
 
 class OpenCLWarning(UserWarning):
@@ -52,6 +55,11 @@ class Parent:
         self.config = config
         self.tests_by_note: dict[str, list[str]] = defaultdict(list)
 
+    @pytest.hookimpl(tryfirst=True, optionalhook=True)
+    def pytest_timeout_set_timer(self) -> bool:
+        """Leaves the time-outs of pytest-timeout to the child."""
+        return True
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool:
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
@@ -66,10 +74,16 @@ class Parent:
     def run_checked(self, item: pytest.Item, folder: Path) -> list[pytest.TestReport]:
         answer, text, sarif = folder / "answer", folder / "text", folder / "sarif"
         invocation = self.config.invocation_params
+        arguments = [json.dumps([str(entry) for entry in sys.path]), *map(str, invocation.args)]
+        if self.config.getoption("cov_source", None):
+            arguments.insert(1, "--cov-append")
+        # With a seed each, the children would number the cases of a set differently, and miss some.
+        variables = {"PYTHONHASHSEED": "0", **os.environ}
+        variables[REQUEST_VARIABLE] = request_for(item, answer)
         child = subprocess.run(
             [*self.command, "-o", str(text), "--sarif", str(sarif), "--",
-             sys.executable, "-m", "pytest", *map(str, invocation.args)],
-            env={**os.environ, REQUEST_VARIABLE: request_for(item, answer)}, cwd=invocation.dir,
+             sys.executable, "-c", START_PYTEST, *arguments],
+            env=variables, cwd=invocation.dir,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         findings = text.read_text(encoding="utf-8") if text.exists() else ""
         if not answer.exists():
