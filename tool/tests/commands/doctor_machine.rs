@@ -180,3 +180,17 @@ fn an_entry_in_a_vendors_prefix_is_pointed_to_the_library_of_that_prefix() {
     let after = assert_cured(&bed, "not-on-search-path", &[&library]);
     assert_eq!(after.0["summary"]["devices"], 1);
 }
+
+#[test]
+fn intels_cpu_driver_from_its_runtime_package_its_archive_or_its_wheel() {
+    for folder in [
+        "machine/opt/intel/oneapi/lib/intel64",
+        "machine/opt/intel/oclcpuexp_2024.18/x64",
+        "home/venv/lib",
+    ] {
+        let mut bed = new_bed();
+        let library = format!("{folder}/libintelocl.so");
+        bed.link(&library, bed.fake("xeon", "gpus=0; cpus=1"));
+        bed.set("VIRTUAL_ENV", "@/home/venv").doctor().finding("unregistered", &[&library]);
+    }
+}

@@ -117,7 +117,7 @@ pub const DRIVERS: &[Driver] = &[
             "/usr/local/nvidia/lib*",
             "/usr/lib/*-linux-*/nvidia/current",
             "/usr/local/cuda*/lib64",
-            // The GPU Operator's driver container.
+            // The GPU Operator's driver container, as its validator's find.go searches it.
             "/run/nvidia/driver/usr/lib64",
             "/run/nvidia/driver/usr/lib/*-linux-*",
         ],
@@ -231,16 +231,16 @@ pub const DRIVERS: &[Driver] = &[
         advice: Some("clvk shows Vulkan's devices; `vulkaninfo --summary` lists those"),
         ..DEFAULTS
     },
-    // XRT's src/CMake.
+    // XRT's src/CMake/icd.cmake and src/runtime_src/core/common/module_loader.cpp.
     Driver {
         name: "xilinx",
         libraries: &["libxilinxopencl.so", "libxilinxopencl.so.2"],
         folders: &["/opt/xilinx/xrt/lib*"],
         needs: Needs::Pci(XILINX),
-        advice: Some("XRT needs XILINX_XRT, which /opt/xilinx/xrt/setup.sh sets"),
+        advice: Some("older releases of XRT need XILINX_XRT, which /opt/xilinx/xrt/setup.sh sets"),
         ..DEFAULTS
     },
-    // The layout of oneAPI's installer, and of conda-forge's intel-opencl-rt.
+    // The Dockerfiles of intel/oneapi-containers, and intel/llvm's GetStartedGuide.md.
     Driver {
         name: "intel-cpu",
         libraries: &["libintelocl.so"],
@@ -252,6 +252,9 @@ pub const DRIVERS: &[Driver] = &[
             "/opt/intel/oneapi/tbb/*/lib/intel64/gcc4.8",
             "/opt/intel/oneapi/redist/lib",
             "/opt/intel/oneapi/20*/lib",
+            "/opt/intel/oneapi/lib",
+            "/opt/intel/oneapi/lib/intel64",
+            "/opt/intel/oclcpuexp*/x64",
         ],
         ..DEFAULTS
     },
@@ -273,8 +276,9 @@ pub const DRIVERS: &[Driver] = &[
     },
 ];
 
-/// Variables that name a prefix with drivers in it, which may be anywhere.
-pub const PREFIX_VARIABLES: [&str; 3] = ["CONDA_PREFIX", "ROCM_PATH", "XILINX_XRT"];
+/// Variables that name a prefix with drivers in it, which may be anywhere. Intel's wheel
+/// intel-opencl-rt puts its driver into a Python environment, where no loader looks.
+pub const PREFIX_VARIABLES: [&str; 4] = ["CONDA_PREFIX", "ROCM_PATH", "VIRTUAL_ENV", "XILINX_XRT"];
 /// Where such a prefix keeps them.
 pub const PREFIX_FOLDERS: [&str; 4] = ["lib", "lib64", "lib/opencl", "lib/intel-ocl-cpu"];
 
