@@ -25,6 +25,7 @@ pub struct Saved {
     pub frames: Vec<Frame>,
     pub program: String,
     pub process: u32,
+    pub test_runner: Option<u32>,
 }
 
 impl Saved {
@@ -130,6 +131,7 @@ impl Collector {
             frames: numbered(sites, site.0).cloned().unwrap_or_default(),
             program: process.program.clone(),
             process: process.id,
+            test_runner: process.test_runner,
         };
         match notice {
             Notice::Captured(Captured { kernel, number, folder: Err(reason), .. }) => {
@@ -162,6 +164,12 @@ impl Collector {
 
     /// Once the program has ended: the launches that can be used.
     pub fn take(&mut self) -> Vec<(Saved, Folder)> {
+        self.take_if(|_| true)
+    }
+
+    pub fn take_if(&mut self, is_wanted: impl Fn(&Saved) -> bool) -> Vec<(Saved, Folder)> {
+        let wanted: Vec<_>;
+        (wanted, self.saved) = self.saved.drain(..).partition(is_wanted);
         let open = |saved: Saved| match tidy_and_open(&saved.path) {
             Ok(folder) => Some((saved, folder)),
             Err(error) => {
@@ -169,7 +177,7 @@ impl Collector {
                 None
             }
         };
-        std::mem::take(&mut self.saved).into_iter().filter_map(open).collect()
+        wanted.into_iter().filter_map(open).collect()
     }
 }
 

@@ -69,6 +69,9 @@ pub trait Observer {
     #[inline]
     fn command_ended(&mut self, ended: &Ended, shared: &mut Shared) {}
 
+    /// A [test runner](ocl_loader_wire::test_runner) has begun a phase.
+    fn phase_begins(&mut self) {}
+
     /// The process is ending.
     fn exit(&mut self, shared: &mut Shared) {}
 }

@@ -8,6 +8,12 @@ pub use crate::native::channel::*;
 use memmap2::MmapRaw;
 use std::sync::atomic::AtomicU64;
 
+/// A line from a process that wants an answer, and no memory.
+pub struct Message {
+    pub line: String,
+    pub sender: Box<dyn std::io::Write + Send>,
+}
+
 /// Memory that another process may change at any time.
 pub struct SharedWords(pub(crate) MmapRaw);
 

@@ -7,6 +7,7 @@
 
 pub mod captive;
 pub mod channel;
+pub mod descendants;
 pub mod environment;
 pub mod installation;
 pub mod launch;
@@ -26,4 +27,4 @@ use unix as native;
 use windows as native;
 
 pub use native::{HAS_ENTRY_FILES, LOADER, MANUAL};
-pub use native::{breakpoint, descendants, inside, redirection, sharing, streams};
+pub use native::{breakpoint, inside, redirection, sharing, streams};

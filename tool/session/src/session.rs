@@ -6,8 +6,10 @@ use crate::outcome::Outcome;
 use anyhow::{Result, ensure};
 use ocl_loader_model::api::Function;
 use ocl_loader_terminal::output;
-use ocl_loader_wire::{Gap, Inbox, Mode, Notice, Record, Settings, Stream};
+use ocl_loader_wire::test_runner::Question;
+use ocl_loader_wire::{Control, Gap, Inbox, Mode, Notice, Record, Settings, Stream};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How often to look for processes that have come or gone.
@@ -24,6 +26,8 @@ pub struct Process {
     /// By `NameId`.
     pub kernel_names: Vec<String>,
     pub has_reached_exit: bool,
+    /// The test runner that it is, or that has started it.
+    pub test_runner: Option<u32>,
     /// How often it has been asked to stop in a debugger.
     pub stops: std::cell::Cell<u64>,
 }
@@ -34,6 +38,7 @@ impl Process {
     fn take_notice(&mut self, notice: &Notice, outcome: &mut Outcome) {
         match notice {
             Notice::Program(program) => self.program.clone_from(program),
+            Notice::TestRunner(runner) => self.test_runner = Some(*runner),
             Notice::KernelName(name) => self.kernel_names.push(name.clone()),
             Notice::Exiting => self.has_reached_exit = true,
             Notice::Amended(amended) => outcome.amending.add(amended.clone()),
@@ -65,6 +70,11 @@ pub trait Observer {
     fn report_so_far(&mut self, _running: &[&Self::State], _: &Outcome) {}
     /// There is nothing to read for the moment.
     fn idle(&mut self) {}
+    /// All that the runner's processes wrote before this question has been read.
+    fn answer(&mut self, _: Question) {}
+    /// The program has ended, and the tool now waits for its descendants. So the observer must end
+    /// the children that it has started itself. This may be called several times.
+    fn end_children(&mut self) {}
 }
 
 pub struct Session {
@@ -94,6 +104,10 @@ impl Session {
         Ok(Self { amending: Amending::of(&command)?, command, inbox, settings, every: None })
     }
 
+    pub fn control(&self) -> Arc<Control> {
+        self.inbox.control.clone()
+    }
+
     /// The error is the exit status for a program that cannot be started.
     pub fn run<O: Observer>(mut self, observer: &mut O) -> Result<Outcome, i32> {
         self.settings.pass_to(&mut self.command);
@@ -104,11 +118,14 @@ impl Session {
         outcome.amending = self.amending;
         let (mut scanned, mut idle_rounds) = (Instant::now(), 0);
         let mut reported = Instant::now();
+        let (mut question, mut has_test_runner) = (None::<Question>, false);
         loop {
             // Checked before reading, so that the last round reads all that the program wrote.
             let last_status = family.last_status(!connected.is_empty());
-            let (is_scan_due, known) =
-                (family.has_ended() || scanned.elapsed() > SCAN_INTERVAL, connected.len());
+            let (is_scan_due, known) = (
+                family.has_ended() || question.is_some() || scanned.elapsed() > SCAN_INTERVAL,
+                connected.len(),
+            );
             if is_scan_due {
                 scanned = Instant::now();
                 connected.extend(self.inbox.new_streams().into_iter().map(Connected::new));
@@ -129,6 +146,14 @@ impl Session {
                     connected.push(one)
                 }
             }
+            if let Some(question) = question.take() {
+                has_test_runner = true;
+                connected.iter_mut().for_each(|one| one.begin_phase_of(question.request.runner));
+                observer.answer(question);
+            }
+            if family.has_ended() {
+                observer.end_children();
+            }
             if let Some(status) = last_status {
                 return Ok(Outcome { status, gaps: self.inbox.control.gaps(), ..outcome });
             }
@@ -148,11 +173,13 @@ impl Session {
             let is_busy = most_words >= WORTH_READING
                 || arrived > 0
                 || (family.has_ended() && connected.len() < known);
-            family.pause(Duration::from_millis(if is_busy {
-                0
-            } else {
-                1 + idle_rounds.min(60) / 15
-            }));
+            let pause =
+                Duration::from_millis(if is_busy { 0 } else { 1 + idle_rounds.min(60) / 15 });
+            // A test runner asks several times for each test, so its questions end the pause.
+            let (for_question, for_end) =
+                if has_test_runner { (pause, Duration::ZERO) } else { (Duration::ZERO, pause) };
+            family.pause(for_end);
+            question = self.inbox.next_question(for_question);
         }
     }
 }
@@ -163,6 +190,14 @@ impl<T: Default> Connected<T> {
             process: Process { id: stream.peer.id, ..Process::default() },
             stream,
             state: T::default(),
+        }
+    }
+
+    fn begin_phase_of(&mut self, runner: u32) {
+        // The runner itself may have made a call before it could set its variable.
+        if self.process.id == runner || self.process.test_runner == Some(runner) {
+            self.process.test_runner = Some(runner);
+            self.stream.begin_phase();
         }
     }
 

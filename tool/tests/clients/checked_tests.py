@@ -1,8 +1,10 @@
-"""Tests for the pytest plugin to run. All pass without it, but for `test_fails_by_itself`."""
+"""Tests for the pytest plugin to run. Each test of the plugin picks some of them with `-k`."""
 
+import ctypes
+import os
 import subprocess
 import sys
-import warnings
+from collections.abc import Iterator
 
 import numpy as np
 import pyopencl as cl
@@ -10,25 +12,88 @@ import pytest
 
 SOURCE = """
 kernel void fill(global float *a) { a[get_global_id(0)] = 2; }
-kernel void shift(global const float *a, global float *b) { b[0] = a[get_global_size(0)]; }"""
+kernel void pick(global const float *a, global float *b, int i) { b[0] = a[i]; }"""
 
 
 def buffer(queue: cl.CommandQueue, count: int) -> cl.Buffer:
     return cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.ones(count, "f"))
 
 
+def fail_a_call() -> None:
+    ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, None)
+
+
+if "FAILS_AT_IMPORT" in os.environ:
+    fail_a_call()
+
+
+@pytest.fixture(scope="session")
+def program() -> cl.Program:
+    with open("set-ups", "a") as file:
+        file.write("program\n")
+    return cl.Program(cl.create_some_context(False), SOURCE).build()
+
+
+@pytest.fixture
+def queue(program: cl.Program) -> cl.CommandQueue:
+    return cl.CommandQueue(program.get_info(cl.program_info.CONTEXT))
+
+
 @pytest.mark.parametrize("count", [64, 62, 128, 63])
-def test_fill(count: int) -> None:
-    queue = cl.CommandQueue(cl.create_some_context(False))
-    cl.Program(queue.context, SOURCE).build().fill(queue, (64,), None, buffer(queue, count))
-    queue.finish()
+def test_fill(program: cl.Program, queue: cl.CommandQueue, count: int) -> None:
+    program.fill(queue, (64,), None, buffer(queue, count)).wait()
 
 
-@pytest.mark.parametrize("count", [1, 2])
-def test_shift(count: int) -> None:
-    queue = cl.CommandQueue(cl.create_some_context(False))
-    kernel = cl.Program(queue.context, SOURCE).build().shift
-    kernel(queue, (1,), None, buffer(queue, count), buffer(queue, 1)).wait()
+# These launches differ only in a number, and a plain `check --deep` would pass over the third.
+@pytest.mark.parametrize("index", [0, 1, 4, 3, 5])
+def test_pick(program: cl.Program, queue: cl.CommandQueue, index: int) -> None:
+    program.pick(queue, (1,), None, buffer(queue, 4), buffer(queue, 1), np.int32(index)).wait()
+
+
+@pytest.mark.xfail(strict=True)
+def test_known() -> None:
+    fail_a_call()
+
+
+@pytest.fixture(scope="session")
+def bad_start() -> None:
+    fail_a_call()
+
+
+@pytest.fixture
+def bad_end() -> Iterator[None]:
+    yield
+    fail_a_call()
+
+
+@pytest.mark.parametrize("user", ["first", "second"])
+def test_fixture_start(bad_start: None, user: str) -> None:
+    pass
+
+
+def test_fixture_end(bad_end: None) -> None:
+    pass
+
+
+def test_child() -> None:
+    code = "import ctypes; ctypes.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, None)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+LEFT_BUSY: list[cl.CommandQueue] = []
+
+
+def test_late_never_waits(program: cl.Program, queue: cl.CommandQueue) -> None:
+    program.fill(queue, (64,), None, buffer(queue, 60))
+    LEFT_BUSY.append(queue)
+
+
+def test_late_between(program: cl.Program, queue: cl.CommandQueue) -> None:
+    program.fill(queue, (64,), None, buffer(queue, 61)).wait()
+
+
+def test_late_waits() -> None:
+    LEFT_BUSY.pop().finish()
 
 
 def test_probe() -> None:
@@ -45,10 +110,20 @@ def test_unseen() -> None:
     subprocess.run([sys.executable, "-c", "\n".join(lines)], check=True)
 
 
+def test_crash() -> None:
+    fail_a_call()
+    ctypes.string_at(0)
+
+
+def test_optimised() -> None:
+    assert sys.flags.optimize == 1
+
+
 def test_skipped() -> None:
-    warnings.warn("its own warning")
-    pytest.skip("on purpose")
+    fail_a_call()
+    pytest.skip("too late")
 
 
 def test_fails_by_itself() -> None:
+    fail_a_call()
     assert len(SOURCE) == 0

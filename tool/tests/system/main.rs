@@ -16,6 +16,7 @@ mod headers;
 mod inspected;
 mod install;
 mod profile;
+mod pytest;
 mod replay;
 mod reports;
 mod run;

@@ -1,18 +1,17 @@
 """The pytest plugin of ocl-loader: `pytest --ocl-check` fails the tests that have OpenCL errors.
 
-Each test runs in a pytest process of its own, under `ocl-loader check`. So whatever the tool finds
-belongs to that test, and a crash ends no other test.
-`parent` starts those processes, and `child` is the plugin's part inside them.
+`restart` has pytest start again under `ocl-loader check`. It then runs as usual, and `verdicts`
+asks the tool after each phase of a test what it has found.
 """
 
 from __future__ import annotations
 
-import os
+from collections.abc import Generator
 
 import pytest
 
-from .child import REQUEST_VARIABLE, Child
-from .parent import OpenCLWarning, Parent
+from .restart import ensure_under_check
+from .verdicts import OpenCLWarning, Verdicts
 
 __all__ = ["OpenCLWarning"]
 
@@ -28,10 +27,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
                     help="more options for `check`, as in --ocl-options='--suppressions known.txt'")
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_configure(config: pytest.Config) -> None:
-    if config.option.ocl_check is None:
-        return
-    # Removed, so that a pytest which the test itself starts is not taken for a child.
-    request = os.environ.pop(REQUEST_VARIABLE, None)
-    config.pluginmanager.register(Child(config, request) if request else Parent(config))
+# As the first wrapper, this runs before pytest captures the standard streams or reads a conftest.
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+    options = early_config.known_args_namespace
+    if options.ocl_check is not None and not options.help and not options.version:
+        early_config.pluginmanager.register(Verdicts(ensure_under_check(early_config)))
+    yield
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    plugins = session.config.pluginmanager.get_plugins()
+    is_checking = any(isinstance(plugin, Verdicts) for plugin in plugins)
+    if session.config.option.ocl_check is not None and not is_checking:
+        raise pytest.UsageError("a conftest is too late for --ocl-check; add -p ocl_loader_pytest")

@@ -57,7 +57,8 @@ impl Control {
     }
 
     pub fn give_back(&self, bytes: u64) {
-        self.0[Self::WORDS - 1].fetch_sub(bytes, Relaxed);
+        let subtract = |taken: u64| Some(taken.saturating_sub(bytes));
+        _ = self.0[Self::WORDS - 1].fetch_update(Relaxed, Relaxed, subtract);
     }
 
     /// Counts up for as long as the tool runs.

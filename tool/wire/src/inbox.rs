@@ -4,6 +4,7 @@
 
 use crate::record::decode_all;
 use crate::ring::{self, Ring};
+use crate::test_runner::Question;
 use crate::{Control, Gap, Record};
 use anyhow::Result;
 use ocl_loader_model::api::Function;
@@ -48,6 +49,10 @@ impl Inbox {
         &self.listener.address
     }
 
+    pub fn next_question(&self, patience: Duration) -> Option<Question> {
+        Question::new(self.listener.next_message(patience)?)
+    }
+
     /// The processes that have connected since the last call, the oldest first.
     pub fn new_streams(&self) -> Vec<Stream> {
         let mut streams = Vec::new();
@@ -75,6 +80,11 @@ impl Stream {
     /// `stops` has grown since the last reply.
     pub fn reply(&self, stops: u64) {
         self.ring.reply(stops);
+    }
+
+    /// Tells the process that its [test runner](crate::test_runner) has begun a phase.
+    pub fn begin_phase(&self) {
+        self.ring.begin_phase();
     }
 
     /// Hands on the records that have come since the last call, and gives how many words came.

@@ -18,6 +18,7 @@ mod profile;
 pub mod record;
 mod ring;
 mod settings;
+pub mod test_runner;
 mod values;
 
 pub use control::{Control, Gap};

@@ -10,6 +10,8 @@ use std::ffi::OsString;
 pub enum Notice {
     /// The file name of the process's program.
     Program(String),
+    /// The [test runner](crate::test_runner) that has started the process.
+    TestRunner(u32),
     /// The name with the next `NameId`.
     KernelName(String),
     /// The stack with the next [`Site`], innermost frame first.

@@ -26,6 +26,7 @@ pub struct Outbox {
     /// How often the tool has asked for a stop, and whether the last one is still to be made.
     stops: u64,
     must_stop: bool,
+    phase: u64,
 }
 
 impl Outbox {
@@ -43,6 +44,7 @@ impl Outbox {
             progress,
             stops: 0,
             must_stop: false,
+            phase: 0,
         })
     }
 
@@ -95,6 +97,13 @@ impl Outbox {
     #[inline]
     pub fn take_stop_request(&mut self) -> bool {
         std::mem::take(&mut self.must_stop)
+    }
+
+    /// Whether the process's [test runner](crate::test_runner) has begun a phase since the last call.
+    #[inline]
+    pub fn is_in_new_phase(&mut self) -> bool {
+        let Some(phase) = self.ring.as_ref().map(Ring::phase) else { return false };
+        std::mem::replace(&mut self.phase, phase) != phase
     }
 
     #[inline]

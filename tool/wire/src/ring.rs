@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 // The counts of the words written and read come first, each in cache lines of its own.
 const WRITTEN: usize = 0;
+// The reader counts this up seldom, and the writer looks at it in each call.
+const PHASE: usize = WRITTEN + 1;
 const READ: usize = 16;
 // The reader's reply: how many words it has dealt with, and how often it has asked for a stop.
 const HANDLED: usize = READ + 1;
@@ -85,6 +87,15 @@ impl Ring {
             return None;
         }
         Some(self.shared[STOPS].load(Relaxed))
+    }
+
+    pub fn begin_phase(&self) {
+        self.shared[PHASE].fetch_add(1, Relaxed);
+    }
+
+    #[inline]
+    pub fn phase(&self) -> u64 {
+        self.shared[PHASE].load(Relaxed)
     }
 
     /// Appends all that has been written since the last call.

@@ -1,5 +1,5 @@
-//! `check --deep` and `check --nan`: the layer saves some launches, and once the program has ended
-//! each runs again with a kernel that checks itself.
+//! `check --deep` and `check --nan`: the layer saves some launches, and once the program or a
+//! phase of a test has ended, each runs again with a kernel that checks itself.
 
 pub(crate) mod examinations;
 pub(crate) mod findings;
@@ -7,22 +7,24 @@ mod nan;
 mod report;
 mod unwritten;
 
+pub use crate::collector::Saved;
 pub use report::DeepReport;
 
-use crate::collector::{Collector, Saved};
+use crate::collector::{Collector, Usage};
 use crate::{Passed, Sampling, devices};
 use anyhow::Result;
 use examinations::{Examinations, KernelIdentity, Outcome};
 use findings::{KernelFinding, describe_arguments};
 use ocl_loader_capture::decode::Folder;
-use ocl_loader_capture::format::Launch;
+use ocl_loader_capture::format::{DESCRIPTION_FILE, Launch};
 use ocl_loader_model::Site;
 use ocl_loader_model::rule::Rule;
+use ocl_loader_process::descendants;
 use ocl_loader_process::scratch::Scratch;
 use ocl_loader_replay::{Failure, Runner, Variables};
 use ocl_loader_terminal::output::Progress;
 use ocl_loader_wire::launches::{CaptureSettings, Selection};
-use ocl_loader_wire::{Finding, FindingKind};
+use ocl_loader_wire::{Control, Finding, FindingKind};
 use std::collections::HashMap;
 use std::process::Command;
 use std::time::Duration;
@@ -45,6 +47,9 @@ pub struct Deep {
     pub collector: Collector,
     /// How many the program has made.
     pub launches: u64,
+    /// Kept from one test to the next, since starting a driver takes long.
+    runner: Option<Runner>,
+    report: DeepReport,
     _scratch: Scratch,
 }
 
@@ -71,6 +76,8 @@ impl Deep {
         turn_caches_off(command);
         let collector = Collector::new(&scratch.0, &options.sampling.kernels);
         Ok(Some(Self {
+            runner: None,
+            report: DeepReport::new(&options),
             options,
             program_devices: devices::of_program(command),
             collector,
@@ -79,26 +86,77 @@ impl Deep {
         }))
     }
 
-    /// Once the program has ended: examines its launches, and gives the findings with the launch of each.
-    pub fn examine(mut self, mut report_finding: impl FnMut(&Saved, Finding)) -> DeepReport {
-        let launches = self.collector.take();
-        let mut unwritten = UnwrittenBytes::new(std::mem::take(&mut self.collector.usages));
-        let mut report = DeepReport::new(&self.options, self.collector, self.launches);
+    /// While the program runs: examines the launches of a test runner's last phase, and removes them
+    /// to make room for the next.
+    pub fn examine_phase(
+        &mut self,
+        test_runner: u32,
+        control: &Control,
+        report_finding: impl FnMut(&Saved, Finding),
+    ) {
+        let is_its_own = |saved: &Saved| saved.test_runner == Some(test_runner);
+        // Another thread may be in the middle of saving one.
+        let launches =
+            self.collector.take_if(|it| is_its_own(it) && it.path.join(DESCRIPTION_FILE).exists());
+        let usages;
+        (usages, self.collector.usages) =
+            self.collector.usages.drain(..).partition(|usage| is_its_own(&usage.call));
+        let folders = Vec::from_iter(launches.iter().map(|(saved, _)| saved.path.clone()));
+        let _right = descendants::right_to_wait();
+        self.examine(launches, usages, false, report_finding);
+        for folder in folders {
+            let files = folder.read_dir().into_iter().flatten().flatten();
+            control.give_back(files.filter_map(|file| Some(file.metadata().ok()?.len())).sum());
+            _ = std::fs::remove_dir_all(folder);
+        }
+    }
+
+    pub fn end_children(&mut self) {
+        self.runner = None;
+    }
+
+    /// Once the program has ended: examines the launches that are left.
+    pub fn finish(mut self, report_finding: impl FnMut(&Saved, Finding)) -> DeepReport {
+        let (launches, usages) =
+            (self.collector.take(), std::mem::take(&mut self.collector.usages));
+        self.examine(launches, usages, true, report_finding);
+        self.report.finish(self.collector, self.launches)
+    }
+
+    /// Gives the findings with the launch of each.
+    fn examine(
+        &mut self,
+        launches: Vec<(Saved, Folder)>,
+        usages: Vec<Usage>,
+        shows_progress: bool,
+        mut report_finding: impl FnMut(&Saved, Finding),
+    ) {
+        let mut unwritten = UnwrittenBytes::new(usages);
         for (call, KernelFinding { rule, severity, cause, .. }) in unwritten.blank_reads() {
             let finding = Finding::new(rule, FindingKind::Memory, Site::default());
             report_finding(&call, Finding { severity, cause: Some(cause), ..finding });
         }
         if launches.is_empty() {
-            return report;
+            return;
         }
         let DeepOptions { replays, finds_nan, timeout, .. } = self.options;
-        let mut examinations = Runner::start(self.program_devices, timeout)
+        let start = || Runner::start(self.program_devices.clone(), timeout);
+        let mut examinations = self
+            .runner
+            .take()
+            .map_or_else(start, Ok)
             .map(|runner| Examinations::new(runner, replays, finds_nan))
             .map_err(Failure::from);
         let (all, mut first_findings) = (launches.len(), HashMap::new());
         for (index, (saved, mut folder)) in launches.into_iter().enumerate() {
             let mut progress = Progress::default();
-            progress.show(&format!("Checking launch {} of {all}: {}...", index + 1, saved.name()));
+            if shows_progress {
+                progress.show(&format!(
+                    "Checking launch {} of {all}: {}...",
+                    index + 1,
+                    saved.name()
+                ));
+            }
             unwritten.before(&saved, &mut folder.launch);
             let mut outcome =
                 examine(&mut examinations, &mut folder).unwrap_or_else(|failure| Outcome {
@@ -123,9 +181,9 @@ impl Deep {
                     .or_insert_with(|| (call, folder.launch.clone(), found));
                 report_finding(call, for_report(launch, found.clone()));
             }
-            report.add(&saved, outcome);
+            self.report.add(&saved, outcome);
         }
-        report
+        self.runner = examinations.ok().map(|examinations| examinations.runner);
     }
 }
 

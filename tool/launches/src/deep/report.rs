@@ -28,18 +28,22 @@ pub struct DeepReport {
 }
 
 impl DeepReport {
-    pub(super) fn new(options: &DeepOptions, collector: Collector, launches: u64) -> Self {
+    pub(super) fn new(options: &DeepOptions) -> Self {
+        Self {
+            replayed: if options.replays { Some(0) } else { None },
+            searched_for_nan: if options.finds_nan { Some(0) } else { None },
+            ..Self::default()
+        }
+    }
+
+    /// Adds what the layer has told of the whole run.
+    pub(super) fn finish(self, collector: Collector, launches: u64) -> Self {
         Self {
             launches,
-            replayed: if options.replays { Some(0) } else { None },
-            searched_for_nan: if options.finds_nan {
-                Some(collector.searched_for_nan)
-            } else {
-                None
-            },
+            searched_for_nan: self.searched_for_nan.and(Some(collector.searched_for_nan)),
             not_examined: collector.omissions,
             unknown_kernels: collector.unmatched_kernels,
-            ..Self::default()
+            ..self
         }
     }
 

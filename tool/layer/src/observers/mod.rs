@@ -130,6 +130,12 @@ macro_rules! observers {
                 })*
             }
 
+            pub fn phase_begins(&mut self) {
+                $(if let Some(observer) = &mut self.$name {
+                    observer.phase_begins();
+                })*
+            }
+
             pub fn exit(&mut self, shared: &mut Shared) {
                 $(if let Some(observer) = &mut self.$name {
                     observer.exit(shared);

@@ -90,6 +90,9 @@ fn run(call: &mut Intercepted, driver: &mut Driver) {
 impl Process {
     #[inline]
     fn validate(&mut self, call: &mut Intercepted, state: &mut CallState) -> Result<(), Retry> {
+        if self.shared.outbox.is_in_new_phase() {
+            self.begin_phase();
+        }
         if call.site.is_none() && self.observers.need_site(call, &self.shared) {
             call.site = Some(self.recognise_site(call).map_err(Retry::NewSite)?);
         }

@@ -8,7 +8,7 @@ use crate::shared::Shared;
 use crate::sites::{Sites, UnknownStack};
 use ocl_loader_model::objects::Change;
 use ocl_loader_model::{Site, State};
-use ocl_loader_wire::{Mode, Notice, Outbox, Settings};
+use ocl_loader_wire::{Mode, Notice, Outbox, Settings, test_runner};
 
 pub(super) struct Process {
     pub shared: Shared,
@@ -23,6 +23,9 @@ impl Process {
         let program = std::env::current_exe().unwrap_or_default();
         let name = program.file_name().unwrap_or_default().to_string_lossy();
         outbox.notice(&Notice::Program(name.into()));
+        if let Some(runner) = test_runner::inherited() {
+            outbox.notice(&Notice::TestRunner(runner));
+        }
         let mut model = State::default();
         model.ignores_commands = !matches!(settings.mode, Mode::Check | Mode::Capture);
         model.objects.has_unseen_functions = extensions::has_unseen_functions();
@@ -32,6 +35,14 @@ impl Process {
             observers: Observers::new(settings.mode),
             stops_misuse: settings.mode == Mode::Check,
         }
+    }
+
+    /// With new sites, no finding is a repeat of an earlier phase's, and the tool can tell from a
+    /// command's site which test has enqueued it.
+    #[cold]
+    pub fn begin_phase(&mut self) {
+        self.sites.forget_numbers();
+        self.observers.phase_begins();
     }
 
     #[inline]

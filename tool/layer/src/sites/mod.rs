@@ -27,6 +27,8 @@ struct Fingerprint {
 #[derive(Default)]
 pub struct Sites {
     numbers: FxHashMap<Fingerprint, Site>,
+    /// How many numbers were given out.
+    count: u32,
     walks: Walks,
     python: python::Reader,
 }
@@ -88,11 +90,16 @@ impl Sites {
         mut frames: Vec<Frame>,
         outbox: &mut Outbox,
     ) -> Site {
-        let next = Site(self.numbers.len() as u32 + 1);
         *self.numbers.entry(unwound.fingerprint()).or_insert_with(|| {
             frames.extend(self.python.describe());
             outbox.notice(&Notice::Site(frames));
-            next
+            self.count += 1;
+            Site(self.count)
         })
+    }
+
+    /// From now on, each stack is a new site again.
+    pub fn forget_numbers(&mut self) {
+        self.numbers.clear();
     }
 }

@@ -2,9 +2,10 @@
 //!
 //! So nothing depends on room in `/dev/shm`, on the process's user or on its limit of file size, and
 //! nothing stays behind. Anyone can reach the socket, so each side shows the other a secret.
+//! A process that gives 0 as its number sends a [`Message`] instead.
 
 use super::sharing::nameless_file;
-use crate::channel::SharedWords;
+use crate::channel::{Message, SharedWords};
 use crate::scratch::Scratch;
 use anyhow::{Context, Result};
 use memmap2::MmapRaw;
@@ -14,10 +15,11 @@ use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, s
 use nix::unistd::Pid;
 use std::fs::{self, File, Permissions};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, IoSlice, IoSliceMut, Read};
 use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -43,6 +45,7 @@ impl Peer {
 pub struct Listener {
     pub address: String,
     server: Arc<Server>,
+    messages: Receiver<Message>,
     _folder: Option<Scratch>,
 }
 
@@ -52,6 +55,7 @@ struct Server {
     block_size: u64,
     common: File,
     accepted: Mutex<Vec<Accepted>>,
+    messages: Sender<Message>,
 }
 
 /// The addresses at which the tool listens. A process in another network namespace can reach only
@@ -95,7 +99,8 @@ impl Listener {
         let secrets = [secret(), secret()];
         let address =
             format!("{}{} {} {name}", secrets.concat(), std::process::id(), network_namespace());
-        let server = Arc::new(Server { secrets, block_size, common, accepted: Mutex::default() });
+        let ((sender, messages), accepted) = (mpsc::channel(), Mutex::default());
+        let server = Arc::new(Server { secrets, block_size, common, accepted, messages: sender });
         for address in socket_addresses(&name) {
             let socket = UnixListener::bind_addr(&address).context("cannot open a socket")?;
             if let Some((path, folder)) = address.as_pathname().zip(folder.as_ref()) {
@@ -106,7 +111,11 @@ impl Listener {
             let server = server.clone();
             std::thread::Builder::new().spawn(move || server.serve(socket))?;
         }
-        Ok((Self { address, server, _folder: folder }, words))
+        Ok((Self { address, server, messages, _folder: folder }, words))
+    }
+
+    pub fn next_message(&self, patience: Duration) -> Option<Message> {
+        self.messages.recv_timeout(patience).ok()
     }
 
     /// The processes that have come since the last call, and an error for each that was turned away.
@@ -133,7 +142,7 @@ impl Server {
         }
     }
 
-    /// Exchanges the secrets. `None` if the other side does not know its own.
+    /// Exchanges the secrets. `None` if the other side does not know its own, or has only a message.
     fn greet(&self, mut stream: &UnixStream) -> Option<Peer> {
         let (mut secret, mut id) = ([0; SECRET_LENGTH], [0; 4]);
         stream.set_read_timeout(Some(PATIENCE)).ok()?;
@@ -142,6 +151,12 @@ impl Server {
             return None;
         }
         stream.read_exact(&mut id).ok()?;
+        if id == [0; 4] {
+            let (mut line, sender) = (String::new(), Box::new(stream.try_clone().ok()?));
+            BufReader::new(stream).read_line(&mut line).ok()?;
+            _ = self.messages.send(Message { line, sender });
+            return None;
+        }
         // In another namespace, the process knows itself by another number than we do.
         #[cfg(target_os = "linux")]
         let id = nix::sys::socket::getsockopt(stream, nix::sys::socket::sockopt::PeerCredentials)

@@ -34,7 +34,7 @@ pub struct Descendants(Arc<Forwarding>);
 
 impl Descendants {
     /// `news` gets the program's status, and is closed when the last descendant has ended.
-    /// The tool must have no other child until this is dropped, since every child is waited for.
+    /// Until this is dropped, the tool's other children count as descendants too.
     pub fn start(command: &mut Command, news: Sender<ExitStatus>) -> io::Result<Self> {
         // Orphans become our children.
         #[cfg(target_os = "linux")]
@@ -48,6 +48,7 @@ impl Descendants {
                 // A descendant may outlive the session. By then the tool has children of its own,
                 // whose statuses are not for this thread.
                 let Some(forwarding) = shared.upgrade() else { return };
+                let _right = crate::descendants::right_to_wait();
                 let status = collect_status(child);
                 if program.take_if(|program| *program == child).is_some() {
                     forwarding.program_has_ended();

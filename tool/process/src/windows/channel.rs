@@ -5,7 +5,7 @@
 
 use super::check;
 use super::sharing::{now, self_deleting, temporary};
-use crate::channel::SharedWords;
+use crate::channel::{Message, SharedWords};
 use crate::scratch::Scratch;
 use anyhow::{Context, Result};
 use memmap2::MmapRaw;
@@ -59,6 +59,11 @@ impl Listener {
         files[0].set_len(8 * common_words as u64)?;
         let words = SharedWords(MmapRaw::map_raw(&files[0])?);
         Ok((Self { address, _files: files, folder }, words))
+    }
+
+    /// No process can send one here.
+    pub fn next_message(&self, _patience: std::time::Duration) -> Option<Message> {
+        None
     }
 
     /// The processes that have come since the last call, and an error for each that cannot be read.

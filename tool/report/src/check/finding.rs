@@ -1,6 +1,7 @@
 //! One finding, with its places looked up.
 
 use super::sarif;
+use super::verdicts::Test;
 use crate::suppressions::{Subject, callers};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::*;
@@ -34,6 +35,9 @@ pub struct Described {
     created: Option<Vec<Place>>,
     released: Option<Vec<Place>>,
     related: Vec<Related>,
+    /// The test that has caused it. Of several, any may have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<Test>,
 }
 
 /// A further place that a finding is about.
@@ -61,6 +65,9 @@ pub struct Counted {
     /// Whether an earlier finding has the same [`Cause`]. The text then has only that one.
     #[serde(skip)]
     pub has_known_cause: bool,
+    /// Whether a test runner has got it, and so has shown it and has decided whether it fails the run.
+    #[serde(skip)]
+    pub is_taken_by_test: bool,
 }
 
 /// One mistake in a kernel shows again with each buffer that it is given, and for each caller of the
@@ -72,6 +79,7 @@ pub struct Cause {
     kernel: String,
     argument: Option<String>,
     launched: Place,
+    tests: Vec<Test>,
 }
 
 impl Described {
@@ -103,6 +111,7 @@ impl Described {
                 .into_iter()
                 .map(|(label, site)| Related { label, stack: stack(site) })
                 .collect(),
+            tests: Vec::new(),
         }
     }
 
@@ -114,6 +123,7 @@ impl Described {
         let is_same_argument = self.argument.is_none() || self.argument == found.argument;
         (self.rule, self.kind, found.rule)
             == (Rule::BufferOverrun, FindingKind::Memory, Rule::BufferOverrun)
+            && found.tests.iter().all(|test| self.tests.contains(test))
             && (is_suspect || (self.kernel == found.kernel && is_same_argument))
     }
 
@@ -133,6 +143,7 @@ impl Described {
             kernel: self.kernel.clone()?,
             argument: self.argument.clone(),
             launched: self.stack.first()?.clone(),
+            tests: self.tests.clone(),
         })
     }
 
@@ -200,10 +211,26 @@ impl Counted {
     }
 
     pub fn page(&self) -> Page {
+        let mut page = self.page_with_label(&self.label());
+        let names = Vec::from_iter(self.finding.tests.iter().map(|test| test.name.as_str()));
+        if !names.is_empty() {
+            page.line(BOLD, format_args!("  caused by {}", names.join(" or ")));
+        }
+        page.line(DIM, format_args!("  in {}, process {}", self.program, self.process))
+            .line(PLAIN, "");
+        page
+    }
+
+    /// Without what would differ with the order of the tests.
+    pub fn page_in_test(&self) -> Page {
+        self.page_with_label("ocl-loader")
+    }
+
+    fn page_with_label(&self, label: &str) -> Page {
         let (mut page, finding) = (Page::default(), &self.finding);
         page.put(
             if finding.severity == Severity::Error { BAD } else { NOTABLE },
-            format_args!("{}: ", self.label()),
+            format_args!("{label}: "),
         );
         page.put(BOLD, finding.headline())
             .line(DIM, format_args!(" [{}]", finding.rule.identifier()));
@@ -224,8 +251,6 @@ impl Counted {
         if let Some(call) = &self.call {
             page.line(DIM, format_args!("  {call}"));
         }
-        page.line(DIM, format_args!("  in {}, process {}", self.program, self.process))
-            .line(PLAIN, "");
         page
     }
 }

@@ -8,6 +8,7 @@ mod in_flight;
 mod sarif;
 mod summary;
 mod unguarded;
+mod verdicts;
 
 use crate::describe::Describer;
 use crate::suppressions::Suppressions;
@@ -15,7 +16,7 @@ use activity::{Activity, LastActivity};
 use anyhow::{Result, ensure};
 use breakpoint::Breakpoint;
 use finding::{Cause, Counted, Described};
-use ocl_loader_launches::deep::{Deep, DeepOptions};
+use ocl_loader_launches::deep::{Deep, DeepOptions, Saved};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::{Function, Kind};
 use ocl_loader_model::rule::{Rule, Severity};
@@ -25,13 +26,16 @@ use ocl_loader_session::outcome::Outcome;
 use ocl_loader_session::sink::{Append, Sink};
 use ocl_loader_session::symbols::{Place, Symbols};
 use ocl_loader_session::{Observer, Process, Session, numbered};
-use ocl_loader_wire::{Finding, Frame, Mode, Notice, Record};
+use ocl_loader_wire::test_runner::Question;
+use ocl_loader_wire::{Control, Finding, FindingKind, Frame, Mode, Notice, Record};
 use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 use summary::Summary;
 use unguarded::{UnguardedMemory, UnguardedUse};
+use verdicts::{Test, Verdicts};
 
 /// The text shows this many findings. JSON has them all.
 const MOST_SHOWN: usize = 100;
@@ -70,6 +74,8 @@ impl Tally {
 struct Running {
     describer: Describer,
     sites: Vec<Vec<Frame>>,
+    /// For each site, the test that has reached it.
+    tests: Vec<Option<Test>>,
     /// By thread: the call that the next finding is about.
     calls: FxHashMap<u32, String>,
     /// The index of each of its findings among all.
@@ -86,6 +92,8 @@ struct Checker {
     suppressions: Suppressions,
     breakpoint: Option<Breakpoint>,
     deep: Option<Deep>,
+    control: Arc<Control>,
+    verdicts: Verdicts,
     findings: Vec<Counted>,
     indices: HashMap<Described, usize>,
     /// The number of the first finding of each cause.
@@ -103,6 +111,17 @@ struct Checker {
 impl Running {
     fn stack(&self, symbols: &mut Symbols, site: Site) -> Vec<Place> {
         symbols.stack(numbered(&self.sites, site.0).map_or(&[], Vec::as_slice))
+    }
+
+    /// The tests that may have caused a finding, which can be earlier than the one that shows it.
+    fn tests_behind(&self, finding: &Finding) -> Vec<Test> {
+        let mut sites = vec![finding.site];
+        // A guard does not tell which of the launches has changed it.
+        if finding.rule == Rule::BufferOverrun {
+            sites.extend(finding.related.iter().map(|(_, site)| *site));
+        }
+        let tests = sites.iter().filter_map(|site| numbered(&self.tests, site.0)?.clone());
+        Vec::from_iter(BTreeSet::from_iter(tests))
     }
 
     fn add_held(&self, symbols: &mut Symbols, all: &mut BTreeMap<(Kind, Vec<Place>), Tally>) {
@@ -126,13 +145,27 @@ impl Checker {
             finding.log = Some(running.activity.describe_launches(process));
         }
         let call = running.calls.remove(&finding.thread);
-        let described =
+        // A failed run of tests does not say that this refusal was unexpected.
+        finding.is_probe &= !self.verdicts.has_runner();
+        let tests = running.tests_behind(&finding);
+        let mut described =
             Described::new(function, finding, |site| running.stack(&mut self.symbols, site));
-        running.findings.push(self.count(process, described, call));
+        described.tests = tests;
+        // A test's launches are replayed when it ends, which may be before their guards are read.
+        let is_replay_of_it = |it: &Counted| {
+            it.finding.kind == FindingKind::Replay && described.is_explained_by(&it.finding)
+        };
+        let replayed = self.findings.iter().position(is_replay_of_it);
+        running.findings.push(replayed.unwrap_or_else(|| self.count(process, described, call)));
     }
 
     /// An overrun that a guard has shown already stays one finding, and now gets its kernel and line.
-    fn add_from_replay(&mut self, process: &Process, described: Described) {
+    fn add_from_replay(&mut self, launch: &Saved, finding: Finding) {
+        let mut described =
+            Described::new(launch.function, finding, |_| self.symbols.stack(&launch.frames));
+        described.tests.extend(self.verdicts.test_of(launch.test_runner));
+        let process =
+            Process { id: launch.process, program: launch.program.clone(), ..Process::default() };
         let known = self.indices.get(&described).copied();
         let explained = self.findings.iter().position(|it| it.finding.is_explained_by(&described));
         match (known, explained) {
@@ -140,11 +173,11 @@ impl Checker {
                 let counted = &mut self.findings[index];
                 counted.finding.explain_by(described.clone());
                 self.indices.insert(described, index);
-                if !counted.is_suppressed && !self.is_json {
+                if !counted.is_suppressed && !self.is_json && !self.verdicts.has_runner() {
                     self.sink.page(&counted.page());
                 }
             }
-            _ => _ = self.count(process, described, None),
+            _ => _ = self.count(&process, described, None),
         }
     }
 
@@ -171,8 +204,11 @@ impl Checker {
                 count: 0,
                 is_suppressed,
                 has_known_cause: known.is_some(),
+                is_taken_by_test: false,
             };
-            if is_new && !self.is_json && has_room {
+            if !is_suppressed && self.verdicts.has_runner() {
+                self.verdicts.untaken.push(self.findings.len());
+            } else if is_new && !self.is_json && has_room {
                 self.sink.page(&counted.page());
             }
             if !is_suppressed
@@ -185,6 +221,14 @@ impl Checker {
         });
         self.findings[index].count += 1;
         index
+    }
+
+    fn show_untaken(&mut self) {
+        let untaken = self.verdicts.untaken.iter().map(|index| &self.findings[*index]);
+        let most = if self.shows_all { usize::MAX } else { MOST_SHOWN };
+        for counted in untaken.filter(|it| !it.has_known_cause && !self.is_json).take(most) {
+            self.sink.page(&counted.page());
+        }
     }
 }
 
@@ -223,7 +267,10 @@ impl Observer for Checker {
                 )?;
                 running.calls.insert(began.thread, String::from_utf8_lossy(call.text(")")).into());
             }
-            Record::Notice(Notice::Site(frames)) => running.sites.push(frames),
+            Record::Notice(Notice::Site(frames)) => {
+                running.sites.push(frames);
+                running.tests.push(self.verdicts.test_of(process.test_runner));
+            }
             Record::Notice(Notice::KernelName(name)) => running.describer.add_kernel_name(&name),
             Record::Notice(Notice::Unguarded { reason, created, kernel, index }) => {
                 let (kernel, created) = (
@@ -270,7 +317,26 @@ impl Observer for Checker {
         let crash = running
             .activity
             .finding_of_crash(&process, |site| running.stack(&mut self.symbols, site));
-        self.crashes.extend(crash.map(|crash| (process, crash)));
+        if let Some(mut crash) = crash {
+            crash.tests.extend(self.verdicts.test_of(process.test_runner));
+            self.crashes.push((process, crash));
+        }
+    }
+
+    fn answer(&mut self, question: Question) {
+        if let Some(mut deep) = self.deep.take() {
+            deep.examine_phase(
+                question.request.runner,
+                &self.control.clone(),
+                |launch, finding| self.add_from_replay(launch, finding),
+            );
+            self.deep = Some(deep);
+        }
+        self.verdicts.answer(question, &mut self.findings);
+    }
+
+    fn end_children(&mut self) {
+        self.deep.iter_mut().for_each(Deep::end_children);
     }
 
     fn report_so_far(&mut self, all: &[&Running], outcome: &Outcome) {
@@ -311,6 +377,8 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         suppressions,
         breakpoint,
         deep,
+        control: session.control(),
+        verdicts: Verdicts::default(),
         findings,
         indices,
         unsuppressed: HashMap::new(),
@@ -331,18 +399,9 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     {
         checker.count(process, crash.clone(), None);
     }
-    let deep = checker.deep.take().map(|deep| {
-        deep.examine(|launch, finding| {
-            let described =
-                Described::new(launch.function, finding, |_| checker.symbols.stack(&launch.frames));
-            let process = Process {
-                id: launch.process,
-                program: launch.program.clone(),
-                ..Process::default()
-            };
-            checker.add_from_replay(&process, described);
-        })
-    });
+    let deep = checker.deep.take();
+    let deep = deep.map(|it| it.finish(|launch, finding| checker.add_from_replay(launch, finding)));
+    checker.show_untaken();
     let mut summary = Summary::new(
         &checker.findings,
         &checker.held,
@@ -367,8 +426,10 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         sarif.json(&summary.sarif(&outcome));
     }
     let has_lost_output = sarif.iter().chain([&checker.sink]).any(Sink::has_lost_output);
+    // Most suites have some test without a launch, or with a kernel that cannot be checked.
+    let may_miss = checker.verdicts.has_runner() && !own.is_strict;
     Ok(outcome.exit_code(
         summary.has_errors() || summary.fails_strictly,
-        has_lost_output || !is_written || has_missed,
+        has_lost_output || !is_written || (has_missed && !may_miss),
     ))
 }

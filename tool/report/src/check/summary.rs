@@ -118,8 +118,9 @@ impl<'a> Summary<'a> {
             .chain(self.leaks.iter().map(Held::subject))
     }
 
+    /// Leaves out those that a test has taken, since it may be expected to fail.
     pub fn has_errors(&self) -> bool {
-        !self.errors.is_empty()
+        self.errors.iter().any(|counted| !counted.is_taken_by_test)
     }
 
     pub fn has_warnings_or_leaks(&self) -> bool {
@@ -145,12 +146,13 @@ impl<'a> Summary<'a> {
                 ),
             );
         }
-        let is_repeated = |counted: &&Counted| counted.count > 1 && !counted.has_known_cause;
-        for counted in self.findings().take(MOST_SHOWN).filter(is_repeated) {
+        let is_shown = |counted: &&Counted| !counted.has_known_cause && !counted.is_taken_by_test;
+        let shown = Vec::from_iter(self.findings().filter(is_shown));
+        for counted in shown.iter().take(MOST_SHOWN).filter(|counted| counted.count > 1) {
             let (label, headline) = (counted.label(), counted.finding.headline());
             page.line(PLAIN, format_args!("{label} happened {} times: {headline}", counted.count));
         }
-        for first in self.findings().filter(|counted| !counted.has_known_cause).take(MOST_SHOWN) {
+        for first in shown.iter().take(MOST_SHOWN) {
             let is_grouped =
                 |other: &&Counted| other.has_known_cause && other.label() == first.label();
             if let others @ 1.. = self.findings().filter(is_grouped).count() {
@@ -161,7 +163,7 @@ impl<'a> Summary<'a> {
                 );
             }
         }
-        if !shows_all && causes(&self.errors) + causes(&self.warnings) > MOST_SHOWN {
+        if !shows_all && shown.len() > MOST_SHOWN {
             page.line(
                 PLAIN,
                 format_args!("only the first {MOST_SHOWN} findings are shown; --all shows each"),
@@ -202,6 +204,10 @@ impl<'a> Summary<'a> {
             _ => format!("{} in what was seen, which is not all", parts.join(", ")),
         };
         line.extend(self.suppressed.describe().map(|suppressed| format!("; {suppressed}")));
+        let is_taken = |counted: &&Counted| counted.is_taken_by_test && !counted.has_known_cause;
+        if let taken @ 1.. = self.findings().filter(is_taken).count() {
+            line += &format!("; {} went to the tests", count(taken, "finding"));
+        }
         if outcome.is_running {
             line += "; the program is still running";
         } else if !outcome.status.success() {

@@ -178,6 +178,11 @@ impl Observer for Capture {
         }
     }
 
+    /// The tool has examined the launches so far, and has removed their folders.
+    fn phase_begins(&mut self) {
+        (self.selector, self.following) = Default::default();
+    }
+
     /// A folder that is not kept goes only now that the tool has been told. Otherwise the next launch
     /// could get one of the same name first.
     fn complete(task: &mut Task, _: &Intercepted, _: &Driver) -> bool {

@@ -87,6 +87,9 @@ struct Context {
     own_queue: OwnQueue,
     /// The numbers of the program's queues that have had launches since the guards were last read.
     queues: FxHashSet<u64>,
+    /// Those that a test runner's earlier phases have left busy. They delay only the guards of their
+    /// own launches, or one test that never waits would leave all later ones unchecked.
+    earlier_queues: FxHashSet<u64>,
     /// The memory whose guards have suspects.
     unread: Vec<ObjectId>,
     /// The size of the buffers among that which the program has released.
@@ -203,6 +206,12 @@ impl Observer for Guards {
     #[inline]
     fn commands_retired(&mut self, _: &[Retired], _: &CallMemory, _: &mut Shared) {
         self.may_be_idle = true;
+    }
+
+    fn phase_begins(&mut self) {
+        for context in self.contexts.values_mut() {
+            context.earlier_queues.extend(context.queues.drain());
+        }
     }
 
     fn exit(&mut self, shared: &mut Shared) {

@@ -8,7 +8,7 @@ use crate::shared::Shared;
 use ocl_loader_model::api::*;
 use ocl_loader_model::program::Build;
 use ocl_loader_model::{Answer, ObjectId};
-use ocl_loader_rules::overruns::{self, Damage};
+use ocl_loader_rules::overruns::{self, Damage, Suspect};
 use ocl_loader_wire::Unguarded;
 use std::sync::{Arc, OnceLock};
 
@@ -74,14 +74,23 @@ impl Guards {
     fn take_reads(&mut self, shared: &Shared) -> Reads {
         let (model, mut due) = (&shared.model, Vec::new());
         for context in self.contexts.values_mut() {
-            context.queues.retain(|queue| model.order.has_launch_in(*queue) != Answer::No);
+            let is_busy = |queue: &u64| model.order.has_launch_in(*queue) != Answer::No;
+            context.queues.retain(is_busy);
+            context.earlier_queues.retain(is_busy);
             if context.queues.is_empty() {
                 // Our read could end up behind a transfer of the same memory that the host holds back.
-                let is_in_use = |id: &ObjectId| {
+                let is_held_back = |id: &ObjectId| {
                     let history = model.history(Some(*id));
                     history.is_some_and(|it| {
                         it.newest(&model.order).any(|it| model.order.may_be_held_back(it.id))
                     })
+                };
+                let may_be_running =
+                    |it: &Suspect| context.earlier_queues.contains(&it.command.queue);
+                let is_in_use = |id: &ObjectId| {
+                    let guard = self.guards.get(id);
+                    is_held_back(id)
+                        || guard.is_some_and(|it| it.suspects.iter().any(may_be_running))
                 };
                 let (in_use, idle): (Vec<_>, Vec<_>) =
                     context.unread.drain(..).partition(is_in_use);
