@@ -114,7 +114,7 @@ impl Collector {
     pub fn hear(
         &mut self,
         process: &Process,
-        sites: &[Vec<Frame>],
+        sites: &[impl AsRef<[Frame]>],
         function: Function,
         notice: Notice,
     ) {
@@ -128,7 +128,7 @@ impl Collector {
             kernel: None,
             number: 0,
             function,
-            frames: numbered(sites, site.0).cloned().unwrap_or_default(),
+            frames: numbered(sites, site.0).map_or(Vec::new(), |stack| stack.as_ref().into()),
             program: process.program.clone(),
             process: process.id,
             test_runner: process.test_runner,

@@ -118,6 +118,17 @@ fn what_belongs_to_no_test_fails_the_run() {
 }
 
 #[test]
+fn launches_that_are_not_checked_fail_the_run_only_if_all_are() {
+    let bed = bed();
+    // The limit has room for a launch of `pick`, but not for the larger buffer of this `fill`.
+    let options = "--ocl-check=deep --ocl-options='--limit 600' -k";
+    let run = pytest(&bed, &format!("{options} 'fill[128] or pick[0]'"));
+    assert_eq!(run.status, Some(0));
+    assert_has(&run.report, &["not examined: fill", "launches checked: 1 of 2"]);
+    assert_eq!(pytest(&bed, &format!("{options} 'fill[128]'")).status, Some(3));
+}
+
+#[test]
 fn a_warning_fails_its_test_or_the_run_only_on_request() {
     let bed = bed();
     assert_eq!(pytest(&bed, "--ocl-check=deep -k probe").status, Some(0));

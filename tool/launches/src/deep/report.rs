@@ -70,6 +70,11 @@ impl DeepReport {
             && self.unknown_kernels.is_empty()
     }
 
+    /// Whether `--deep` could check none of the launches, as without clang.
+    pub fn has_checked_none(&self) -> bool {
+        self.replayed.is_some() && self.launches > 0 && self.checked == 0
+    }
+
     pub fn put(&self, page: &mut Page) {
         put_notes(page, self.unknown_kernels.iter().map(note_on_kernel));
         self.not_examined.put(page, "not examined");

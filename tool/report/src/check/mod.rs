@@ -16,7 +16,7 @@ use activity::{Activity, LastActivity};
 use anyhow::{Result, ensure};
 use breakpoint::Breakpoint;
 use finding::{Cause, Counted, Described};
-use ocl_loader_launches::deep::{Deep, DeepOptions, Saved};
+use ocl_loader_launches::deep::{Deep, DeepOptions, DeepReport, Saved};
 use ocl_loader_model::Site;
 use ocl_loader_model::api::{Function, Kind};
 use ocl_loader_model::rule::{Rule, Severity};
@@ -28,9 +28,10 @@ use ocl_loader_session::symbols::{Place, Symbols};
 use ocl_loader_session::{Observer, Process, Session, numbered};
 use ocl_loader_wire::test_runner::Question;
 use ocl_loader_wire::{Control, Finding, FindingKind, Frame, Mode, Notice, Record};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 use summary::Summary;
@@ -73,7 +74,9 @@ impl Tally {
 #[derive(Default)]
 struct Running {
     describer: Describer,
-    sites: Vec<Vec<Frame>>,
+    sites: Vec<Rc<[Frame]>>,
+    /// Each case of a test reaches the same stacks again as new sites, which share them here.
+    stacks: FxHashSet<Rc<[Frame]>>,
     /// For each site, the test that has reached it.
     tests: Vec<Option<Test>>,
     /// By thread: the call that the next finding is about.
@@ -109,8 +112,15 @@ struct Checker {
 }
 
 impl Running {
+    fn add_site(&mut self, frames: Vec<Frame>, test: Option<Test>) {
+        let stack = self.stacks.get(&*frames).cloned().unwrap_or_else(|| frames.into());
+        self.stacks.insert(stack.clone());
+        self.sites.push(stack);
+        self.tests.push(test);
+    }
+
     fn stack(&self, symbols: &mut Symbols, site: Site) -> Vec<Place> {
-        symbols.stack(numbered(&self.sites, site.0).map_or(&[], Vec::as_slice))
+        symbols.stack(numbered(&self.sites, site.0).map_or(&[], Rc::as_ref))
     }
 
     /// The tests that may have caused a finding, which can be earlier than the one that shows it.
@@ -268,8 +278,7 @@ impl Observer for Checker {
                 running.calls.insert(began.thread, String::from_utf8_lossy(call.text(")")).into());
             }
             Record::Notice(Notice::Site(frames)) => {
-                running.sites.push(frames);
-                running.tests.push(self.verdicts.test_of(process.test_runner));
+                running.add_site(frames, self.verdicts.test_of(process.test_runner))
             }
             Record::Notice(Notice::KernelName(name)) => running.describer.add_kernel_name(&name),
             Record::Notice(Notice::Unguarded { reason, created, kernel, index }) => {
@@ -304,8 +313,11 @@ impl Observer for Checker {
     }
 
     fn end(&mut self, process: Process, running: Running) {
-        self.last_activity
-            .add(&process, &running.activity, |site| running.stack(&mut self.symbols, site));
+        // A test runner's status is about its tests, and unfinished launches do not explain that.
+        if !(self.verdicts.has_runner() && process.has_reached_exit) {
+            self.last_activity
+                .add(&process, &running.activity, |site| running.stack(&mut self.symbols, site));
+        }
         running.add_held(&mut self.symbols, &mut self.held);
         // After `_exit` or `exec`, the layer could not say which guards it has not read.
         if !process.has_reached_exit {
@@ -411,6 +423,10 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         &outcome,
     );
     let has_missed = deep.as_ref().is_some_and(|deep| !deep.is_complete());
+    // A suite of tests with one kernel that cannot be checked could otherwise never pass.
+    let may_miss = checker.verdicts.has_runner()
+        && !own.is_strict
+        && !deep.as_ref().is_some_and(DeepReport::has_checked_none);
     summary.coverage.complete &= !has_missed;
     summary.deep = deep;
     summary.fails_strictly =
@@ -426,8 +442,6 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         sarif.json(&summary.sarif(&outcome));
     }
     let has_lost_output = sarif.iter().chain([&checker.sink]).any(Sink::has_lost_output);
-    // Most suites have some test without a launch, or with a kernel that cannot be checked.
-    let may_miss = checker.verdicts.has_runner() && !own.is_strict;
     Ok(outcome.exit_code(
         summary.has_errors() || summary.fails_strictly,
         has_lost_output || !is_written || (has_missed && !may_miss),
