@@ -122,10 +122,9 @@ impl Session {
         loop {
             // Checked before reading, so that the last round reads all that the program wrote.
             let last_status = family.last_status(!connected.is_empty());
-            let (is_scan_due, known) = (
-                family.has_ended() || question.is_some() || scanned.elapsed() > SCAN_INTERVAL,
-                connected.len(),
-            );
+            let is_scan_due =
+                family.has_ended() || question.is_some() || scanned.elapsed() > SCAN_INTERVAL;
+            let known = connected.len();
             if is_scan_due {
                 scanned = Instant::now();
                 connected.extend(self.inbox.new_streams().into_iter().map(Connected::new));

@@ -64,7 +64,7 @@ class Verdicts:
         self.ask(wants_verdict=False, next_test=item.nodeid)
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-        """Runs just before pytest makes the report, which so treats an error like any exception."""
+        """Runs just before pytest makes the report, so a finding counts like any exception."""
         judged = pytest.CallInfo.from_call(lambda: self.judge(item, call.when), call.when,
                                            reraise=(pytest.exit.Exception, KeyboardInterrupt))
         if judged.excinfo is None:

@@ -141,21 +141,14 @@ impl Deep {
         }
         let DeepOptions { replays, finds_nan, timeout, .. } = self.options;
         let start = || Runner::start(self.program_devices.clone(), timeout);
-        let mut examinations = self
-            .runner
-            .take()
-            .map_or_else(start, Ok)
-            .map(|runner| Examinations::new(runner, replays, finds_nan))
-            .map_err(Failure::from);
+        let runner = self.runner.take().map_or_else(start, Ok).map_err(Failure::from);
+        let mut examinations = runner.map(|runner| Examinations::new(runner, replays, finds_nan));
         let (all, mut first_findings) = (launches.len(), HashMap::new());
         for (index, (saved, mut folder)) in launches.into_iter().enumerate() {
             let mut progress = Progress::default();
             if shows_progress {
-                progress.show(&format!(
-                    "Checking launch {} of {all}: {}...",
-                    index + 1,
-                    saved.name()
-                ));
+                let (number, name) = (index + 1, saved.name());
+                progress.show(&format!("Checking launch {number} of {all}: {name}..."));
             }
             unwritten.before(&saved, &mut folder.launch);
             let mut outcome =

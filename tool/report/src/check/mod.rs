@@ -155,7 +155,7 @@ impl Checker {
             finding.log = Some(running.activity.describe_launches(process));
         }
         let call = running.calls.remove(&finding.thread);
-        // A failed run of tests does not say that this refusal was unexpected.
+        // A probe stays a warning, since a run of tests can fail for any other reason.
         finding.is_probe &= !self.verdicts.has_runner();
         let tests = running.tests_behind(&finding);
         let mut described =
@@ -218,7 +218,10 @@ impl Checker {
             };
             if !is_suppressed && self.verdicts.has_runner() {
                 self.verdicts.untaken.push(self.findings.len());
-            } else if is_new && !self.is_json && has_room {
+            }
+            // It is kept for its test, unless a stop in a debugger needs it now.
+            let is_due = !self.verdicts.has_runner() || self.breakpoint.is_some();
+            if is_new && is_due && !self.is_json && has_room {
                 self.sink.page(&counted.page());
             }
             if !is_suppressed
@@ -337,11 +340,10 @@ impl Observer for Checker {
 
     fn answer(&mut self, question: Question) {
         if let Some(mut deep) = self.deep.take() {
-            deep.examine_phase(
-                question.request.runner,
-                &self.control.clone(),
-                |launch, finding| self.add_from_replay(launch, finding),
-            );
+            let (runner, control) = (question.request.runner, self.control.clone());
+            deep.examine_phase(runner, &control, |launch, found| {
+                self.add_from_replay(launch, found)
+            });
             self.deep = Some(deep);
         }
         self.verdicts.answer(question, &mut self.findings);

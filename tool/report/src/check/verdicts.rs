@@ -37,7 +37,7 @@ impl Verdicts {
     pub fn answer(&mut self, question: Question, findings: &mut [Counted]) {
         let request = &question.request;
         let current = self.running.entry(request.runner).or_default();
-        let judged = current.clone().filter(|_| request.wants_verdict);
+        let judged = if request.wants_verdict { current.clone() } else { None };
         if current.as_ref().map(|test| &test.name) != request.next_test.as_ref() {
             self.tests_begun += 1;
             *current =
