@@ -129,12 +129,17 @@ fn register_needy_driver(bed: &Bed, source: &str, flags: &[&str]) {
 }
 
 /// The driver `needy` has this source, and links `new/libhelp.so`. `app` links `old/libhelp.so`.
+/// Before that, each links its own `libother.so`, which does no harm.
 fn with_driver_that_needs_help(source: &str) -> Bed {
     let bed = on_ocl_icd();
     build_library(&bed, "old", "libhelp.so", "", &[]);
     build_library(&bed, "new", "libhelp.so", "int level; void help(void) {}", &[]);
-    register_needy_driver(&bed, source, &["new/libhelp.so", "-Wl,-rpath,$ORIGIN/new"]);
-    build_lister(&bed, "app", &["-Llib", "-lOpenCL", "old/libhelp.so", "-Wl,-rpath,@/old"]);
+    build_library(&bed, "old", "libother.so", "", &[]);
+    build_library(&bed, "new", "libother.so", "", &[]);
+    let new = ["new/libother.so", "new/libhelp.so", "-Wl,-rpath,$ORIGIN/new"];
+    register_needy_driver(&bed, source, &new);
+    let old = ["-Llib", "-lOpenCL", "old/libother.so", "old/libhelp.so", "-Wl,-rpath,@/old"];
+    build_lister(&bed, "app", &old);
     bed
 }
 

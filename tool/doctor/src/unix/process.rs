@@ -15,6 +15,7 @@ use ocl_loader_probe::view::lacking;
 use ocl_loader_probe::{Candidate, Id, Prober, Trial};
 use ocl_loader_process::environment::list;
 use ocl_loader_process::paths::is_same_file;
+use ocl_loader_process::unix::linker::defines;
 use ocl_loader_process::unix::linker::message::{self, Complaint};
 use ocl_loader_process::unix::linker::trace::Search;
 use ocl_loader_process::unix::observe::Process;
@@ -190,13 +191,14 @@ impl<'a> ProcessJudge<'a> {
         };
         let culprit = match message.complaint {
             Complaint::Version => Some(Path::new(message.file)),
-            // The library that lacks the symbol is one that the process has another copy of.
+            // The process may have other copies of several libraries. Only one of them matters.
             Complaint::Symbol => {
+                let symbol = message.name.split(", version").next().unwrap_or_default();
                 process.trace.searches.iter().filter_map(|search| search.found.as_deref()).find(
                     |file| {
                         file.file_name()
                             .and_then(good_copy)
-                            .is_some_and(|copy| !is_same_file(copy, file))
+                            .is_some_and(|copy| !is_same_file(copy, file) && defines(copy, symbol))
                     },
                 )
             }

@@ -119,6 +119,11 @@ impl Elf {
     }
 }
 
+/// Whether the library has a symbol of this name, in any version.
+pub fn defines(library: &Path, symbol: &str) -> bool {
+    Elf::read(library).is_some_and(|elf| elf.exports.contains_key(symbol))
+}
+
 /// Reads each file once, however many processes have mapped it.
 #[derive(Default)]
 pub struct ElfFiles(HashMap<PathBuf, Option<Rc<Elf>>>);

@@ -13,3 +13,5 @@ pub mod recording;
 pub mod trace;
 #[path = "../../../../audit/src/wire.rs"]
 pub mod wire;
+
+pub use elf::defines;
