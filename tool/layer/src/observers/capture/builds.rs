@@ -11,16 +11,10 @@ use crate::shared::Shared;
 use anyhow::Result;
 use ocl_loader_capture::encode::Code;
 use ocl_loader_capture::format::{Language, SpecializationConstant};
+use ocl_loader_model::List;
 use ocl_loader_model::api::*;
-use ocl_loader_model::effect::Creation;
 use ocl_loader_model::program::{Build, Content, Included, stable_hash};
-use ocl_loader_model::{Effect, List};
 use std::sync::Arc;
-
-#[inline]
-pub fn is_build(call: &Intercepted) -> bool {
-    matches!(call.effect, Effect::Build { .. } | Effect::Create(Creation::Linked { .. }))
-}
 
 /// The same for a program that is built again in the same way, from the same files.
 #[inline]

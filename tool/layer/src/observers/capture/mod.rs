@@ -101,7 +101,7 @@ impl Observer for Capture {
         let may_read_back =
             matches!(call.effect.work(), Some(Work::Transfer(_) | Work::Map { .. }));
         call.effect.launch().is_some()
-            || builds::is_build(call)
+            || call.effect.builds()
             || (may_read_back && settings().follows_unwritten)
     }
 
