@@ -6,6 +6,7 @@ use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::DESCRIPTION_FILE;
 use ocl_loader_model::Site;
 use ocl_loader_model::api::Function;
+use ocl_loader_process::descendants::was_asked_to_stop;
 use ocl_loader_replay::Failure;
 use ocl_loader_session::{Observer, Process, numbered};
 use ocl_loader_terminal::output::{NOTABLE, PLAIN, Page};
@@ -179,6 +180,11 @@ impl Collector {
         };
         wanted.into_iter().filter_map(open).collect()
     }
+}
+
+/// Replays can take minutes, so each launch is left out once the user has asked to stop.
+pub fn ensure_not_stopped() -> Result<(), Failure> {
+    if was_asked_to_stop() { Err(Failure::because("the tool was asked to stop")) } else { Ok(()) }
 }
 
 /// Opens a launch, after removing what its process has left half written.

@@ -1,6 +1,6 @@
 //! How long the tool waits for the program and its descendants.
 
-use ocl_loader_process::descendants::Descendants;
+use ocl_loader_process::descendants::{Descendants, was_asked_to_stop};
 use ocl_loader_terminal::output;
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -10,12 +10,11 @@ use std::time::{Duration, Instant};
 const GRACE: Duration = Duration::from_secs(2);
 
 pub struct Family {
-    descendants: Descendants,
+    _descendants: Descendants,
     /// Gets the program's status, and disconnects when its last descendant has ended.
     statuses: Receiver<ExitStatus>,
     end: Option<(ExitStatus, Instant)>,
     all_exited: bool,
-    was_asked_to_stop: bool,
     has_warned: bool,
 }
 
@@ -23,11 +22,10 @@ impl Family {
     pub fn start(command: &mut Command) -> std::io::Result<Self> {
         let (sender, statuses) = mpsc::channel();
         Ok(Self {
-            descendants: Descendants::start(command, sender)?,
+            _descendants: Descendants::start(command, sender)?,
             statuses,
             end: None,
             all_exited: false,
-            was_asked_to_stop: false,
             has_warned: false,
         })
     }
@@ -43,7 +41,6 @@ impl Family {
             }
             Err(RecvTimeoutError::Timeout) => {}
         }
-        self.was_asked_to_stop |= self.descendants.was_asked_to_stop();
     }
 
     pub fn has_ended(&self) -> bool {
@@ -63,6 +60,6 @@ impl Family {
             });
         }
         let is_over = !is_recording && (self.all_exited || is_late);
-        if is_over || self.was_asked_to_stop { Some(status) } else { None }
+        if is_over || was_asked_to_stop() { Some(status) } else { None }
     }
 }

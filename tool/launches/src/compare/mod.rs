@@ -2,7 +2,7 @@
 
 mod report;
 
-use super::collector::{Collector, Saved};
+use super::collector::{Collector, Saved, ensure_not_stopped};
 use super::{Passed, Sampling, Tolerance, devices};
 use crate::deep::turn_caches_off;
 use crate::types::{ask_for_types, save_types};
@@ -135,6 +135,7 @@ impl Comparer<'_> {
 
     /// Adds the launch to the findings, or else says why it cannot be compared.
     fn compare(&mut self, saved: &Saved, folder: &mut Folder) -> Result<(), Failure> {
+        ensure_not_stopped()?;
         if let Some(device) = self.own.find(&folder.launch.device) {
             ask_for_types(&mut self.own, device, folder);
         }

@@ -10,7 +10,7 @@ mod unwritten;
 pub use crate::collector::Saved;
 pub use report::DeepReport;
 
-use crate::collector::{Collector, Usage};
+use crate::collector::{Collector, Usage, ensure_not_stopped};
 use crate::{Passed, Sampling, devices};
 use anyhow::Result;
 use examinations::{Examinations, KernelIdentity, Outcome};
@@ -145,6 +145,10 @@ impl Deep {
         let mut examinations = runner.map(|runner| Examinations::new(runner, replays, finds_nan));
         let (all, mut first_findings) = (launches.len(), HashMap::new());
         for (index, (saved, mut folder)) in launches.into_iter().enumerate() {
+            if let Err(stopped) = ensure_not_stopped() {
+                self.collector.omissions.add_failure(&saved, stopped);
+                continue;
+            }
             let mut progress = Progress::default();
             if shows_progress {
                 let (number, name) = (index + 1, saved.name());

@@ -1,5 +1,7 @@
 //! A program with all that it starts. A signal ends them but not the tool.
 
+pub use super::signals::was_asked_to_stop;
+
 use super::signals::Forwarding;
 use nix::libc;
 use std::io;
@@ -30,7 +32,9 @@ fn collect_status(ended: libc::pid_t) -> ExitStatus {
     ExitStatus::from_raw(status)
 }
 
-pub struct Descendants(Arc<Forwarding>);
+pub struct Descendants {
+    _forwarding: Arc<Forwarding>,
+}
 
 impl Descendants {
     /// `news` gets the program's status, and is closed when the last descendant has ended.
@@ -57,11 +61,6 @@ impl Descendants {
                 }
             }
         });
-        Ok(Self(forwarding))
-    }
-
-    /// Whether the user has asked to stop. The program has been told too.
-    pub fn was_asked_to_stop(&self) -> bool {
-        self.0.was_asked_to_stop()
+        Ok(Self { _forwarding: forwarding })
     }
 }

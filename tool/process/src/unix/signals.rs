@@ -136,6 +136,11 @@ fn handle(info: libc::siginfo_t) {
     }
 }
 
+/// Whether the user has asked to stop while a program ran. The program has been told too.
+pub fn was_asked_to_stop() -> bool {
+    state().was_asked_to_stop
+}
+
 /// While this lives, no signal that can be passed on ends the tool.
 pub struct Forwarding(());
 
@@ -153,10 +158,6 @@ impl Forwarding {
     /// To be called once the program has been waited for, since its number is then free.
     pub fn program_has_ended(&self) {
         state().program = None;
-    }
-
-    pub fn was_asked_to_stop(&self) -> bool {
-        state().was_asked_to_stop
     }
 }
 

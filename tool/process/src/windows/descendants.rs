@@ -26,9 +26,9 @@ impl Descendants {
         });
         Ok(Self(()))
     }
+}
 
-    /// Whether the user has asked to stop. The console has told the program too.
-    pub fn was_asked_to_stop(&self) -> bool {
-        INTERRUPTED.load(Relaxed)
-    }
+/// Whether the user has asked to stop. The console has told the program too.
+pub fn was_asked_to_stop() -> bool {
+    INTERRUPTED.load(Relaxed)
 }

@@ -56,3 +56,14 @@ fn a_crash_a_hang_and_a_failed_build_are_saved() {
     expect(bed.set("SCENARIO", "hang"), CAPTURE, 137, &["c/hang-1", "no results"]);
     expect(&bed, "ocl-loader replay --replay-timeout 3 c/hang-1", 2, &["after 3 s"]);
 }
+
+#[test]
+fn nothing_is_replayed_once_the_tool_is_asked_to_stop() {
+    let bed = app(&format!("{GROW}; kill(getppid(), SIGTERM); pause()"));
+    for (command, summary) in
+        [("check --deep", "launches checked: 0 of 1"), ("compare --with 0", "nothing was compared")]
+    {
+        let parts = ["grow, launch 1: the tool was asked to stop", summary];
+        expect(&bed, &format!("ocl-loader {command} -- ./app"), 143, &parts);
+    }
+}
