@@ -6,7 +6,7 @@
 //! | When | Function |
 //! | --- | --- |
 //! | A call has a released object | [`released::finding`] |
-//! | A call is about to be forwarded | [`order::before`], [`order::unflushed_wait`] |
+//! | A call is about to be forwarded | [`order::before`] |
 //! | The driver has accepted it | [`calls::portability`], [`order::after`], [`order::polled_without_flush`] |
 //! | The driver has refused it | [`refusals::finding`] |
 //! | The model has found a hazard | [`hazards::finding`] |

@@ -17,7 +17,7 @@ pub fn before(case: &Case) -> Option<Finding> {
 
 /// What is wrong with a call that the driver has accepted.
 pub fn after(case: &Case, findings: &mut Vec<Finding>) {
-    for rule in [free_while_pending, argument_race] {
+    for rule in [free_while_pending, argument_race, unflushed_wait] {
         if let Some(finding) = rule(case) {
             findings.push(finding);
         }
@@ -74,14 +74,16 @@ fn transfer_past_block(case: &Case) -> Option<Finding> {
     None
 }
 
-pub fn unflushed_wait(case: &Case) -> Option<Finding> {
+/// Only a warning, since a thread may be about to flush, even one that has made no call so far.
+fn unflushed_wait(case: &Case) -> Option<Finding> {
     let (_, needed) = case.intent.unflushed?;
     let cause = format!(
-        "this wait needs {} in queue{}, which has not been flushed; a driver that holds commands back hangs here",
+        "this wait needs {} in queue{}, which has not been flushed; unless another thread does that, a driver that holds commands back hangs here",
         command_name(case.objects(), &needed),
         needed.queue
     );
     Some(Finding {
+        severity: Severity::Warning,
         related: vec![("that command is enqueued at".into(), needed.caller.site)],
         ..case.finding(Rule::UnflushedQueue, FindingKind::Order, cause)
     })

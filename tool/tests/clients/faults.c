@@ -275,6 +275,21 @@ static void unflushed_queue(void) {
     clEnqueueReadBuffer(second, buffer, 1, 0, 64, numbers, 1, &event, NULL);
 }
 
+static void *flush_later(void *unused) {
+    usleep(300000);
+    clFlush(queue);
+    return NULL;
+}
+
+static void flushed_elsewhere(void) {
+    pthread_t thread;
+    second = clCreateCommandQueue(context, device, 0, NULL);
+    event = write_bytes(queue, 0, bytes, NULL);
+    pthread_create(&thread, NULL, flush_later, NULL);
+    clEnqueueReadBuffer(second, buffer, 1, 0, 64, numbers, 1, &event, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void *set_elsewhere(void *which) {
     clSetKernelArg(which, 1, sizeof(cl_long), &(cl_long){9});
     return NULL;
@@ -308,6 +323,7 @@ static const struct {
     CASE(past_from_binary), CASE(past_then_crash), CASE(past_then_release), CASE(launch_while_mapped),
     CASE(write_to_read_mapping), CASE(two_queues), CASE(kernels_out_of_order), CASE(source_changed),
     CASE(source_freed), CASE(result_not_awaited), CASE(free_while_pending), CASE(unflushed_queue),
+    CASE(flushed_elsewhere),
     CASE(argument_race), CASE(hang), CASE(lent_memory), CASE(past_higher_part), CASE(past_block_from_its_end),
     CASE(past_block_reached_indirectly), CASE(past_beside_reader), CASE(after_many_pieces),
     CASE(image_and_its_buffer), CASE(past_with_properties), CASE(past_with_unseen_function), CASE(past_in_place),

@@ -155,7 +155,7 @@ fn order_is_judged_by_what_the_program_has_asked_for() {
             ("source_freed", "error host-memory-changed -: has freed the source"),
             ("result_not_awaited", "error result-not-awaited -: yet to deliver"),
             ("free_while_pending", "error free-while-pending -: kernel poke uses this block"),
-            ("unflushed_queue", "error unflushed-queue -: queue1, which has not been flushed"),
+            ("unflushed_queue", "warning unflushed-queue -: queue1, which has not been flushed"),
             ("argument_race", "warning argument-race poke: has set argument 1"),
         ],
     );
@@ -172,6 +172,14 @@ fn a_hang_shows_the_kernels_in_flight_and_what_was_awaited() {
             "a user event that was never set",
         ],
     );
+}
+
+#[test]
+fn a_flush_that_is_the_first_call_of_another_thread_is_no_error() {
+    for driver in [POCL, RUSTICL] {
+        let report = check(&faults_on(driver), "flushed_elsewhere");
+        assert_eq!(json!([report["errors"], report["status"]]), json!([[], 0]), "{driver}");
+    }
 }
 
 #[test]

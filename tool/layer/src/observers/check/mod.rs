@@ -21,7 +21,6 @@ use ocl_loader_model::hazards::Obstacle;
 use ocl_loader_model::objects::Change;
 use ocl_loader_model::order::{CommandId, CommandInfo, Retired};
 use ocl_loader_model::program::Build;
-use ocl_loader_model::rule::Severity;
 use ocl_loader_model::state::Intent;
 use ocl_loader_rules::refusals::Evidence;
 use ocl_loader_rules::{Case, calls, hazards, order, refusals};
@@ -125,12 +124,6 @@ impl Observer for Check {
         }
         if may_block(&call.effect) {
             activity::wait_begins(call, intent, self.has_threads, shared);
-            // The call may never return. With several threads, though, another could still flush.
-            if !self.has_threads {
-                if let Some(finding) = shared.judge(call, intent, &[], order::unflushed_wait) {
-                    shared.report(finding, Some(call));
-                }
-            }
         }
         Some(task)
     }
@@ -249,11 +242,6 @@ impl Check {
             findings.push(finding);
         }
         order::after(case, findings);
-        if self.has_threads {
-            // Another thread may be about to flush.
-            let as_warning = |finding| Finding { severity: Severity::Warning, ..finding };
-            findings.extend(order::unflushed_wait(case).map(as_warning));
-        }
         if let Some((id, command)) = order::polled_without_flush(case) {
             let commands = (id, case.state.order.newest());
             let earlier = if self.polls.commands == commands { self.polls.count } else { 0 };
