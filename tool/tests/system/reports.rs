@@ -25,6 +25,16 @@ fn findings_of_one_cause_are_shown_once() {
 }
 
 #[test]
+fn calls_that_fail_differently_at_one_line_stay_apart() {
+    let bed = with_app(
+        "void set(int index) { clSetKernelArg(kernel, index, 4, numbers); }\nset(5);\nset(6);\nset(6)",
+    );
+    let parts = ["error 2 stands for 1 more finding", "reached from app.c:4", "check: 2 errors,"];
+    assert_has(&inspect(&bed, "check -- ./app").1, &parts);
+    assert_eq!(inspect_json(&bed, "check").1["errors"].as_array().unwrap().len(), 3);
+}
+
+#[test]
 fn sarif_places_a_finding_at_the_innermost_line_in_the_current_folder() {
     let bed = with_scenario("reported.c", "one_cause");
     let clients = built::source_root().join("tool/tests/clients");

@@ -12,15 +12,17 @@ fn errors_of(bed: &Bed, program: &str) -> (Outcome, Vec<Value>) {
 }
 
 #[test]
-fn two_tests_behind_a_deep_wrapper_stay_apart() {
+fn a_failed_call_is_shown_once_and_names_each_caller_behind_a_deep_wrapper() {
     let wrappers = String::from_iter((1..60).map(|n| format!("void f{n}() {{ f{}(); }}", n - 1)));
     let bed = with_app(&format!(
         "void f0() {{ clFlush(0); }} {wrappers} void first() {{ f59(); }} void second() {{ f59(); }}
         for (int i = 0; i < 3; i++) first(), second(); finish()"
     ));
     let text = inspect(&bed, "check -- ./app").1;
+    assert_has(&text, &["from first", "also reached from app.c:1 in second", "check: 1 error,"]);
+    assert!(text.lines().count() < 30, "{text}");
+    let text = inspect(&bed, "check --all -- ./app").1;
     assert_has(&text, &["from first", "from second", "error 2 happened 3 times", "2 errors"]);
-    assert!(text.lines().count() < 60, "{text}");
 }
 
 #[test]

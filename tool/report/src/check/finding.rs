@@ -71,14 +71,16 @@ pub struct Counted {
 }
 
 /// One mistake in a kernel shows again with each buffer that it is given, and for each caller of the
-/// line that launches it.
+/// line that launches it. Likewise, a call that fails at one line does so for each of its callers.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Cause {
     rule: Rule,
     severity: Severity,
-    kernel: String,
+    kernel: Option<String>,
     argument: Option<String>,
-    launched: Place,
+    /// For a call that has failed: its headline, its explanation and its log.
+    failure: Option<(String, Option<String>, Option<String>)>,
+    place: Place,
     tests: Vec<Test>,
 }
 
@@ -131,20 +133,31 @@ impl Described {
         *self = Self { rule: self.rule, created: self.created.take(), ..found };
     }
 
-    /// `None` unless it is about what a kernel has done to memory. For a mistake in a call, the cause
-    /// may well lie with the caller. Replays report each cause once themselves.
+    /// `None` unless it is about a failed call, or what a kernel has done to memory. Replays report
+    /// each cause once themselves.
     pub fn shared_cause(&self) -> Option<Cause> {
-        if self.kind != FindingKind::Memory {
-            return None;
-        }
+        let failure = match self.kind {
+            FindingKind::FailedCall => {
+                Some((self.headline(), self.cause.clone(), self.log.clone()))
+            }
+            FindingKind::Memory if self.kernel.is_some() => None,
+            _ => return None,
+        };
         Some(Cause {
             rule: self.rule,
             severity: self.severity,
-            kernel: self.kernel.clone()?,
+            kernel: self.kernel.clone(),
             argument: self.argument.clone(),
-            launched: self.stack.first()?.clone(),
+            failure,
+            place: self.stack.first()?.clone(),
             tests: self.tests.clone(),
         })
+    }
+
+    /// The innermost frame in which its stack differs from the other's.
+    pub fn caller_unlike(&self, other: &Self) -> Option<&Place> {
+        let shared = self.stack.iter().zip(&other.stack).take_while(|(own, its)| own == its);
+        self.stack.get(shared.count())
     }
 
     /// The other stacks, each with what happened there.

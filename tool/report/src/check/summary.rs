@@ -12,7 +12,7 @@ use ocl_loader_session::outcome::{Coverage, Outcome};
 use ocl_loader_session::symbols::Place;
 use ocl_loader_terminal::output::{BAD, GOOD, NOTABLE, PLAIN, Page, count};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Serialize)]
 pub struct Summary<'a> {
@@ -137,7 +137,8 @@ impl<'a> Summary<'a> {
         if let Some(activity) = self.activity {
             activity.put(&mut page);
         }
-        for counted in self.errors.iter().filter(|it| it.finding.severity == Severity::Warning) {
+        let probes = self.errors.iter().filter(|it| it.finding.severity == Severity::Warning);
+        for counted in probes.filter(|it| !it.has_known_cause) {
             let (label, headline) = (counted.label(), counted.finding.headline());
             page.line(
                 PLAIN,
@@ -153,15 +154,7 @@ impl<'a> Summary<'a> {
             page.line(PLAIN, format_args!("{label} happened {} times: {headline}", counted.count));
         }
         for first in shown.iter().take(MOST_SHOWN) {
-            let is_grouped =
-                |other: &&Counted| other.has_known_cause && other.label() == first.label();
-            if let others @ 1.. = self.findings().filter(is_grouped).count() {
-                let (label, others) = (first.label(), count(others, "more finding"));
-                page.line(
-                    PLAIN,
-                    format_args!("{label} stands for {others} of the same cause; --all shows each"),
-                );
-            }
+            self.put_others_of_its_cause(&mut page, first);
         }
         if !shows_all && shown.len() > MOST_SHOWN {
             page.line(
@@ -186,6 +179,25 @@ impl<'a> Summary<'a> {
         };
         page.line(style, format_args!("ocl-loader check: {}", self.last_line(outcome)));
         page
+    }
+
+    /// Names their callers, since the mistake may lie with one of those.
+    fn put_others_of_its_cause(&self, page: &mut Page, first: &Counted) {
+        const MOST_CALLERS: usize = 5;
+        let is_grouped = |other: &&Counted| other.has_known_cause && other.label() == first.label();
+        let others = Vec::from_iter(self.findings().filter(is_grouped));
+        if others.is_empty() {
+            return;
+        }
+        let (label, more) = (first.label(), count(others.len(), "more finding"));
+        page.line(
+            PLAIN,
+            format_args!("{label} stands for {more} of the same cause; --all shows each"),
+        );
+        let callers = others.iter().filter_map(|it| it.finding.caller_unlike(&first.finding));
+        for caller in BTreeSet::from_iter(callers).into_iter().take(MOST_CALLERS) {
+            page.line(PLAIN, format_args!("  also reached from {caller}"));
+        }
     }
 
     fn last_line(&self, outcome: &Outcome) -> String {
