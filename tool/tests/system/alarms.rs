@@ -114,6 +114,18 @@ fn a_kernel_that_kills_the_program_is_an_error_with_its_arguments() {
 }
 
 #[test]
+fn a_crash_shows_each_stack_once_and_advises_deep_only_without_it() {
+    let bed = with_scenario("waiting.c", "crash");
+    for (command, is_advised) in [("check", true), ("check --deep --kernel other", false)] {
+        let text = inspect(&bed, &format!("{command} -- ./app")).1;
+        assert_has(&text, &["[kernel-crashed]", "waiting at"]);
+        assert!(!text.contains("in flight:") && !text.contains("blocked:"), "{text}");
+        assert_eq!(text.contains("`check --deep`"), is_advised, "{text}");
+    }
+    assert_eq!(inspect_json(&bed, "check").1["in_flight"][0]["kernel"], "crash");
+}
+
+#[test]
 fn no_amended_binary_reaches_the_programs_cache() {
     let bed = with_scenario("cached_build.c", "");
     let run = |options: &[&str]| bed.tool(&[options, &["--", "./app"]].concat()).ok().lines();

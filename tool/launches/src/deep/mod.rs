@@ -111,6 +111,11 @@ impl Deep {
         }
     }
 
+    /// False for `--nan` alone.
+    pub fn checks_accesses(&self) -> bool {
+        self.options.replays
+    }
+
     pub fn end_children(&mut self) {
         self.runner = None;
     }

@@ -60,6 +60,10 @@ struct Awaited {
 pub struct LastActivity {
     in_flight: Vec<Launches>,
     blocked: Vec<BlockedThread>,
+    /// The process whose crash is a finding, and its severity. That finding has all of its launches,
+    /// and as an error also its only wait, so the text does not repeat them.
+    #[serde(skip)]
+    pub crash: Option<(u32, Severity)>,
 }
 
 impl Activity {
@@ -80,6 +84,7 @@ impl Activity {
     pub fn finding_of_crash(
         &self,
         process: &Process,
+        is_deep: bool,
         stack: impl FnMut(Site) -> Vec<Place>,
     ) -> Option<Described> {
         let wait = self.blocked.values().next();
@@ -102,12 +107,11 @@ impl Activity {
             }
             _ => (Severity::Warning, "either this kernel or its own code was running".into()),
         };
+        let advice = if is_deep { "" } else { "; `check --deep` checks the kernel's accesses" };
         let finding = Finding {
             severity,
             kernel: Some(name(first.kernel)),
-            cause: Some(format!(
-                "the program has crashed while {cause}; `check --deep` checks the kernel's accesses"
-            )),
+            cause: Some(format!("the program has crashed while {cause}{advice}")),
             log: Some(self.describe_launches(process)),
             related,
             ..Finding::new(Rule::KernelCrashed, FindingKind::Memory, Site(first.site))
@@ -170,7 +174,9 @@ impl LastActivity {
     }
 
     pub fn put(&self, page: &mut Page) {
-        for launches in self.in_flight.iter().take(MOST_SHOWN) {
+        let crashed = self.crash.map(|(process, _)| process);
+        let in_flight = self.in_flight.iter().filter(|it| crashed != Some(it.process));
+        for launches in in_flight.take(MOST_SHOWN) {
             let times = if launches.count == 1 {
                 "once".into()
             } else {
@@ -188,7 +194,9 @@ impl LastActivity {
             }
             put_stack(page, "at", &launches.stack);
         }
-        for blocked in self.blocked.iter().take(MOST_SHOWN) {
+        let threads =
+            self.blocked.iter().filter(|it| self.crash != Some((it.process, Severity::Error)));
+        for blocked in threads.take(MOST_SHOWN) {
             let (thread, process, function) = (blocked.thread, blocked.process, blocked.function);
             page.put(NOTABLE, "blocked: ")
                 .line(BOLD, format_args!("thread {thread} of process {process} was in {function}"));

@@ -329,9 +329,10 @@ impl Observer for Checker {
                 self.unguarded.add(UnguardedUse { reason, kernel, index: None, created });
             }
         }
+        let is_deep = self.deep.as_ref().is_some_and(Deep::checks_accesses);
         let crash = running
             .activity
-            .finding_of_crash(&process, |site| running.stack(&mut self.symbols, site));
+            .finding_of_crash(&process, is_deep, |site| running.stack(&mut self.symbols, site));
         if let Some(mut crash) = crash {
             crash.tests.extend(self.verdicts.test_of(process.test_runner));
             self.crashes.push((process, crash));
@@ -411,7 +412,10 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     if let ([(process, crash)], true) =
         (&std::mem::take(&mut checker.crashes)[..], launch::is_fault(outcome.status))
     {
-        checker.count(process, crash.clone(), None);
+        let index = checker.count(process, crash.clone(), None);
+        if !checker.findings[index].is_suppressed {
+            checker.last_activity.crash = Some((process.id, crash.severity));
+        }
     }
     let deep = checker.deep.take();
     let deep = deep.map(|it| it.finish(|launch, finding| checker.add_from_replay(launch, finding)));
