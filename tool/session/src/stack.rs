@@ -1,7 +1,7 @@
 //! Which frames of a stack matter to the user, and how a stack is shown.
 
 use crate::origin::{Origin, is_in_package};
-use crate::symbols::{Place, Symbols};
+use crate::symbols::{Place, Symbols, shortened};
 use ocl_loader_process::inside::{LOADERS, RUNTIMES};
 use ocl_loader_terminal::output::{DIM, PLAIN, Page};
 use ocl_loader_wire::Frame;
@@ -107,9 +107,9 @@ fn mark_test_runner(places: &mut [Place]) {
 
 /// Such as `step:41`.
 fn short_form(place: &Place) -> String {
-    match (place.function_name(), place.line) {
+    match (place.function_name().map(shortened), place.line) {
         (Some(function), Some(line)) => format!("{function}:{line}"),
-        (Some(function), None) => function.into(),
+        (Some(function), None) => function,
         (None, _) => place.to_string(),
     }
 }

@@ -52,6 +52,27 @@ fn without_parameters(name: &str) -> Option<&str> {
     Some(name[..=close].rfind(is_opening).map_or(name, |open| &name[..open]))
 }
 
+/// For the text only: a long name of C++ loses the arguments of its templates, as in `sort<...>`.
+pub(crate) fn shortened(name: &str) -> String {
+    const LONGEST: usize = 60;
+    let (mut short, mut depth) = (String::new(), 0);
+    for (index, letter) in name.char_indices() {
+        let is_operator =
+            name[..index].trim_end_matches(['<', '>', '-', '=']).ends_with("operator");
+        match letter {
+            '<' if !is_operator => {
+                short += if depth == 0 { "<...>" } else { "" };
+                depth += 1;
+            }
+            '>' if !is_operator => depth -= 1,
+            _ if depth == 0 => short.push(letter),
+            _ => {}
+        }
+    }
+    // In Rust's `<Type as Trait>::method`, the brackets hold what matters.
+    if name.len() > LONGEST && depth == 0 && !name.starts_with('<') { short } else { name.into() }
+}
+
 impl std::fmt::Display for Place {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let place = match self.file.as_ref().zip(self.line) {
@@ -70,7 +91,9 @@ impl std::fmt::Display for Place {
         };
         match &self.function {
             // The types of parameters can fill several lines, and the place tells overloads apart.
-            Some(name) => write!(out, "{place} in {}", without_parameters(name).unwrap_or(name))?,
+            Some(name) => {
+                write!(out, "{place} in {}", shortened(without_parameters(name).unwrap_or(name)))?
+            }
             None => out.write_str(&place)?,
         }
         match &self.debug_error {

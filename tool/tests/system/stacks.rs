@@ -1,6 +1,7 @@
 //! The stacks that `check` shows, native and Python.
 
 use crate::inspected::*;
+use crate::prelude::ocl_icd;
 use crate::tool::*;
 
 const PYTHON: &str = "/usr/bin/python3";
@@ -41,6 +42,24 @@ fn a_recursion_is_not_a_new_finding_at_each_depth() {
     let bed = with_app("void down(int n) { clFlush(0); if (n) down(n - 1); } down(200)");
     let counts = errors_of(&bed, "./app").1.into_iter().map(|error| error["count"].clone());
     assert_eq!(Vec::from_iter(counts), [1, 200]);
+}
+
+#[test]
+fn long_template_arguments_are_left_out_of_the_text_only() {
+    let bed = pocl_bed();
+    bed.write(
+        "app.cpp",
+        "#include <map>\n#include <string>\nextern \"C\" int clGetPlatformIDs(int, void *, void *);\n\
+         template <class T> struct Box { void operator<<(int) { clGetPlatformIDs(0, 0, 0); } };\n\
+         template <class T> void brief() { Box<std::map<std::string, T>>() << 1; }\n\
+         int main() { brief<int>(); }",
+    );
+    bed.execute(bed.command("c++").args(["-g", "app.cpp", "-o", "app"]).arg(ocl_icd())).ok();
+    let text = inspect(&bed, "check --write-suppressions known -- ./app").1;
+    assert_has(&text, &["app.cpp:4 in Box<...>::operator<<\n", "brief<int>"]);
+    assert_has(&errors_of(&bed, "./app").1[0]["stack"].to_string(), &["Box<std::map<"]);
+    assert_has(&std::fs::read_to_string(bed.path("known")).unwrap(), &["Box<std::map<"]);
+    assert_eq!(inspect(&bed, "check --suppressions known -- ./app").0.code, Some(0));
 }
 
 /// `OCL_TEST_PYTHONS` names further interpreters to try, with spaces between them.
