@@ -13,6 +13,7 @@ use ocl_loader_terminal::output::{NOTABLE, PLAIN, Page};
 use ocl_loader_wire::launches::{Captured, Reader, UnwrittenUse};
 use ocl_loader_wire::{Frame, Notice, Record};
 use serde::Serialize;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,6 +28,8 @@ pub struct Saved {
     pub program: String,
     pub process: u32,
     pub test_runner: Option<u32>,
+    /// The name of the test that was running.
+    pub test: Option<String>,
 }
 
 impl Saved {
@@ -50,21 +53,27 @@ pub struct Omission {
     count: usize,
     reason: String,
     log: Option<String>,
+    /// Those that have made the launches.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    tests: BTreeSet<String>,
 }
 
 #[derive(Default, Serialize)]
 pub struct Omissions(Vec<Omission>);
 
 impl Omissions {
-    fn add(&mut self, kernel: &Option<String>, launch: u64, reason: String, log: Option<String>) {
-        match self.0.iter_mut().find(|known| (&known.kernel, &known.reason) == (kernel, &reason)) {
-            Some(known) => known.count += 1,
-            None => self.0.push(Omission { kernel: kernel.clone(), launch, count: 1, reason, log }),
+    pub fn add_failure(&mut self, saved: &Saved, Failure { reason, log, .. }: Failure) {
+        let (kernel, launch) = (saved.kernel.clone(), saved.number);
+        match self.0.iter_mut().find(|known| known.kernel == kernel && known.reason == reason) {
+            Some(known) => {
+                known.count += 1;
+                known.tests.extend(saved.test.clone());
+            }
+            None => {
+                let tests = BTreeSet::from_iter(saved.test.clone());
+                self.0.push(Omission { kernel, launch, count: 1, reason, log, tests })
+            }
         }
-    }
-
-    pub fn add_failure(&mut self, launch: &Saved, Failure { reason, log, .. }: Failure) {
-        self.add(&launch.kernel, launch.number, reason, log);
     }
 
     pub fn launches(&self) -> usize {
@@ -73,7 +82,8 @@ impl Omissions {
 
     /// `label` is such as "not saved".
     pub fn put(&self, page: &mut Page, label: &str) {
-        for Omission { kernel, launch, count, reason, log } in &self.0 {
+        const MOST_TESTS: usize = 3;
+        for Omission { kernel, launch, count, reason, log, tests } in &self.0 {
             let what = kernel
                 .as_ref()
                 .map_or("a build".into(), |kernel| format!("{kernel}, launch {launch}"));
@@ -82,6 +92,12 @@ impl Omissions {
                 .line(PLAIN, format_args!("{what}{more}: {reason}"));
             let error = log.iter().flat_map(|log| log.lines()).find(|line| line.contains("error"));
             put_log(page, error);
+            for test in tests.iter().take(MOST_TESTS) {
+                page.line(PLAIN, format_args!("  in {test}"));
+            }
+            if let rest @ 1.. = tests.len().saturating_sub(MOST_TESTS) {
+                page.line(PLAIN, format_args!("  and in {rest} more; --json has them"));
+            }
         }
     }
 }
@@ -118,6 +134,7 @@ impl Collector {
         sites: &[impl AsRef<[Frame]>],
         function: Function,
         notice: Notice,
+        test: Option<String>,
     ) {
         if let Notice::Captured(Captured { kernel: Some(kernel), .. })
         | Notice::SearchedForNan(kernel) = &notice
@@ -133,10 +150,12 @@ impl Collector {
             program: process.program.clone(),
             process: process.id,
             test_runner: process.test_runner,
+            test: test.clone(),
         };
         match notice {
-            Notice::Captured(Captured { kernel, number, folder: Err(reason), .. }) => {
-                self.omissions.add(&kernel, number, reason, None)
+            Notice::Captured(Captured { kernel, number, site, folder: Err(reason) }) => {
+                let launch = Saved { kernel, number, ..call_at(site) };
+                self.omissions.add_failure(&launch, Failure::because(&reason))
             }
             // Only the last part of the path is trusted: the program can overwrite its notices, and
             // a folder that is incomplete gets removed.
@@ -217,7 +236,7 @@ impl Observer for Collector {
     ) -> Option<()> {
         match record {
             Record::Notice(Notice::Site(frames)) => sites.push(frames),
-            Record::Notice(notice) => self.hear(process, sites, function, notice),
+            Record::Notice(notice) => self.hear(process, sites, function, notice, None),
             _ => return None,
         }
         Some(())

@@ -125,6 +125,8 @@ fn launches_that_are_not_checked_fail_the_run_only_if_all_are() {
     let run = pytest(&bed, &format!("{options} 'fill[128] or pick[0]'"));
     assert_eq!(run.status, Some(0));
     assert_has(&run.report, &["not examined: fill", "launches checked: 1 of 2"]);
+    assert_has(&run.report, &["  in test_all.py::test_fill[128]\n", "which is not all"]);
+    assert!(!run.report.contains("test_pick"), "{}", run.report);
     assert_eq!(pytest(&bed, &format!("{options} 'fill[128]'")).status, Some(3));
 }
 

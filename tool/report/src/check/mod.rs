@@ -308,7 +308,8 @@ impl Observer for Checker {
                 self.add(process, running, function, *finding)
             }
             Record::Notice(notice) => {
-                self.deep.as_mut()?.collector.hear(process, &running.sites, function, notice)
+                let test = self.verdicts.test_of(process.test_runner).map(|test| test.name);
+                self.deep.as_mut()?.collector.hear(process, &running.sites, function, notice, test)
             }
             _ => {}
         }
