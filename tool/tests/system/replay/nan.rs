@@ -40,7 +40,10 @@ fn bytes_of_an_unknown_type_are_no_finding_until_it_is_stated() {
 fn clang_tells_which_bytes_are_floats() {
     let bed = scenario("named_kernels");
     expect_of(&bed, "finite_hits,missed_hit", "", 0, &["0 errors"]);
-    expect_of(&bed, "root_typedef", "", 1, &["NaN in values[50]"]);
+    // Launch 3 is kept only for its NaN. None may be listed as not examined too.
+    let thrice = ["finite_hits,root_typedef"; 3].join(",");
+    expect_of(&bed, &thrice, "--deep --json", 1, &["NaN in values[50]", r#""complete": true"#]);
+    expect_of(&bed, "root_typedef", "--json", 1, &["NaN in values[50]", r#""complete": true"#]);
     expect_of(&bed, "root_in_structure", "", 1, &["NaN in hits[50].distance"]);
 }
 
