@@ -31,6 +31,7 @@ fn calls_that_fail_differently_at_one_line_stay_apart() {
     );
     let parts = ["error 2 stands for 1 more finding", "reached from app.c:4", "check: 2 errors,"];
     assert_has(&inspect(&bed, "check -- ./app").1, &parts);
+    assert_has(&inspect(&bed, "check --break -- ./app").1, &["error 3: "]);
     assert_eq!(inspect_json(&bed, "check").1["errors"].as_array().unwrap().len(), 3);
 }
 

@@ -197,7 +197,9 @@ impl Checker {
             let (finding, program) = (described.clone(), process.program.clone());
             let is_suppressed = self.suppressions.covers(&finding.subject());
             let number = self.unsuppressed.entry(finding.severity).or_default();
-            let cause = if is_suppressed || self.shows_all { None } else { finding.shared_cause() };
+            // Each stop in a debugger needs its finding on the screen.
+            let stands_alone = is_suppressed || self.shows_all || self.breakpoint.is_some();
+            let cause = if stands_alone { None } else { finding.shared_cause() };
             let known = cause.as_ref().and_then(|cause| self.causes.get(cause)).copied();
             let is_new = !is_suppressed && known.is_none();
             *number += usize::from(is_new);
