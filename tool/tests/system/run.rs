@@ -39,6 +39,10 @@ fn a_program_keeps_the_drivers_that_its_wheel_bundles() {
         run(bed.unset("OCL_ICD_VENDORS"), &["--drivers", "pocl-bundled", "./app"]).lines(),
         "own"
     );
+    bed.set("OCL_ICD_VENDORS", "@/none/");
+    assert_eq!(run(&bed, &["./app"]).lines(), "own");
+    bed.set("OCL_ICD_VENDORS", bed.fake("only", ""));
+    assert_eq!(run(&bed, &["./app"]).lines(), "only");
 }
 
 #[test]

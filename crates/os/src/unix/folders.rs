@@ -192,15 +192,20 @@ pub fn vendor_folders(settings: &Settings) -> Vec<Folder> {
         }
         for loader in &settings.replaced {
             add(prefix_folder(loader), Role::Inherited, loader);
-            // Wheels give their libraries a name with a hash.
-            if files::file_name(loader).starts_with(b"libOpenCL-") {
-                add(files::parent(loader).map(Path::to_path_buf), Role::Bundled, loader);
-            }
         }
     };
     named(settings, Variable::VendorPath).unwrap_or_else(|| {
         default_folders(settings, b"vendors", SYSTEM_VENDOR_FOLDERS, &add_prefixes)
     })
+}
+
+/// The folder of this loader, if it came in a Python wheel.
+pub(super) fn bundled_folder(loader: &Path) -> Option<Folder> {
+    // Wheels give their libraries a name with a hash.
+    if !files::file_name(loader).starts_with(b"libOpenCL-") {
+        return None;
+    }
+    Some(Folder::if_trusted(files::parent(loader)?.to_path_buf(), Role::Bundled, Some(loader)))
 }
 
 /// The folders of `.lay` files, highest priority first.

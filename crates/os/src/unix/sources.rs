@@ -13,22 +13,28 @@ const LAYER_ENDING: &[u8] = b".lay";
 
 pub fn registered_drivers(settings: &Settings) -> Scan {
     let items = settings.paths(Variable::Vendors);
-    if items.is_empty() {
-        return read_folders(folders::vendor_folders(settings), DRIVER_ENDING);
-    }
     let mut scan = Scan::default();
+    if items.is_empty() {
+        scan_folders(&mut scan, folders::vendor_folders(settings), DRIVER_ENDING);
+    }
     items.into_iter().for_each(|item| add_vendors_item(&mut scan, item, settings));
+    // A wheel's loader adds its own folder to any other, but not to a single file or library.
+    if !scan.searched.is_empty() {
+        for folder in settings.replaced.iter().filter_map(|it| folders::bundled_folder(it)) {
+            scan_folder(&mut scan, folder, DRIVER_ENDING);
+        }
+    }
     merged(scan)
 }
 
 pub fn registered_layers(settings: &Settings) -> Scan {
-    read_folders(folders::layer_folders(settings), LAYER_ENDING)
+    let mut scan = Scan::default();
+    scan_folders(&mut scan, folders::layer_folders(settings), LAYER_ENDING);
+    merged(scan)
 }
 
-fn read_folders(folders: Vec<Folder>, ending: &[u8]) -> Scan {
-    let mut scan = Scan::default();
-    folders.into_iter().for_each(|folder| scan_folder(&mut scan, folder, ending));
-    merged(scan)
+fn scan_folders(scan: &mut Scan, folders: Vec<Folder>, ending: &[u8]) {
+    folders.into_iter().for_each(|folder| scan_folder(scan, folder, ending));
 }
 
 /// `open` is the file, where the caller has it open already.
