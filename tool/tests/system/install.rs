@@ -76,6 +76,7 @@ fn the_wheel_works_in_a_venv_and_leaves_nothing_behind() {
     assert!(report.contains("0 errors"), "{report}");
 
     assert!(shell("venv/bin/python -B -m pytest --help").stdout.contains("--ocl-check=deep"));
+    shell("venv/bin/python -B -m pytest -p ocl_loader_pytest --help");
 
     shell("venv/bin/pip uninstall --yes ocl-loader");
     assert_eq!(shell("find venv | sort").stdout, before);
