@@ -5,10 +5,14 @@ The tool's side of this is in `tool/wire/src/test_runner.rs`.
 
 from __future__ import annotations
 
-import json
 import os
 import warnings
-from socket import AF_UNIX, socket
+from contextlib import closing
+
+# A test's mocks are still in place when we ask. These names are out of their reach, unlike
+# `json.loads`, or the methods of `socket.socket` that a guard against the network replaces.
+from _socket import AF_UNIX, socket
+from json import dumps, loads
 
 import pytest
 
@@ -35,14 +39,17 @@ class Verdicts:
     def ask(self, wants_verdict: bool, next_test: str | None) -> dict[str, list[str]]:
         request = {"runner": self.runner, "wants_verdict": wants_verdict, "next_test": next_test}
         # The name of a test's file may not be Unicode.
-        line = json.dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n"
+        line = dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n"
         try:
-            with socket(AF_UNIX) as tool, tool.makefile("rb") as answer:
+            with closing(socket(AF_UNIX)) as tool:
                 # A test may have set a default.
                 tool.settimeout(None)
                 tool.connect(self.socket_name)
                 tool.sendall(self.greeting + line)
-                return dict(json.load(answer))
+                answer = b""
+                while piece := tool.recv(4096):
+                    answer += piece
+            return dict(loads(answer))
         except (OSError, ValueError) as error:
             pytest.exit(f"`ocl-loader check` does not answer: {error}")
 
