@@ -113,6 +113,8 @@ pub struct Collector {
     pub unmatched_kernels: Vec<String>,
     /// How many launches the layer has searched for NaNs.
     pub searched_for_nan: usize,
+    /// The libraries of the program's drivers.
+    pub drivers: BTreeSet<PathBuf>,
 }
 
 impl Collector {
@@ -124,6 +126,7 @@ impl Collector {
             omissions: Omissions::default(),
             unmatched_kernels: wanted_kernels.into(),
             searched_for_nan: 0,
+            drivers: BTreeSet::new(),
         }
     }
 
@@ -178,6 +181,7 @@ impl Collector {
                 self.usages.push(Usage { what, call: call_at(site) })
             }
             Notice::SearchedForNan(_) => self.searched_for_nan += 1,
+            Notice::DriverLoaded(library) => _ = self.drivers.insert(library.into()),
             _ => {}
         }
     }

@@ -8,16 +8,28 @@ use ocl_loader_probe::survey::Survey;
 use ocl_loader_probe::view::View;
 use ocl_loader_replay::{Runner, Variables};
 use ocl_loader_terminal::output;
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+const CHOOSING: [Variable; 3] = [Variable::Select, Variable::Disable, Variable::VisibleDevices];
+
 /// The variables that give a worker the same devices as this program has.
 pub fn of_program(command: &Command) -> Variables {
-    let choosing =
-        [Variable::Select, Variable::Disable, Variable::VisibleDevices].map(Variable::name);
+    let choosing = CHOOSING.map(Variable::name);
     let set = command.get_envs().filter(|(name, _)| choosing.iter().any(|known| name == known));
     set.filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
+}
+
+/// The variables that give a worker these drivers in place of the registered ones, which could clash
+/// with them.
+pub fn of_libraries(libraries: &BTreeSet<PathBuf>) -> Result<Variables> {
+    // The drivers had other names and places when a choice was made, so it would not fit.
+    let mut variables = Vec::from(CHOOSING.map(|variable| (variable.name().into(), "".into())));
+    variables.push((Variable::Vendors.name().into(), std::env::join_paths(libraries)?));
+    Ok(variables)
 }
 
 /// Starts a runner, and warns of each driver that it could not load. The user may have meant to replay

@@ -12,6 +12,7 @@ import pytest
 
 SOURCE = """
 kernel void fill(global float *a) { a[get_global_id(0)] = 2; }
+kernel void spin(volatile global int *stop) { while (!*stop); }
 kernel void pick(global const float *a, global float *b, int i) { b[0] = a[i]; }"""
 
 
@@ -42,6 +43,17 @@ def queue(program: cl.Program) -> cl.CommandQueue:
 @pytest.mark.parametrize("count", [64, 62, 128, 63])
 def test_fill(program: cl.Program, queue: cl.CommandQueue, count: int) -> None:
     program.fill(queue, (64,), None, buffer(queue, count)).wait()
+
+
+STOP = np.zeros(1024, np.int32)
+
+
+def test_stalls(program: cl.Program, queue: cl.CommandQueue) -> None:
+    """Holds a launch up until the tool has given up on it, and never waits for it."""
+    stop = cl.Buffer(queue.context, cl.mem_flags.USE_HOST_PTR, hostbuf=STOP)
+    program.spin(queue, (1,), None, stop)
+    program.pick(queue, (1,), None, buffer(queue, 4), buffer(queue, 1), np.int32(0))
+    STOP[0] = 1
 
 
 # These launches differ only in a number, and a plain `check --deep` would pass over the third.
@@ -78,6 +90,15 @@ def test_fixture_end(bad_end: None) -> None:
 def test_child() -> None:
     code = "import ctypes; ctypes.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, None)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_mocks(monkeypatch: pytest.MonkeyPatch) -> None:
+    for name in ["socket.socket.connect", "socket.socket", "json.dumps", "json.load", "json.loads"]:
+        monkeypatch.setattr(name, None)
+
+
+def test_cache() -> None:
+    assert os.environ["PYOPENCL_NO_CACHE"] == "0"
 
 
 LEFT_BUSY: list[cl.CommandQueue] = []

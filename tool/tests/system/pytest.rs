@@ -131,12 +131,41 @@ fn launches_that_are_not_checked_fail_the_run_only_if_all_are() {
 }
 
 #[test]
+fn a_slow_launch_keeps_no_later_test_from_being_checked() {
+    let bed = bed();
+    let options = "--ocl-check=deep --ocl-options='--kernel pick --timeout 3'";
+    let run = pytest(&bed, &format!("{options} -k 'stalls or pick[4]'"));
+    assert_has(&run.report, &["still running after --timeout", "launches checked: 1 of 3"]);
+    assert_eq!(tests_with(&bed, "failure"), ["test_pick[4]"]);
+}
+
+#[test]
 fn a_warning_fails_its_test_or_the_run_only_on_request() {
     let bed = bed();
     assert_eq!(pytest(&bed, "--ocl-check=deep -k probe").status, Some(0));
     assert_eq!(pytest(&bed, "--ocl-check -k probe --ocl-options=--strict").status, Some(1));
     pytest(&bed, "--ocl-check -k probe -W error::ocl_loader_pytest.OpenCLWarning");
     assert_eq!(tests_with(&bed, "failure"), ["test_probe"]);
+}
+
+#[test]
+fn a_test_may_mock_what_the_plugin_uses() {
+    let run = pytest(&bed(), "--ocl-check -k mocks");
+    assert_eq!(run.status, Some(0), "{}", run.text);
+}
+
+#[test]
+fn launches_are_checked_on_a_driver_that_only_the_tests_have() {
+    let mut bed = bed();
+    bed.write("conftest.py", "import os; os.environ['OCL_ICD_VENDORS'] = 'libpocl.so.2'");
+    let run = pytest(bed.set("OCL_ICD_VENDORS", "@/none/"), "--ocl-check=deep -k pick");
+    assert_eq!(tests_with(&bed, "failure"), ["test_pick[4]", "test_pick[5]"], "{}", run.report);
+}
+
+#[test]
+fn pyopencls_cache_is_left_on_if_the_user_asks() {
+    let run = pytest(bed().set("PYOPENCL_NO_CACHE", "0"), "--ocl-check=deep -k cache");
+    assert_has(&run.text, &["1 passed"]);
 }
 
 #[test]

@@ -24,6 +24,8 @@ pub enum Notice {
     },
     /// The program has got a function of its driver that we cannot see.
     UnseenFunction(String),
+    /// The library of one of the process's drivers.
+    DriverLoaded(OsString),
     /// A registered driver that is missing from the process: its entry and its library.
     DriverNotLoaded(String),
     /// The text of the programs that have this [`Build::content`].

@@ -55,7 +55,8 @@ pub struct Deep {
 
 /// Has the libraries that we know give their sources to the driver.
 pub(crate) fn turn_caches_off(command: &mut Command) {
-    command.envs(CACHES_OFF);
+    // The user's own value stays, as for a test of such a cache.
+    command.envs(CACHES_OFF.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
 }
 
 impl Deep {
@@ -128,6 +129,18 @@ impl Deep {
         self.report.finish(self.collector, self.launches)
     }
 
+    fn runner_for(&mut self, launches: &[(Saved, Folder)]) -> Result<Runner> {
+        let runner = match self.runner.take() {
+            Some(runner) => runner,
+            None => Runner::start(self.program_devices.clone(), self.options.timeout)?,
+        };
+        if launches.iter().all(|(_, folder)| runner.find(&folder.launch.device).is_some()) {
+            return Ok(runner);
+        }
+        // The program has a driver that the tool lacks, as from a conda environment or a wheel.
+        Runner::start(devices::of_libraries(&self.collector.drivers)?, self.options.timeout)
+    }
+
     /// Gives the findings with the launch of each.
     fn examine(
         &mut self,
@@ -144,9 +157,8 @@ impl Deep {
         if launches.is_empty() {
             return;
         }
-        let DeepOptions { replays, finds_nan, timeout, .. } = self.options;
-        let start = || Runner::start(self.program_devices.clone(), timeout);
-        let runner = self.runner.take().map_or_else(start, Ok).map_err(Failure::from);
+        let DeepOptions { replays, finds_nan, .. } = self.options;
+        let runner = self.runner_for(&launches).map_err(Failure::from);
         let mut examinations = runner.map(|runner| Examinations::new(runner, replays, finds_nan));
         let (all, mut first_findings) = (launches.len(), HashMap::new());
         for (index, (saved, mut folder)) in launches.into_iter().enumerate() {
@@ -195,7 +207,10 @@ fn examine(
 ) -> Result<Outcome, Failure> {
     let examinations = examinations.as_mut().map_err(|failure| failure.clone())?;
     let device = examinations.runner.find(&folder.launch.device);
-    let device = device.ok_or(Failure::because("its device is not among those of this loader"))?;
+    let device = device.ok_or(Failure::because(
+        "the replay does not find its device; if the program sets a variable for its driver, set \
+         that for the tool too",
+    ))?;
     Ok(examinations.examine(folder, device))
 }
 

@@ -45,9 +45,12 @@ pub fn start(settings: Settings, driver: &mut Driver) {
     // SAFETY: the handler only stores to variables, and the layer stays loaded.
     unsafe { inside::in_forked_child(in_child) };
     _ = SETTINGS.set(settings);
-    let missing = ocl_loader_process::registered::drivers_not_loaded();
+    let drivers = ocl_loader_process::registered::drivers();
     with(driver, |process| {
-        for driver in missing {
+        for library in drivers.loaded {
+            process.shared.outbox.notice(&Notice::DriverLoaded(library.into()));
+        }
+        for driver in drivers.not_loaded {
             process.shared.outbox.notice(&Notice::DriverNotLoaded(driver));
         }
     });

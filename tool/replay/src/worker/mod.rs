@@ -59,7 +59,7 @@ pub fn serve() -> Result<()> {
         let answer = match serde_json::from_str(&line?)? {
             Request::ListDevices => Ok(Reply::Devices {
                 devices: devices.iter().map(Device::describe).collect(),
-                drivers_not_loaded: registered::drivers_not_loaded(),
+                drivers_not_loaded: registered::drivers().not_loaded,
             }),
             Request::Inspect(subject) => {
                 open_device(&subject, &devices, &mut open).and_then(|it| it.inspect(&subject))

@@ -178,9 +178,10 @@ impl Observer for Capture {
         }
     }
 
-    /// The tool has examined the launches so far, and has removed their folders.
+    /// The tool has examined the launches so far, and has removed their folders. A stalled launch is
+    /// forgotten too, since its test may never wait for it.
     fn phase_begins(&mut self) {
-        (self.selector, self.following) = Default::default();
+        (self.selector, self.following, self.stalled) = Default::default();
     }
 
     /// A folder that is not kept goes only now that the tool has been told. Otherwise the next launch
