@@ -12,6 +12,10 @@ const MOST_FIELDS: usize = 1024;
 pub struct Layout {
     pub size: u64,
     alignment: u64,
+    /// The size without any padding.
+    data_size: u64,
+    /// Where the last number ends.
+    data_end: u64,
     pub fields: Vec<Field>,
 }
 
@@ -25,6 +29,11 @@ pub struct Field {
 }
 
 impl Layout {
+    /// The bytes before the padding. `None` if there is padding between its numbers.
+    pub(crate) fn size_before_padding(&self) -> Option<u64> {
+        if self.data_size == self.data_end { Some(self.data_end) } else { None }
+    }
+
     fn append(&mut self, name: &str, part: &Layout, alignment: u64) -> Option<()> {
         let start = self.size.next_multiple_of(alignment);
         self.fields.extend(part.fields.iter().map(|field| Field {
@@ -33,6 +42,7 @@ impl Layout {
             scalar: field.scalar.clone(),
         }));
         (self.size, self.alignment) = (start + part.size, self.alignment.max(alignment));
+        (self.data_size, self.data_end) = (self.data_size + part.data_size, start + part.data_end);
         if self.fields.len() <= MOST_FIELDS { Some(()) } else { None }
     }
 }
@@ -54,9 +64,9 @@ impl Program {
                 offset: lane * size,
                 scalar: scalar.into(),
             };
-            let size = size * number.lanes.next_power_of_two();
-            layout =
-                Layout { size, alignment: size, fields: (0..number.lanes).map(field).collect() };
+            let (data_size, size) = (size * number.lanes, size * number.lanes.next_power_of_two());
+            let fields = (0..number.lanes).map(field).collect();
+            layout = Layout { size, alignment: size, data_size, data_end: data_size, fields };
         } else {
             for field in self.structure(name)?.children(Kind::FieldDecl) {
                 let part = self.layout(field.type_name())?;

@@ -128,7 +128,7 @@ pub enum Use {
     TolerantAtomic,
 }
 
-/// A parameter of the kernel, or a variable.
+/// A parameter of the kernel, a variable, or the result of a function.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Object {
     pub name: String,
@@ -136,6 +136,8 @@ pub struct Object {
     pub space: Space,
     /// Its index, if it is a parameter of the kernel.
     pub argument: Option<usize>,
+    /// Whether it is what the function of this name gives if it ends without `return`.
+    pub is_result: bool,
     pub declaration: Place,
     /// Whether it holds structures, or vectors of three.
     pub may_have_padding: bool,

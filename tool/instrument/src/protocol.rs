@@ -25,7 +25,7 @@ const SETTINGS: [&str; 7] = [
 const ARGUMENT_WORDS: usize = 4;
 
 /// The log starts with these, of 32 bits each. Then come the slots, and then the spare bytes.
-const NOTES: [&str; 8] = [
+const NOTES: [&str; 9] = [
     "UNLOGGED_FAULT",
     "NEEDS_BYTE_CELLS",
     "CELLS_NEEDED",
@@ -34,6 +34,7 @@ const NOTES: [&str; 8] = [
     "SPLIT",
     "UNKNOWN_POINTER",
     "MISSING_DIMENSION",
+    "UNCOMPARED_STORE",
 ];
 const FIRST_SLOT: usize = 16;
 /// A work-item has a bit for each in one word.
@@ -215,6 +216,8 @@ pub struct Log {
     pub unknown_pointer: Option<Site>,
     /// A query for an id in a dimension that the launch lacks.
     pub missing_dimension: Option<Site>,
+    /// A store of an unknown value to local memory that another work-item stores to as well.
+    pub uncompared_store: Option<Site>,
 }
 
 impl Log {
@@ -267,20 +270,23 @@ impl Log {
         let mut faults =
             Vec::from_iter((FIRST_SLOT..SPARE_WORD).step_by(SLOT_WORDS).filter_map(read_slot));
         faults.sort_by_key(|(key, _)| *key);
-        let [unlogged, byte_cells, cells_needed, groups, barriers, split, pointer, dimension] =
-            std::array::from_fn::<u64, { NOTES.len() }, _>(|index| half(index).into());
-        // A note has a site's index plus 1.
-        let noted = |note: u64| site(note.checked_sub(1)?);
+        let note = |name: &str| {
+            let index = NOTES.iter().position(|known| *known == name);
+            u64::from(half(index.expect("it is one of the notes")))
+        };
+        // Such a note has the site's index plus 1.
+        let noted_site = |name: &str| site(note(name).checked_sub(1)?);
         Self {
             faults: faults.into_iter().map(|(_, fault)| fault).collect(),
-            has_unlogged_fault: unlogged != 0,
-            needs_byte_cells: byte_cells != 0,
-            cells_needed,
-            groups,
-            has_too_many_barriers: barriers != 0,
-            split: noted(split),
-            unknown_pointer: noted(pointer),
-            missing_dimension: noted(dimension),
+            has_unlogged_fault: note("UNLOGGED_FAULT") != 0,
+            needs_byte_cells: note("NEEDS_BYTE_CELLS") != 0,
+            cells_needed: note("CELLS_NEEDED"),
+            groups: note("GROUPS"),
+            has_too_many_barriers: note("TOO_MANY_BARRIERS") != 0,
+            split: noted_site("SPLIT"),
+            unknown_pointer: noted_site("UNKNOWN_POINTER"),
+            missing_dimension: noted_site("MISSING_DIMENSION"),
+            uncompared_store: noted_site("UNCOMPARED_STORE"),
         }
     }
 }

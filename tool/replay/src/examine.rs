@@ -22,9 +22,8 @@ const UNSTEADY: &str =
 /// What to look for.
 #[derive(Clone, Copy)]
 pub struct Scope {
-    /// All that `--deep` finds, but for the next.
+    /// All that `--deep` finds.
     pub faults: bool,
-    pub global_races: bool,
     pub nan: bool,
 }
 
@@ -86,6 +85,12 @@ fn gaps_of(Checkup { log, tracked_groups }: &Checkup, traits: &Traits) -> Vec<St
     }
     if traits.tracks_local_races && log.has_too_many_barriers {
         gaps.push("races are not looked for after a work-group's millionth barrier".into());
+    }
+    if let Some(Site { place, .. }) = &log.uncompared_store {
+        gaps.push(format!(
+            "several work-items store to the same local memory, and whether they store the same \
+             value is not checked, at {place}"
+        ));
     }
     if let Some(Site { place, .. }) = &log.unknown_pointer {
         gaps.push(format!(
@@ -175,8 +180,7 @@ impl<'a> Examiner<'a> {
         let has_unwritten = !traits.filled_objects.is_empty()
             || launch.memory.iter().any(|memory| !memory.unwritten.is_empty());
         let varies_filler = scope.faults && has_unwritten;
-        let varies_order =
-            scope.global_races && !traits.depends_on_order && has_uniform_groups(launch);
+        let varies_order = scope.faults && !traits.depends_on_order && has_uniform_groups(launch);
 
         let variant =
             Variant { finds_nan: scope.nan, skips_votes: !scope.faults, ..Variant::default() };

@@ -1,10 +1,10 @@
 //! Wraps each load and store that is written as an expression, such as `a[i]`, `*p` or `p->x`.
 
-use super::Rewriter;
 use super::bounds::pointer_operand;
+use super::{Rewriter, span};
 use crate::Use;
 use crate::ast::{Cast, Kind, Node};
-use crate::types::{Space, array_length, pointee};
+use crate::types::{Space, array_length, mentions, pointee};
 use anyhow::Result;
 
 /// The bytes of a scalar, a vector or a structure that an access touches. Each is an expression for
@@ -110,6 +110,20 @@ impl Rewriter<'_> {
         }
     }
 
+    /// For a store that is no race if all work-items store the same: the bytes to compare. Padding
+    /// must be left out, as it makes equal values look different.
+    fn size_of_stored_value(&self, node: &Node) -> Option<String> {
+        let sets_flag = matches!(&*node.opcode, "|=" | "&=") && node.child(1).integer().is_some();
+        if !node.is_operator("=") && !sets_flag {
+            return None;
+        }
+        let name = node.child(0).type_name();
+        if pointee(name).is_some() || mentions(name, "bool") || mentions(name, "enum") {
+            return Some("sizeof chk_stored".into());
+        }
+        Some(self.program.layout(name)?.size_before_padding()?.to_string())
+    }
+
     pub(super) fn check_access(&mut self, node: &Node) -> Result<()> {
         let Some((lvalue, access)) = accessed(node) else { return Ok(()) };
         let (mut whole, mut part) = (lvalue, Part::whole(true));
@@ -133,12 +147,12 @@ impl Rewriter<'_> {
         }
 
         let site = self.add_site(lvalue, Some(access))?;
-        let number = self.types.number(lvalue.type_name());
         let tracking = if !self.tracks(space) || !part.is_exact {
             "CHK_TRACK_NEVER"
-        // Padding, as in a structure or a vector of three, makes equal values look different.
-        } else if access == Use::Write && number.is_some_and(|number| number.lanes != 3) {
-            self.wrap_in("CHK_ASSIGN", node, format!("{}, {site}", self.plain(lvalue)?))?;
+        } else if let Some(size) = self.size_of_stored_value(node) {
+            let plain = self.plain(lvalue)?;
+            self.wrap_in("CHK_STORE", node, format!("CHK_TYPE({plain}), {size}, {site}"))?;
+            self.edits.wrap(span(node)?, "chk_stored = (", ")");
             "CHK_TRACK_LATER"
         } else {
             "CHK_TRACK_NOW"

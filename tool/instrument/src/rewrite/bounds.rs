@@ -86,13 +86,22 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
-    fn add_object(&mut self, node: &Node, space: Space, argument: Option<usize>) {
-        let declaration = self.source.place(node.span().unwrap_or_default());
-        let element = pointee(node.type_name()).or(node.type_name().split('[').next());
+    pub(super) fn add_object(&mut self, node: &Node, space: Space, argument: Option<usize>) {
+        let is_result = node.kind == Kind::FunctionDecl;
+        let declared = if is_result { node.name_span() } else { node.span() };
+        let declaration = self.source.place(declared.unwrap_or_default());
+        let element = pointee(node.type_name()).or(node.type_name().split(['[', '(']).next());
         let may_have_padding =
             element.and_then(|it| self.types.number(it)).is_none_or(|it| it.lanes == 3);
         let name = node.name.to_string();
-        self.objects.push(Object { name, space, argument, declaration, may_have_padding });
+        self.objects.push(Object {
+            name,
+            space,
+            argument,
+            is_result,
+            declaration,
+            may_have_padding,
+        });
     }
 
     /// The name of the parameter that has this parameter's bounds.

@@ -21,6 +21,8 @@ pub struct VectorMove {
     lanes: u64,
     stride: u64,
     alignment: u64,
+    /// Whether memory has halves, and the kernel floats.
+    converts: bool,
 }
 
 impl VectorMove {
@@ -29,7 +31,8 @@ impl VectorMove {
         let (access, rest) = load.or(name.strip_prefix("vstore").map(|rest| (Use::Write, rest)))?;
         let lanes: u64 = String::from_iter(rest.matches(char::is_numeric)).parse().unwrap_or(1);
         let alignment = if rest.starts_with("a_half") { lanes.next_power_of_two() } else { 1 };
-        Some(Self { access, lanes, stride: lanes.max(alignment), alignment })
+        let converts = rest.contains("_half");
+        Some(Self { access, lanes, stride: lanes.max(alignment), alignment, converts })
     }
 }
 
@@ -107,15 +110,27 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The arguments of `CHK_POINTER` after the first. `size` and `alignment` count elements.
+    /// `stored` is the argument whose bytes the call stores, if there is one.
     fn pointer_check(
         &mut self,
         call: &Node,
         pointer: &Node,
         access: Use,
         [size, alignment]: [u64; 2],
+        stored: Option<&Node>,
     ) -> Result<String> {
         let (space, site) = (self.target_space(pointer), self.add_site(call, Some(access))?);
-        let tracking = if self.tracks(space) { "CHK_TRACK_NOW" } else { "CHK_TRACK_NEVER" };
+        let tracking = if !self.tracks(space) {
+            "CHK_TRACK_NEVER"
+        } else if let Some(value) = stored {
+            let number = self.types.number(value.type_name()).context("a value has no type")?;
+            self.edits.wrap(span(call)?, "(void)", "");
+            self.wrap_in("CHK_STORE", call, format!("{number}, sizeof chk_stored, {site}"))?;
+            self.edits.wrap(span(value)?, "chk_stored = (", ")");
+            "CHK_TRACK_LATER"
+        } else {
+            "CHK_TRACK_NOW"
+        };
         Ok(format!(
             "CHK_TYPE({}), {}, {site}, {}, {}, 0, {size} * sizeof *chk_pointer, \
              {alignment} * __alignof__(*chk_pointer), {tracking}",
@@ -127,7 +142,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn check_pointer(&mut self, call: &Node, pointer: &Node, access: Use) -> Result<()> {
-        let check = self.pointer_check(call, pointer, access, [1, 1])?;
+        let check = self.pointer_check(call, pointer, access, [1, 1], None)?;
         self.wrap_in("CHK_POINTER", pointer, check)
     }
 
@@ -135,11 +150,13 @@ impl<'a> Rewriter<'a> {
     fn check_vector_move(
         &mut self,
         call: &Node,
-        VectorMove { access, lanes, stride, alignment }: VectorMove,
+        VectorMove { access, lanes, stride, alignment, converts }: VectorMove,
         offset: &Node,
         pointer: &Node,
     ) -> Result<()> {
-        let check = self.pointer_check(call, pointer, access, [lanes, alignment])?;
+        let stored =
+            if access == Use::Write && !converts { call.arguments().first() } else { None };
+        let check = self.pointer_check(call, pointer, access, [lanes, alignment], stored)?;
         let (offset, pointer) = (span(offset)?, span(pointer)?);
         self.edits.replace(offset.end..pointer.start, format!(") * {stride} + ("));
         let before = "(size_t)0, CHK_POINTER(((size_t)(";

@@ -31,6 +31,7 @@ const RUNTIME: [&str; 4] = [
 ];
 
 struct Rewriter<'a> {
+    program: &'a Program,
     source: &'a Source,
     types: &'a Types,
     kernel: &'a Node,
@@ -55,6 +56,7 @@ struct Rewriter<'a> {
 pub fn rewrite(program: &Program, kernel: &Node, variant: Variant) -> Result<Checked> {
     let functions = Functions::reached_from(kernel, &program.unit);
     let mut rewriter = Rewriter {
+        program,
         source: &program.source,
         types: &program.types,
         kernel,
@@ -77,12 +79,12 @@ pub fn rewrite(program: &Program, kernel: &Node, variant: Variant) -> Result<Che
     rewriter.call_edits = rewriter.edits.clone();
     rewriter.watch_barriers()?;
     for node in functions.nodes() {
-        if variant.finds_nan {
-            rewriter.watch_numbers(node)?;
-        }
         rewriter.keep_bounds(node)?;
         rewriter.check_access(node)?;
         rewriter.check_builtin(node)?;
+        if variant.finds_nan {
+            rewriter.watch_numbers(node)?;
+        }
     }
     rewriter.add_prologue()?;
 

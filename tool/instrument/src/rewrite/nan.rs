@@ -18,6 +18,10 @@ impl<'a> Rewriter<'a> {
         let gives_integer = || self.types.number(node.type_name()).is_some_and(|it| !it.is_float());
         let is_assignment = node.kind == Kind::CompoundAssignOperator || node.is_operator("=");
         let (value, kind) = match node.arguments() {
+            // As in `count += 0.5f * x`.
+            [value] if node.kind == Kind::CompoundAssignOperator && gives_integer() => {
+                (value, CONVERTED)
+            }
             _ if is_assignment && self.space_of(node.child(0)) != Space::Private => (node, STORED),
             _ if node.cast_kind == Cast::FloatingToIntegral => (node.child(0), CONVERTED),
             // A conversion that saturates is defined for a NaN.

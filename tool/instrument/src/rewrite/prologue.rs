@@ -38,6 +38,7 @@ impl Rewriter<'_> {
         }
         self.edits.insert(span(body)?.start + 1, text);
         self.fill_private_variables()?;
+        self.fill_missing_results()?;
         for exit in body.walk().filter(|node| node.kind == Kind::ReturnStmt) {
             self.edits.wrap(span(exit)?, "if (chk_end(chk), 0) {} else ", "");
         }
@@ -104,6 +105,24 @@ impl Rewriter<'_> {
                 self.edits.insert(span(statement)?.end, visit);
                 self.traits.filled_objects.push(object as u32);
             }
+        }
+        Ok(())
+    }
+
+    /// A function that comes to its end without `return` gives whatever a register holds.
+    fn fill_missing_results(&mut self) -> Result<()> {
+        for function in &self.functions.reached {
+            let body = function.body().context("a function has no body")?;
+            let result = function.type_name().split_once(" (").map_or("", |(result, _)| result);
+            let ends_with_return = body.inner.last().is_some_and(|it| it.kind == Kind::ReturnStmt);
+            if ends_with_return || self.program.layout(result).is_none() {
+                continue;
+            }
+            let (object, end) = (self.objects.len(), span(body)?.end - 1);
+            self.add_object(function, Space::Private, None);
+            self.traits.filled_objects.push(object as u32);
+            let fill = format!("CHK_FILL_PRIVATE(chk_result, {object})");
+            self.edits.insert(end, format!(" {result} chk_result {fill}; return chk_result;"));
         }
         Ok(())
     }

@@ -82,7 +82,7 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
         bounds = chk_find(chk->objects, chk->object_count, chk->settings, space, address + skip, size);
         // Only of global and local memory are all objects known.
         if (bounds.object == CHK_NO_OBJECT && space != CHK_SPACE_global && space != CHK_SPACE_local) {
-            chk_note(chk, CHK_UNKNOWN_POINTER, site + 1);
+            chk_note(chk->log, CHK_UNKNOWN_POINTER, site + 1);
             return true;
         }
     }
@@ -117,8 +117,8 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
 #define CHK_WATCH(space, site, use, object, offset, bytes, size)
 #endif
 
-// What is done with the place of an access: it is tracked now, by CHK_ASSIGN, or never.
-#define CHK_TRACK_NOW(site, use) chk_track(chk, site, use, chk_at, 0)
+// What is done with the place of an access: it is tracked now, by CHK_STORE, or never.
+#define CHK_TRACK_NOW(site, use) chk_track(chk, site, use, chk_at, 0, false)
 #define CHK_TRACK_LATER(site, use) chk_target = chk_at
 #define CHK_TRACK_NEVER(site, use)
 
@@ -153,13 +153,15 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
                                            bounds, skip, size, 1, tracking);                      \
     }))
 
-// An assignment whose target has CHK_TRACK_LATER, since the value is needed to tell a race.
-#define CHK_ASSIGN(assignment, plain_target, site)                                                \
+// Goes around a store whose target has CHK_TRACK_LATER, since the value is needed to tell a race.
+// The store leaves its value in `chk_stored`, of which all but the first `known_size` bytes are padding.
+#define CHK_STORE(store, type, known_size, site)                                                  \
     __extension__({                                                                               \
         chk_place chk_target;                                                                     \
-        CHK_TYPE(plain_target) chk_stored = (assignment);                                         \
-        chk_track(chk, site, CHK_WRITE, chk_target,                                               \
-                  chk_value((private const uchar *)&chk_stored, sizeof chk_stored));              \
+        type chk_stored;                                                                          \
+        store;                                                                                    \
+        chk_target.size = min(chk_target.size, (uint)(known_size));                               \
+        chk_track(chk, site, CHK_WRITE, chk_target, (private const uchar *)&chk_stored, false);   \
         chk_stored;                                                                               \
     })
 
@@ -190,7 +192,7 @@ CHK_INLINE long chk_index(private chk_item *chk, long index, uint site, uint obj
 // `limits` is 0 for a lane that holds no coordinate.
 CHK_INLINE bool chk_has_pixel(private chk_item *chk, uint site, chk_bounds image, chk_bounds sampler,
                               float4 at, int4 limits) {
-    if (sampler.object == CHK_NO_OBJECT) chk_note(chk, CHK_UNKNOWN_POINTER, site + 1);
+    if (sampler.object == CHK_NO_OBJECT) chk_note(chk->log, CHK_UNKNOWN_POINTER, site + 1);
     if (sampler.size == CHK_DEFINED_OUTSIDE) return true;
     int4 is_beyond = sampler.size == CHK_UNDEFINED_NORMALIZED ? at > 1 : at >= convert_float4(limits);
     bool is_outside = any((at < 0 | is_beyond) & limits != 0);
@@ -221,7 +223,9 @@ CHK_INLINE bool chk_allows_copy(private chk_item *chk, uint site, uint use, uint
     chk_place place;
     bool is_allowed = chk_allows(chk, site, use, space, bounds, address, 0,
                                  ((count - 1) * stride + 1) * size, size, &place);
-    if (chk->local_number == 0 && stride == 1) chk_track(chk, site, use, place, 0);
+    // As an update it conflicts with any store, whatever the values are.
+    if (chk->local_number == 0 && stride == 1)
+        chk_track(chk, site, use == CHK_READ ? CHK_READ : CHK_UPDATE, place, 0, true);
     return is_allowed;
 }
 
@@ -245,5 +249,6 @@ CHK_INLINE bool chk_allows_copy(private chk_item *chk, uint site, uint use, uint
 
 CHK_INLINE int chk_await(private chk_item *chk, int count) {
     chk->pending_events = sub_sat(chk->pending_events, (uint)count);
+    chk->barriers_at_wait = chk->barriers_passed;
     return count;
 }

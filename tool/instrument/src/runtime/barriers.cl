@@ -20,7 +20,7 @@ CHK_INLINE bool chk_vote(private chk_item *chk, bool choice, uint site, bool pre
     barrier(CLK_LOCAL_MEM_FENCE);
     bool has_no = ballots[0] == vote, has_yes = ballots[1] == vote;
     if (has_no && has_yes) {
-        chk_note(chk, CHK_SPLIT, site + 1);
+        chk_note(chk->log, CHK_SPLIT, site + 1);
         if (chk->split_region == CHK_TOGETHER) {
             chk->split_region = region;
             chk->split_site = site;

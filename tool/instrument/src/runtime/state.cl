@@ -56,6 +56,8 @@ typedef struct {
     uint votes_taken, is_outvoted, split_region, split_site;
     // The events of asynchronous copies that have not been waited for, and the latest copy.
     uint pending_events, copy_site;
+    // The barriers that had been passed at the latest `wait_group_events`.
+    uint barriers_at_wait;
 } chk_item;
 
 // Gives the old value. Without 64-bit atomics an update can be lost, which may hide a race but
@@ -119,8 +121,8 @@ CHK_INLINE void chk_report_access(private chk_item *chk, bool is_fault, uint sit
 }
 
 // Tells the host of something that is no fault, such as a limit that was reached.
-CHK_INLINE void chk_note(private chk_item *chk, uint note, uint value) {
-    volatile global uint *word = (volatile global uint *)chk->log + note;
+CHK_INLINE void chk_note(global ulong *log, uint note, uint value) {
+    volatile global uint *word = (volatile global uint *)log + note;
     if (*word < value) atomic_max(word, value);
 }
 
@@ -149,7 +151,7 @@ CHK_INLINE void chk_begin(private chk_item *chk, global const ulong *settings, g
 }
 
 CHK_INLINE void chk_end(private chk_item *chk) {
-    if (chk->has_unlogged_fault) chk_note(chk, CHK_UNLOGGED_FAULT, 1);
+    if (chk->has_unlogged_fault) chk_note(chk->log, CHK_UNLOGGED_FAULT, 1);
     if (chk->pending_events) chk_report(chk, chk->copy_site, CHK_COPY_NOT_AWAITED, 0, 0, 0);
 }
 
@@ -203,7 +205,7 @@ CHK_INLINE size_t chk_group_id(private chk_item *chk, uint dimension) {
 }
 
 CHK_INLINE uint chk_dimension(private chk_item *chk, uint dimension, uint site) {
-    if (dimension >= get_work_dim()) chk_note(chk, CHK_MISSING_DIMENSION, site + 1);
+    if (dimension >= get_work_dim()) chk_note(chk->log, CHK_MISSING_DIMENSION, site + 1);
     return dimension;
 }
 

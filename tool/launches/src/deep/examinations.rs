@@ -26,7 +26,6 @@ struct KnownKernel {
     /// Why it does not run with checks, if that holds for all its launches.
     refusal: Option<Failure>,
     has_timed_out: bool,
-    launches: usize,
 }
 
 /// What has come of one launch.
@@ -55,7 +54,7 @@ pub struct Examinations {
 
 impl Examinations {
     pub fn new(runner: Runner, finds_faults: bool, finds_nan: bool) -> Self {
-        let scope = Scope { faults: finds_faults, global_races: finds_faults, nan: finds_nan };
+        let scope = Scope { faults: finds_faults, nan: finds_nan };
         Self { runner, scope, kernels: HashMap::new() }
     }
 
@@ -66,7 +65,6 @@ impl Examinations {
             inspection: self.runner.inspect(folder, device),
             refusal: None,
             has_timed_out: false,
-            launches: 0,
         });
         let mut outcome = Outcome::default();
         if let Ok(Inspection { parameters, checks }) = &known.inspection {
@@ -76,9 +74,7 @@ impl Examinations {
                 outcome.findings.extend(findings::aliased_image(&folder.launch, parameters));
             }
         }
-        // Reversing the order takes two copies of all results, and a race is seldom in one launch alone.
-        let scope = Scope { global_races: self.scope.faults && known.launches == 0, ..self.scope };
-        known.launches += 1;
+        let scope = self.scope;
         let parameters = known.inspection.as_ref().map_or(&[][..], |it| &it.parameters);
         let mut examiner = Examiner::new(&mut self.runner, device, folder, parameters);
         let examination = match known.check(&mut examiner, scope) {

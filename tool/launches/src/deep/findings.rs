@@ -84,6 +84,9 @@ pub fn work_item(launch: &Launch, fault: &Fault) -> String {
 
 fn object_name(object: Option<&Object>) -> String {
     match object {
+        Some(Object { name, is_result: true, .. }) => {
+            format!("the result of {name}, which ends without `return`")
+        }
         Some(Object { name, space: Space::Local, argument: Some(index), .. }) => {
             format!("{name} (argument {index}, in local memory)")
         }
@@ -138,12 +141,17 @@ fn describe_fault(launch: &Launch, fault: &Fault) -> Option<KernelFinding> {
         }
         FaultKind::Race { offset, other } => {
             lines.extend(other.iter().map(|site| Line::new(site, "the other access")));
-            let other = other.as_ref().map_or("uses", self::verb);
             let access = format!("{item} {verb} at offset {offset} of {name}");
-            (
-                Rule::DataRace,
-                format!("{access}, which another work-item {other} with no barrier in between"),
-            )
+            let cause = match other {
+                Some(copy) if copy.place.expression.starts_with("async_work_group") => {
+                    format!("{access}, before `wait_group_events` for a copy that uses it")
+                }
+                _ => {
+                    let other = other.as_ref().map_or("uses", self::verb);
+                    format!("{access}, which another work-item {other} with no barrier in between")
+                }
+            };
+            (Rule::DataRace, cause)
         }
         FaultKind::DivergentBarrier { condition } => {
             lines.extend(condition.iter().map(|site| Line::new(site, "where they part ways")));
@@ -184,8 +192,12 @@ fn describe_bad_read(launch: &Launch, read: &BadRead) -> Option<KernelFinding> {
     let BadRead { origin, object, effect, reads } = read;
     let (rule, name, what) = match *origin {
         Origin::Objects(..) => {
-            let what =
-                format!("bytes of {} that nothing has written", object_name(object.as_ref()));
+            let name = object_name(object.as_ref());
+            let what = if object.as_ref()?.is_result {
+                name
+            } else {
+                format!("bytes of {name} that nothing has written")
+            };
             (Rule::UnwrittenRead, object.as_ref()?.name.clone(), what)
         }
         Origin::Memory(index, stretch) => {

@@ -121,3 +121,41 @@ kernel void fixed_lane(PARAMETERS) {
     WAIT;
     out[G] = shared[0].y;
 }
+
+kernel void equal_stores(PARAMETERS) {
+    local int flags;
+    local bool is_done;
+    local float3 corner;
+    if (L == 0) flags = 0;
+    WAIT;
+    flags |= 4;
+    is_done = true;
+    corner = (float3)(n);
+    vstore4(vload4(0, in + min(L, 60)), 0, room + min(L, 60));
+    WAIT;
+    out[G] = flags + is_done + corner.z + room[L];
+}
+
+static int4 sign_of(int number) {
+    if (number < 0) return -1;
+    else return 1;
+}
+
+kernel void copies_in_turn(PARAMETERS) {
+    local int tiles[2][64];
+    int sum = 0;
+    event_t copy = async_work_group_copy(tiles[0], in, 64, 0);
+    for (int round = 0; round < 3; round++) {
+        wait_group_events(1, &copy);
+        copy = async_work_group_copy(tiles[(round + 1) % 2], in + 64 * (round + 1), 64, 0);
+        sum += tiles[round % 2][63 - L] * sign_of(n).y;
+        WAIT;
+    }
+    wait_group_events(1, &copy);
+    room[L] = sum;
+    WAIT;
+    copy = async_work_group_copy(out + get_group_id(0) * 64, room, 64, 0);
+    sum = room[63 - L];
+    wait_group_events(1, &copy);
+    room[L] = sum;
+}

@@ -117,6 +117,28 @@ kernel void write_write_race(PARAMETERS) {
     out[G] = winner[0];
 }
 
+kernel void vector_store_race(PARAMETERS) {
+    vstore2((int2)(0, G), L / 2, room); // data-race: of room
+}
+
+typedef struct {
+    int2 place;
+    int id;
+} Best;
+
+kernel void structure_race(PARAMETERS) {
+    local Best best;
+    best = (Best){0, G}; // data-race: at offset 8 of the local variable best
+}
+
+kernel void copy_awaited_late(PARAMETERS) {
+    local int tile[64];
+    event_t copy = async_work_group_copy(tile, in, 64, 0);
+    WAIT;
+    out[G] = tile[L]; // data-race: before `wait_group_events`
+    wait_group_events(1, &copy);
+}
+
 kernel void global_race(PARAMETERS) {
     out[0] = G; // data-race: changes with the order of the work-items
 }
@@ -146,6 +168,12 @@ kernel void unwritten_private(PARAMETERS) {
     unused = written = G;
     for (int i = 0; i < n; i++) *&sum += in[i];
     out[G] = sum + written + unused;
+}
+
+int positive_part(int number) { if (number > 0) return number; } // unwritten-read: without `return`
+
+kernel void missing_return(PARAMETERS) {
+    out[G] = positive_part(G) + 1;
 }
 
 kernel void second_dimension(PARAMETERS) {

@@ -22,3 +22,5 @@ kernel void missed_hit(global Hit *hits) { hits[I] = (Hit){1 + I, I == 5 ? INT_M
 kernel void root_in_structure(global Hit *hits) { hits[I] = (Hit){sqrt(49.5f - I), INT_MAX}; }
 
 kernel void converted(global int *values) { values[I] = (int)sqrt(49.5f - I); }
+
+kernel void added(global int *values) { values[I] += sqrt(49.5f - I); }

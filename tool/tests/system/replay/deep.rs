@@ -25,7 +25,7 @@ fn assert_finds_what_is_marked(bed: &Bed) {
     let mut findings = deep_findings(bed, "--write-suppressions known");
     let source = fs::read_to_string(bed.path("kernels.cl")).unwrap();
     for (line, number) in source.lines().zip(1..) {
-        let Some((_, mark)) = line.split_once("; // ") else { continue };
+        let Some((_, mark)) = line.split_once(" // ") else { continue };
         let (rule, cause) = mark.split_once(": ").unwrap();
         let has = |text: &Value, part: &str| text.as_str().unwrap().contains(part);
         let found = findings.iter().position(|it| {

@@ -50,7 +50,9 @@ fn clang_tells_which_bytes_are_floats() {
 #[test]
 fn a_nan_that_becomes_an_integer_is_found() {
     let found = ["work-item 50 converts a NaN", "(14 work-items)"];
-    expect_of(&scenario("named_kernels"), "converted", "", 1, &found);
+    for kernel in ["converted", "added"] {
+        expect_of(&scenario("named_kernels"), kernel, "", 1, &found);
+    }
 }
 
 #[test]
