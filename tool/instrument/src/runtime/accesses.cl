@@ -89,8 +89,10 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
     ulong start = address - bounds.start;
     place->offset = start + skip;
     bool is_outside = place->offset >= (size > bounds.size ? 0 : bounds.size - size + 1);
-    // A variable's own address is a matter of luck, so that alone proves nothing.
-    bool is_misaligned = (start & (alignment - 1)) && (address & (alignment - 1));
+    // Only an address that is off as well proves a fault, since an object may start anywhere. A run
+    // without a log need not be that exact, as any doubt there leads to a run with one.
+    uint mask = (uint)alignment - 1;
+    bool is_misaligned = ((uint)start & mask) && (!CHK_LOGS_ACCESSES || ((uint)address & mask));
     bool is_allowed = !(is_outside | is_misaligned);
     uint kind = is_outside ? CHK_OUTSIDE : is_misaligned ? CHK_MISALIGNED : CHK_READ_ONLY;
     ulong detail = is_outside ? bounds.size << 16 | min(size, 0xFFFFul) : alignment;
@@ -160,7 +162,7 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
         chk_place chk_target;                                                                     \
         type chk_stored;                                                                          \
         store;                                                                                    \
-        chk_target.size = min(chk_target.size, (uint)(known_size));                               \
+        if (chk_target.size != 0) chk_target.size = known_size;                                   \
         chk_track(chk, site, CHK_WRITE, chk_target, (private const uchar *)&chk_stored, false);   \
         chk_stored;                                                                               \
     })

@@ -41,8 +41,10 @@ typedef struct {
     // A bit for each slot of the log in which this work-item has been counted.
     ulong reported;
     // Whether an access of its own has gone to the spare bytes.
-    uint has_strayed;
-    uint has_unlogged_fault, has_seen_nan, is_mirrored;
+    bool has_strayed;
+    bool has_unlogged_fault, has_seen_nan, is_mirrored;
+    // The site of a query for a dimension that the launch lacks, plus 1.
+    uint missing_dimension;
 
     // An access that is a fault goes here instead, so that the kernel can run on.
     local void *spare_local;
@@ -147,11 +149,12 @@ CHK_INLINE void chk_begin(private chk_item *chk, global const ulong *settings, g
     chk->local_number = chk_flatten(get_local_id(0), get_local_id(1), get_local_id(2),
                                     get_local_size(0), get_local_size(1));
     chk->group_size = (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2));
-    chk->is_mirrored = (uint)settings[CHK_IS_MIRRORED];
+    chk->is_mirrored = settings[CHK_IS_MIRRORED];
 }
 
 CHK_INLINE void chk_end(private chk_item *chk) {
     if (chk->has_unlogged_fault) chk_note(chk->log, CHK_UNLOGGED_FAULT, 1);
+    if (chk->missing_dimension) chk_note(chk->log, CHK_MISSING_DIMENSION, chk->missing_dimension);
     if (chk->pending_events) chk_report(chk, chk->copy_site, CHK_COPY_NOT_AWAITED, 0, 0, 0);
 }
 
@@ -205,7 +208,7 @@ CHK_INLINE size_t chk_group_id(private chk_item *chk, uint dimension) {
 }
 
 CHK_INLINE uint chk_dimension(private chk_item *chk, uint dimension, uint site) {
-    if (dimension >= get_work_dim()) chk_note(chk->log, CHK_MISSING_DIMENSION, site + 1);
+    if (dimension >= get_work_dim()) chk->missing_dimension = site + 1;
     return dimension;
 }
 
