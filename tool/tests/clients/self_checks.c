@@ -86,6 +86,22 @@ static void host_reads_the_rest(void) {
     clEnqueueReadBuffer(queue, made, CL_TRUE, 0, SIZE, numbers, 0, NULL, NULL);
 }
 
+static void host_reads_a_list(void) {
+    cl_mem list = fresh();
+    cl_kernel make_list = kernel_in(program_with_options(), "make_list");
+    SET_OBJECTS(make_list, list, clCreateBuffer(context, 0, sizeof(int), NULL, NULL));
+    run_and_wait(make_list, 1, 0);
+    clEnqueueReadBuffer(queue, list, CL_TRUE, 0, SIZE, numbers, 0, NULL, NULL);
+}
+
+static void host_maps_new_buffer(void) {
+    cl_mem made = fresh();
+    cl_map_flags flags = CL_MAP_READ;
+    void *mapped = clEnqueueMapBuffer(queue, made, CL_TRUE, flags, 0, SIZE, 0, NULL, NULL, NULL);
+    clEnqueueUnmapMemObject(queue, made, mapped, 0, NULL, NULL);
+    partly_filled(program_with_options());
+}
+
 static void host_reads_new_buffer(void) {
     clEnqueueReadBuffer(queue, fresh(), CL_TRUE, 0, SIZE, numbers, 0, NULL, NULL);
     partly_filled(program_with_options());
@@ -117,5 +133,6 @@ static void cached_binary(void) {
 int main(void) {
     return run_scenario((struct scenario[]){
         SCENARIO(all_kernels), SCENARIO(one_image_twice), SCENARIO(kernel_reads_the_rest),
-        SCENARIO(host_reads_the_rest), SCENARIO(host_reads_new_buffer), SCENARIO(cached_binary), {0}});
+        SCENARIO(host_reads_the_rest), SCENARIO(host_reads_new_buffer), SCENARIO(cached_binary),
+        SCENARIO(host_reads_a_list), SCENARIO(host_maps_new_buffer), {0}});
 }

@@ -183,7 +183,7 @@ impl Deep {
             let own =
                 std::mem::take(&mut outcome.findings).into_iter().map(|it| (saved.clone(), it));
             let mut read_back = unwritten.after(&saved, &folder.launch, &outcome.left_unwritten);
-            if outcome.uses_atomics {
+            if outcome.uses_atomics || unwritten::has_counter(&folder.launch) {
                 read_back.clear();
             }
             for (call, found) in own.chain(read_back) {

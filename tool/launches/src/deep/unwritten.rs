@@ -119,6 +119,17 @@ impl UnwrittenBytes {
     }
 }
 
+/// Whether the launch has a result of one integer. That is as a rule the length of a list, whose
+/// rest it then rightly leaves unwritten.
+pub fn has_counter(launch: &Launch) -> bool {
+    launch.memory.iter().enumerate().any(|(index, memory)| {
+        let is_integer = |it: Element| !it.scalar.is_float() && it.size() == memory.size;
+        let is_writable = |argument: &usize| !launch.arguments[*argument].is_read_only;
+        memory.known_element().is_some_and(is_integer)
+            && launch.arguments_in(index).iter().any(is_writable)
+    })
+}
+
 fn describe_read_back(launch: &Launch, index: usize, mut ranges: Ranges) -> Option<KernelFinding> {
     let memory = launch.memory.get(index)?;
     let element = memory.known_element();

@@ -7,6 +7,10 @@ kernel void fill(global int *numbers) {
     numbers[get_global_id(0) + SHIFT] = 1;
 }
 
+kernel void make_list(global int *list, global int *length) {
+    list[0] = *length = 1;
+}
+
 kernel void use(global const int *numbers, global int *sums) {
     sums[get_global_id(0)] = numbers[get_global_id(0)] + 1;
 }

@@ -84,6 +84,8 @@ fn bytes_that_a_kernel_leaves_unwritten_are_followed() {
     check(&format!("{read_back} WRITTEN_BY_HOST=5"), 0, &["reads 4 bytes"]);
     assert!(is_silent(check(&format!("{read_back} WRITTEN_BY_HOST=6"), 0, &[])));
     check("SCENARIO=host_reads_new_buffer", 0, &["[unwritten-result]", "reads 1024 bytes"]);
+    assert!(is_silent(check("SCENARIO=host_reads_a_list", 0, &[])));
+    assert!(is_silent(check("SCENARIO=host_maps_new_buffer", 0, &[])));
 }
 
 #[test]

@@ -130,6 +130,10 @@ impl Following {
         for access in &intent.accesses {
             let Some(owner) = access.owner else { continue };
             if is_read_back {
+                // Programs map a new buffer in order to fill it, whatever flags they give.
+                if matches!(work, Work::Map { .. }) && !self.followed.contains_key(&owner) {
+                    continue;
+                }
                 let notices =
                     self.note_read_back(owner, access, call.site.unwrap_or_default(), shared);
                 notices.iter().for_each(|notice| shared.outbox.notice_about(call.function, notice));
