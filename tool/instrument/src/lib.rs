@@ -64,8 +64,8 @@ pub struct Variant {
     /// races in global memory. Races in local memory are not looked for then. It needs
     /// [`Adaptations::logs_accesses`] and [`Adaptations::has_global_table`].
     pub explains: bool,
-    /// Does not look for divergent barriers.
-    pub skips_votes: bool,
+    /// Looks for divergent barriers. That adds barriers of its own.
+    pub takes_votes: bool,
     pub adaptations: Adaptations,
 }
 
@@ -102,6 +102,8 @@ pub struct Traits {
     /// What is not checked, and why.
     pub gaps: Vec<String>,
     pub tracks_local_races: bool,
+    /// Whether a condition decides if a barrier is reached, so that a run with votes has a use.
+    pub needs_votes: bool,
     /// Whether it may rightly give other results when its work-items run in another order.
     pub depends_on_order: bool,
     pub uses_atomics: bool,

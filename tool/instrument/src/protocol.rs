@@ -13,7 +13,8 @@ use std::ops::Range;
 pub const CELL_SIZE: u64 = 8;
 
 /// The words of the settings, before those of the arguments.
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 8] = [
+    "ZERO",
     "FILLER",
     "FIRST_FILLED",
     "END_FILLED",
@@ -153,6 +154,7 @@ fn to_bytes(words: Vec<u64>) -> Vec<u8> {
 impl Settings {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut words = vec![
+            0,
             self.filler.into(),
             self.filled.start.into(),
             self.filled.end.into(),

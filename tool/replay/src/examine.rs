@@ -1,9 +1,10 @@
 //! Examines one launch for faults inside its kernel.
 //!
-//! The kernel is rewritten to check itself, and runs on the launch's own device. That first run finds
-//! what is wrong whatever the results are. Further runs change what a correct kernel cannot depend
-//! on: the order of its work-items, and the bytes that nothing has written. If a result changes too,
-//! one more run finds the line. A kernel that cannot be rewritten gets only the [`poison`](crate::poison).
+//! The kernel is rewritten to check itself, and runs on the launch's own device. One run looks for
+//! divergent barriers, if it may have any. The main run finds all else that is wrong whatever the
+//! results are. Further runs change what a correct kernel cannot depend on: the order of its
+//! work-items, and the bytes that nothing has written. If a result changes too, one more run finds
+//! the line. A kernel that cannot be rewritten gets only the [`poison`](crate::poison).
 
 use crate::messages::{Checks, Checkup};
 use crate::poison::{Dependence, Effect, Experiment, POISONS};
@@ -50,7 +51,7 @@ pub struct Examination {
     pub gaps: Vec<String>,
     /// Whether one of the further runs has.
     pub has_timed_out: bool,
-    /// Of the first run.
+    /// Of the main run.
     pub time: Option<Duration>,
 }
 
@@ -182,33 +183,25 @@ impl<'a> Examiner<'a> {
         let varies_filler = scope.faults && has_unwritten;
         let varies_order = scope.faults && !traits.depends_on_order && has_uniform_groups(launch);
 
-        let variant =
-            Variant { finds_nan: scope.nan, skips_votes: !scope.faults, ..Variant::default() };
+        let mut examination = Examination::default();
+        if scope.faults && traits.needs_votes {
+            self.find_divergent_barriers(&mut examination)?;
+            // Without votes, such a kernel may hang.
+            if !examination.faults.is_empty() {
+                return Ok(examination);
+            }
+        }
+
+        let variant = Variant { finds_nan: scope.nan, ..Variant::default() };
         let tracks_races = scope.faults && traits.tracks_local_races;
         let mut checks = Checks { variant, tracks_races, is_mirrored: false };
-        let mut first = self.run(Poison::default(), checks, varies_filler || varies_order)?;
-        let mut gaps = Vec::new();
-        if first.checkup.log.faults.iter().any(is_divergence) {
-            // The outvoted work-items have run code that was not theirs, which may cause other faults.
-            let is_race = |fault: &Fault| matches!(fault.kind, FaultKind::Race { .. });
-            first.checkup.log.faults.retain(|fault| is_divergence(fault) || is_race(fault));
-        } else if let Some(Site { place, .. }) = &first.checkup.log.split {
-            gaps.push(format!(
-                "divergent barriers are not looked for, since work-items part ways at {place}"
-            ));
-            checks.variant.skips_votes = true;
-            first = self.run(Poison::default(), checks, varies_filler || varies_order)?;
-        }
+        let first = self.run(Poison::default(), checks, varies_filler || varies_order)?;
         if scope.faults {
-            gaps.extend(gaps_of(&first.checkup, traits));
+            examination.gaps.extend(gaps_of(&first.checkup, traits));
         }
-        let mut examination = Examination {
-            faults: first.checkup.log.faults.clone(),
-            missing_dimension: first.checkup.log.missing_dimension.clone(),
-            time: first.time,
-            gaps,
-            ..Examination::default()
-        };
+        examination.faults = first.checkup.log.faults.clone();
+        examination.missing_dimension = first.checkup.log.missing_dimension.clone();
+        examination.time = first.time;
         if examination.faults.iter().any(spoils_results) {
             return Ok(examination);
         }
@@ -228,6 +221,27 @@ impl<'a> Examiner<'a> {
             }
         }
         Ok(examination)
+    }
+
+    fn find_divergent_barriers(&mut self, examination: &mut Examination) -> Result<(), Failure> {
+        let variant = Variant { takes_votes: true, ..Variant::default() };
+        let checks = Checks { variant, tracks_races: false, is_mirrored: false };
+        let log = match self.run(Poison::default(), checks, false) {
+            Ok(run) => run.checkup.log,
+            Err(failure) if failure.is_timeout => return Err(failure),
+            Err(failure) => {
+                examination.add_gap("divergent barriers", failure);
+                return Ok(());
+            }
+        };
+        // Outvoted work-items run code that is not theirs, so no other fault of this run counts.
+        examination.faults = log.faults.into_iter().filter(is_divergence).collect();
+        if let (true, Some(Site { place, .. })) = (examination.faults.is_empty(), log.split) {
+            examination.gaps.push(format!(
+                "divergent barriers are not looked for, since work-items part ways at {place}"
+            ));
+        }
+        Ok(())
     }
 
     fn explain(&mut self, poison: Poison, checks: Checks) -> Result<Vec<Fault>, Failure> {

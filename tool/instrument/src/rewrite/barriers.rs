@@ -6,7 +6,8 @@
 //! to lead to a barrier. A barrier that it meets within a *region* is then proof: the region is the
 //! code that the outvoted work-items would certainly have skipped.
 //!
-//! A split without such proof has only spoiled the run. The host then runs the kernel without votes.
+//! A split without such proof has only spoiled the run. Votes get a run of their own in any case,
+//! since PoCL 3.1 miscompiles the accesses of some kernels once they have these further barriers.
 
 use super::functions::Callee;
 use super::{Rewriter, span};
@@ -122,6 +123,14 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// Whether this is a loop or an `if` whose condition decides on a barrier.
+    fn needs_vote(&self, node: &Node) -> bool {
+        match loop_parts(node) {
+            Some((condition, _)) => condition.kind != Kind::Absent && self.matters(node),
+            None => node.kind == Kind::IfStmt && node.inner[1..].iter().any(|it| self.matters(it)),
+        }
+    }
+
     /// Whether this decides on a barrier in a way that there is no vote for.
     fn is_beyond_votes(&self, node: &Node) -> bool {
         match node.kind {
@@ -194,9 +203,6 @@ impl<'a> Rewriter<'a> {
         }
         let flows = self.flows()?;
         self.end_searches_after_fault(&flows)?;
-        if self.variant.skips_votes {
-            return Ok(());
-        }
         for (body, flow) in &flows {
             if let Some(node) = body.walk().find(|node| flow.is_beyond_votes(node)) {
                 let what = "divergent barriers are not looked for, \
@@ -205,7 +211,12 @@ impl<'a> Rewriter<'a> {
                 return Ok(());
             }
         }
-        flows.iter().try_for_each(|(body, flow)| self.add_votes(body, flow))
+        self.traits.needs_votes =
+            flows.iter().any(|(body, flow)| body.walk().any(|node| flow.needs_vote(node)));
+        if self.variant.takes_votes {
+            flows.iter().try_for_each(|(body, flow)| self.add_votes(body, flow))?;
+        }
+        Ok(())
     }
 
     /// A loop that searches memory may never end once it reads the spare bytes, and then nobody would
@@ -235,17 +246,13 @@ impl<'a> Rewriter<'a> {
     }
 
     fn add_votes(&mut self, body: &Node, flow: &Flow) -> Result<()> {
-        for node in body.walk() {
-            match loop_parts(node) {
-                Some((condition, _)) if condition.kind != Kind::Absent && flow.matters(node) => {
-                    let (site, Span { start, end }) =
-                        (self.add_site(condition, None)?, span(node)?);
-                    let after = format!("), {site}, {start}, {end})");
-                    self.edits.wrap(span(condition)?, "chk_vote_on_loop(chk, !!(", after);
-                    self.takes_votes = true;
-                }
-                None if node.kind == Kind::IfStmt => self.vote_on_if(node, flow)?,
-                _ => {}
+        for node in body.walk().filter(|node| flow.needs_vote(node)) {
+            if let Some((condition, _)) = loop_parts(node) {
+                let (site, Span { start, end }) = (self.add_site(condition, None)?, span(node)?);
+                let after = format!("), {site}, {start}, {end})");
+                self.edits.wrap(span(condition)?, "chk_vote_on_loop(chk, !!(", after);
+            } else {
+                self.vote_on_if(node, flow)?;
             }
         }
         // A region ends where the group jumps out of it, or comes to its end.
@@ -262,9 +269,6 @@ impl<'a> Rewriter<'a> {
 
     fn vote_on_if(&mut self, node: &Node, flow: &Flow) -> Result<()> {
         let (condition, then, otherwise) = (node.child(0), node.child(1), node.child(2));
-        if !flow.matters(then) && !flow.matters(otherwise) {
-            return Ok(());
-        }
         let own = span(node)?.start..self.statement_end(node)?;
         // The group only learns of the end of a loop, or of a block.
         let ends_visibly = |jump: &&Jump| {
@@ -279,7 +283,6 @@ impl<'a> Rewriter<'a> {
         let after = format!("), {}, {preferred}, {region})", self.add_site(condition, None)?);
         self.edits.wrap(span(condition)?, "chk_vote(chk, !!(", after);
         self.edits.wrap(own.clone(), "{ ", format!(" {}; }}", leave(&own)));
-        self.takes_votes = true;
         Ok(())
     }
 

@@ -30,6 +30,9 @@ const RUNTIME: [&str; 4] = [
     include_str!("../runtime/barriers.cl"),
 ];
 
+/// With more sites than this, inlining all checks would keep some drivers building for minutes.
+const MOST_INLINED_SITES: usize = 128;
+
 struct Rewriter<'a> {
     program: &'a Program,
     source: &'a Source,
@@ -50,7 +53,6 @@ struct Rewriter<'a> {
     uses_local_memory: bool,
     /// Whether the kernel orders its accesses in a way that the table of races does not follow.
     has_unknown_ordering: bool,
-    takes_votes: bool,
 }
 
 pub fn rewrite(program: &Program, kernel: &Node, variant: Variant) -> Result<Checked> {
@@ -71,7 +73,6 @@ pub fn rewrite(program: &Program, kernel: &Node, variant: Variant) -> Result<Che
         bounds_variables: HashMap::new(),
         uses_local_memory: false,
         has_unknown_ordering: false,
-        takes_votes: false,
     };
     rewriter.list_objects(&program.unit)?;
     rewriter.declare_bounds()?;
@@ -92,13 +93,16 @@ pub fn rewrite(program: &Program, kernel: &Node, variant: Variant) -> Result<Che
     traits.tracks_local_races = rewriter.uses_local_memory && !rewriter.has_unknown_ordering;
     traits.filled_objects.sort_unstable();
     let text = &program.source.text;
-    let mut source = switches(program, variant) + &protocol::definitions() + &RUNTIME.concat();
+    let mut source =
+        switches(program, variant, sites.len()) + &protocol::definitions() + &RUNTIME.concat();
     source += &edits.apply(text, 0..text.len());
     Ok(Checked { source, sites, objects, traits })
 }
 
-fn switches(program: &Program, Variant { explains, adaptations, .. }: Variant) -> String {
+fn switches(program: &Program, variant: Variant, sites: usize) -> String {
+    let Variant { explains, adaptations, .. } = variant;
     let switches = [
+        ("IS_LARGE", u64::from(sites > MOST_INLINED_SITES)),
         ("HAS_GENERIC", u64::from(program.has_generic_pointers)),
         ("EXPLAINS", explains.into()),
         ("LOGS_ACCESSES", adaptations.logs_accesses.into()),

@@ -30,10 +30,10 @@ impl Rewriter<'_> {
         if self.uses_local_memory || self.variant.explains {
             text += " chk_begin_tracking(chk, chk_table);";
         }
-        if self.takes_votes {
+        if self.variant.takes_votes {
             text += " local uint chk_ballots[4]; chk_prepare_votes(chk, chk_ballots);";
         }
-        if self.takes_votes || self.uses_local_memory {
+        if self.variant.takes_votes || self.uses_local_memory {
             text += " barrier(CLK_LOCAL_MEM_FENCE);";
         }
         self.edits.insert(span(body)?.start + 1, text);

@@ -16,6 +16,12 @@
 #define CHK_ADDRESS_generic CHK_ADDRESS
 #define CHK_ADDRESS_constant(pointer) ((size_t)(pointer))
 
+// The same pointer, but never a constant. The CPU drivers of PoCL and Intel give each group its local
+// variables by replacing their addresses in the code, and get that wrong in a constant expression.
+#define CHK_OPAQUE(space, pointer) \
+    (CHK_SPACE_##space == CHK_SPACE_local || CHK_SPACE_##space == CHK_SPACE_generic \
+         ? (space uchar *)(pointer) + chk->zero : (space uchar *)(pointer))
+
 constant ulong16 chk_spare_constant = (ulong16)(0);
 #define CHK_SPARE_global ((global void *)(chk->log + CHK_SPARE_WORD))
 #define CHK_SPARE_generic CHK_SPARE_global
@@ -30,16 +36,12 @@ CHK_INLINE chk_bounds chk_object(ulong start, ulong size, uint object, uint spac
 
 #define CHK_UNKNOWN chk_object(0, 0, CHK_NO_OBJECT, CHK_SPACE_generic)
 #define CHK_VARIABLE(space, variable, object) \
-    chk_object(CHK_ADDRESS_##space(&variable), sizeof variable, object, CHK_SPACE_##space)
+    chk_object(CHK_ADDRESS_##space(CHK_OPAQUE(space, &variable)), sizeof variable, object, \
+               CHK_SPACE_##space)
 
 // Makes an argument or a local variable known to `chk_find`.
 CHK_INLINE chk_bounds chk_register(private chk_item *chk, chk_bounds bounds) {
-    if (bounds.space == CHK_SPACE_local) {
-        // PoCL 3.1 makes a kernel that crashes from constant arithmetic on such addresses.
-        volatile ulong hidden_start = bounds.start;
-        bounds.start = hidden_start;
-        bounds.first_cell = chk_allot_cells(chk, bounds.size);
-    }
+    if (bounds.space == CHK_SPACE_local) bounds.first_cell = chk_allot_cells(chk, bounds.size);
     return chk->objects[chk->object_count++] = bounds;
 }
 
@@ -129,6 +131,7 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
 #define CHK_POINTER(pointer, type, space, site, use, bounds, skip, size, alignment, tracking)     \
     __extension__({                                                                               \
         type chk_pointer = (pointer);                                                             \
+        chk_pointer = (__typeof__(chk_pointer))CHK_OPAQUE(space, chk_pointer);                    \
         chk_place chk_at = {0, 0, CHK_NO_OBJECT, 0};                                              \
         if (chk_allows(chk, site, use, CHK_SPACE_##space, bounds, CHK_ADDRESS_##space(chk_pointer), \
                        skip, size, alignment, &chk_at)) {                                         \
@@ -237,6 +240,8 @@ CHK_INLINE bool chk_allows_copy(private chk_item *chk, uint site, uint use, uint
     __extension__({                                                                               \
         CHK_TYPE(plain_to) chk_to = (to);                                                         \
         CHK_TYPE(plain_from) chk_from = (from);                                                   \
+        chk_to = (__typeof__(chk_to))CHK_OPAQUE(to_space, chk_to);                                \
+        chk_from = (__typeof__(chk_from))CHK_OPAQUE(from_space, chk_from);                        \
         size_t chk_count = (count), chk_stride = (stride);                                        \
         bool chk_is_allowed =                                                                     \
             chk_allows_copy(chk, site, CHK_WRITE, CHK_SPACE_##to_space, to_bounds,                \

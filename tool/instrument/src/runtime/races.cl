@@ -86,8 +86,8 @@ typedef struct {
 } chk_place;
 
 // `stored` has the bytes that the access has written, or is null if they are not known.
-CHK_INLINE void chk_track(private chk_item *chk, uint site, uint use, chk_place place,
-                          private const uchar *stored, bool is_copy) {
+CHK_INLINE_IF_SMALL void chk_track(private chk_item *chk, uint site, uint use, chk_place place,
+                                   private const uchar *stored, bool is_copy) {
     if (place.size == 0 || !chk->is_tracking) return;
     if (place.offset % CHK_CELL_BYTES || place.size % CHK_CELL_BYTES) {
         chk_note(chk->log, CHK_NEEDS_BYTE_CELLS, 1);

@@ -12,6 +12,11 @@
 // keeps the build short.
 #define CHK_INLINE CHK_STATIC __attribute__((always_inline))
 #define CHK_CALLED CHK_STATIC __attribute__((noinline))
+#if CHK_IS_LARGE
+#define CHK_INLINE_IF_SMALL CHK_CALLED
+#else
+#define CHK_INLINE_IF_SMALL CHK_INLINE
+#endif
 
 #if CHK_HAS_GLOBAL_TABLE
 #define CHK_TABLE global
@@ -33,6 +38,8 @@ typedef struct {
 typedef struct {
     global const ulong *settings;
     global ulong *log;
+    // A 0 that the compiler does not know. See CHK_OPAQUE.
+    uint zero;
     // The kernel's arguments and local variables, for pointers whose origin is not known.
     private chk_bounds *objects;
     uint object_count;
@@ -141,6 +148,7 @@ CHK_INLINE void chk_begin(private chk_item *chk, global const ulong *settings, g
                           private chk_bounds *objects) {
     chk->settings = settings;
     chk->log = log;
+    chk->zero = (uint)settings[CHK_ZERO];
     chk->objects = objects;
     chk->number = chk_flatten(get_global_id(0) - get_global_offset(0),
                               get_global_id(1) - get_global_offset(1),
@@ -180,8 +188,7 @@ CHK_INLINE void chk_fill_private(private chk_item *chk, uint object, private uch
 CHK_INLINE void chk_fill_local(private chk_item *chk, uint object, local uchar *bytes, uint size) {
     uchar filler = chk_filler(chk, object);
     // PoCL 3.1 makes a kernel that crashes if it knows that this loop has at most one round.
-    volatile uint hidden_size = size;
-    for (uint i = chk->local_number, end = hidden_size; i < end; i += chk->group_size) bytes[i] = filler;
+    for (uint i = chk->local_number; i < size + chk->zero; i += chk->group_size) bytes[i] = filler;
 }
 
 // In a mirrored run the last work-item does the work of the first, and so on. That changes the order

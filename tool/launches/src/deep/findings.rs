@@ -9,6 +9,7 @@ use ocl_loader_model::rule::{Rule, Severity};
 use ocl_loader_replay::examine::{BadRead, Examination};
 use ocl_loader_replay::poison::Effect;
 use ocl_loader_replay::{Failure, Origin, Stretch};
+use ocl_loader_terminal::output::count;
 use serde::Serialize;
 
 const MOST_LINES: usize = 6;
@@ -122,8 +123,9 @@ fn describe_fault(launch: &Launch, fault: &Fault) -> Option<KernelFinding> {
         ),
         FaultKind::Outside { offset, size, object_size } => {
             let side = if *offset < 0 { "outside, before the start" } else { "past the end" };
-            let access = format!("{item} {verb} {size} bytes at offset {offset} of {name}");
-            (outside, format!("{access}, {side} of its {object_size} bytes"))
+            let [size, object_size] = [size, object_size].map(|it| count(*it as usize, "byte"));
+            let access = format!("{item} {verb} {size} at offset {offset} of {name}");
+            (outside, format!("{access}, {side} of its {object_size}"))
         }
         FaultKind::Misaligned { offset, alignment } => (
             Rule::MisalignedAccess,

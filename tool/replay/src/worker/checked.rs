@@ -238,8 +238,10 @@ impl Build {
                 needed = Some([log.cells_needed.max(1), log.groups]);
                 continue;
             }
-            // A run with poison is expected to go wrong, and only its results matter.
-            let wants_log = log.has_unlogged_fault && poison.unwritten == 0 && !checks.is_mirrored;
+            // The other runs may well go wrong, and their bad accesses are not reported.
+            let is_main_run =
+                poison.unwritten == 0 && !checks.is_mirrored && !checks.variant.takes_votes;
+            let wants_log = log.has_unlogged_fault && is_main_run;
             let wanted = Adaptations {
                 logs_accesses: adaptations.logs_accesses || wants_log,
                 has_byte_cells: adaptations.has_byte_cells || log.needs_byte_cells,

@@ -97,6 +97,16 @@ kernel void barriers(PARAMETERS) {
     out[G] = sum;
 }
 
+kernel void sum_of_pairs(PARAMETERS) {
+    room[L] = in[G];
+    for (uint step = 1; step < 64; step <<= 1) {
+        WAIT;
+        uint mask = (step << 1) - 1;
+        if ((L & mask) == 0) room[L] += room[L + step];
+    }
+    if (L == 0) out[get_group_id(0)] = room[0];
+}
+
 static Header header(int value) {
     return (Header){1, {value}};
 }
