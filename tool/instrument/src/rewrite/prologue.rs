@@ -17,7 +17,7 @@ impl Rewriter<'_> {
         let count = self.objects.iter().filter(is_listed).count().max(1);
         let mut text = format!(
             " chk_item chk_state = {{0}}; private chk_item *chk = &chk_state; \
-             chk_bounds chk_objects[{count}]; \
+             chk_bounds chk_objects[{count}]; uint chk_cells_used = 0; \
              chk_begin(chk, chk_settings, chk_log_start, chk_objects); \
              ulong16 chk_spare_private = 0; chk->spare_private = &chk_spare_private;"
         );
@@ -28,7 +28,7 @@ impl Rewriter<'_> {
         self.learn_arguments(&mut text);
         self.learn_local_variables(body, &mut text)?;
         if self.uses_local_memory || self.variant.explains {
-            text += " chk_begin_tracking(chk, chk_table);";
+            text += " chk_begin_tracking(chk, chk_table, chk_cells_used);";
         }
         if self.variant.takes_votes {
             text += " local uint chk_ballots[4]; chk_prepare_votes(chk, chk_ballots);";
@@ -65,9 +65,8 @@ impl Rewriter<'_> {
             let value = if pointee(parameter.type_name()).is_some() {
                 let space = space.keyword();
                 let address = format!("CHK_ADDRESS_{space}({name})");
-                format!(
-                    "chk_register(chk, chk_argument(chk, {index}, {address}, CHK_SPACE_{space}))"
-                )
+                let bounds = format!("chk_argument(chk, {index}, {address}, CHK_SPACE_{space})");
+                format!("chk_register(chk, &chk_cells_used, {bounds})")
             } else {
                 format!("chk_argument(chk, {index}, 0, CHK_SPACE_constant)")
             };
@@ -98,7 +97,8 @@ impl Rewriter<'_> {
                 );
                 let visit = format!(
                     " if (0) {{ chk_to_{object}: \
-                     {bounds} = chk_register(chk, CHK_VARIABLE(local, {name}, {object})); \
+                     {bounds} = CHK_VARIABLE(local, {name}, {object}); \
+                     {bounds} = chk_register(chk, &chk_cells_used, {bounds}); \
                      chk_fill_local(chk, {object}, (local uchar *)&{name}, sizeof {name}); \
                      goto chk_from_{object}; }}"
                 );

@@ -40,8 +40,8 @@ CHK_INLINE chk_bounds chk_object(ulong start, ulong size, uint object, uint spac
                CHK_SPACE_##space)
 
 // Makes an argument or a local variable known to `chk_find`.
-CHK_INLINE chk_bounds chk_register(private chk_item *chk, chk_bounds bounds) {
-    if (bounds.space == CHK_SPACE_local) bounds.first_cell = chk_allot_cells(chk, bounds.size);
+CHK_INLINE chk_bounds chk_register(private chk_item *chk, private uint *cells_used, chk_bounds bounds) {
+    if (bounds.space == CHK_SPACE_local) bounds.first_cell = chk_allot_cells(cells_used, bounds.size);
     return chk->objects[chk->object_count++] = bounds;
 }
 

@@ -10,15 +10,19 @@ CHK_INLINE void chk_prepare_votes(private chk_item *chk, local uint *ballots) {
     if (chk->local_number == 0) ballots[0] = ballots[1] = ballots[2] = ballots[3] = 0;
 }
 
+// A word for each answer to the latest vote. Two pairs take turns, so that a fast work-item cannot
+// overwrite what a slow one has yet to read.
+CHK_INLINE volatile local uint *chk_ballot(private chk_item *chk, bool choice) {
+    return chk->ballots + chk->votes_taken % 2 * 2 + choice;
+}
+
 // Gives the way that the whole group takes: the common one, or else the preferred one.
 CHK_INLINE bool chk_vote(private chk_item *chk, bool choice, uint site, bool preferred, uint region) {
-    // Two pairs of words take turns, so that a fast work-item cannot overwrite what a slow one has
-    // yet to read.
-    uint vote = ++chk->votes_taken;
-    volatile local uint *ballots = chk->ballots + vote % 2 * 2;
-    if (!chk->is_outvoted) ballots[choice] = vote;
+    chk->votes_taken++;
+    if (!chk->is_outvoted) *chk_ballot(chk, choice) = chk->votes_taken;
     barrier(CLK_LOCAL_MEM_FENCE);
-    bool has_no = ballots[0] == vote, has_yes = ballots[1] == vote;
+    bool has_no = *chk_ballot(chk, false) == chk->votes_taken;
+    bool has_yes = *chk_ballot(chk, true) == chk->votes_taken;
     if (has_no && has_yes) {
         chk_note(chk->log, CHK_SPLIT, site + 1);
         if (chk->split_region == CHK_TOGETHER) {

@@ -118,27 +118,27 @@ CHK_INLINE_IF_SMALL void chk_track(private chk_item *chk, uint site, uint use, c
 }
 
 // Gives a local object its cells.
-CHK_INLINE uint chk_allot_cells(private chk_item *chk, ulong size) {
-    uint first = chk->cells_used;
-    if (!CHK_EXPLAINS) chk->cells_used += (uint)size / CHK_CELL_BYTES + 1;
+CHK_INLINE uint chk_allot_cells(private uint *cells_used, ulong size) {
+    uint first = *cells_used;
+    if (!CHK_EXPLAINS) *cells_used += (uint)size / CHK_CELL_BYTES + 1;
     return first;
 }
 
 // Once all local objects have their cells. If the host has given too few, it runs the kernel again.
 // A barrier must follow.
-CHK_INLINE void chk_begin_tracking(private chk_item *chk, CHK_TABLE ulong *table) {
+CHK_INLINE void chk_begin_tracking(private chk_item *chk, CHK_TABLE ulong *table, uint cells_used) {
     uint group = chk_group_number();
     if (group == 0 && chk->local_number == 0) {
-        chk_note(chk->log, CHK_CELLS_NEEDED, chk->cells_used);
+        chk_note(chk->log, CHK_CELLS_NEEDED, cells_used);
         chk_note(chk->log, CHK_GROUPS, get_num_groups(0) * get_num_groups(1) * get_num_groups(2));
     }
     ulong cells_per_group = chk->settings[CHK_CELLS_PER_GROUP];
-    chk->is_tracking = group < chk->settings[CHK_TRACKED_GROUPS] && chk->cells_used <= cells_per_group;
+    chk->is_tracking = group < chk->settings[CHK_TRACKED_GROUPS] && cells_used <= cells_per_group;
 #if CHK_HAS_GLOBAL_TABLE
     chk->cells = table + group * cells_per_group;
 #else
     chk->cells = table;
-    uint count = chk->is_tracking ? chk->cells_used : 0;
+    uint count = chk->is_tracking ? cells_used : 0;
     for (uint i = chk->local_number; i < count; i += chk->group_size) table[i] = 0;
 #endif
 }

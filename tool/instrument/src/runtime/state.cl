@@ -35,6 +35,8 @@ typedef struct {
     uint first_cell;
 } chk_bounds;
 
+// Nothing that is computed from a member which changes may be kept across a barrier. PoCL 7.1 would
+// compute it again there, from the member's new value.
 typedef struct {
     global const ulong *settings;
     global ulong *log;
@@ -59,7 +61,7 @@ typedef struct {
 
     // Its group's part of the table of races.
     volatile CHK_TABLE ulong *cells;
-    uint is_tracking, cells_used, barriers_passed;
+    uint is_tracking, barriers_passed;
 
     volatile local uint *ballots;
     uint votes_taken, is_outvoted, split_region, split_site;
