@@ -3,6 +3,7 @@
 use crate::words::kernel_name;
 use crate::{Case, Violation, broken_if, calls, questions};
 use ocl_loader_model::api::*;
+use ocl_loader_model::effect::Creation;
 use ocl_loader_model::finding::{Finding, FindingKind};
 use ocl_loader_model::order::CommandInfo;
 use ocl_loader_model::rule::{Rule, Severity};
@@ -42,7 +43,7 @@ pub fn finding(case: &Case, evidence: Evidence) -> Option<Finding> {
             (rule, cause.map(Into::into))
         }
     };
-    let is_probe = is_probe(rule, case.call.status);
+    let is_probe = is_probe(rule, case);
     let is_warning = is_probe || rule == Rule::CancelledCommand;
     Some(Finding {
         severity: if is_warning { Severity::Warning } else { Severity::Error },
@@ -55,12 +56,19 @@ pub fn finding(case: &Case, evidence: Evidence) -> Option<Finding> {
 }
 
 /// Whether a valid program can get this refusal, by trying something that the driver may not offer.
-fn is_probe(rule: Rule, status: cl_int) -> bool {
+fn is_probe(rule: Rule, case: &Case) -> bool {
     use Rule::*;
+    let status = case.call.status;
     match rule {
         BuildFailed | LanguageVersion | KernelName => true,
         AllocationFailed | ProfilingInfo | UnsupportedFeature | UnsupportedFunction => true,
-        ImageFormat => status == CL_IMAGE_FORMAT_NOT_SUPPORTED,
+        ImageFormat => match case.effect {
+            // PoCL gives one status for an invalid format and for one that it lacks.
+            &Effect::Create(Creation::Image { format, .. }) => {
+                calls::invalid_format(format).is_none()
+            }
+            _ => status == CL_IMAGE_FORMAT_NOT_SUPPORTED,
+        },
         FailedCall => matches!(
             status,
             CL_DEVICE_NOT_FOUND

@@ -239,7 +239,7 @@ static void three_channels(void) {
 }
 
 static void unlisted_format(void) {
-    image(0, EITHER(CL_INTENSITY, CL_RGBA), CL_SIGNED_INT8, 0, PLANE, 4, 2, 0);
+    image(0, EITHER(CL_INTENSITY, CL_RGBA), CL_SNORM_INT8, 0, PLANE, 4, 2, 0);
 }
 
 static void copy_between_formats(void) {

@@ -144,7 +144,7 @@ fn allocations() {
 fn images() {
     assert_rows(&[
         ("image-format", "use CL_RGBA", "three_channels"),
-        ("image-format", "does not list CL_INTENSITY with CL_SIGNED_INT8", "unlisted_format"),
+        ("image-format", "does not list CL_INTENSITY with CL_SNORM_INT8", "unlisted_format"),
         ("image-format", "the destination CL_RGBA with CL_SIGNED_INT32", "copy_between_formats"),
         ("image-size", "width of 1048576", "image_too_wide"),
         ("pitch", "at least 64", "image_pitch_too_small"),
@@ -153,6 +153,15 @@ fn images() {
         ("transfer-range", "reaches 5x2x1, and `image` is only 4x2x1", "region_past_image"),
         ("transfer-range", "has a 0", "empty_region"),
     ]);
+}
+
+#[test]
+fn asking_for_a_valid_image_format_is_a_probe() {
+    let mut bed = rules_bed();
+    for (scenario, is_probe) in [("unlisted_format", true), ("three_channels", false)] {
+        let (outcome, _) = inspect_json(bed.set("SCENARIO", scenario).set("FAULTY", "1"), "check");
+        assert_eq!(outcome.code, Some(if is_probe { 0 } else { 1 }), "{scenario}");
+    }
 }
 
 #[test]

@@ -69,14 +69,8 @@ fn pixel_size(format: ImageFormat) -> Option<u64> {
     Some(channel * channels)
 }
 
-fn unsupported_format(case: &Case, format: ImageFormat, shape: &ImageShape) -> Option<Violation> {
-    let listed = case.facts.iter().find_map(|fact| match fact {
-        Fact::ImageFormats(formats) => Some(formats),
-        _ => None,
-    })?;
-    if listed.contains(&format) {
-        return None;
-    }
+/// A format that no driver can have.
+pub fn invalid_format(format: ImageFormat) -> Option<Violation> {
     let name = format_name(format);
     broken_if!(
         format.order == CL_RGB && packing(format.channel_type).is_none(),
@@ -88,6 +82,21 @@ fn unsupported_format(case: &Case, format: ImageFormat, shape: &ImageShape) -> O
         ImageFormat,
         "{name} is no format: the packed type has other channels"
     );
+    None
+}
+
+fn unsupported_format(case: &Case, format: ImageFormat, shape: &ImageShape) -> Option<Violation> {
+    let listed = case.facts.iter().find_map(|fact| match fact {
+        Fact::ImageFormats(formats) => Some(formats),
+        _ => None,
+    })?;
+    if listed.contains(&format) {
+        return None;
+    }
+    if let Some(violation) = invalid_format(format) {
+        return Some(violation);
+    }
+    let name = format_name(format);
     // An image of a buffer takes that one's access, for which the list may be longer.
     let is_certain = shape.source == 0 && pixel_size(format).is_some();
     broken_if!(

@@ -12,6 +12,8 @@ mod launches;
 mod programs;
 mod transfers;
 
+pub use images::invalid_format;
+
 use crate::{Case, Violation, broken_if};
 use ocl_loader_model::Effect;
 use ocl_loader_model::api::*;
