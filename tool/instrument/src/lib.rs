@@ -155,7 +155,7 @@ impl Program {
         let source = Source::new(&clang.preprocess(source, options, device)?);
         let mut unit = clang.parse(&source.text, device)?;
         unit.mend_vector_literals(&source);
-        let (types, has_generic_pointers) = (Types::new(&unit), device.has_generic_pointers());
+        let (types, has_generic_pointers) = (Types::new(&unit), device.has_generic_pointers);
         Ok(Self { source, unit, types, has_generic_pointers })
     }
 

@@ -5,13 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 const LANGUAGE_VERSION: &str = "__OPENCL_C_VERSION__";
-const GENERIC_POINTERS: &str = "__opencl_c_generic_address_space";
 /// A longer value is cut, and then counts as no number.
 const LONGEST_VALUE: usize = 64;
 
-/// What is known of one device, with one set of options. `None` for a name that is no macro.
+/// What is known of one device, with one set of options.
 #[derive(Clone, Debug, Default)]
-pub struct DeviceMacros(BTreeMap<String, Option<String>>);
+pub struct DeviceMacros {
+    /// `None` for a name that is no macro.
+    values: BTreeMap<String, Option<String>>,
+    /// No macro tells this: PoCL 3.1 claims them under `-cl-std=CL2.0`, and has none.
+    pub has_generic_pointers: bool,
+}
 
 /// A kernel with one parameter, a buffer of zeros, in which one work-item leaves the answer.
 pub struct Question {
@@ -57,11 +61,11 @@ fn is_built_in(name: &str) -> bool {
 impl DeviceMacros {
     /// What the driver has yet to be asked before these texts can be preprocessed.
     pub fn question<'a>(&self, texts: impl IntoIterator<Item = &'a [u8]>) -> Option<Question> {
-        let mut names = BTreeSet::from([LANGUAGE_VERSION.into(), GENERIC_POINTERS.into()]);
+        let mut names = BTreeSet::from([LANGUAGE_VERSION.into()]);
         for text in texts {
             names_that_matter(&String::from_utf8_lossy(text), &mut names);
         }
-        names.retain(|name| !self.0.contains_key(name) && !is_built_in(name));
+        names.retain(|name| !self.values.contains_key(name) && !is_built_in(name));
         if names.is_empty() {
             return None;
         }
@@ -69,32 +73,34 @@ impl DeviceMacros {
         for name in &names {
             _ = writeln!(lines, "#ifdef {name}\n\"=\" CHK_VALUE({name})\n#endif\n\"\\n\"");
         }
-        let answer_size = names.len() * LONGEST_VALUE * 4;
+        let text_size = names.len() * LONGEST_VALUE * 4;
         let source = format!(
             "#define CHK_TEXT(value) #value\n#define CHK_VALUE(name) CHK_TEXT((name))\n\
              constant char chk_answer[] =\n{lines};\n\
              kernel void {}(global char *out) {{\n\
-             for (uint i = 0; i < sizeof chk_answer && i < {answer_size}; i++) out[i] = chk_answer[i];\n\
+             *out++ = !__builtin_types_compatible_p(int *, private int *);\n\
+             for (uint i = 0; i < sizeof chk_answer && i < {text_size}; i++) out[i] = chk_answer[i];\n\
              }}\n",
             Question::KERNEL
         );
-        Some(Question { source, answer_size, names: Vec::from_iter(names) })
+        Some(Question { source, answer_size: 1 + text_size, names: Vec::from_iter(names) })
     }
 
     pub fn learn(&mut self, question: Question, answer: &[u8]) {
-        for (name, line) in question.names.into_iter().zip(String::from_utf8_lossy(answer).lines())
-        {
+        let [has_generic_pointers, text @ ..] = answer else { return };
+        self.has_generic_pointers = *has_generic_pointers != 0;
+        for (name, line) in question.names.into_iter().zip(String::from_utf8_lossy(text).lines()) {
             let value = line.strip_prefix("=(").and_then(|rest| rest.strip_suffix(')'));
             self.define(&name, value);
         }
     }
 
     pub fn define(&mut self, name: &str, value: Option<&str>) {
-        self.0.insert(name.into(), value.map(String::from));
+        self.values.insert(name.into(), value.map(String::from));
     }
 
     fn value(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.as_deref()
+        self.values.get(name)?.as_deref()
     }
 
     /// As in `__OPENCL_C_VERSION__`. Versions before 1.2 lack that macro, and 1.2 accepts their code.
@@ -102,19 +108,11 @@ impl DeviceMacros {
         self.value(LANGUAGE_VERSION).and_then(|value| value.parse().ok()).unwrap_or(120)
     }
 
-    pub(crate) fn has_generic_pointers(&self) -> bool {
-        match self.language_version() {
-            ..200 => false,
-            200..300 => true,
-            _ => self.value(GENERIC_POINTERS).is_some(),
-        }
-    }
-
     pub(crate) fn language_options(&self) -> &'static [&'static str] {
         match self.language_version() {
             ..200 => &["-cl-std=CL1.2"],
-            200..300 => &["-cl-std=CL2.0"],
-            _ if self.has_generic_pointers() => &["-cl-std=CL3.0"],
+            200..300 if self.has_generic_pointers => &["-cl-std=CL2.0"],
+            _ if self.has_generic_pointers => &["-cl-std=CL3.0"],
             // The other two features need the first.
             _ => &[
                 "-cl-std=CL3.0",
@@ -127,7 +125,7 @@ impl DeviceMacros {
     /// A value that is not made of numbers may name the driver's own functions. Such a macro is
     /// defined as itself, which leaves it for the driver to expand.
     pub(crate) fn definitions(&self) -> impl Iterator<Item = String> {
-        self.0.iter().flat_map(|(name, value)| {
+        self.values.iter().flat_map(|(name, value)| {
             let definition = value.as_ref().map(|value| {
                 let is_numeric =
                     value.len() <= LONGEST_VALUE && identifiers(value).next().is_none();

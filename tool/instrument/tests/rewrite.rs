@@ -52,6 +52,7 @@ fn each_sample_compiles_once_it_is_checked() {
     for (version, standard, variant) in cases {
         let mut device = DeviceMacros::default();
         device.define("__OPENCL_C_VERSION__", Some(version));
+        device.has_generic_pointers = version == "200";
         for sample in SAMPLES {
             let program = parse_with(sample, "", &device).unwrap();
             let names = sample.lines().filter_map(|line| line.strip_prefix("kernel void "));
@@ -113,8 +114,8 @@ fn conditions_follow_the_drivers_macros_and_not_clangs() {
     let mut device = DeviceMacros::default();
     let question = device.question([source.as_bytes()]).unwrap();
     assert_compiles(&question.source, "-cl-std=CL1.2");
-    // For VENDOR_LEVEL, __OPENCL_C_VERSION__, __opencl_c_generic_address_space and cl_khr_fp64.
-    device.learn(question, b"=(3)\n=(120)\n\n\n\0");
+    // No generic pointers, and the values of VENDOR_LEVEL, __OPENCL_C_VERSION__ and cl_khr_fp64.
+    device.learn(question, b"\0=(3)\n=(120)\n\n\0");
     assert!(device.question([source.as_bytes()]).is_none());
     let checked = parse_with(source, "", &device).unwrap().instrument("k", Variant::default());
     assert_eq!(accesses(&checked.unwrap()), [("a[1]", Use::Write)]);

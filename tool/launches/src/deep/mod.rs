@@ -31,8 +31,11 @@ use std::time::Duration;
 use unwritten::UnwrittenBytes;
 
 /// With its cache of builds on, such a library gives the driver a binary, which cannot be checked.
-const CACHES_OFF: [(&str, &str); 2] =
-    [("PYOPENCL_NO_CACHE", "1"), ("OPENCV_OPENCL_CACHE_ENABLE", "0")];
+const CACHES_OFF: [(&str, &str); 3] = [
+    ("PYOPENCL_NO_CACHE", "1"),
+    ("CLESPERANTO_NO_CACHE", "1"),
+    ("OPENCV_OPENCL_CACHE_ENABLE", "0"),
+];
 
 pub struct DeepOptions {
     pub replays: bool,

@@ -88,6 +88,13 @@ fn bytes_that_a_kernel_leaves_unwritten_are_followed() {
     assert!(is_silent(check("SCENARIO=host_maps_new_buffer", 0, &[])));
 }
 
+/// `opencl.hpp` adds this option, and PoCL 3.1 accepts it without having generic pointers.
+#[test]
+fn a_kernel_that_is_built_as_opencl_c_2_is_checked() {
+    let line = "OPTIONS='-cl-std=CL2.0 -DSHIFT=1' FILLED=256 ocl-loader check --deep -- ./app";
+    expect(&checking("host_reads_the_rest", "partial.cl"), line, 1, &["work-item 255 writes"]);
+}
+
 #[test]
 fn an_overrun_that_a_guard_shows_too_is_one_finding() {
     let bed = checking("host_reads_the_rest", "partial.cl");
