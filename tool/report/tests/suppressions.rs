@@ -9,8 +9,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 fn subject(rule: Rule, kernel: Option<String>, callers: &[String]) -> Subject {
+    let steady_callers = callers.len();
     let callers = callers.iter().map(|name| vec![name.clone()]).collect();
-    Subject { rule, call: Some("clFlush".into()), kernel, object: None, callers }
+    Subject { rule, call: Some("clFlush".into()), kernel, object: None, callers, steady_callers }
 }
 
 /// Says in the plainest way what a list of callers means.

@@ -114,10 +114,15 @@ fn short_form(place: &Place) -> String {
     }
 }
 
+/// The frames that are the same however the tests are started.
+pub fn up_to_runner(stack: &[Place]) -> &[Place] {
+    let runner = stack.iter().position(|place| place.origin == Origin::Runner);
+    &stack[..runner.unwrap_or(stack.len())]
+}
+
 /// Shows a stack, up to any test runner. `label` says what happened there, such as "created at".
 pub fn put_stack(page: &mut Page, label: &str, stack: &[Place]) {
-    let runner = stack.iter().position(|place| place.origin == Origin::Runner);
-    let stack = &stack[..runner.unwrap_or(stack.len())];
+    let stack = up_to_runner(stack);
     let Some((first, callers)) = stack.split_first() else { return };
     page.line(PLAIN, format_args!("  {label} {first}"));
     let in_full = if stack.len() <= MOST_LINES + 1 { callers.len() } else { MOST_LINES - 1 };

@@ -79,8 +79,10 @@ fn a_known_error_can_be_expected_or_suppressed_and_is_still_in_sarif() {
     let run = pytest(&bed, "--ocl-check -k known --ocl-options='--sarif s --write-suppressions k'");
     assert_eq!(run.status, Some(0), "{}", run.report);
     assert_has(&run.text, &["1 xfailed"]);
-    assert_has(&std::fs::read_to_string(bed.path("s")).unwrap(), &["clGetPlatformIDs failed"]);
-    let run = pytest(&bed, "--ocl-check -k known --runxfail --ocl-options='--suppressions k'");
+    let sarif = std::fs::read_to_string(bed.path("s")).unwrap();
+    assert_has(&sarif, &["clGetPlatformIDs failed", "caused by test_all.py::test_known"]);
+    // A worker of xdist has other frames above the test.
+    let run = pytest(&bed, "--ocl-check -n1 -k known --runxfail --ocl-options='--suppressions k'");
     assert_eq!(run.status, Some(0), "{}", run.text);
 }
 

@@ -2,7 +2,7 @@
 
 use super::sarif;
 use super::verdicts::Test;
-use crate::suppressions::{Subject, callers};
+use crate::suppressions::Subject;
 use ocl_loader_model::Site;
 use ocl_loader_model::api::*;
 use ocl_loader_model::rule::{Rule, Severity};
@@ -181,7 +181,7 @@ impl Described {
 
     pub fn subject(&self) -> Subject {
         let (call, kernel) = (Some(self.function.into()), self.kernel.clone());
-        Subject { rule: self.rule, call, kernel, object: None, callers: callers(&self.stack) }
+        Subject { call, kernel, ..Subject::new(self.rule, &self.stack) }
     }
 
     pub fn headline(&self) -> String {

@@ -1,7 +1,7 @@
 //! The objects that a program has not released.
 
 use super::sarif;
-use crate::suppressions::{Subject, callers};
+use crate::suppressions::Subject;
 use ocl_loader_model::api::Kind;
 use ocl_loader_model::rule::Rule;
 use ocl_loader_session::origin::Origin;
@@ -58,8 +58,7 @@ pub fn put_held(page: &mut Page, held: &[Held], shows_all: bool) {
 
 impl<'a> Held<'a> {
     pub fn subject(&self) -> Subject {
-        let (object, callers) = (Some(self.kind.noun().into()), callers(self.created));
-        Subject { rule: Rule::Leak, call: None, kernel: None, object, callers }
+        Subject { object: Some(self.kind.noun().into()), ..Subject::new(Rule::Leak, self.created) }
     }
 
     pub fn for_sarif(&self) -> sarif::Entry<'a> {

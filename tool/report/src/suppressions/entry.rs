@@ -3,6 +3,7 @@
 use ocl_loader_discovery::Printable;
 use ocl_loader_discovery::selection::matches;
 use ocl_loader_model::rule::Rule;
+use ocl_loader_session::stack::up_to_runner;
 use ocl_loader_session::symbols::Place;
 use std::path::Path;
 
@@ -20,6 +21,8 @@ pub struct Subject {
     pub object: Option<String>,
     /// From the call outwards. Each frame has several names, the one that we write first.
     pub callers: Vec<Vec<String>>,
+    /// How many of those are not a test runner's, whose frames change with its version and options.
+    pub steady_callers: usize,
 }
 
 /// Each part is a pattern, in which `*` stands for any text. A part that is missing fits anything.
@@ -47,7 +50,7 @@ fn names(place: &Place) -> Vec<String> {
 }
 
 /// The names of a stack's frames.
-pub(crate) fn callers(stack: &[Place]) -> Vec<Vec<String>> {
+fn callers(stack: &[Place]) -> Vec<Vec<String>> {
     let mut callers = Vec::from_iter(stack.iter().map(names));
     // How many nameless frames a library has in a row changes with each build.
     callers.dedup();
@@ -69,8 +72,15 @@ fn pattern_for(name: &str) -> String {
     pattern
 }
 
+impl Subject {
+    pub(crate) fn new(rule: Rule, stack: &[Place]) -> Self {
+        let (callers, steady_callers) = (callers(stack), callers(up_to_runner(stack)).len());
+        Self { rule, call: None, kernel: None, object: None, callers, steady_callers }
+    }
+}
+
 impl Entry {
-    /// The narrowest entry that covers the subject.
+    /// The narrowest entry that covers the subject in every run.
     pub fn new(subject: &Subject) -> Self {
         let first_name =
             |names: &Vec<String>| pattern_for(names.first().map_or("", String::as_str));
@@ -79,7 +89,7 @@ impl Entry {
             call: subject.call.as_deref().map(pattern_for),
             kernel: subject.kernel.as_deref().map(pattern_for),
             object: subject.object.as_deref().map(pattern_for),
-            callers: subject.callers.iter().map(first_name).collect(),
+            callers: subject.callers.iter().take(subject.steady_callers).map(first_name).collect(),
         }
     }
 

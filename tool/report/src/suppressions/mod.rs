@@ -3,7 +3,6 @@
 mod entry;
 pub mod format;
 
-pub(crate) use entry::callers;
 pub use entry::{Entry, Subject};
 
 use anyhow::{Context, Result, ensure};
