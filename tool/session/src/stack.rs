@@ -73,11 +73,12 @@ fn trim_python(places: &mut Vec<Place>) {
 /// Code that the user typed has such names too.
 fn mark_generated_code(places: &mut [Place]) {
     const TYPED: [&str; 4] = ["<stdin>", "<python-input-", "<ipython-input-", "<doctest "];
-    // As with `python -c`.
+    // The outermost frames are the script, as with `python -c`. The workers of xdist and of
+    // multiprocessing start that way too, so the same name further in is not the script.
     let script = places.last().and_then(|outermost| outermost.file.clone());
-    for place in places {
+    for place in places.iter_mut().rev().skip_while(|place| place.file == script) {
         let Some(file) = &place.file else { continue };
-        let is_typed = place.file == script || TYPED.iter().any(|start| file.starts_with(start));
+        let is_typed = TYPED.iter().any(|start| file.starts_with(start));
         if file.starts_with('<') && !is_typed {
             place.origin = place.origin.max(Origin::Library);
         }

@@ -147,7 +147,9 @@ fn neither_generated_code_nor_a_runner_is_the_users_line() {
     bed.copy("site-packages/installed_test.py", clients.join("installed_test.py"));
     let line = crate::scenarios::line_with("installed_test.py", "# the user's line");
     let place = format!("installed_test.py:{line} in test_launch");
-    for runner in ["/usr/bin/pytest-3 -p no:cacheprovider --pyargs", "-m unittest"] {
+    // A worker of xdist starts as `python -c`, whose script has the name of the generated code.
+    let pytest = "/usr/bin/pytest-3 -p no:cacheprovider --pyargs";
+    for runner in [pytest, &format!("{pytest} -n1"), "-m unittest"] {
         let program =
             format!("-- env PYTHONPATH=site-packages {PYTHON} -B {runner} installed_test");
         let text = inspect(&bed, &format!("check {program}")).1;
