@@ -15,6 +15,15 @@ fn many_leaks_take_a_few_lines_unless_all_are_asked_for() {
 }
 
 #[test]
+fn leaks_behind_one_line_add_up_in_the_summary() {
+    let bed = with_app(
+        "void make() { clCreateBuffer(context, 0, 100, 0, 0); }\nmake();\nmake();\nmake()",
+    );
+    let text = inspect(&bed, "check -- ./app").1;
+    assert_has(&text, &["3 memory objects, 300 bytes, never released"]);
+}
+
+#[test]
 fn findings_of_one_cause_are_shown_once() {
     let bed = with_scenario("reported.c", "one_cause");
     let text = inspect(&bed, "check -- ./app").1;

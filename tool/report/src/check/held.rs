@@ -31,19 +31,40 @@ pub fn objects(held: &[Held]) -> usize {
     held.iter().map(|held| held.count as usize).fold(0, usize::saturating_add)
 }
 
+pub fn sort_largest_first(held: &mut [Held]) {
+    held.sort_by_key(|held| std::cmp::Reverse((held.bytes, held.count)));
+}
+
+/// Keeps only the user's own line of each stack, and adds up what then looks alike.
+fn by_own_line<'a>(held: &[Held<'a>]) -> Vec<Held<'a>> {
+    let mut sums = BTreeMap::new();
+    for one in held {
+        let is_own = |place: &Place| place.origin == Origin::Own && place.line.is_some();
+        let own = one.created.iter().position(is_own).unwrap_or(0);
+        let created = one.created.get(own..=own).unwrap_or_default();
+        let line = created.first().map(Place::to_string);
+        let none = Held { count: 0, bytes: 0, created, ..*one };
+        let sum = sums.entry((one.kind, line)).or_insert(none);
+        sum.count = sum.count.saturating_add(one.count);
+        sum.bytes = sum.bytes.saturating_add(one.bytes);
+    }
+    let mut sums = Vec::from_iter(sums.into_values());
+    sort_largest_first(&mut sums);
+    sums
+}
+
 /// `held` has the largest first.
 pub fn put_held(page: &mut Page, held: &[Held], shows_all: bool) {
     if shows_all || held.len() <= MOST_IN_FULL {
         for one in held {
-            one.put(page, one.created);
+            one.put(page);
         }
         return;
     }
+    let held = by_own_line(held);
     let (shown, rest) = held.split_at(held.len().min(MOST_IN_BRIEF));
     for one in shown {
-        let is_own = |place: &Place| place.origin == Origin::Own && place.line.is_some();
-        let own = one.created.iter().position(is_own).unwrap_or(0);
-        one.put(page, one.created.get(own..=own).unwrap_or_default());
+        one.put(page);
     }
     let mut kinds = BTreeMap::<Kind, usize>::new();
     for one in rest {
@@ -72,7 +93,7 @@ impl<'a> Held<'a> {
         format!("{}{size} {state}", count(self.count as usize, self.kind.noun()))
     }
 
-    fn put(&self, page: &mut Page, stack: &[Place]) {
+    fn put(&self, page: &mut Page) {
         match self.rule {
             Some(rule) => {
                 page.put(NOTABLE, "leak: ").put(BOLD, self.headline());
@@ -80,6 +101,6 @@ impl<'a> Held<'a> {
             }
             None => page.put(NOTABLE, "alive: ").line(BOLD, self.headline()),
         };
-        put_stack(page, "created at", stack);
+        put_stack(page, "created at", self.created);
     }
 }

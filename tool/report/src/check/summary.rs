@@ -1,7 +1,7 @@
 //! What `check` says when the program has ended.
 
 use super::finding::Counted;
-use super::held::{Held, objects, put_held};
+use super::held::{Held, objects, put_held, sort_largest_first};
 use super::{LastActivity, MOST_SHOWN, Tally, UnguardedMemory, sarif};
 use crate::suppressions::{Subject, Suppressed, Suppressions};
 use ocl_loader_launches::deep::DeepReport;
@@ -54,7 +54,7 @@ impl<'a> Summary<'a> {
             created,
         };
         let mut held = Vec::from_iter(held.iter().map(describe));
-        held.sort_by_key(|held| std::cmp::Reverse((held.bytes, held.count)));
+        sort_largest_first(&mut held);
         let (leaks, alive) = if rule.is_some() { (held, Vec::new()) } else { (Vec::new(), held) };
         let (known, leaks): (Vec<_>, _) =
             leaks.into_iter().partition(|leak| suppressions.covers(&leak.subject()));
