@@ -169,12 +169,19 @@ impl Described {
         stacks
     }
 
+    /// Names the tests that may have caused it.
+    fn blame(&self) -> Option<String> {
+        let names = Vec::from_iter(self.tests.iter().map(|test| test.name.as_str()));
+        (!names.is_empty()).then(|| format!("caused by {}", names.join(" or ")))
+    }
+
     pub fn for_sarif(&self, level: &'static str) -> sarif::Entry<'_> {
         let mut lines = vec![self.headline()];
         lines.extend(self.cause.clone());
         lines.extend(
             self.log.iter().flat_map(|log| log.lines()).take(MOST_LOG_LINES).map(String::from),
         );
+        lines.extend(self.blame());
         let (text, related) = (lines.join("\n"), self.further_stacks());
         sarif::Entry { rule: self.rule, level, text, stack: &self.stack, related }
     }
@@ -225,9 +232,8 @@ impl Counted {
 
     pub fn page(&self) -> Page {
         let mut page = self.page_with_label(&self.label());
-        let names = Vec::from_iter(self.finding.tests.iter().map(|test| test.name.as_str()));
-        if !names.is_empty() {
-            page.line(BOLD, format_args!("  caused by {}", names.join(" or ")));
+        if let Some(blame) = self.finding.blame() {
+            page.line(BOLD, format_args!("  {blame}"));
         }
         page.line(DIM, format_args!("  in {}, process {}", self.program, self.process))
             .line(PLAIN, "");

@@ -102,7 +102,12 @@ impl<'a> Summary<'a> {
             deep.put(&mut unexamined);
         }
         let mut notes = outcome.caveats();
-        notes.extend(unexamined.text(false).lines().map(String::from));
+        for line in unexamined.text(false).lines() {
+            match notes.last_mut() {
+                Some(note) if line.starts_with(' ') => *note += &format!("\n{line}"),
+                _ => notes.push(line.into()),
+            }
+        }
         sarif::log(
             &Vec::from_iter(errors.chain(warnings).chain(leaks)),
             &notes,
