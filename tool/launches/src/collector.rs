@@ -82,22 +82,43 @@ impl Omissions {
 
     /// `label` is such as "not saved".
     pub fn put(&self, page: &mut Page, label: &str) {
+        /// More kernels than this with one reason, as from a cache of binaries, share an entry.
+        const MOST_APART: usize = 3;
+        for one in &self.0 {
+            let is_alike = |other: &&Omission| other.reason == one.reason && other.log == one.log;
+            let alike = Vec::from_iter(self.0.iter().filter(is_alike));
+            if alike.len() <= MOST_APART {
+                one.put(page, label, &[]);
+            } else if alike[0].kernel == one.kernel {
+                one.put(page, label, &alike[1..]);
+            }
+        }
+    }
+}
+
+impl Omission {
+    /// `others` have the same reason.
+    fn put(&self, page: &mut Page, label: &str, others: &[&Self]) {
         const MOST_TESTS: usize = 3;
-        for Omission { kernel, launch, count, reason, log, tests } in &self.0 {
-            let what = kernel
-                .as_ref()
-                .map_or("a build".into(), |kernel| format!("{kernel}, launch {launch}"));
-            let more = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-            page.put(NOTABLE, format_args!("{label}: "))
-                .line(PLAIN, format_args!("{what}{more}: {reason}"));
-            let error = log.iter().flat_map(|log| log.lines()).find(|line| line.contains("error"));
-            put_log(page, error);
-            for test in tests.iter().take(MOST_TESTS) {
-                page.line(PLAIN, format_args!("  in {test}"));
-            }
-            if let rest @ 1.. = tests.len().saturating_sub(MOST_TESTS) {
-                page.line(PLAIN, format_args!("  and in {rest} more; --json has them"));
-            }
+        let Self { kernel, launch, count, reason, log, tests } = self;
+        let what =
+            kernel.as_ref().map_or("a build".into(), |kernel| format!("{kernel}, launch {launch}"));
+        let more = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+        page.put(NOTABLE, format_args!("{label}: "))
+            .line(PLAIN, format_args!("{what}{more}: {reason}"));
+        let error = log.iter().flat_map(|log| log.lines()).find(|line| line.contains("error"));
+        put_log(page, error);
+        let names =
+            Vec::from_iter(others.iter().map(|it| it.kernel.as_deref().unwrap_or("a build")));
+        if !names.is_empty() {
+            page.line(PLAIN, format_args!("  likewise {}", names.join(", ")));
+        }
+        let tests = BTreeSet::from_iter(others.iter().flat_map(|it| &it.tests).chain(tests));
+        for test in tests.iter().take(MOST_TESTS) {
+            page.line(PLAIN, format_args!("  in {test}"));
+        }
+        if let rest @ 1.. = tests.len().saturating_sub(MOST_TESTS) {
+            page.line(PLAIN, format_args!("  and in {rest} more; --json has them"));
         }
     }
 }

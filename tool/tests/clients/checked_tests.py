@@ -97,6 +97,17 @@ def test_mocks(monkeypatch: pytest.MonkeyPatch) -> None:
         monkeypatch.setattr(name, None)
 
 
+def test_binaries(queue: cl.CommandQueue) -> None:
+    """Loads a binary that another process has built."""
+    source = "".join(f"kernel void {name}(global int *x) {{ *x = 1; }}" for name in "abcd")
+    code = ("import pyopencl as cl, sys; context = cl.create_some_context(False);"
+            f"sys.stdout.buffer.write(cl.Program(context, '{source}').build().binaries[0])")
+    binary = subprocess.check_output([sys.executable, "-c", code])
+    program = cl.Program(queue.context, [queue.device], [binary]).build()
+    for name in "abcd":
+        cl.Kernel(program, name)(queue, (1,), None, buffer(queue, 1)).wait()
+
+
 def test_cache() -> None:
     assert os.environ["PYOPENCL_NO_CACHE"] == "0"
 

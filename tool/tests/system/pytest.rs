@@ -133,6 +133,17 @@ fn launches_that_are_not_checked_fail_the_run_only_if_all_are() {
 }
 
 #[test]
+fn many_kernels_that_are_not_checked_for_one_reason_share_an_entry() {
+    let bed = bed();
+    let run = pytest(&bed, "--ocl-check=deep --ocl-options='--sarif s' -k binaries");
+    let entry = "  likewise b, c, d\n  in test_all.py::test_binaries";
+    assert_has(&run.report, &["not checked: a, launch 1: ", entry]);
+    assert_eq!(run.report.matches("not checked").count(), 1, "{}", run.report);
+    let sarif = std::fs::read_to_string(bed.path("s")).unwrap();
+    assert_has(&sarif, &[&format!("\\n{}", entry.replace('\n', "\\n"))]);
+}
+
+#[test]
 fn a_slow_launch_keeps_no_later_test_from_being_checked() {
     let bed = bed();
     let options = "--ocl-check=deep --ocl-options='--kernel pick --timeout 3'";
