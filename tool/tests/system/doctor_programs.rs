@@ -204,3 +204,14 @@ fn a_driver_that_a_scripts_choice_leaves_out_is_no_loss() {
     assert_eq!(report.finding("not-tried", &["other.icd"])["status"], "note");
     assert!(report.is_healthy(), "{:#}", report.0);
 }
+
+#[test]
+fn a_choice_that_the_programs_own_loader_ignores_is_named() {
+    let bed = new_bed();
+    place_ocl_icd(&bed, "own/libOpenCL.so.1", "system");
+    build_lister(&bed, "app", &["-Llib", "-lOpenCL", "-Wl,--disable-new-dtags,-rpath,@/own"]);
+    bed.driver("other", "").write("home/.config/OpenCL/choices/a.conf", "app = other:0");
+    let finding = examine(&bed, &["./app"]).finding("other-loader", &["ignores", "other:0"]);
+    let cured = bed.execute(bed.command("sh").args(["-c", finding["fix"].as_str().unwrap()]));
+    assert_eq!(cured.ok().lines(), "other");
+}

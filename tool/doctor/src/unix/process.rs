@@ -83,10 +83,16 @@ impl<'a> ProcessJudge<'a> {
                 continue;
             }
             let mut loader = describe(&process.loader, false).detail(search.reason());
-            if process.loader.is_ours() {
-                loader
-                    .details
-                    .extend(process.choice().map(|choice| format!("{choice} is in effect")));
+            match process.choice() {
+                Some(choice) if process.loader.is_ours() => {
+                    loader = loader.detail(format_args!("{choice} is in effect"))
+                }
+                Some(choice) => {
+                    loader = loader
+                        .detail(format_args!("that loader ignores {choice}"))
+                        .fix(format!("ocl-loader run -- {}", self.command))
+                }
+                None => {}
             }
             let program = trace.program.clone().unwrap_or(search.by.clone());
             let report = ProcessReport { program, loader, drivers: self.judge(&process)? };
