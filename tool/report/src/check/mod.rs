@@ -421,6 +421,12 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
         }
     }
     let deep = checker.deep.take();
+    let has_no_work = outcome.unseen_functions.is_empty()
+        && deep.as_ref().is_some_and(|Deep { launches, collector, .. }| {
+            *launches == 0
+                && collector.omissions.launches() == 0
+                && collector.unmatched_kernels.is_empty()
+        });
     let deep = deep.map(|it| it.finish(|launch, finding| checker.add_from_replay(launch, finding)));
     checker.show_untaken();
     let mut summary = Summary::new(
@@ -433,7 +439,8 @@ pub fn check(mut options: Options, own: CheckOptions) -> Result<i32> {
     );
     let has_missed = deep.as_ref().is_some_and(|deep| !deep.is_complete());
     // A suite of tests with one kernel that cannot be checked could otherwise never pass.
-    let may_miss = checker.verdicts.has_runner()
+    // Nor could one that has a process for each test, since some launch nothing.
+    let may_miss = (checker.verdicts.has_runner() || has_no_work)
         && !own.is_strict
         && !deep.as_ref().is_some_and(DeepReport::has_checked_none);
     summary.coverage.complete &= !has_missed;
