@@ -67,6 +67,17 @@ def test_known() -> None:
     fail_a_call()
 
 
+@pytest.mark.xfail(raises=ZeroDivisionError)
+def test_excused_by_mark() -> None:
+    fail_a_call()
+    raise ZeroDivisionError
+
+
+def test_excused_by_call() -> None:
+    fail_a_call()
+    pytest.xfail("for another reason")
+
+
 @pytest.fixture(scope="session")
 def bad_start() -> None:
     fail_a_call()

@@ -87,6 +87,13 @@ fn a_known_error_can_be_expected_or_suppressed_and_is_still_in_sarif() {
 }
 
 #[test]
+fn a_failure_that_is_expected_for_another_reason_hides_no_error() {
+    let bed = bed();
+    assert_eq!(pytest(&bed, "--ocl-check -k excused").status, Some(1));
+    assert_eq!(tests_with(&bed, "failure"), ["test_excused_by_call", "test_excused_by_mark"]);
+}
+
+#[test]
 fn an_error_in_a_fixture_belongs_to_that_set_up_or_teardown() {
     let bed = bed();
     let run = pytest(&bed, "--ocl-check -k fixture");

@@ -24,6 +24,12 @@ class OpenCLWarning(UserWarning):
     """A warning of `ocl-loader check`."""
 
 
+def would_hide_finding(item: pytest.Item, raised: pytest.ExceptionInfo[BaseException]) -> bool:
+    """Whether a test has skipped itself, or is expected to fail in one certain way."""
+    expected = [mark.kwargs.get("raises") for mark in item.iter_markers("xfail")]
+    return raised.errisinstance((pytest.skip.Exception, pytest.xfail.Exception)) or any(expected)
+
+
 class Verdicts:
     def __init__(self, address: str) -> None:
         # `tool/process/src/unix/channel.rs` explains the address and the greeting.
@@ -76,7 +82,7 @@ class Verdicts:
                                            reraise=(pytest.exit.Exception, KeyboardInterrupt))
         if judged.excinfo is None:
             return
-        if call.excinfo is None or call.excinfo.errisinstance(pytest.skip.Exception):
+        if call.excinfo is None or would_hide_finding(item, call.excinfo):
             call.excinfo = judged.excinfo
         else:
             item.add_report_section(call.when, "ocl-loader", str(judged.excinfo.value))
