@@ -98,7 +98,7 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
     bool is_allowed = !(is_outside | is_misaligned);
     uint kind = is_outside ? CHK_OUTSIDE : is_misaligned ? CHK_MISALIGNED : CHK_READ_ONLY;
     ulong detail = is_outside ? bounds.size << 16 | min(size, 0xFFFFul) : alignment;
-    bool is_fault = !is_allowed | (use != CHK_READ & bounds.is_read_only != 0);
+    bool is_fault = !is_allowed | ((use != CHK_READ) & (bounds.is_read_only != 0));
     chk->has_strayed |= !is_allowed;
     chk_report_access(chk, is_fault, site, kind, bounds.object, place->offset, detail);
     if (is_allowed && (space == CHK_TRACKED_SPACE || space == CHK_SPACE_generic) &&
@@ -200,7 +200,7 @@ CHK_INLINE bool chk_has_pixel(private chk_item *chk, uint site, chk_bounds image
     if (sampler.object == CHK_NO_OBJECT) chk_note(chk->log, CHK_UNKNOWN_POINTER, site + 1);
     if (sampler.size == CHK_DEFINED_OUTSIDE) return true;
     int4 is_beyond = sampler.size == CHK_UNDEFINED_NORMALIZED ? at > 1 : at >= convert_float4(limits);
-    bool is_outside = any((at < 0 | is_beyond) & limits != 0);
+    bool is_outside = any(((at < 0) | is_beyond) & (limits != 0));
     uint4 pixel = as_uint4(convert_int4_sat_rtn(at));
     chk_report_access(chk, is_outside, site, CHK_OUTSIDE_IMAGE, image.object,
                       upsample(pixel.y, pixel.x), pixel.z);
