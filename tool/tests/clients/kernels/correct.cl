@@ -136,7 +136,7 @@ kernel void equal_stores(PARAMETERS) {
     local int flags;
     local bool is_done;
     local float3 corner;
-    if (L == 0) flags = 0;
+    flags = 0;
     WAIT;
     flags |= 4;
     is_done = true;

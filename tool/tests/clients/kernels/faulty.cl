@@ -129,6 +129,8 @@ typedef struct {
 kernel void structure_race(PARAMETERS) {
     local Best best;
     best = (Best){0, G}; // data-race: at offset 8 of the local variable best
+    WAIT;
+    out[G] = best.id;
 }
 
 kernel void copy_awaited_late(PARAMETERS) {
@@ -170,6 +172,7 @@ kernel void unwritten_private(PARAMETERS) {
     out[G] = sum + written + unused;
 }
 
+#pragma clang diagnostic ignored "-Wreturn-type"
 int positive_part(int number) { if (number > 0) return number; } // unwritten-read: without `return`
 
 kernel void missing_return(PARAMETERS) {
