@@ -118,7 +118,7 @@ pub struct Site {
     pub access: Option<Use>,
 }
 
-/// What an access does. A cell in the table of races has room for the first four.
+/// What an access does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Use {
     Read,

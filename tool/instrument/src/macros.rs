@@ -1,7 +1,8 @@
 //! The macros that a driver defines, such as `cl_khr_fp64`. clang must take the branches of `#if`
 //! that the driver takes, and only the driver knows all its macros. So a small kernel asks it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use crate::BuildOptions;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
 const LANGUAGE_VERSION: &str = "__OPENCL_C_VERSION__";
@@ -37,35 +38,55 @@ fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     words.filter(is_name)
 }
 
-/// Each name in a condition, and each name elsewhere that looks like one of a driver's own.
-fn names_that_matter(text: &str, names: &mut BTreeSet<String>) {
-    for line in text.replace("\\\r\n", "").replace("\\\n", "").lines() {
-        let directive = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
-        let is_condition = directive.starts_with("if") || directive.starts_with("elif");
-        let is_drivers = |name: &str| {
-            name.starts_with("cl_") || (name.starts_with("__") && name.ends_with("__"))
-        };
-        let code = line.split("//").next().unwrap_or(line);
-        let wanted = identifiers(code).filter(|name| is_condition || is_drivers(name));
-        names.extend(wanted.map(String::from));
+/// Each name that a condition has or expands to, and each other that looks like a driver's own.
+fn names_that_matter(text: &str) -> BTreeSet<&str> {
+    let is_drivers =
+        |name: &&str| name.starts_with("cl_") || (name.starts_with("__") && name.ends_with("__"));
+    let mut names = BTreeSet::from([LANGUAGE_VERSION]);
+    let (mut expanded, mut definitions) = (Vec::new(), HashMap::<&str, Vec<&str>>::new());
+    for line in text.lines() {
+        let words = Vec::from_iter(identifiers(line.split("//").next().unwrap_or(line)));
+        names.extend(words.iter().copied().filter(is_drivers));
+        match words[..] {
+            _ if !line.trim_start().starts_with('#') => {}
+            ["define", name, ..] => definitions.entry(name).or_default().extend(&words[2..]),
+            ["ifdef" | "ifndef" | "elifdef" | "elifndef", name, ..] => _ = names.insert(name),
+            ["if" | "elif", ..] => {
+                names.extend(&words);
+                expanded.extend(words.windows(2).filter(|it| it[0] != "defined").map(|it| it[1]));
+            }
+            _ => {}
+        }
     }
+    while let Some(name) = expanded.pop() {
+        expanded.extend(definitions.remove(name).unwrap_or_default());
+        names.insert(name);
+    }
+    names
 }
 
 /// The preprocessor's own words, whose meaning depends on where they stand.
 fn is_built_in(name: &str) -> bool {
-    const WORDS: &str = "if ifdef ifndef elif defined __FILE__ __LINE__ __COUNTER__ __DATE__ \
+    const WORDS: &str = "if elif defined __FILE__ __LINE__ __COUNTER__ __DATE__ \
                          __TIME__ __VA_ARGS__ __VA_OPT__ __attribute__ _Pragma";
     name.starts_with("__has_") || WORDS.split_whitespace().any(|word| word == name)
 }
 
 impl DeviceMacros {
     /// What the driver has yet to be asked before these texts can be preprocessed.
-    pub fn question<'a>(&self, texts: impl IntoIterator<Item = &'a [u8]>) -> Option<Question> {
-        let mut names = BTreeSet::from([LANGUAGE_VERSION.into()]);
+    pub fn question<'a>(
+        &self,
+        texts: impl IntoIterator<Item = &'a [u8]>,
+        options: &BuildOptions,
+    ) -> Option<Question> {
+        let defined = options.for_preprocessor.iter().filter_map(|it| it.strip_prefix("-D"));
+        let mut all = String::from_iter(defined.map(|it| format!("#define {it}\n")));
         for text in texts {
-            names_that_matter(&String::from_utf8_lossy(text), &mut names);
+            all += &String::from_utf8_lossy(text).replace("\\\r\n", "").replace("\\\n", "");
+            all += "\n";
         }
-        names.retain(|name| !self.values.contains_key(name) && !is_built_in(name));
+        let mut names = names_that_matter(&all);
+        names.retain(|name| !self.values.contains_key(*name) && !is_built_in(name));
         if names.is_empty() {
             return None;
         }
@@ -83,7 +104,8 @@ impl DeviceMacros {
              }}\n",
             Question::KERNEL
         );
-        Some(Question { source, answer_size: 1 + text_size, names: Vec::from_iter(names) })
+        let names = Vec::from_iter(names.into_iter().map(String::from));
+        Some(Question { source, answer_size: 1 + text_size, names })
     }
 
     pub fn learn(&mut self, question: Question, answer: &[u8]) {

@@ -26,7 +26,7 @@ const SETTINGS: [&str; 8] = [
 const ARGUMENT_WORDS: usize = 4;
 
 /// The log starts with these, of 32 bits each. Then come the slots, and then the spare bytes.
-const NOTES: [&str; 9] = [
+const NOTES: [&str; 10] = [
     "UNLOGGED_FAULT",
     "NEEDS_BYTE_CELLS",
     "CELLS_NEEDED",
@@ -36,6 +36,7 @@ const NOTES: [&str; 9] = [
     "UNKNOWN_POINTER",
     "MISSING_DIMENSION",
     "UNCOMPARED_STORE",
+    "OVERLAPPING_COPY",
 ];
 const FIRST_SLOT: usize = 16;
 /// A work-item has a bit for each in one word.
@@ -220,6 +221,8 @@ pub struct Log {
     pub missing_dimension: Option<Site>,
     /// A store of an unknown value to local memory that another work-item stores to as well.
     pub uncompared_store: Option<Site>,
+    /// An asynchronous copy that may still go on after a wait for another.
+    pub overlapping_copy: Option<Site>,
 }
 
 impl Log {
@@ -289,6 +292,7 @@ impl Log {
             unknown_pointer: noted_site("UNKNOWN_POINTER"),
             missing_dimension: noted_site("MISSING_DIMENSION"),
             uncompared_store: noted_site("UNCOMPARED_STORE"),
+            overlapping_copy: noted_site("OVERLAPPING_COPY"),
         }
     }
 }

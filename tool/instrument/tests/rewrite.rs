@@ -112,13 +112,31 @@ fn conditions_follow_the_drivers_macros_and_not_clangs() {
         #endif
         }";
     let mut device = DeviceMacros::default();
-    let question = device.question([source.as_bytes()]).unwrap();
+    let question = device.question([source.as_bytes()], &BuildOptions::default()).unwrap();
     assert_compiles(&question.source, "-cl-std=CL1.2");
     // No generic pointers, and the values of VENDOR_LEVEL, __OPENCL_C_VERSION__ and cl_khr_fp64.
     device.learn(question, b"\0=(3)\n=(120)\n\n\0");
-    assert!(device.question([source.as_bytes()]).is_none());
+    assert!(device.question([source.as_bytes()], &BuildOptions::default()).is_none());
     let checked = parse_with(source, "", &device).unwrap().instrument("k", Variant::default());
     assert_eq!(accesses(&checked.unwrap()), [("a[1]", Use::Write)]);
+}
+
+#[test]
+fn the_driver_is_asked_for_what_a_condition_expands_to() {
+    let source = "#define LARGEST LIMIT\n#define FLAGS UNUSED\n#if LARGEST > 1 && defined FLAGS\n";
+    let options = BuildOptions::new(["-DLIMIT=UINT_MAX".into()]);
+    let question = DeviceMacros::default().question([source.as_bytes()], &options).unwrap();
+    assert!(question.source.contains("UINT_MAX") && !question.source.contains("UNUSED"));
+}
+
+#[test]
+fn lanes_that_are_not_tracked_are_a_gap() {
+    let gaps = |lanes: &str| {
+        let source = format!("kernel void k(local int8 *a, int i) {{ a[0]{lanes} = 0; }}");
+        instrument(&source).traits.gaps.len()
+    };
+    assert_eq!([".lo", ".hi.lo", ".s3210", ".odd.x", "[2]"].map(gaps), [0; 5]);
+    assert_eq!([".even", ".s02", "[i]"].map(gaps), [1; 3]);
 }
 
 #[test]

@@ -93,6 +93,11 @@ fn gaps_of(Checkup { log, tracked_groups }: &Checkup, traits: &Traits) -> Vec<St
              value is not checked, at {place}"
         ));
     }
+    if let Some(Site { place, .. }) = &log.overlapping_copy {
+        gaps.push(format!(
+            "races with a copy that goes on after a wait for another are not looked for, at {place}"
+        ));
+    }
     if let Some(Site { place, .. }) = &log.unknown_pointer {
         gaps.push(format!(
             "an access through a pointer of unknown origin is not checked, at {place}"

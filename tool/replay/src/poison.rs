@@ -21,7 +21,7 @@ pub(crate) const POISONS: [Poison; 2] = [
 ];
 /// Memory is compared in blocks of this size, and byte by byte only where that is needed.
 const BLOCK: usize = 256;
-/// Memory that a kernel leaves unwritten in more pieces than this counts as written.
+/// Of the pieces of an object that a kernel leaves unwritten, later ones count as written.
 const MOST_RANGES: usize = 1 << 14;
 
 /// Bytes that the results depend on.
@@ -64,7 +64,7 @@ fn changed_bytes<'a>(
 ) -> impl Iterator<Item = usize> + 'a {
     let mut add = move |range: Range<usize>| {
         let (range, has_room) =
-            (range.start as u64..range.end as u64, untouched.len() <= MOST_RANGES);
+            (range.start as u64..range.end as u64, untouched.len() < MOST_RANGES);
         match untouched.last_mut() {
             Some(last) if last.end == range.start => last.end = range.end,
             _ if has_room => untouched.push(range),
@@ -114,7 +114,6 @@ impl Experiment<'_> {
             }
         }
         if poison.only.is_none() && poison.unwritten != 0 {
-            left_unwritten.iter_mut().filter(|it| it.len() > MOST_RANGES).for_each(Vec::clear);
             self.left_unwritten = left_unwritten;
         }
         None

@@ -1,42 +1,12 @@
 //! Wraps each load and store that is written as an expression, such as `a[i]`, `*p` or `p->x`.
 
-use super::bounds::pointer_operand;
+use super::lanes::{Part, vector_of};
+use super::prologue::starts_unwritten;
 use super::{Rewriter, span};
 use crate::Use;
 use crate::ast::{Cast, Kind, Node};
 use crate::types::{Space, array_length, mentions, pointee};
 use anyhow::Result;
-
-/// The bytes of a scalar, a vector or a structure that an access touches. Each is an expression for
-/// `CHK_POINTER`, which may use `chk_pointer`.
-struct Part {
-    skip: String,
-    size: String,
-    /// False if those may be more bytes than it touches.
-    is_exact: bool,
-}
-
-impl Part {
-    fn whole(is_exact: bool) -> Self {
-        Self { skip: "0".into(), size: "sizeof *chk_pointer".into(), is_exact }
-    }
-
-    /// From what follows the dot, such as `y` or `s23`.
-    fn of_lanes(selector: &str) -> Self {
-        let lane = |letter: char| "xyzw".find(letter).or("rgba".find(letter));
-        let lanes: Option<Vec<usize>> = match selector.strip_prefix(['s', 'S']) {
-            Some(digits) => digits.chars().map(|it| it.to_digit(16).map(|n| n as usize)).collect(),
-            None => selector.chars().map(lane).collect(),
-        };
-        match lanes.as_deref() {
-            Some(all @ [first, ..]) if all.windows(2).all(|pair| pair[1] == pair[0] + 1) => {
-                let bytes = |count: usize| format!("{count} * sizeof chk_pointer->s0");
-                Self { skip: bytes(*first), size: bytes(all.len()), is_exact: true }
-            }
-            _ => Self::whole(false),
-        }
-    }
-}
 
 /// The lvalue that this node reads or writes.
 fn accessed(node: &Node) -> Option<(&Node, Use)> {
@@ -52,24 +22,16 @@ fn accessed(node: &Node) -> Option<(&Node, Use)> {
     Some((node.child(0).without_parentheses(), access))
 }
 
-/// `v` in `v.xy` and `v[i]`, if that is a vector. A lane has no address of its own.
-fn vector_of(node: &Node) -> Option<&Node> {
-    let is_lane = match node.kind {
-        Kind::ExtVectorElementExpr => true,
-        Kind::ArraySubscriptExpr => pointer_operand(node).is_none(),
-        _ => false,
-    };
-    if is_lane { Some(node.child(0).without_parentheses()) } else { None }
+/// The array, if this pointer is only the name of one.
+fn decayed_array(pointer: &Node) -> Option<&Node> {
+    let pointer = pointer.without_parentheses();
+    let is_array = pointer.cast_kind == Cast::ArrayToPointerDecay;
+    if is_array { Some(pointer.child(0).without_parentheses()) } else { None }
 }
 
 /// `a` in `a[i]`, if that is an array and no pointer.
 fn array_of(node: &Node) -> Option<&Node> {
-    let base = node.child(0).without_parentheses();
-    if node.kind == Kind::ArraySubscriptExpr && base.cast_kind == Cast::ArrayToPointerDecay {
-        Some(base.child(0).without_parentheses())
-    } else {
-        None
-    }
+    decayed_array(node.child(0)).filter(|_| node.kind == Kind::ArraySubscriptExpr)
 }
 
 /// The structure of which this is a member, or the array in which it has a fixed and valid index.
@@ -103,10 +65,10 @@ impl Rewriter<'_> {
     fn is_in_packed_structure(&self, node: &Node) -> bool {
         match node.kind {
             Kind::MemberExpr if self.types.is_packed(node.referenced_member_decl) => true,
-            Kind::MemberExpr => {
-                !node.is_arrow && self.is_in_packed_structure(node.child(0).without_parentheses())
+            Kind::MemberExpr if !node.is_arrow => {
+                self.is_in_packed_structure(node.child(0).without_parentheses())
             }
-            _ => array_of(node).is_some_and(|array| self.is_in_packed_structure(array)),
+            _ => decayed_array(node.child(0)).is_some_and(|it| self.is_in_packed_structure(it)),
         }
     }
 
@@ -126,12 +88,8 @@ impl Rewriter<'_> {
 
     pub(super) fn check_access(&mut self, node: &Node) -> Result<()> {
         let Some((lvalue, access)) = accessed(node) else { return Ok(()) };
-        let (mut whole, mut part) = (lvalue, Part::whole(true));
+        let mut whole = lvalue;
         while let Some(vector) = vector_of(whole) {
-            part = match whole.last_token() {
-                Some(selector) if whole.id == lvalue.id => Part::of_lanes(self.source.at(selector)),
-                _ => Part::whole(false),
-            };
             if whole.kind == Kind::ArraySubscriptExpr {
                 self.check_index(lvalue, access, vector, whole.child(1))?;
             }
@@ -147,9 +105,13 @@ impl Rewriter<'_> {
         }
 
         let site = self.add_site(lvalue, Some(access))?;
-        let tracking = if !self.tracks(space) || !part.is_exact {
+        let Part { skip, size, is_exact, is_in_order } = self.part_touched(lvalue);
+        let tracking = if !self.tracks(space) {
             "CHK_TRACK_NEVER"
-        } else if let Some(size) = self.size_of_stored_value(node) {
+        } else if !is_exact {
+            self.add_gap(lvalue, "races are not looked for in scattered lanes of a vector");
+            "CHK_TRACK_NEVER"
+        } else if let Some(size) = self.size_of_stored_value(node).filter(|_| is_in_order) {
             let plain = self.plain(lvalue)?;
             self.wrap_in("CHK_STORE", node, format!("CHK_TYPE({plain}), {size}, {site}"))?;
             self.edits.wrap(span(node)?, "chk_stored = (", ")");
@@ -157,7 +119,7 @@ impl Rewriter<'_> {
         } else {
             "CHK_TRACK_NOW"
         };
-        let (plain, Part { skip, size, .. }) = (self.plain(whole)?, part);
+        let plain = self.plain(whole)?;
         let what = format!("{}, {site}, {}", space.keyword(), access.macro_name());
         if is_through_pointer {
             let (bounds, alignment) = (self.bounds_of_pointer(whole), "__alignof__(*chk_pointer)");
@@ -182,8 +144,6 @@ impl Rewriter<'_> {
         // To explain a result, each read of a variable that may be unwritten is watched.
         let named = array_of(outer).unwrap_or(outer).referenced_decl.as_ref();
         let variable = named.and_then(|named| self.variables.get(&named.id)).copied();
-        let starts_unwritten =
-            |node: &Node| node.kind == Kind::VarDecl && node.initializer().is_none();
         if self.variant.explains && variable.is_some_and(|(node, _)| starts_unwritten(node)) {
             return Ok(false);
         }

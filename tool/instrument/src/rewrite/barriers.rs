@@ -15,9 +15,6 @@ use crate::ast::{Id, Kind, Node, Span};
 use anyhow::{Context, Result};
 use std::collections::HashSet;
 
-/// `CLK_LOCAL_MEM_FENCE`, in clang's header.
-const LOCAL_FENCE: u64 = 1;
-
 /// A `return`, `break` or `continue`.
 struct Jump<'a> {
     node: &'a Node,
@@ -148,7 +145,7 @@ impl<'a> Flow<'a> {
 }
 
 fn leave(part: &Span) -> String {
-    format!("chk_leave(chk, {}, {})", part.start, part.end)
+    format!("chk_leave(_chk, {}, {})", part.start, part.end)
 }
 
 impl<'a> Rewriter<'a> {
@@ -190,15 +187,14 @@ impl<'a> Rewriter<'a> {
             let Some(name) = self.functions.builtin(call).filter(|it| is_collective(it)) else {
                 continue;
             };
-            let lacks_local_fence = call.child(1).integer().is_some_and(|it| it & LOCAL_FENCE == 0);
             let effect = match name {
-                _ if name.starts_with("async") => "",
-                "barrier" | "work_group_barrier" if lacks_local_fence && !self.variant.explains => {
-                    ""
+                _ if name.starts_with("async") => String::new(),
+                "barrier" | "work_group_barrier" => {
+                    format!("chk_pass_barrier(_chk, {}), ", self.plain(call.child(1))?)
                 }
-                _ => "chk_pass_barrier(chk), ",
+                _ => "chk_pass_barrier(_chk, CLK_LOCAL_MEM_FENCE), ".into(),
             };
-            let before = format!("(chk_arrive(chk, {}), {effect}", self.add_site(call, None)?);
+            let before = format!("(chk_arrive(_chk, {}), {effect}", self.add_site(call, None)?);
             self.edits.wrap(span(call)?, before, ")");
         }
         let flows = self.flows()?;
@@ -237,9 +233,9 @@ impl<'a> Rewriter<'a> {
                 continue;
             }
             if condition.kind != Kind::Absent {
-                self.edits.wrap(span(condition)?, "(", ") && !chk->has_strayed");
+                self.edits.wrap(span(condition)?, "(", ") && !_chk->has_strayed");
             } else if body.kind == Kind::CompoundStmt {
-                self.edits.insert(span(body)?.start + 1, " if (chk->has_strayed) break;");
+                self.edits.insert(span(body)?.start + 1, " if (_chk->has_strayed) break;");
             }
         }
         Ok(())
@@ -250,7 +246,7 @@ impl<'a> Rewriter<'a> {
             if let Some((condition, _)) = loop_parts(node) {
                 let (site, Span { start, end }) = (self.add_site(condition, None)?, span(node)?);
                 let after = format!("), {site}, {start}, {end})");
-                self.edits.wrap(span(condition)?, "chk_vote_on_loop(chk, !!(", after);
+                self.edits.wrap(span(condition)?, "chk_vote_on_loop(_chk, !!(", after);
             } else {
                 self.vote_on_if(node, flow)?;
             }
@@ -281,7 +277,7 @@ impl<'a> Rewriter<'a> {
             _ => (flow.matters(then), own.start),
         };
         let after = format!("), {}, {preferred}, {region})", self.add_site(condition, None)?);
-        self.edits.wrap(span(condition)?, "chk_vote(chk, !!(", after);
+        self.edits.wrap(span(condition)?, "chk_vote(_chk, !!(", after);
         self.edits.wrap(own.clone(), "{ ", format!(" {}; }}", leave(&own)));
         Ok(())
     }

@@ -75,7 +75,7 @@ impl<'a> Rewriter<'a> {
                 self.check_copy(call, [to, from, count])?
             }
             ("wait_group_events", [count, _]) => {
-                self.edits.wrap(span(count)?, "chk_await(chk, ", ")")
+                self.edits.wrap(span(count)?, "chk_await(_chk, ", ")")
             }
             ("sub_group_barrier", _) => self.add_unknown_ordering(call, "a barrier of a sub-group"),
             (_, [.., result]) if WITH_SECOND_RESULT.contains(&name) => {
@@ -258,7 +258,7 @@ impl<'a> Rewriter<'a> {
         self.edits.replace(span(call.child(0))?, name);
         if dimension.integer().is_some_and(|it| it > 0 && !self.asks_for_size_of(it)) {
             let site = self.add_site(call, None)?;
-            self.edits.wrap(span(dimension)?, "chk_dimension(chk, ", format!(", {site})"));
+            self.edits.wrap(span(dimension)?, "chk_dimension(_chk, ", format!(", {site})"));
         }
         Ok(())
     }

@@ -100,7 +100,7 @@ impl<'a> Rewriter<'a> {
                 let bounded = pairs.filter(|(parameter, _)| has_bounds(parameter));
                 let bounds = bounded.map(|(_, argument)| self.bounds_of_pointer(argument) + ", ");
                 let comma = if call.arguments().is_empty() { "" } else { ", " };
-                let further = format!("{comma}{}chk", String::from_iter(bounds));
+                let further = format!("{comma}{}_chk", String::from_iter(bounds));
                 self.edits.insert(span(call)?.end - 1, further);
             }
         }
@@ -125,7 +125,7 @@ impl<'a> Rewriter<'a> {
             }
             let bounded = definition.children(Kind::ParmVarDecl).filter(|it| has_bounds(it));
             let bounds = bounded.map(|it| format!("chk_bounds {}, ", self.parameter_bounds(it)));
-            String::from_iter(bounds) + "private chk_item *chk"
+            String::from_iter(bounds) + "private chk_item *_chk"
         };
         let list = self.parameter_list(declaration).context("a function has no parameter list")?;
         if declaration.has_child(Kind::ParmVarDecl) {

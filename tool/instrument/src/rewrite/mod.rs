@@ -11,6 +11,7 @@ mod barriers;
 mod bounds;
 mod builtins;
 mod functions;
+mod lanes;
 mod nan;
 mod prologue;
 

@@ -10,28 +10,43 @@ use crate::types::{Space, mentions, pointee};
 use anyhow::{Context, Result};
 use std::fmt::Write;
 
+/// A pointer with a filler could lead anywhere.
+fn takes_filler(type_name: &str) -> bool {
+    !type_name.contains('*') && !mentions(type_name, "event_t")
+}
+
+/// Whether this variable can be read before it has a value, as in `int sum;` or `int sum = sum + 1;`.
+pub fn starts_unwritten(variable: &Node) -> bool {
+    let is_itself = |node: &Node| node.named().is_some_and(|it| it.id == variable.id);
+    let reads_itself =
+        |value: &Node| value.kind != Kind::InitListExpr && value.walk().any(is_itself);
+    variable.kind == Kind::VarDecl
+        && takes_filler(variable.type_name())
+        && variable.initializer().is_none_or(reads_itself)
+}
+
 impl Rewriter<'_> {
     pub(super) fn add_prologue(&mut self) -> Result<()> {
         let body = self.kernel.body().context("the kernel has no body")?;
         let is_listed = |it: &&crate::Object| it.argument.is_some() || it.space == Space::Local;
         let count = self.objects.iter().filter(is_listed).count().max(1);
         let mut text = format!(
-            " chk_item chk_state = {{0}}; private chk_item *chk = &chk_state; \
+            " chk_item chk_state = {{0}}; private chk_item *_chk = &chk_state; \
              chk_bounds chk_objects[{count}]; uint chk_cells_used = 0; \
-             chk_begin(chk, chk_settings, chk_log_start, chk_objects); \
-             ulong16 chk_spare_private = 0; chk->spare_private = &chk_spare_private;"
+             chk_begin(_chk, chk_settings, chk_log_start, chk_objects); \
+             ulong16 chk_spare_private = 0; _chk->spare_private = &chk_spare_private;"
         );
         self.uses_local_memory |= self.objects.iter().any(|it| it.space == Space::Local);
         if self.uses_local_memory {
-            text += " local ulong16 chk_spare_local; chk->spare_local = &chk_spare_local;";
+            text += " local ulong16 chk_spare_local; _chk->spare_local = &chk_spare_local;";
         }
         self.learn_arguments(&mut text);
         self.learn_local_variables(body, &mut text)?;
         if self.uses_local_memory || self.variant.explains {
-            text += " chk_begin_tracking(chk, chk_table, chk_cells_used);";
+            text += " chk_begin_tracking(_chk, chk_table, chk_cells_used);";
         }
         if self.variant.takes_votes {
-            text += " local uint chk_ballots[4]; chk_prepare_votes(chk, chk_ballots);";
+            text += " local uint chk_ballots[4]; chk_prepare_votes(_chk, chk_ballots);";
         }
         if self.variant.takes_votes || self.uses_local_memory {
             text += " barrier(CLK_LOCAL_MEM_FENCE);";
@@ -40,9 +55,9 @@ impl Rewriter<'_> {
         self.fill_private_variables()?;
         self.fill_missing_results()?;
         for exit in body.walk().filter(|node| node.kind == Kind::ReturnStmt) {
-            self.edits.wrap(span(exit)?, "if (chk_end(chk), 0) {} else ", "");
+            self.edits.wrap(span(exit)?, "if (chk_end(_chk), 0) {} else ", "");
         }
-        self.edits.insert(span(body)?.end - 1, " chk_end(chk);");
+        self.edits.insert(span(body)?.end - 1, " chk_end(_chk);");
         self.require_group_size()
     }
 
@@ -65,17 +80,17 @@ impl Rewriter<'_> {
             let value = if pointee(parameter.type_name()).is_some() {
                 let space = space.keyword();
                 let address = format!("CHK_ADDRESS_{space}({name})");
-                let bounds = format!("chk_argument(chk, {index}, {address}, CHK_SPACE_{space})");
-                format!("chk_register(chk, &chk_cells_used, {bounds})")
+                let bounds = format!("chk_argument(_chk, {index}, {address}, CHK_SPACE_{space})");
+                format!("chk_register(_chk, &chk_cells_used, {bounds})")
             } else {
-                format!("chk_argument(chk, {index}, 0, CHK_SPACE_constant)")
+                format!("chk_argument(_chk, {index}, 0, CHK_SPACE_constant)")
             };
             _ = write!(text, " chk_bounds {bounds} = {value};");
             if space == Space::Local {
                 self.traits.filled_objects.push(index as u32);
                 _ = write!(
                     text,
-                    " chk_fill_local(chk, {index}, (local uchar *){name}, {bounds}.size);"
+                    " chk_fill_local(_chk, {index}, (local uchar *){name}, {bounds}.size);"
                 );
             }
         }
@@ -98,8 +113,8 @@ impl Rewriter<'_> {
                 let visit = format!(
                     " if (0) {{ chk_to_{object}: \
                      {bounds} = CHK_VARIABLE(local, {name}, {object}); \
-                     {bounds} = chk_register(chk, &chk_cells_used, {bounds}); \
-                     chk_fill_local(chk, {object}, (local uchar *)&{name}, sizeof {name}); \
+                     {bounds} = chk_register(_chk, &chk_cells_used, {bounds}); \
+                     chk_fill_local(_chk, {object}, (local uchar *)&{name}, sizeof {name}); \
                      goto chk_from_{object}; }}"
                 );
                 self.edits.insert(span(statement)?.end, visit);
@@ -115,7 +130,9 @@ impl Rewriter<'_> {
             let body = function.body().context("a function has no body")?;
             let result = function.type_name().split_once(" (").map_or("", |(result, _)| result);
             let ends_with_return = body.inner.last().is_some_and(|it| it.kind == Kind::ReturnStmt);
-            if ends_with_return || self.program.layout(result).is_none() {
+            let meaning = self.types.typedef(result).unwrap_or(result);
+            if ends_with_return || result.is_empty() || meaning == "void" || !takes_filler(meaning)
+            {
                 continue;
             }
             let (object, end) = (self.objects.len(), span(body)?.end - 1);
@@ -130,18 +147,19 @@ impl Rewriter<'_> {
     fn fill_private_variables(&mut self) -> Result<()> {
         for variable in self.functions.nodes().filter(|node| node.kind == Kind::VarDecl) {
             let Some(&(_, object)) = self.variables.get(&variable.id) else { continue };
-            // A pointer with a filler could lead anywhere.
-            let name = variable.type_name();
-            let is_plain = !name.contains('*') && !mentions(name, "event_t");
-            if is_plain
-                && self.objects[object].space == Space::Private
-                && variable.initializer().is_none()
-            {
-                let end = self.source.find_outside_parentheses(span(variable)?.end, b",;");
-                let fill = format!(" CHK_FILL_PRIVATE({}, {object})", variable.name);
-                self.edits.insert(end.context("a declaration has no end")?, fill);
-                self.traits.filled_objects.push(object as u32);
+            if self.objects[object].space != Space::Private || !starts_unwritten(variable) {
+                continue;
             }
+            let name = &variable.name;
+            if let Some(value) = variable.initializer() {
+                self.edits.insert(span(value)?.start, format!("(CHK_FILL({name}, {object}), "));
+                self.edits.insert(span(value)?.end, ")");
+            } else {
+                let end = self.source.find_outside_parentheses(span(variable)?.end, b",;");
+                let fill = format!(" CHK_FILL_PRIVATE({name}, {object})");
+                self.edits.insert(end.context("a declaration has no end")?, fill);
+            }
+            self.traits.filled_objects.push(object as u32);
         }
         Ok(())
     }

@@ -18,15 +18,15 @@
 
 // The same pointer, but never a constant. The CPU drivers of PoCL and Intel give each group its local
 // variables by replacing their addresses in the code, and get that wrong in a constant expression.
-#define CHK_OPAQUE(space, pointer) \
+#define CHK_OPAQUE(space, pointer)                                                  \
     (CHK_SPACE_##space == CHK_SPACE_local || CHK_SPACE_##space == CHK_SPACE_generic \
-         ? (space uchar *)(pointer) + chk->zero : (space uchar *)(pointer))
+         ? (space uchar *)(pointer) + _chk->zero : (space uchar *)(pointer))
 
 constant ulong16 chk_spare_constant = (ulong16)(0);
-#define CHK_SPARE_global ((global void *)(chk->log + CHK_SPARE_WORD))
+#define CHK_SPARE_global ((global void *)(_chk->log + CHK_SPARE_WORD))
 #define CHK_SPARE_generic CHK_SPARE_global
-#define CHK_SPARE_local chk->spare_local
-#define CHK_SPARE_private chk->spare_private
+#define CHK_SPARE_local _chk->spare_local
+#define CHK_SPARE_private _chk->spare_private
 #define CHK_SPARE_constant (&chk_spare_constant)
 
 CHK_INLINE chk_bounds chk_object(ulong start, ulong size, uint object, uint space) {
@@ -35,18 +35,18 @@ CHK_INLINE chk_bounds chk_object(ulong start, ulong size, uint object, uint spac
 }
 
 #define CHK_UNKNOWN chk_object(0, 0, CHK_NO_OBJECT, CHK_SPACE_generic)
-#define CHK_VARIABLE(space, variable, object) \
+#define CHK_VARIABLE(space, variable, object)                                              \
     chk_object(CHK_ADDRESS_##space(CHK_OPAQUE(space, &variable)), sizeof variable, object, \
                CHK_SPACE_##space)
 
 // Makes an argument or a local variable known to `chk_find`.
-CHK_INLINE chk_bounds chk_register(private chk_item *chk, private uint *cells_used, chk_bounds bounds) {
+CHK_INLINE chk_bounds chk_register(private chk_item *_chk, private uint *cells_used, chk_bounds bounds) {
     if (bounds.space == CHK_SPACE_local) bounds.first_cell = chk_allot_cells(cells_used, bounds.size);
-    return chk->objects[chk->object_count++] = bounds;
+    return _chk->objects[_chk->object_count++] = bounds;
 }
 
-CHK_INLINE chk_bounds chk_argument(private chk_item *chk, uint index, ulong address, uint space) {
-    global const ulong *given = chk->settings + CHK_FIRST_ARGUMENT + index * CHK_ARGUMENT_WORDS;
+CHK_INLINE chk_bounds chk_argument(private chk_item *_chk, uint index, ulong address, uint space) {
+    global const ulong *given = _chk->settings + CHK_FIRST_ARGUMENT + index * CHK_ARGUMENT_WORDS;
     chk_bounds bounds = chk_object(address - given[0], given[1], index, space);
     bounds.is_read_only = (uint)given[2];
     bounds.first_cell = (uint)given[3];
@@ -76,15 +76,15 @@ CHK_CALLED chk_bounds chk_find(private chk_bounds *objects, uint count, global c
 }
 
 // Whether the access may go ahead. It touches `size` bytes, from `skip` bytes after `address`.
-CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint space, chk_bounds bounds,
+CHK_INLINE bool chk_allows(private chk_item *_chk, uint site, uint use, uint space, chk_bounds bounds,
                            ulong address, ulong skip, ulong size, ulong alignment,
                            private chk_place *place) {
     place->size = 0;
     if (bounds.object == CHK_NO_OBJECT) {
-        bounds = chk_find(chk->objects, chk->object_count, chk->settings, space, address + skip, size);
+        bounds = chk_find(_chk->objects, _chk->object_count, _chk->settings, space, address + skip, size);
         // Only of global and local memory are all objects known.
         if (bounds.object == CHK_NO_OBJECT && space != CHK_SPACE_global && space != CHK_SPACE_local) {
-            chk_note(chk->log, CHK_UNKNOWN_POINTER, site + 1);
+            chk_note(_chk->log, CHK_UNKNOWN_POINTER, site + 1);
             return true;
         }
     }
@@ -99,8 +99,8 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
     uint kind = is_outside ? CHK_OUTSIDE : is_misaligned ? CHK_MISALIGNED : CHK_READ_ONLY;
     ulong detail = is_outside ? bounds.size << 16 | min(size, 0xFFFFul) : alignment;
     bool is_fault = !is_allowed | ((use != CHK_READ) & (bounds.is_read_only != 0));
-    chk->has_strayed |= !is_allowed;
-    chk_report_access(chk, is_fault, site, kind, bounds.object, place->offset, detail);
+    _chk->has_strayed |= !is_allowed;
+    chk_report_access(_chk, is_fault, site, kind, bounds.object, place->offset, detail);
     if (is_allowed && (space == CHK_TRACKED_SPACE || space == CHK_SPACE_generic) &&
         bounds.space == CHK_TRACKED_SPACE && bounds.object != CHK_SOME_BLOCK)
         place->size = (uint)size;
@@ -111,63 +111,63 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
 
 // In a run that explains a changed result: reports a read that finds the filler still there.
 #if CHK_EXPLAINS
-#define CHK_WATCH(space, site, use, object, offset, bytes, size)                                \
-    if (use != CHK_WRITE && chk_filler(chk, object) != 0) {                                     \
-        uint chk_same = 0, chk_wanted = min((uint)(size), 4u);                                  \
-        while (chk_same < chk_wanted && (bytes)[chk_same] == chk_filler(chk, object)) chk_same++; \
-        if (chk_same == chk_wanted) chk_report(chk, site, CHK_UNWRITTEN, object, offset, 0);    \
+#define CHK_WATCH(space, site, use, object, offset, bytes, size)                                   \
+    if (use != CHK_WRITE && chk_filler(_chk, object) != 0) {                                       \
+        uint chk_same = 0, chk_wanted = min((uint)(size), 4u);                                     \
+        while (chk_same < chk_wanted && (bytes)[chk_same] == chk_filler(_chk, object)) chk_same++; \
+        if (chk_same == chk_wanted) chk_report(_chk, site, CHK_UNWRITTEN, object, offset, 0);      \
     }
 #else
 #define CHK_WATCH(space, site, use, object, offset, bytes, size)
 #endif
 
 // What is done with the place of an access: it is tracked now, by CHK_STORE, or never.
-#define CHK_TRACK_NOW(site, use) chk_track(chk, site, use, chk_at, 0, false)
+#define CHK_TRACK_NOW(site, use) chk_track(_chk, site, use, chk_at, 0, false)
 #define CHK_TRACK_LATER(site, use) chk_target = chk_at
 #define CHK_TRACK_NEVER(site, use)
 
 // Gives the pointer, or one to spare bytes if the access is a fault. `skip`, `size` and `alignment`
 // may use `chk_pointer`. What is too large for the spare bytes goes to the start of its object.
-#define CHK_POINTER(pointer, type, space, site, use, bounds, skip, size, alignment, tracking)     \
-    __extension__({                                                                               \
-        type chk_pointer = (pointer);                                                             \
-        chk_pointer = (__typeof__(chk_pointer))CHK_OPAQUE(space, chk_pointer);                    \
-        chk_place chk_at = {0, 0, CHK_NO_OBJECT, 0};                                              \
-        if (chk_allows(chk, site, use, CHK_SPACE_##space, bounds, CHK_ADDRESS_##space(chk_pointer), \
-                       skip, size, alignment, &chk_at)) {                                         \
-            CHK_WATCH(space, site, use, chk_at.object, chk_at.offset,                             \
-                      (space const uchar *)chk_pointer + (skip), size)                            \
-        } else if ((size) <= sizeof(ulong16)) {                                                   \
-            chk_pointer = (__typeof__(chk_pointer))CHK_SPARE_##space;                             \
-        } else {                                                                                  \
-            chk_pointer = (__typeof__(chk_pointer))((space uchar *)chk_pointer - chk_at.offset);  \
-        }                                                                                         \
-        tracking(site, use);                                                                      \
-        chk_pointer;                                                                              \
+#define CHK_POINTER(pointer, type, space, site, use, bounds, skip, size, alignment, tracking)        \
+    __extension__({                                                                                  \
+        type chk_pointer = (pointer);                                                                \
+        chk_pointer = (__typeof__(chk_pointer))CHK_OPAQUE(space, chk_pointer);                       \
+        chk_place chk_at = {0, 0, CHK_NO_OBJECT, 0};                                                 \
+        if (chk_allows(_chk, site, use, CHK_SPACE_##space, bounds, CHK_ADDRESS_##space(chk_pointer), \
+                       skip, size, alignment, &chk_at)) {                                            \
+            CHK_WATCH(space, site, use, chk_at.object, chk_at.offset,                                \
+                      (space const uchar *)chk_pointer + (skip), size)                               \
+        } else if ((size) <= sizeof(ulong16)) {                                                      \
+            chk_pointer = (__typeof__(chk_pointer))CHK_SPARE_##space;                                \
+        } else {                                                                                     \
+            chk_pointer = (__typeof__(chk_pointer))((space uchar *)chk_pointer - chk_at.offset);     \
+        }                                                                                            \
+        tracking(site, use);                                                                         \
+        chk_pointer;                                                                                 \
     })
 
-#define CHK_AT(lvalue, plain, space, site, use, bounds, skip, size, tracking)                     \
-    __extension__(*CHK_POINTER(&(lvalue), __typeof__(&(plain)), space, site, use, bounds, skip,   \
+#define CHK_AT(lvalue, plain, space, site, use, bounds, skip, size, tracking)                   \
+    __extension__(*CHK_POINTER(&(lvalue), __typeof__(&(plain)), space, site, use, bounds, skip, \
                                size, __alignof__(*chk_pointer), tracking))
 
 // For a member of a packed structure, which may lie at any address.
-#define CHK_PACKED_AT(lvalue, plain, space, site, use, bounds, skip, size, tracking)              \
-    __extension__(*({                                                                             \
-        typedef __typeof__(plain) __attribute__((aligned(1))) chk_unaligned;                      \
-        (space chk_unaligned *)CHK_POINTER(&(lvalue), space chk_unaligned *, space, site, use,    \
-                                           bounds, skip, size, 1, tracking);                      \
+#define CHK_PACKED_AT(lvalue, plain, space, site, use, bounds, skip, size, tracking)           \
+    __extension__(*({                                                                          \
+        typedef __typeof__(plain) __attribute__((aligned(1))) chk_unaligned;                   \
+        (space chk_unaligned *)CHK_POINTER(&(lvalue), space chk_unaligned *, space, site, use, \
+                                           bounds, skip, size, 1, tracking);                   \
     }))
 
 // Goes around a store whose target has CHK_TRACK_LATER, since the value is needed to tell a race.
 // The store leaves its value in `chk_stored`, of which all but the first `known_size` bytes are padding.
-#define CHK_STORE(store, type, known_size, site)                                                  \
-    __extension__({                                                                               \
-        chk_place chk_target;                                                                     \
-        type chk_stored;                                                                          \
-        store;                                                                                    \
-        if (chk_target.size != 0) chk_target.size = known_size;                                   \
-        chk_track(chk, site, CHK_WRITE, chk_target, (private const uchar *)&chk_stored, false);   \
-        chk_stored;                                                                               \
+#define CHK_STORE(store, type, known_size, site)                                                 \
+    __extension__({                                                                              \
+        chk_place chk_target;                                                                    \
+        type chk_stored;                                                                         \
+        store;                                                                                   \
+        if (chk_target.size != 0) chk_target.size = known_size;                                  \
+        chk_track(_chk, site, CHK_WRITE, chk_target, (private const uchar *)&chk_stored, false); \
+        chk_stored;                                                                              \
     })
 
 // Gives the pointer, and keeps its bounds in a variable.
@@ -179,30 +179,30 @@ CHK_INLINE bool chk_allows(private chk_item *chk, uint site, uint use, uint spac
     })
 
 // Checking the index, and not the address, lets a private array stay in registers.
-CHK_INLINE long chk_index(private chk_item *chk, long index, uint site, uint object, ulong size,
+CHK_INLINE long chk_index(private chk_item *_chk, long index, uint site, uint object, ulong size,
                           ulong element_size) {
     bool is_outside = (ulong)index >= size / element_size;
-    chk->has_strayed |= is_outside;
-    chk_report_access(chk, is_outside, site, CHK_OUTSIDE, object, index * element_size,
+    _chk->has_strayed |= is_outside;
+    chk_report_access(_chk, is_outside, site, CHK_OUTSIDE, object, index * element_size,
                       size << 16 | min(element_size, 0xFFFFul));
     return is_outside ? 0 : index;
 }
 
 #define CHK_INDEX(index, array, site, object) \
-    chk_index(chk, index, site, object, sizeof array, sizeof array[0])
+    chk_index(_chk, index, site, object, sizeof array, sizeof array[0])
 
 // An image and a sampler have bounds too. A sampler's size says what it does outside an image.
 #define CHK_SAMPLER(mode) chk_object(0, mode, 0, CHK_SPACE_constant)
 
 // `limits` is 0 for a lane that holds no coordinate.
-CHK_INLINE bool chk_has_pixel(private chk_item *chk, uint site, chk_bounds image, chk_bounds sampler,
+CHK_INLINE bool chk_has_pixel(private chk_item *_chk, uint site, chk_bounds image, chk_bounds sampler,
                               float4 at, int4 limits) {
-    if (sampler.object == CHK_NO_OBJECT) chk_note(chk->log, CHK_UNKNOWN_POINTER, site + 1);
+    if (sampler.object == CHK_NO_OBJECT) chk_note(_chk->log, CHK_UNKNOWN_POINTER, site + 1);
     if (sampler.size == CHK_DEFINED_OUTSIDE) return true;
     int4 is_beyond = sampler.size == CHK_UNDEFINED_NORMALIZED ? at > 1 : at >= convert_float4(limits);
     bool is_outside = any(((at < 0) | is_beyond) & (limits != 0));
     uint4 pixel = as_uint4(convert_int4_sat_rtn(at));
-    chk_report_access(chk, is_outside, site, CHK_OUTSIDE_IMAGE, image.object,
+    chk_report_access(_chk, is_outside, site, CHK_OUTSIDE_IMAGE, image.object,
                       upsample(pixel.y, pixel.x), pixel.z);
     return !is_outside;
 }
@@ -211,51 +211,53 @@ CHK_INLINE bool chk_has_pixel(private chk_item *chk, uint site, chk_bounds image
 #define CHK_WIDEN_2(at) (float4)(convert_float2(at), 0, 0)
 #define CHK_WIDEN_4(at) convert_float4(at)
 
-#define CHK_PIXEL(coordinates, type, lanes, site, image, sampler, limits)                       \
-    __extension__({                                                                             \
-        type chk_pixel = (coordinates);                                                         \
-        if (!chk_has_pixel(chk, site, image, sampler, CHK_WIDEN_##lanes(chk_pixel), limits))    \
-            chk_pixel = 0;                                                                      \
-        chk_pixel;                                                                              \
+#define CHK_PIXEL(coordinates, type, lanes, site, image, sampler, limits)                     \
+    __extension__({                                                                           \
+        type chk_pixel = (coordinates);                                                       \
+        if (!chk_has_pixel(_chk, site, image, sampler, CHK_WIDEN_##lanes(chk_pixel), limits)) \
+            chk_pixel = 0;                                                                    \
+        chk_pixel;                                                                            \
     })
 
 // One side of an asynchronous copy. The group's first work-item stands for the whole copy.
-CHK_INLINE bool chk_allows_copy(private chk_item *chk, uint site, uint use, uint space,
+CHK_INLINE bool chk_allows_copy(private chk_item *_chk, uint site, uint use, uint space,
                                 chk_bounds bounds, ulong address, ulong count, ulong stride,
                                 ulong size) {
     if (count == 0) return true;
     if (space == CHK_SPACE_local) stride = 1;
     chk_place place;
-    bool is_allowed = chk_allows(chk, site, use, space, bounds, address, 0,
+    bool is_allowed = chk_allows(_chk, site, use, space, bounds, address, 0,
                                  ((count - 1) * stride + 1) * size, size, &place);
     // As an update it conflicts with any store, whatever the values are.
-    if (chk->local_number == 0 && stride == 1)
-        chk_track(chk, site, use == CHK_READ ? CHK_READ : CHK_UPDATE, place, 0, true);
+    if (_chk->local_number == 0 && stride == 1)
+        chk_track(_chk, site, use == CHK_READ ? CHK_READ : CHK_UPDATE, place, 0, true);
     return is_allowed;
 }
 
 // The site of its source follows that of its target.
 #define CHK_STRIDED_COPY(to, from, count, stride, event, plain_to, to_space, to_bounds, plain_from, \
-                         from_space, from_bounds, site, is_new)                                   \
-    __extension__({                                                                               \
-        CHK_TYPE(plain_to) chk_to = (to);                                                         \
-        CHK_TYPE(plain_from) chk_from = (from);                                                   \
-        chk_to = (__typeof__(chk_to))CHK_OPAQUE(to_space, chk_to);                                \
-        chk_from = (__typeof__(chk_from))CHK_OPAQUE(from_space, chk_from);                        \
-        size_t chk_count = (count), chk_stride = (stride);                                        \
-        bool chk_is_allowed =                                                                     \
-            chk_allows_copy(chk, site, CHK_WRITE, CHK_SPACE_##to_space, to_bounds,                \
-                            CHK_ADDRESS(chk_to), chk_count, chk_stride, sizeof *chk_to) &         \
-            chk_allows_copy(chk, site + 1, CHK_READ, CHK_SPACE_##from_space, from_bounds,         \
-                            CHK_ADDRESS(chk_from), chk_count, chk_stride, sizeof *chk_from);      \
-        chk->copy_site = site;                                                                    \
-        chk->pending_events += is_new || chk->pending_events == 0;                                \
-        async_work_group_strided_copy(chk_to, chk_from, chk_is_allowed ? chk_count : 0,           \
-                                      chk_stride, event);                                         \
+                         from_space, from_bounds, site, is_new)                                     \
+    __extension__({                                                                                 \
+        CHK_TYPE(plain_to) chk_to = (to);                                                           \
+        CHK_TYPE(plain_from) chk_from = (from);                                                     \
+        chk_to = (__typeof__(chk_to))CHK_OPAQUE(to_space, chk_to);                                  \
+        chk_from = (__typeof__(chk_from))CHK_OPAQUE(from_space, chk_from);                          \
+        size_t chk_count = (count), chk_stride = (stride);                                          \
+        bool chk_is_allowed =                                                                       \
+            chk_allows_copy(_chk, site, CHK_WRITE, CHK_SPACE_##to_space, to_bounds,                 \
+                            CHK_ADDRESS(chk_to), chk_count, chk_stride, sizeof *chk_to) &           \
+            chk_allows_copy(_chk, site + 1, CHK_READ, CHK_SPACE_##from_space, from_bounds,          \
+                            CHK_ADDRESS(chk_from), chk_count, chk_stride, sizeof *chk_from);        \
+        _chk->copy_site = site;                                                                     \
+        _chk->pending_events += is_new || _chk->pending_events == 0;                                \
+        async_work_group_strided_copy(chk_to, chk_from, chk_is_allowed ? chk_count : 0,             \
+                                      chk_stride, event);                                           \
     })
 
-CHK_INLINE int chk_await(private chk_item *chk, int count) {
-    chk->pending_events = sub_sat(chk->pending_events, (uint)count);
-    chk->barriers_at_wait = chk->barriers_passed;
+CHK_INLINE int chk_await(private chk_item *_chk, int count) {
+    _chk->pending_events = sub_sat(_chk->pending_events, (uint)count);
+    // The table does not tell which copy an event stands for, so this ends them all.
+    _chk->barriers_at_wait = _chk->barriers_passed;
+    if (_chk->pending_events) chk_note(_chk->log, CHK_OVERLAPPING_COPY, _chk->copy_site + 1);
     return count;
 }

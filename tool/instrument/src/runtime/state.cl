@@ -1,7 +1,8 @@
 // What a work-item knows while it runs, and how it reports a fault.
 //
 // The rewriter puts these files before the user's code, and before them the constants that it shares
-// with the host (see protocol.rs) and the switches of the variant (see rewrite/mod.rs).
+// with the host (see protocol.rs) and the switches of the variant (see rewrite/mod.rs). Each name starts
+// with `chk_` or `CHK_`, so that it is none of the user's. The work-item's state is `_chk`.
 
 #if __OPENCL_C_VERSION__ >= 120
 #define CHK_STATIC static
@@ -62,6 +63,8 @@ typedef struct {
     // Its group's part of the table of races.
     volatile CHK_TABLE ulong *cells;
     uint is_tracking, barriers_passed;
+    // A bit for each cell that it has stored to since the latest barrier, by the cell's index modulo 32.
+    uint stored_cells;
 
     volatile local uint *ballots;
     uint votes_taken, is_outvoted, split_region, split_site;
@@ -112,22 +115,22 @@ CHK_CALLED ulong chk_log(global ulong *log, uint item, ulong reported, uint key,
 }
 
 // What `first` and `second` mean depends on the kind: see `Log::read` in protocol.rs.
-CHK_INLINE void chk_report(private chk_item *chk, uint site, uint kind, uint object, ulong first,
+CHK_INLINE void chk_report(private chk_item *_chk, uint site, uint kind, uint object, ulong first,
                            ulong second) {
     // What an outvoted work-item does is not what the kernel would have done.
-    if (chk->is_outvoted) return;
+    if (_chk->is_outvoted) return;
     uint key = site * CHK_KINDS + kind;
-    chk->reported = chk_log(chk->log, chk->number, chk->reported, key, object, first, second);
+    _chk->reported = chk_log(_chk->log, _chk->number, _chk->reported, key, object, first, second);
 }
 
 // A branch at each access would make both the build and the run slow, and most kernels have no fault.
 // So at first a kernel only tells whether it has one.
-CHK_INLINE void chk_report_access(private chk_item *chk, bool is_fault, uint site, uint kind,
+CHK_INLINE void chk_report_access(private chk_item *_chk, bool is_fault, uint site, uint kind,
                                   uint object, ulong first, ulong second) {
 #if CHK_LOGS_ACCESSES
-    if (is_fault) chk_report(chk, site, kind, object, first, second);
+    if (is_fault) chk_report(_chk, site, kind, object, first, second);
 #else
-    chk->has_unlogged_fault |= is_fault;
+    _chk->has_unlogged_fault |= is_fault;
 #endif
 }
 
@@ -146,90 +149,90 @@ CHK_INLINE uint chk_group_number(void) {
                        get_num_groups(1));
 }
 
-CHK_INLINE void chk_begin(private chk_item *chk, global const ulong *settings, global ulong *log,
+CHK_INLINE void chk_begin(private chk_item *_chk, global const ulong *settings, global ulong *log,
                           private chk_bounds *objects) {
-    chk->settings = settings;
-    chk->log = log;
-    chk->zero = (uint)settings[CHK_ZERO];
-    chk->objects = objects;
-    chk->number = chk_flatten(get_global_id(0) - get_global_offset(0),
+    _chk->settings = settings;
+    _chk->log = log;
+    _chk->zero = (uint)settings[CHK_ZERO];
+    _chk->objects = objects;
+    _chk->number = chk_flatten(get_global_id(0) - get_global_offset(0),
                               get_global_id(1) - get_global_offset(1),
                               get_global_id(2) - get_global_offset(2), get_global_size(0),
                               get_global_size(1));
-    chk->local_number = chk_flatten(get_local_id(0), get_local_id(1), get_local_id(2),
+    _chk->local_number = chk_flatten(get_local_id(0), get_local_id(1), get_local_id(2),
                                     get_local_size(0), get_local_size(1));
-    chk->group_size = (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2));
-    chk->is_mirrored = settings[CHK_IS_MIRRORED];
+    _chk->group_size = (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2));
+    _chk->is_mirrored = settings[CHK_IS_MIRRORED];
 }
 
-CHK_INLINE void chk_end(private chk_item *chk) {
-    if (chk->has_unlogged_fault) chk_note(chk->log, CHK_UNLOGGED_FAULT, 1);
-    if (chk->missing_dimension) chk_note(chk->log, CHK_MISSING_DIMENSION, chk->missing_dimension);
-    if (chk->pending_events) chk_report(chk, chk->copy_site, CHK_COPY_NOT_AWAITED, 0, 0, 0);
+CHK_INLINE void chk_end(private chk_item *_chk) {
+    if (_chk->has_unlogged_fault) chk_note(_chk->log, CHK_UNLOGGED_FAULT, 1);
+    if (_chk->missing_dimension) chk_note(_chk->log, CHK_MISSING_DIMENSION, _chk->missing_dimension);
+    if (_chk->pending_events) chk_report(_chk, _chk->copy_site, CHK_COPY_NOT_AWAITED, 0, 0, 0);
 }
 
 // The byte that an object holds until the kernel writes it. The host varies it between runs.
-CHK_INLINE uchar chk_filler(private chk_item *chk, uint object) {
-    bool is_chosen = object >= chk->settings[CHK_FIRST_FILLED] && object < chk->settings[CHK_END_FILLED];
-    return is_chosen ? (uchar)chk->settings[CHK_FILLER] : 0;
+CHK_INLINE uchar chk_filler(private chk_item *_chk, uint object) {
+    bool is_chosen = object >= _chk->settings[CHK_FIRST_FILLED] && object < _chk->settings[CHK_END_FILLED];
+    return is_chosen ? (uchar)_chk->settings[CHK_FILLER] : 0;
 }
 
-CHK_INLINE void chk_fill_private(private chk_item *chk, uint object, private uchar *bytes, uint size) {
-    uchar filler = chk_filler(chk, object);
+CHK_INLINE void chk_fill_private(private chk_item *_chk, uint object, private uchar *bytes, uint size) {
+    uchar filler = chk_filler(_chk, object);
     for (uint i = 0; i < size; i++) bytes[i] = filler;
 }
 
+#define CHK_FILL(variable, object) chk_fill_private(_chk, object, (private uchar *)&variable, sizeof variable)
+
 // Goes right after a declarator, as a further one. A statement would come too late for `a` in
 // `int a, b = set(&a);`.
-#define CHK_FILL_PRIVATE(variable, object)                                                   \
-    , *chk_filled_##object =                                                                 \
-          (chk_fill_private(chk, object, (private uchar *)&variable, sizeof variable),       \
-           (__typeof__(chk_filled_##object))0)
+#define CHK_FILL_PRIVATE(variable, object) \
+    , *chk_filled_##object = (CHK_FILL(variable, object), (__typeof__(chk_filled_##object))0)
 
 // A barrier must follow.
-CHK_INLINE void chk_fill_local(private chk_item *chk, uint object, local uchar *bytes, uint size) {
-    uchar filler = chk_filler(chk, object);
+CHK_INLINE void chk_fill_local(private chk_item *_chk, uint object, local uchar *bytes, uint size) {
+    uchar filler = chk_filler(_chk, object);
     // PoCL 3.1 makes a kernel that crashes if it knows that this loop has at most one round.
-    for (uint i = chk->local_number; i < size + chk->zero; i += chk->group_size) bytes[i] = filler;
+    for (uint i = _chk->local_number; i < size + _chk->zero; i += _chk->group_size) bytes[i] = filler;
 }
 
 // In a mirrored run the last work-item does the work of the first, and so on. That changes the order
 // of their accesses, and the results only if they race.
-CHK_INLINE size_t chk_mirror(private chk_item *chk, size_t id, size_t first, size_t count) {
-    return chk->is_mirrored ? first + (count - 1) - (id - first) : id;
+CHK_INLINE size_t chk_mirror(private chk_item *_chk, size_t id, size_t first, size_t count) {
+    return _chk->is_mirrored ? first + (count - 1) - (id - first) : id;
 }
 
-#define CHK_GLOBAL_ID(dimension) chk_global_id(chk, dimension)
-#define CHK_LOCAL_ID(dimension) chk_local_id(chk, dimension)
-#define CHK_GROUP_ID(dimension) chk_group_id(chk, dimension)
+#define CHK_GLOBAL_ID(dimension) chk_global_id(_chk, dimension)
+#define CHK_LOCAL_ID(dimension) chk_local_id(_chk, dimension)
+#define CHK_GROUP_ID(dimension) chk_group_id(_chk, dimension)
 
-CHK_INLINE size_t chk_global_id(private chk_item *chk, uint dimension) {
-    return chk_mirror(chk, get_global_id(dimension), get_global_offset(dimension),
+CHK_INLINE size_t chk_global_id(private chk_item *_chk, uint dimension) {
+    return chk_mirror(_chk, get_global_id(dimension), get_global_offset(dimension),
                       get_global_size(dimension));
 }
 
-CHK_INLINE size_t chk_local_id(private chk_item *chk, uint dimension) {
-    return chk_mirror(chk, get_local_id(dimension), 0, get_local_size(dimension));
+CHK_INLINE size_t chk_local_id(private chk_item *_chk, uint dimension) {
+    return chk_mirror(_chk, get_local_id(dimension), 0, get_local_size(dimension));
 }
 
-CHK_INLINE size_t chk_group_id(private chk_item *chk, uint dimension) {
-    return chk_mirror(chk, get_group_id(dimension), 0, get_num_groups(dimension));
+CHK_INLINE size_t chk_group_id(private chk_item *_chk, uint dimension) {
+    return chk_mirror(_chk, get_group_id(dimension), 0, get_num_groups(dimension));
 }
 
-CHK_INLINE uint chk_dimension(private chk_item *chk, uint dimension, uint site) {
-    if (dimension >= get_work_dim()) chk->missing_dimension = site + 1;
+CHK_INLINE uint chk_dimension(private chk_item *_chk, uint dimension, uint site) {
+    if (dimension >= get_work_dim()) _chk->missing_dimension = site + 1;
     return dimension;
 }
 
 // `test` is `any` for a vector, and empty for a scalar.
-#define CHK_NUMBER(value, plain, site, kind, test)                                  \
-    __extension__({                                                                 \
-        CHK_TYPE(plain) chk_number = (value);                                       \
-        if (test(isnan(chk_number))) {                                              \
-            if (!chk->has_seen_nan) chk_report(chk, site, kind, 0, chk->barriers_passed, 0); \
-            chk->has_seen_nan = 1;                                                  \
-        } else if (kind == CHK_NAN_STORED && test(isinf(chk_number))) {             \
-            chk_report(chk, site, CHK_INFINITY_STORED, 0, chk->barriers_passed, 0); \
-        }                                                                           \
-        chk_number;                                                                 \
+#define CHK_NUMBER(value, plain, site, kind, test)                                              \
+    __extension__({                                                                             \
+        CHK_TYPE(plain) chk_number = (value);                                                   \
+        if (test(isnan(chk_number))) {                                                          \
+            if (!_chk->has_seen_nan) chk_report(_chk, site, kind, 0, _chk->barriers_passed, 0); \
+            _chk->has_seen_nan = 1;                                                             \
+        } else if (kind == CHK_NAN_STORED && test(isinf(chk_number))) {                         \
+            chk_report(_chk, site, CHK_INFINITY_STORED, 0, _chk->barriers_passed, 0);           \
+        }                                                                                       \
+        chk_number;                                                                             \
     })

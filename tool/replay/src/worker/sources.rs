@@ -58,7 +58,7 @@ impl Sources {
         };
         let options = BuildOptions::new(option_words(&code.options));
         let macros = self.macros.entry(options.for_driver.clone()).or_default();
-        if let Some(question) = macros.question(code.texts().chain([code.options.as_bytes()])) {
+        if let Some(question) = macros.question(code.texts(), &options) {
             let answer = ask_driver(context, code, &question);
             macros.learn(question, &answer.context("the driver does not tell its macros")?);
         }

@@ -9,7 +9,7 @@
 typedef global int *Numbers;
 typedef struct __attribute__((packed)) {
     char tag;
-    int value;
+    int value, more[1];
 } Packed;
 typedef struct {
     char tag;
@@ -32,8 +32,14 @@ kernel void pointers(PARAMETERS) {
     Numbers mine;
     point_to(&mine, out + G);
     *mine = end[-1] + one_based[G + 1] + (either ? *either++ : 0) + sizeof in[5000] + in[in[in[G]]];
-    *mine += ((global const Packed *)in)[G / 2].value + ((global const Header *)in)->values[G / 2];
+    *mine += ((global const Packed *)in)[G / 4].value + ((global const Header *)in)->values[G / 2];
     *mine += *(global const int *)((size_t)in + 4) + (G ?: in[1]) + in[twice(G / 2)];
+    int chk = *((global const Packed *)in)->more;
+#define LARGEST UINT_MAX
+#if LARGEST < 65536
+    chk = in[5000];
+#endif
+    *mine += chk;
     called(in, out, room, n);
 }
 
@@ -45,7 +51,7 @@ kernel void vectors(PARAMETERS) {
     WAIT;
     if (L % 4 == 0) lanes[L / 4].x = wide->y;
     if (L % 4 == 1) lanes[L / 4].yz = ((int2)wide[1].z).yx;
-    if (L % 4 == 2) lanes[L / 4].s3 = wide[G / 4].hi.x;
+    if (L % 4 == 2) lanes[L / 4].hi.y = wide[G / 4].hi.x;
     WAIT;
     int4 all = (int4)lanes[L / 4].w + vload4(1, flat) + vload3(84, in).xyzz;
     frexp(vload_half(G, (global const half *)in) + 1, &exponent);

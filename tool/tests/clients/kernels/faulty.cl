@@ -81,8 +81,8 @@ kernel void copy_too_long(PARAMETERS) {
 
 kernel void copy_forgotten(PARAMETERS) {
     event_t first = async_work_group_copy(room, in, 32, 0);
-    async_work_group_copy(room + 32, in, 32, 0); // copy-not-awaited: wait_group_events
     wait_group_events(1, &first);
+    async_work_group_copy(room + 32, in, 32, 0); // copy-not-awaited: wait_group_events
 }
 
 kernel void read_only_changed(PARAMETERS) {
@@ -181,4 +181,43 @@ kernel void missing_return(PARAMETERS) {
 
 kernel void second_dimension(PARAMETERS) {
     out[get_global_id(1) * 16 + G] = 1; // missing-dimension: it has 1
+}
+
+bool is_positive(int number) { if (number > 0) return true; } // unwritten-read: without `return`
+
+kernel void missing_truth(PARAMETERS) {
+    out[G] = is_positive(G) ? 5 : 7;
+}
+
+#pragma clang diagnostic ignored "-Wuninitialized"
+kernel void read_in_own_initializer(PARAMETERS) {
+    int total = total + in[G]; // unwritten-read: of the private variable total
+    out[G] = total;
+}
+
+kernel void half_vector_race(PARAMETERS) {
+    local int4 pairs[64];
+    pairs[L].lo = G;
+    out[G] = pairs[63 - L].x; // data-race: the local variable pairs
+}
+
+kernel void flag_read_early(PARAMETERS) {
+    if (L < 2) room[0] = 1;
+    out[G] = room[0]; // data-race: room (argument 2
+}
+
+kernel void store_beside_atomic(PARAMETERS) {
+    if (L == 63) room[1] = 0; // data-race: at offset 4 of room
+    atomic_max(room + 1, L);
+}
+
+void wait_with(cl_mem_fence_flags fences) {
+    barrier(fences);
+}
+
+kernel void fence_from_caller(PARAMETERS) {
+    local int mirror[64];
+    mirror[L] = G;
+    wait_with(CLK_GLOBAL_MEM_FENCE);
+    out[G] = mirror[63 - L]; // data-race: the local variable mirror
 }

@@ -117,6 +117,12 @@ fn without_a_source_or_clang_only_fill_patterns_are_left() {
 }
 
 #[test]
+fn a_copy_that_outlasts_a_wait_is_not_passed_in_silence() {
+    let bed = checking("all_kernels", "two_copies.cl");
+    expect(&bed, "ocl-loader check --deep -- ./app", 3, &["after a wait for another", "line 4 of"]);
+}
+
+#[test]
 fn a_kernel_that_has_timed_out_is_not_tried_again() {
     let bed = checking("all_kernels", "endless.cl");
     let line = "ROUNDS=4 ocl-loader check --deep --replay-timeout 10 -- ./app";
@@ -155,6 +161,8 @@ fn a_check_that_left_out_a_launch_or_had_none_is_incomplete() {
         let line = |more| format!("ocl-loader check --json {option} {more} -- ./app");
         expect(&launching, &line(""), 0, &[r#""complete": true"#]);
         expect(&launching, &line("--limit 1k"), 3, &[r#""complete": false"#, "--limit"]);
-        expect(&idle, &line(""), 3, &[r#""complete": false"#]);
+        // It passes, so that a build system can put the tool in front of a test of host code.
+        expect(&idle, &line(""), 0, &[r#""complete": false"#]);
+        expect(&idle, &line("--kernel fill"), 3, &[r#""complete": false"#]);
     }
 }

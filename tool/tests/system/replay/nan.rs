@@ -56,16 +56,9 @@ fn a_nan_that_becomes_an_integer_is_found() {
 }
 
 #[test]
-fn a_search_that_left_out_a_launch_or_had_none_is_incomplete() {
+fn a_search_that_left_out_a_launch_is_incomplete() {
     let (bed, incomplete) = (scenario("named_kernels"), r#""complete": false"#);
     expect_of(&bed, "halve", "--json", 0, &[r#""complete": true"#]);
     expect_of(&bed, "halve", "--json --limit 1k", 3, &[incomplete, "--limit"]);
     expect_of(&bed, "halve", "--kernel halve,typo", 3, &["no launch of typo"]);
-    expect(&bed, "SCENARIO=no_launch ocl-loader check --nan --json -- ./app", 0, &[incomplete]);
-    // So a build system can put the tool in front of every test, and of the listing of the tests.
-    expect(&bed, "ocl-loader check --deep -- true", 0, &["nothing was checked"]);
-    for options in ["--strict", "--kernel halve"] {
-        let line = format!("SCENARIO=no_launch ocl-loader check --deep {options} -- ./app");
-        expect(&bed, &line, 3, &["which is not all"]);
-    }
 }
