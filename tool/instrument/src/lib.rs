@@ -66,6 +66,8 @@ pub struct Variant {
     pub explains: bool,
     /// Looks for divergent barriers. That adds barriers of its own.
     pub takes_votes: bool,
+    /// Changes no source, only the options of its build.
+    pub is_unoptimized: bool,
     pub adaptations: Adaptations,
 }
 

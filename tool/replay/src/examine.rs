@@ -8,7 +8,7 @@
 
 use crate::messages::{Checks, Checkup};
 use crate::poison::{Dependence, Effect, Experiment, POISONS};
-use crate::{Failure, Origin, Poison, Run, Runner, Variation};
+use crate::{Failure, Origin, Poison, Run, Runner, Variation, pocl};
 use ocl_loader_capture::decode::Folder;
 use ocl_loader_capture::format::{Launch, Value};
 use ocl_loader_capture::location::Location;
@@ -200,7 +200,17 @@ impl<'a> Examiner<'a> {
         let variant = Variant { finds_nan: scope.nan, ..Variant::default() };
         let tracks_races = scope.faults && traits.tracks_local_races;
         let mut checks = Checks { variant, tracks_races, is_mirrored: false };
-        let first = self.run(Poison::default(), checks, varies_filler || varies_order)?;
+        let wants_memory = varies_filler || varies_order;
+        let mut first = self.run(Poison::default(), checks, wants_memory);
+        if self.may_be_miscompiled(&first, traits) {
+            let unoptimized =
+                Checks { variant: Variant { is_unoptimized: true, ..variant }, ..checks };
+            match self.run(Poison::default(), unoptimized, wants_memory) {
+                Ok(run) => (first, checks) = (Ok(run), unoptimized),
+                Err(failure) => examination.has_timed_out |= failure.is_timeout,
+            }
+        }
+        let first = first?;
         if scope.faults {
             examination.gaps.extend(gaps_of(&first.checkup, traits));
         }
@@ -226,6 +236,17 @@ impl<'a> Examiner<'a> {
             }
         }
         Ok(examination)
+    }
+
+    /// Whether a fault or a crash may be the doing of an old [`pocl`], which gets such kernels right
+    /// if it does not optimize. That is too slow for every launch.
+    fn may_be_miscompiled(&self, run: &Result<Run, Failure>, traits: &Traits) -> bool {
+        let has_gone_wrong = match run {
+            Ok(run) => run.checkup.log.faults.iter().any(spoils_results),
+            Err(failure) => failure.is_in_kernel && !failure.is_timeout,
+        };
+        let device = &self.runner.devices[self.device];
+        has_gone_wrong && traits.needs_votes && pocl::has_safer_method(device) == Some(false)
     }
 
     fn find_divergent_barriers(&mut self, examination: &mut Examination) -> Result<(), Failure> {

@@ -15,6 +15,7 @@ pub mod freedoms;
 pub mod judge;
 mod messages;
 pub mod oclgrind;
+mod pocl;
 pub mod poison;
 mod runner;
 pub mod worker;

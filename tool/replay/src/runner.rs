@@ -4,7 +4,7 @@
 use crate::messages::{
     Checks, Checkup, Inspection, REPLY_MARK, Reply, Request, RunRequest, Subject, Variation,
 };
-use crate::{oclgrind, worker};
+use crate::{oclgrind, pocl, worker};
 use anyhow::Result;
 use ocl_loader_capture::decode::{Bytes, Folder};
 use ocl_loader_capture::format::{Device, Memory};
@@ -108,6 +108,16 @@ impl Runner {
             |device: &Device| (&device.name, &device.platform) == (&wanted.name, &wanted.platform);
         let same = self.devices.iter().position(|device| device == wanted);
         same.or_else(|| self.devices.iter().position(is_alike))
+    }
+
+    /// For a runner of checked kernels. Any other leaves its drivers as the program had them.
+    pub fn prepare_for_checks(&mut self) {
+        let variable = (pocl::SAFER_METHOD.0.into(), pocl::SAFER_METHOD.1.into());
+        let is_wanted = self.devices.iter().any(|it| pocl::has_safer_method(it) == Some(true));
+        if is_wanted && !self.variables.contains(&variable) {
+            self.variables.push(variable);
+            self.end_worker();
+        }
     }
 
     /// The next run then starts a new worker.

@@ -5,6 +5,7 @@
 use super::bounds::has_bounds;
 use super::{Rewriter, span};
 use crate::ast::{Id, Kind, Node, Span};
+use crate::types::Space;
 use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet};
 
@@ -96,6 +97,12 @@ impl<'a> Rewriter<'a> {
         }
         for call in self.functions.nodes() {
             if let Some(Callee::Defined(callee)) = self.functions.callee(call) {
+                // The callee must not get a local address as a constant. See `CHK_OPAQUE`.
+                for argument in call.arguments() {
+                    if has_bounds(argument) && self.target_space(argument) == Space::Local {
+                        self.edits.wrap(span(argument)?, "(", ") + _chk->zero");
+                    }
+                }
                 let pairs = callee.children(Kind::ParmVarDecl).zip(call.arguments());
                 let bounded = pairs.filter(|(parameter, _)| has_bounds(parameter));
                 let bounds = bounded.map(|(_, argument)| self.bounds_of_pointer(argument) + ", ");

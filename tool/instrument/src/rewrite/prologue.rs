@@ -6,7 +6,7 @@
 use super::bounds::has_bounds;
 use super::{Rewriter, span};
 use crate::ast::{Kind, Node};
-use crate::types::{Space, mentions, pointee};
+use crate::types::{Number, Space, mentions, pointee};
 use anyhow::{Context, Result};
 use std::fmt::Write;
 
@@ -138,7 +138,7 @@ impl Rewriter<'_> {
             let (object, end) = (self.objects.len(), span(body)?.end - 1);
             self.add_object(function, Space::Private, None);
             self.traits.filled_objects.push(object as u32);
-            let fill = format!("CHK_FILL_PRIVATE(chk_result, {object})");
+            let fill = format!("CHK_FILL_PRIVATE(chk_result, {object}, 0)");
             self.edits.insert(end, format!(" {result} chk_result {fill}; return chk_result;"));
         }
         Ok(())
@@ -150,13 +150,16 @@ impl Rewriter<'_> {
             if self.objects[object].space != Space::Private || !starts_unwritten(variable) {
                 continue;
             }
-            let name = &variable.name;
+            let element = variable.type_name().split('[').next().unwrap_or_default();
+            let padded = self.types.number(element).filter(|number| number.lanes == 3);
+            let what =
+                format!("{}, {object}, {}", variable.name, padded.map_or(0, Number::scalar_size));
             if let Some(value) = variable.initializer() {
-                self.edits.insert(span(value)?.start, format!("(CHK_FILL({name}, {object}), "));
+                self.edits.insert(span(value)?.start, format!("(CHK_FILL({what}), "));
                 self.edits.insert(span(value)?.end, ")");
             } else {
                 let end = self.source.find_outside_parentheses(span(variable)?.end, b",;");
-                let fill = format!(" CHK_FILL_PRIVATE({name}, {object})");
+                let fill = format!(" CHK_FILL_PRIVATE({what})");
                 self.edits.insert(end.context("a declaration has no end")?, fill);
             }
             self.traits.filled_objects.push(object as u32);

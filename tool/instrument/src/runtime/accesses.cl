@@ -111,11 +111,13 @@ CHK_INLINE bool chk_allows(private chk_item *_chk, uint site, uint use, uint spa
 
 // In a run that explains a changed result: reports a read that finds the filler still there.
 #if CHK_EXPLAINS
-#define CHK_WATCH(space, site, use, object, offset, bytes, size)                                   \
-    if (use != CHK_WRITE && chk_filler(_chk, object) != 0) {                                       \
-        uint chk_same = 0, chk_wanted = min((uint)(size), 4u);                                     \
-        while (chk_same < chk_wanted && (bytes)[chk_same] == chk_filler(_chk, object)) chk_same++; \
-        if (chk_same == chk_wanted) chk_report(_chk, site, CHK_UNWRITTEN, object, offset, 0);      \
+#define CHK_WATCH(space, site, use, object, offset, bytes, size)                            \
+    if (use != CHK_WRITE && chk_filler(_chk, object) != 0) {                                \
+        uint chk_seen = 0, chk_same = 0, chk_wanted = min((uint)(size), 4u);                \
+        while (chk_seen < (size) && chk_same < chk_wanted)                                  \
+            chk_same = (bytes)[chk_seen++] == chk_filler(_chk, object) ? chk_same + 1 : 0;  \
+        if (chk_same == chk_wanted)                                                         \
+            chk_report(_chk, site, CHK_UNWRITTEN, object, offset + chk_seen - chk_same, 0); \
     }
 #else
 #define CHK_WATCH(space, site, use, object, offset, bytes, size)

@@ -177,17 +177,21 @@ CHK_INLINE uchar chk_filler(private chk_item *_chk, uint object) {
     return is_chosen ? (uchar)_chk->settings[CHK_FILLER] : 0;
 }
 
-CHK_INLINE void chk_fill_private(private chk_item *_chk, uint object, private uchar *bytes, uint size) {
+// No kernel can write the fourth lane of a vector of three, so that gets no filler. `lane_size` is 0
+// for any other type.
+CHK_INLINE void chk_fill_private(private chk_item *_chk, uint object, private uchar *bytes, uint size,
+                                 uint lane_size) {
     uchar filler = chk_filler(_chk, object);
-    for (uint i = 0; i < size; i++) bytes[i] = filler;
+    for (uint i = 0; i < size; i++) bytes[i] = lane_size && i / lane_size % 4 == 3 ? 0 : filler;
 }
 
-#define CHK_FILL(variable, object) chk_fill_private(_chk, object, (private uchar *)&variable, sizeof variable)
+#define CHK_FILL(variable, object, lane_size) \
+    chk_fill_private(_chk, object, (private uchar *)&variable, sizeof variable, lane_size)
 
 // Goes right after a declarator, as a further one. A statement would come too late for `a` in
 // `int a, b = set(&a);`.
-#define CHK_FILL_PRIVATE(variable, object) \
-    , *chk_filled_##object = (CHK_FILL(variable, object), (__typeof__(chk_filled_##object))0)
+#define CHK_FILL_PRIVATE(variable, object, lane_size) \
+    , *chk_filled_##object = (CHK_FILL(variable, object, lane_size), (__typeof__(chk_filled_##object))0)
 
 // A barrier must follow.
 CHK_INLINE void chk_fill_local(private chk_item *_chk, uint object, local uchar *bytes, uint size) {

@@ -53,7 +53,8 @@ pub struct Examinations {
 }
 
 impl Examinations {
-    pub fn new(runner: Runner, finds_faults: bool, finds_nan: bool) -> Self {
+    pub fn new(mut runner: Runner, finds_faults: bool, finds_nan: bool) -> Self {
+        runner.prepare_for_checks();
         let scope = Scope { faults: finds_faults, nan: finds_nan };
         Self { runner, scope, kernels: HashMap::new() }
     }

@@ -66,6 +66,9 @@ impl Checker {
                 let (mut checked, mut recipe) =
                     (parsed.instrument(kernel, variant)?, recipe.clone());
                 recipe.0[unit] = with_source(&recipe.0[unit], std::mem::take(&mut checked.source));
+                if variant.is_unoptimized {
+                    recipe.0[unit].options += "-cl-opt-disable";
+                }
                 begin(BUILDING);
                 let program =
                     build(context, &recipe).context("the driver refuses the checked source")?;

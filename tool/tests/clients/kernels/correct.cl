@@ -175,3 +175,52 @@ kernel void copies_in_turn(PARAMETERS) {
     wait_group_events(1, &copy);
     room[L] = sum;
 }
+
+kernel void three_lanes(PARAMETERS) {
+    int3 point;
+    point.x = point.y = point.z = G;
+    if (G < 64) ((global int3 *)out)[G] = point * 2;
+}
+
+// PoCL 3.1 miscompiles the next two kernels once they are checked, unless that is done with care.
+static float window(local const float *tile, int middle) {
+    float sum = 0;
+    for (int i = -1; i <= 1; i++) sum += tile[middle + 3 + i];
+    return sum;
+}
+static float windows(local const float *tile) {
+    float sum = 0;
+    for (int i = -2; i <= 2; i++) sum += window(tile, L + i);
+    return sum;
+}
+
+kernel void local_array_in_helpers(PARAMETERS) {
+    local float tile[70];
+    tile[L] = G;
+    if (L < 6) tile[64 + L] = G;
+    WAIT;
+    out[G] = windows(tile) + windows(tile);
+}
+
+kernel void ragged_rows(PARAMETERS) {
+    for (uint block = get_group_id(0); block < in[1]; block += get_num_groups(0)) {
+        uint first = in[block + 215], end = in[block + 254];
+        if (end - first > 1) {
+            for (uint i = first + L; i < end; i += get_local_size(0)) room[i - first] = in[i];
+            WAIT;
+            for (uint row = first + L; row < end; row += get_local_size(0)) {
+                int sum = 0;
+                for (uint i = in[row] - first; i < in[row + 1] - first; i++) sum += room[i];
+                out[row] = sum;
+            }
+        } else {
+            room[L] = in[L];
+            for (uint step = get_local_size(0) / 2; step > 0; step /= 2) {
+                WAIT;
+                if (L < step) room[L] += room[L + step];
+            }
+            if (L == 0) out[first] = room[0];
+        }
+        WAIT;
+    }
+}
