@@ -47,7 +47,13 @@ fn each_sample_compiles_once_it_is_checked() {
         has_global_table: true,
         group_size: Some([64, 1, 1]),
     };
-    let with_all = Variant { finds_nan: true, explains: true, takes_votes: true, adaptations };
+    let with_all = Variant {
+        finds_nan: true,
+        explains: true,
+        takes_votes: true,
+        adaptations,
+        ..Variant::default()
+    };
     let cases = [("120", "-cl-std=CL1.2", Variant::default()), ("200", "-cl-std=CL2.0", with_all)];
     for (version, standard, variant) in cases {
         let mut device = DeviceMacros::default();
