@@ -7,6 +7,8 @@ NO_STD = $(CARGO_TARGET_DIR)/$(TARGET)/no-std
 
 TOOL_TEST_PACKAGES = gdb git python3-pytest-xdist python3-venv $(if $(filter x86_64,$(shell uname -m)),libc6-i386)
 TOOL_BENCH_PACKAGES = ffmpeg libclblast-dev python3-opencv
+# mypy reads pytest's types for the plugin.
+LINT_PACKAGES += python3-pytest
 WORKSPACES += tool tool/fuzz
 CLIENT_FOLDERS += tool/tests/clients tool/wheel/ocl_loader_pytest
 
