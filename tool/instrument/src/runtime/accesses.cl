@@ -152,12 +152,13 @@ CHK_INLINE bool chk_allows(private chk_item *_chk, uint site, uint use, uint spa
     __extension__(*CHK_POINTER(&(lvalue), __typeof__(&(plain)), space, site, use, bounds, skip, \
                                size, __alignof__(*chk_pointer), tracking))
 
-// For a member of a packed structure, which may lie at any address.
-#define CHK_PACKED_AT(lvalue, plain, space, site, use, bounds, skip, size, tracking)           \
-    __extension__(*({                                                                          \
-        typedef __typeof__(plain) __attribute__((aligned(1))) chk_unaligned;                   \
-        (space chk_unaligned *)CHK_POINTER(&(lvalue), space chk_unaligned *, space, site, use, \
-                                           bounds, skip, size, 1, tracking);                   \
+// For a member of a packed structure, which may lie at any address. Its type has its address space
+// already, and NVIDIA's compiler 470 refuses a second mention.
+#define CHK_PACKED_AT(lvalue, plain, space, site, use, bounds, skip, size, tracking)       \
+    __extension__(*({                                                                      \
+        typedef __typeof__(plain) __attribute__((aligned(1))) chk_unaligned;               \
+        (chk_unaligned *)CHK_POINTER(&(lvalue), chk_unaligned *, space, site, use, bounds, \
+                                     skip, size, 1, tracking);                             \
     }))
 
 // Goes around a store whose target has CHK_TRACK_LATER, since the value is needed to tell a race.
