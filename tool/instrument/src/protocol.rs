@@ -26,7 +26,7 @@ const SETTINGS: [&str; 8] = [
 const ARGUMENT_WORDS: usize = 4;
 
 /// The log starts with these, of 32 bits each. Then come the slots, and then the spare bytes.
-const NOTES: [&str; 10] = [
+const NOTES: [&str; 11] = [
     "UNLOGGED_FAULT",
     "NEEDS_BYTE_CELLS",
     "CELLS_NEEDED",
@@ -37,6 +37,7 @@ const NOTES: [&str; 10] = [
     "MISSING_DIMENSION",
     "UNCOMPARED_STORE",
     "OVERLAPPING_COPY",
+    "UNDECIDED_READ",
 ];
 const FIRST_SLOT: usize = 16;
 /// A work-item has a bit for each in one word.
@@ -223,6 +224,8 @@ pub struct Log {
     pub uncompared_store: Option<Site>,
     /// An asynchronous copy that may still go on after a wait for another.
     pub overlapping_copy: Option<Site>,
+    /// A read of local memory that may race, on a device without 64-bit atomics.
+    pub undecided_read: Option<Site>,
 }
 
 impl Log {
@@ -293,6 +296,7 @@ impl Log {
             missing_dimension: noted_site("MISSING_DIMENSION"),
             uncompared_store: noted_site("UNCOMPARED_STORE"),
             overlapping_copy: noted_site("OVERLAPPING_COPY"),
+            undecided_read: noted_site("UNDECIDED_READ"),
         }
     }
 }

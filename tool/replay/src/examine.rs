@@ -93,6 +93,12 @@ fn gaps_of(Checkup { log, tracked_groups }: &Checkup, traits: &Traits) -> Vec<St
              value is not checked, at {place}"
         ));
     }
+    if let Some(Site { place, .. }) = &log.undecided_read {
+        gaps.push(format!(
+            "a read of local memory may race, which only a device with 64-bit atomics can tell, \
+             at {place}"
+        ));
+    }
     if let Some(Site { place, .. }) = &log.overlapping_copy {
         gaps.push(format!(
             "races with a copy that goes on after a wait for another are not looked for, at {place}"

@@ -72,8 +72,12 @@ CHK_INLINE ulong chk_combine(global ulong *log, ulong old, ulong mine) {
         return old | CHK_SEVERAL;
     }
     bool may_have_stored = CHK_EXPLAINS || CHK_CELL_VALUE(mine) != 0;
-    if (before == CHK_WRITE && use == CHK_READ && (old & CHK_SEVERAL) && may_have_stored) return old;
-    return CHK_CONFLICT;
+    if (before != CHK_WRITE || use != CHK_READ || !may_have_stored) return CHK_CONFLICT;
+    if (old & CHK_SEVERAL) return old;
+    if (CHK_EXPLAINS || !CHK_MAY_LOSE_UPDATES) return CHK_CONFLICT;
+    // The entry of the reader's own store may have been lost.
+    chk_note(log, CHK_UNDECIDED_READ, CHK_CELL_SITE(mine) + 1);
+    return old;
 }
 
 // Enters an access in a cell. Gives what the cell holds if that conflicts with it, or else 0.

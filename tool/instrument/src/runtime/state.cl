@@ -74,17 +74,20 @@ typedef struct {
     uint barriers_at_wait;
 } chk_item;
 
-// Gives the old value. Without 64-bit atomics an update can be lost, which may hide a race but
-// cannot make one up.
+// Gives the old value, or another than the expected one if the exchange has failed. Without 64-bit
+// atomics an update can be lost. Reading the word again prevents that for work-items in lockstep.
 #ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define CHK_MAY_LOSE_UPDATES 0
 #define chk_compare_exchange atom_cmpxchg
 #else
+#define CHK_MAY_LOSE_UPDATES 1
 #define chk_compare_exchange(word, expected, value)   \
     __extension__({                                   \
         ulong chk_old = *(word);                      \
         if (chk_old == (expected)) *(word) = (value); \
-        chk_old;                                      \
+        ulong chk_new = *(word);                      \
+        chk_new == (value) ? chk_old : chk_new;       \
     })
 #endif
 

@@ -63,6 +63,17 @@ fn correct_kernels_have_no_finding() {
     assert_eq!(deep_findings(&checking("all_kernels", "correct.cl"), "--nan"), [Value::Null; 0]);
 }
 
+/// Like many GPUs, rusticl runs work-items in lockstep and has no 64-bit atomics.
+#[test]
+fn correct_kernels_have_no_finding_on_rusticl() {
+    let mut bed = checking("all_kernels", "correct.cl");
+    bed.set("OCL_ICD_VENDORS", "libRusticlOpenCL.so.1");
+    let mut findings = deep_findings(&bed, "");
+    // It states a lower limit for a kernel's work-groups than it has.
+    findings.retain(|it| it["rule"] != "work-group-size");
+    assert_eq!(findings, [Value::Null; 0]);
+}
+
 #[test]
 fn bytes_that_a_kernel_leaves_unwritten_are_followed() {
     let bed = checking("kernel_reads_the_rest", "partial.cl");
